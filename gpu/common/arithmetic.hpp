@@ -1,0 +1,44 @@
+// The floating-point operations of the kernels. No back end contracts a product and a sum on its own.
+#pragma once
+
+#include <cstdint>
+#include <cstring>
+
+#include "gpu/module/faults.hpp"
+
+namespace truestep::gpu {
+
+template <class Real>
+inline constexpr Real epsilon = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
+
+template <class Real>
+inline constexpr Real smallest_normal = sizeof(Real) == 4 ? 0x1p-126 : 0x1p-1022;
+
+// For faults: rounds to a float with `bits` fewer bits of mantissa.
+template <class Real>
+SIMT_DEVICE Real drop_bits(Real value, int bits) {
+  auto narrow = static_cast<float>(value);
+  if (narrow != narrow) return value;
+  std::uint32_t word = 0;
+  __builtin_memcpy(&word, &narrow, sizeof word);
+  word = (word + (1U << (bits - 1))) >> bits << bits;
+  __builtin_memcpy(&narrow, &word, sizeof word);
+  return narrow;
+}
+
+// a·b + c, rounded once.
+template <class Real>
+SIMT_DEVICE Real multiply_add(Real a, Real b, Real c) {
+  constexpr int bits_that_tf32_lacks = 13;
+  if (planted(Fault::tf32_product)) {
+    return simt::fma(drop_bits(a, bits_that_tf32_lacks), drop_bits(b, bits_that_tf32_lacks), c);
+  }
+  return simt::fma(a, b, c);
+}
+
+template <class Real>
+SIMT_DEVICE Real magnitude(Real value) {
+  return value < 0 ? -value : value;
+}
+
+}  // namespace truestep::gpu

@@ -1,0 +1,126 @@
+// What a variant's host code sees of the ABI: arrays by name, tunables, the workspace and the launch.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "gpu/module/faults.hpp"
+#include "gpu/module/views.hpp"
+#include "truestep/abi.h"
+
+namespace truestep::gpu {
+
+// Everything about an instance that is fixed when it is created.
+struct Settings {
+  int worlds = 0;
+  int precision = TRUESTEP_FLOAT32;
+  std::size_t shared_bytes = 0;
+  Fault fault = Fault::none;
+  std::vector<std::pair<std::string_view, int>> tunables;
+};
+
+// A variant's `enqueue` is also its size query. In a dry run nothing is launched: the call only adds up the workspace
+// that was taken and notes what does not fit, so neither can disagree with the real launch.
+class Call {
+ public:
+  Call(const Settings& settings, const truestep_call& call, bool dry_run)
+      : settings_(settings), call_(call), dry_run_(dry_run) {}
+
+  [[nodiscard]] Worlds worlds() const;
+  [[nodiscard]] int tunable(std::string_view name) const;
+  [[nodiscard]] bool has(std::string_view array) const { return find(array) != nullptr; }
+  [[nodiscard]] bool planted(Fault fault) const { return faults_built_in && settings_.fault == fault; }
+  [[nodiscard]] bool fits_in_shared(std::size_t bytes) const { return bytes <= settings_.shared_bytes; }
+
+  // An array that is not there is an error, unless it is asked for with `optional`.
+  static constexpr bool optional = true;
+
+  template <class T>
+  [[nodiscard]] Scalars<T> scalars(std::string_view name, bool may_be_absent = false) const {
+    const truestep_array& a = array(name, type_of<T>(), 1, may_be_absent);
+    return {static_cast<T*>(a.data), a.stride[0]};
+  }
+
+  template <class T>
+  [[nodiscard]] Vectors<T> vectors(std::string_view name, bool may_be_absent = false) const {
+    const truestep_array& a = array(name, type_of<T>(), 2, may_be_absent);
+    return {static_cast<T*>(a.data), a.stride[0], narrow(a.shape[1]), narrow(a.stride[1])};
+  }
+
+  template <class T>
+  [[nodiscard]] Matrices<T> matrices(std::string_view name, bool may_be_absent = false) const {
+    const truestep_array& a = array(name, type_of<T>(), 3, may_be_absent);
+    return {static_cast<T*>(a.data), a.stride[0],         narrow(a.shape[1]),
+            narrow(a.shape[2]),      narrow(a.stride[1]), narrow(a.stride[2])};
+  }
+
+  // Workspace keeps its content between calls, provided that every call takes the same pieces in the same order.
+  template <class T>
+  Vectors<T> workspace(int size) {
+    return {static_cast<T*>(take(sizeof(T) * size * settings_.worlds)), size, size};
+  }
+
+  template <class T>
+  Scalars<T> workspace() {
+    return {workspace<T>(1).data};
+  }
+
+  // One flag a world, which a reset clears. Only a stateful variant has them.
+  [[nodiscard]] Scalars<std::int32_t> primed() const { return {static_cast<std::int32_t*>(call_.workspace)}; }
+
+  template <class Kernel>
+  void launch(const simt::Grid& grid, const Kernel& kernel) {
+    if (!fits_in_shared(grid.shared_bytes)) {
+      decline("needs " + std::to_string(grid.shared_bytes) + " bytes of shared memory, and the device has " +
+              std::to_string(settings_.shared_bytes));
+    }
+    if (dry_run_) return;
+    if constexpr (faults_built_in) {
+      simt::launch(call_.stream, grid, WithFault<Kernel>{kernel, settings_.fault});
+    } else {
+      simt::launch(call_.stream, grid, kernel);
+    }
+  }
+
+  // Waits for the stream.
+  void read_back(void* to, const void* from, std::size_t bytes) const {
+    if (!dry_run_) simt::copy(call_.stream, to, from, bytes);
+  }
+
+  struct Declined : std::runtime_error {
+    using std::runtime_error::runtime_error;
+  };
+  // Ends the call: the variant does not take this problem.
+  [[noreturn]] static void decline(const std::string& reason) { throw Declined(reason); }
+
+  [[nodiscard]] std::size_t workspace_taken() const { return taken_; }
+
+ private:
+  template <class T>
+  static constexpr int type_of() {
+    using Plain = std::remove_const_t<T>;
+    if (std::is_same_v<Plain, std::int32_t>) return TRUESTEP_INT32;
+    return std::is_same_v<Plain, float> ? TRUESTEP_FLOAT32 : TRUESTEP_FLOAT64;
+  }
+  static int narrow(std::int64_t value) { return static_cast<int>(value); }
+
+  [[nodiscard]] const truestep_array* find(std::string_view name) const;
+  [[nodiscard]] const truestep_array& array(std::string_view name, int type, int rank, bool may_be_absent) const;
+  void* take(std::size_t bytes);
+
+  const Settings& settings_;
+  const truestep_call& call_;
+  bool dry_run_;
+  std::size_t taken_ = 0;
+};
+
+// One thread for each world.
+inline simt::Grid thread_per_world(const Worlds& worlds, int block_width) {
+  return {divide_up(worlds.count, block_width), block_width};
+}
+
+}  // namespace truestep::gpu

@@ -1,0 +1,43 @@
+// The CUDA back end of simt.hpp.
+#pragma once
+
+#include <cuda_runtime.h>
+
+#define SIMT_DEVICE __device__ __forceinline__
+#define SIMT_ANYWHERE __host__ __device__ __forceinline__
+#define SIMT_UNROLL _Pragma("unroll")
+#define SIMT_NO_UNROLL _Pragma("unroll 1")
+// HIP's runtime has CUDA's names under another prefix.
+#define GPU_API(name) cuda##name
+
+namespace truestep::simt {
+
+inline constexpr const char* device_kind = "cuda";
+using DeviceProperties = cudaDeviceProp;
+inline std::size_t shared_limit(const DeviceProperties& properties) { return properties.sharedMemPerBlockOptin; }
+
+// The driver's stub and a missing driver count as no card. A driver that is too old is a failure.
+inline bool means_no_device(cudaError_t status) {
+  int driver = 0;
+  cudaDriverGetVersion(&driver);
+  return status == cudaErrorNoDevice || status == cudaErrorStubLibrary || driver == 0;
+}
+
+SIMT_DEVICE int wave_width() { return 32; }
+SIMT_DEVICE void sync_block() { __syncthreads(); }
+SIMT_DEVICE void wave_sync(LaneMask mask) { __syncwarp(static_cast<unsigned>(mask)); }
+SIMT_DEVICE LaneMask wave_ballot(LaneMask mask, bool vote) { return __ballot_sync(static_cast<unsigned>(mask), vote); }
+
+template <class T>
+SIMT_DEVICE T wave_shuffle(LaneMask mask, T value, int source_lane) {
+  return __shfl_sync(static_cast<unsigned>(mask), value, source_lane);
+}
+
+SIMT_DEVICE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
+SIMT_DEVICE double fma(double a, double b, double c) { return __fma_rn(a, b, c); }
+SIMT_DEVICE float sqrt(float x) { return ::sqrtf(x); }
+SIMT_DEVICE double sqrt(double x) { return ::sqrt(x); }
+
+}  // namespace truestep::simt
+
+#include "gpu/simt/gpu_launch.hpp"

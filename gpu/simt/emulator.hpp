@@ -1,0 +1,69 @@
+// The CPU back end of simt.hpp. Each lane is a fiber that runs until it has to wait for others.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+#include <functional>
+#include <stdexcept>
+
+#define SIMT_DEVICE inline
+#define SIMT_ANYWHERE inline
+#define SIMT_UNROLL
+#define SIMT_NO_UNROLL
+
+namespace truestep::simt {
+namespace emulator {
+
+// The lane that is running. Each thread of the host has its own emulator.
+struct Position {
+  int thread, block, block_width, wave_width, block_word;
+  void* shared;
+};
+inline thread_local constinit Position position{};
+
+enum class Collective { sync, shuffle, ballot };
+
+// Waits until every lane of `mask` has made the same call.
+std::uint64_t meet_wave(Collective collective, std::uint64_t mask, std::uint64_t value, int source_lane);
+void meet_block();
+void submit(void* stream, int blocks, int threads, std::size_t shared_bytes, std::function<void()> kernel);
+
+}  // namespace emulator
+
+inline constexpr const char* device_kind = "emulator";
+
+inline int thread_index() { return emulator::position.thread; }
+inline int block_index() { return emulator::position.block; }
+inline int block_width() { return emulator::position.block_width; }
+inline int wave_width() { return emulator::position.wave_width; }
+inline void* shared_bytes_start() { return emulator::position.shared; }
+inline int& block_word() { return emulator::position.block_word; }
+
+inline void sync_block() { emulator::meet_block(); }
+inline void wave_sync(std::uint64_t mask) { emulator::meet_wave(emulator::Collective::sync, mask, 0, 0); }
+
+inline std::uint64_t wave_ballot(std::uint64_t mask, bool vote) {
+  return emulator::meet_wave(emulator::Collective::ballot, mask, vote ? 1 : 0, 0);
+}
+
+template <class T>
+T wave_shuffle(std::uint64_t mask, T value, int source_lane) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof value);
+  bits = emulator::meet_wave(emulator::Collective::shuffle, mask, bits, source_lane);
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+using std::fma;
+using std::sqrt;
+
+template <class Shape, class Kernel>
+void launch(void* stream, const Shape& grid, const Kernel& kernel) {
+  if (grid.threads > Kernel::max_threads) throw std::runtime_error("a launch exceeds its kernel's max_threads");
+  emulator::submit(stream, grid.blocks, grid.threads, grid.shared_bytes, kernel);
+}
+
+}  // namespace truestep::simt

@@ -1,0 +1,48 @@
+// What the CUDA and HIP back ends have in common: indices, shared memory and the launch.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace truestep::simt {
+
+SIMT_DEVICE int thread_index() { return static_cast<int>(threadIdx.x); }
+SIMT_DEVICE int block_index() { return static_cast<int>(blockIdx.x); }
+SIMT_DEVICE int block_width() { return static_cast<int>(blockDim.x); }
+
+SIMT_DEVICE void* shared_bytes_start() {
+  extern __shared__ float4 dynamic_shared[];
+  return dynamic_shared;
+}
+
+// A word that the threads of a block share, apart from the kernel's own shared memory.
+SIMT_DEVICE int& block_word() {
+  __shared__ int word;
+  return word;
+}
+
+inline void check(GPU_API(Error_t) status) {
+  if (status == GPU_API(Success)) return;
+  // Clears an error that is not sticky, so that it is not blamed on the next launch.
+  static_cast<void>(GPU_API(GetLastError)());
+  throw std::runtime_error(std::string(GPU_API(GetErrorName)(status)) + ": " + GPU_API(GetErrorString)(status));
+}
+
+template <class Kernel>
+__global__ void __launch_bounds__(Kernel::max_threads) entry(const Kernel kernel) {
+  kernel();
+}
+
+template <class Kernel>
+void launch(void* stream, const Grid& grid, const Kernel& kernel) {
+  constexpr std::size_t shared_bytes_without_asking = 47 * 1024;
+  if (grid.shared_bytes > shared_bytes_without_asking) {
+    check(GPU_API(FuncSetAttribute)(reinterpret_cast<const void*>(&entry<Kernel>),
+                                    GPU_API(FuncAttributeMaxDynamicSharedMemorySize),
+                                    static_cast<int>(grid.shared_bytes)));
+  }
+  entry<Kernel><<<grid.blocks, grid.threads, grid.shared_bytes, static_cast<GPU_API(Stream_t)>(stream)>>>(kernel);
+  check(GPU_API(GetLastError)());
+}
+
+}  // namespace truestep::simt

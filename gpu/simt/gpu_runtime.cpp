@@ -1,0 +1,121 @@
+// truestep_runtime for CUDA and HIP.
+#include <cstdio>
+
+#include "gpu/simt/runtime.hpp"
+#include "gpu/simt/simt.hpp"
+
+namespace truestep::simt {
+namespace {
+
+using Stream = GPU_API(Stream_t);
+using Graph = GPU_API(GraphExec_t);
+
+Stream native(void* stream) { return static_cast<Stream>(stream); }
+
+struct Clock {
+  GPU_API(Event_t) start = nullptr, stop = nullptr;
+};
+
+Clock& thread_clock() {
+  thread_local Clock clock;
+  if (clock.start == nullptr) {
+    check(GPU_API(EventCreate)(&clock.start));
+    check(GPU_API(EventCreate)(&clock.stop));
+  }
+  return clock;
+}
+
+const char* count_devices(std::int32_t* count) {
+  return guarded([&] {
+    const auto status = GPU_API(GetDeviceCount)(count);
+    if (status == GPU_API(Success)) return;
+    *count = 0;
+    if (!means_no_device(status)) check(status);
+  });
+}
+
+const char* open_device(std::int32_t index, truestep_device* device) {
+  return guarded([&] {
+    check(GPU_API(SetDevice)(index));
+    DeviceProperties properties{};
+    check(GPU_API(GetDeviceProperties)(&properties, index));
+    std::size_t free_bytes = 0;
+    std::size_t total_bytes = 0;
+    check(GPU_API(MemGetInfo)(&free_bytes, &total_bytes));
+    Stream stream = nullptr;
+    check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
+    device->stream = stream;
+    std::snprintf(device->name, sizeof device->name, "%s", properties.name);
+    // block_word takes one aligned slot.
+    device->shared_bytes = static_cast<std::int64_t>(shared_limit(properties) - sizeof(float4));
+    device->free_bytes = static_cast<std::int64_t>(free_bytes);
+    device->wave_width = properties.warpSize;
+  });
+}
+
+const char* end_capture(void* stream, void** graph) {
+  return guarded([&] {
+    GPU_API(Graph_t) recorded = nullptr;
+    check(GPU_API(StreamEndCapture)(native(stream), &recorded));
+    Graph executable = nullptr;
+    const auto status = GPU_API(GraphInstantiateWithFlags)(&executable, recorded, 0);
+    check(GPU_API(GraphDestroy)(recorded));
+    check(status);
+    *graph = executable;
+  });
+}
+
+const char* stop_clock(void* stream, double* seconds) {
+  return guarded([&] {
+    const Clock& clock = thread_clock();
+    check(GPU_API(EventRecord)(clock.stop, native(stream)));
+    check(GPU_API(EventSynchronize)(clock.stop));
+    float milliseconds = 0;
+    check(GPU_API(EventElapsedTime)(&milliseconds, clock.start, clock.stop));
+    *seconds = milliseconds * 1e-3;
+  });
+}
+
+const char* reported(GPU_API(Error_t) status) {
+  return guarded([&] { check(status); });
+}
+
+}  // namespace
+
+void copy(void* stream, void* to, const void* from, std::size_t bytes) {
+  check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), native(stream)));
+  check(GPU_API(StreamSynchronize)(native(stream)));
+}
+
+const truestep_runtime& runtime() {
+  static const truestep_runtime functions{
+      .struct_size = sizeof(truestep_runtime),
+      .count_devices = count_devices,
+      .open = open_device,
+      .close = [](void* stream) { reported(GPU_API(StreamDestroy)(native(stream))); },
+      .allocate = [](void*, std::size_t bytes, void** memory) { return reported(GPU_API(Malloc)(memory, bytes)); },
+      .release = [](void*, void* memory) { reported(GPU_API(Free)(memory)); },
+      .copy = [](void* stream, void* to, const void* from,
+                 std::size_t bytes) { return guarded([&] { copy(stream, to, from, bytes); }); },
+      .fill = [](void* stream, void* memory, std::int32_t byte,
+                 std::size_t bytes) { return reported(GPU_API(MemsetAsync)(memory, byte, bytes, native(stream))); },
+      .synchronize = [](void* stream) { return reported(GPU_API(StreamSynchronize)(native(stream))); },
+      .begin_capture =
+          [](void* stream) {
+            return reported(GPU_API(StreamBeginCapture)(native(stream), GPU_API(StreamCaptureModeGlobal)));
+          },
+      .end_capture = end_capture,
+      .replay = [](void* stream,
+                   void* graph) { return reported(GPU_API(GraphLaunch)(static_cast<Graph>(graph), native(stream))); },
+      .release_graph = [](void* graph) { reported(GPU_API(GraphExecDestroy)(static_cast<Graph>(graph))); },
+      .start_clock =
+          [](void* stream) {
+            return guarded([&] { check(GPU_API(EventRecord)(thread_clock().start, native(stream))); });
+          },
+      .stop_clock = stop_clock,
+      .set_schedule = [](void*, std::uint64_t) {},
+  };
+  return functions;
+}
+
+}  // namespace truestep::simt

@@ -1,0 +1,49 @@
+// The HIP back end of simt.hpp. It uses the compiler's built-ins, which do not depend on the version of HIP's headers.
+#pragma once
+
+#include <hip/hip_runtime.h>
+
+#define SIMT_DEVICE __device__ inline __attribute__((always_inline))
+#define SIMT_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
+#define SIMT_UNROLL _Pragma("unroll")
+#define SIMT_NO_UNROLL _Pragma("unroll 1")
+#define GPU_API(name) hip##name
+
+namespace truestep::simt {
+
+inline constexpr const char* device_kind = "hip";
+using DeviceProperties = hipDeviceProp_t;
+inline std::size_t shared_limit(const DeviceProperties& properties) { return properties.sharedMemPerBlock; }
+inline bool means_no_device(hipError_t status) { return status == hipErrorNoDevice; }
+
+SIMT_DEVICE int wave_width() { return warpSize; }
+
+SIMT_DEVICE void sync_block() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
+// A wave runs in lock-step, so only the compiler and the memory system need telling.
+SIMT_DEVICE void wave_sync(LaneMask /*mask*/) {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
+
+SIMT_DEVICE LaneMask wave_ballot(LaneMask /*mask*/, bool vote) { return __ballot(vote); }
+
+template <class T>
+SIMT_DEVICE T wave_shuffle(LaneMask /*mask*/, T value, int source_lane) {
+  return __shfl(value, source_lane);
+}
+
+SIMT_DEVICE float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+SIMT_DEVICE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }
+// HIP's own sqrtf may be the hardware's approximation.
+SIMT_DEVICE float sqrt(float x) { return __builtin_sqrtf(x); }
+SIMT_DEVICE double sqrt(double x) { return __builtin_sqrt(x); }
+
+}  // namespace truestep::simt
+
+#include "gpu/simt/gpu_launch.hpp"
