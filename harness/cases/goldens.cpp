@@ -1,0 +1,109 @@
+#include "harness/cases/goldens.hpp"
+
+#include <algorithm>
+
+#include "harness/cases/families.hpp"
+#include "harness/cases/scene.hpp"
+#include "harness/core/text.hpp"
+#include "harness/stages/stage_data.hpp"
+
+namespace truestep {
+namespace {
+
+void link_inputs(Golden& golden) {
+  for (const Stage* stage : all_stages()) {
+    if (golden.stages.contains(stage->name())) stage->link_inputs(golden, golden.stages[stage->name()].in);
+  }
+}
+
+const Stage& known_stage(const std::string& name, const std::string& source) {
+  if (const Stage* stage = find_stage(name)) return *stage;
+  std::vector<std::string> names;
+  for (const Stage* stage : all_stages()) names.push_back(stage->name());
+  throw InputError("{}: /{} is none of the stages {}", source, name, join(names, ", "));
+}
+
+void require_sound(const Golden& golden, const fs::path& path, const std::string& remedy) {
+  if (const std::string hash = golden.content_hash(); hash != golden.recorded_content_hash) {
+    throw InputError("{} is damaged or was edited: its content_hash is '{}', but its arrays hash to '{}'{}",
+                     path.string(), golden.recorded_content_hash, hash, remedy);
+  }
+  for (const auto& [name, data] : golden.stages) {
+    if (data.truth.empty()) throw InputError("{}: /{}/truth is missing{}", path.string(), name, remedy);
+    validate(known_stage(name, path), data, path);
+  }
+}
+
+}  // namespace
+
+void compute_golden(Golden& golden, const std::string& source) {
+  // Linking computes with the earlier stages' inputs, so each stage is validated before the next is linked.
+  for (const auto& [name, data] : golden.stages) known_stage(name, source);
+  for (const Stage* stage : all_stages()) {
+    if (!golden.stages.contains(stage->name())) continue;
+    StageData& data = golden.stages[stage->name()];
+    stage->link_inputs(golden, data.in);
+    data.truth.clear();
+    validate(*stage, data, source);
+    data.truth = compute_truth(*stage, data.in);
+  }
+  golden.provenance["reference"] = "float128";
+  golden.provenance["written_by"] = "truestep " TRUESTEP_VERSION;
+}
+
+Golden fresh_inputs(const Case& of) {
+  Golden golden = of.recipe.empty() ? capture_inputs(of.scene, of.capture) : generate(of.recipe);
+  golden.provenance["case"] = of.name;
+  return golden;
+}
+
+Golden open_golden(const fs::path& path) {
+  Golden golden = read_golden_file(path);
+  if (golden.recipe().empty()) return golden;
+  try {
+    Golden generated = generate(golden.recipe());
+    link_inputs(generated);
+    for (auto& [name, data] : generated.stages) golden.stages[name].in = std::move(data.in);
+  } catch (const InputError& error) {
+    throw InputError("{}: its recipe is wrong: {}", path.string(), error.what());
+  }
+  return golden;
+}
+
+std::string why_outdated(const Golden& golden, const Case& of) {
+  if (golden.recipe() != of.recipe) return "the manifest's recipe has changed";
+  if (!of.recipe.empty()) return "";
+  for (const auto& [key, now] : describe_capture(of.scene, of.capture)) {
+    const std::string recorded = golden.provenance.contains(key) ? golden.provenance.at(key) : "nothing";
+    if (recorded == now) continue;
+    if (key == "capture") return fmt::format("the manifest has changed: it says {}, and the golden {}", now, recorded);
+    return fmt::format("the scene has changed: {} has the digest {}, and the golden records {}", of.scene.string(), now,
+                       recorded);
+  }
+  return "";
+}
+
+Golden load_golden(const fs::path& path) {
+  Golden golden = open_golden(path);
+  const bool has_truth = std::any_of(golden.stages.begin(), golden.stages.end(),
+                                     [](const auto& stage) { return !stage.second.truth.empty(); });
+  if (has_truth || !golden.recorded_content_hash.empty()) {
+    require_sound(golden, path, "");
+  } else {
+    compute_golden(golden, path);
+  }
+  return golden;
+}
+
+Golden load_golden(const Case& of) {
+  const std::string command = "truestep regen " + of.name;
+  if (!fs::exists(of.golden)) throw InputError("{} is missing\n  to make it, run: {}", of.golden.string(), command);
+  Golden golden = open_golden(of.golden);
+  if (const std::string cause = why_outdated(golden, of); !cause.empty()) {
+    throw InputError("{} is stale: {}\n  if the edit is intended, run: {}", of.golden.string(), cause, command);
+  }
+  require_sound(golden, of.golden, "\n  restore it, or run: " + command);
+  return golden;
+}
+
+}  // namespace truestep

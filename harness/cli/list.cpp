@@ -1,0 +1,136 @@
+// `list`.
+#include <nlohmann/json.hpp>
+
+#include "harness/cli/commands.hpp"
+#include "harness/core/text.hpp"
+#include "harness/report/table.hpp"
+#include "harness/report/verdicts.hpp"
+
+namespace truestep {
+namespace {
+
+Json describe_variant(const Variant& variant) {
+  const std::vector<std::pair<std::uint32_t, const char*>> claim_names{
+      {TRUESTEP_REPEATABLE, "repeat"},     {TRUESTEP_BATCH_INVARIANT, "batch"}, {TRUESTEP_DEVICE_INVARIANT, "devices"},
+      {TRUESTEP_CAPTURABLE, "capturable"}, {TRUESTEP_STRIDED, "strided"},       {TRUESTEP_MASKED, "masked"}};
+  const Json none = Json::array();
+  Json entry{{"name", variant.base_name()},
+             {"stage", stage_of(variant.base_name())},
+             {"summary", variant.abi().summary},
+             {"stateful", variant.claims(TRUESTEP_STATEFUL)},
+             {"precisions", none},
+             {"claims", none},
+             {"exact", none},
+             {"tunables", none}};
+  for (const int bits : {32, 64}) {
+    if (variant.offers(real_type(bits))) entry["precisions"].push_back(bits);
+  }
+  for (const auto& [claim, name] : claim_names) {
+    if (variant.claims(claim)) entry["claims"].push_back(name);
+  }
+  for (const truestep_twin* twin : variant.twins()) entry["exact"].push_back(twin->variant);
+  for (const truestep_tunable* tunable : variant.tunables()) {
+    entry["tunables"].push_back(fmt::format("{}={}", tunable->name, tunable->standard));
+  }
+  return entry;
+}
+
+// Every back end is built from the same kernels, and the emulator is always there.
+Json list_variants(const Options& /*options*/) {
+  Json list;
+  for (const Stage* stage : all_stages()) {
+    for (const Variant& variant : emulator(32).load_module(false).select({}, stage->name())) {
+      list.push_back(describe_variant(variant));
+    }
+  }
+  return list;
+}
+
+Json list_stages(const Options& /*options*/) {
+  const auto names = [](const std::vector<Field>& fields) {
+    Json list;
+    for (const Field& field : fields) list.push_back(field.name);
+    return list;
+  };
+  Json list;
+  for (const Stage* stage : all_stages()) {
+    list.push_back({{"name", stage->name()},
+                    {"summary", stage->summary()},
+                    {"in", names(stage->inputs())},
+                    {"out", names(stage->outputs())}});
+  }
+  return list;
+}
+
+Json list_cases(const Options& options) {
+  Json list;
+  for (const Case& one : Library(options.library).select({})) {
+    list.push_back({{"name", one.name},
+                    {"kind", one.recipe.empty() ? "scene" : "family"},
+                    {"summary", one.summary},
+                    {"golden", one.golden}});
+  }
+  return list;
+}
+
+Json list_faults(const Options& /*options*/) {
+  Json list;
+  for (const truestep_fault* fault : emulator(32).load_module(true).faults()) {
+    list.push_back({{"name", fault->name}, {"variants", split(fault->variants, ' ')}, {"summary", fault->summary}});
+  }
+  return list;
+}
+
+Json list_devices(const Options& /*options*/) {
+  Json list;
+  for (const char* kind : {"cuda", "hip", "emulator"}) {
+    const Survey found = survey(kind);
+    for (const DeviceChoice& device : found.devices) {
+      list.push_back(
+          {{"name", device.option()}, {"kind", kind}, {"available", true}, {"summary", device.description()}});
+    }
+    if (found.devices.empty())
+      list.push_back({{"name", kind}, {"kind", kind}, {"available", false}, {"summary", found.why_none}});
+  }
+  return list;
+}
+
+struct Topic {
+  Json (*list)(const Options&);
+  std::vector<std::string> columns;
+};
+
+const std::map<std::string, Topic> topics{
+    {"variants", {list_variants, {"name", "precisions", "tunables", "exact", "summary"}}},
+    {"stages", {list_stages, {"name", "out", "summary"}}},
+    {"cases", {list_cases, {"name", "kind", "summary"}}},
+    {"faults", {list_faults, {"name", "variants", "summary"}}},
+    {"devices", {list_devices, {"name", "available", "summary"}}}};
+
+std::string as_cell(const Json& value) {
+  if (value.is_string()) return value;
+  if (value.is_boolean()) return value ? "yes" : "no";
+  if (!value.is_array()) return value.dump();
+  std::vector<std::string> parts;
+  for (const Json& part : value) parts.push_back(as_cell(part));
+  return join(parts, " ");
+}
+
+}  // namespace
+
+ExitStatus list_command(const Options& options) {
+  const std::string name = options.names.empty() ? "variants" : options.names.front();
+  const Topic& topic = topics.at(name);
+  const Json list = topic.list(options);
+  Table table(topic.columns);
+  for (const Json& entry : list) {
+    std::vector<std::string> cells;
+    for (const std::string& column : topic.columns) cells.push_back(as_cell(entry.at(column)));
+    table.add(cells);
+  }
+  table.print();
+  if (!options.json.empty()) write_json(options.json, nullptr, {{name, list}});
+  return exit_held;
+}
+
+}  // namespace truestep

@@ -1,0 +1,175 @@
+// The command line.
+#include <CLI/CLI.hpp>
+#include <limits>
+
+#include "harness/cli/commands.hpp"
+#include "harness/core/parallel.hpp"
+#include "harness/core/text.hpp"
+#include "truestep/contract.hpp"
+
+namespace truestep {
+namespace {
+
+using Command = ExitStatus (*)(const Options&);
+constexpr int most = std::numeric_limits<int>::max();
+
+class Parser {
+ public:
+  Parser() {
+    app_.set_version_flag("--version", "truestep " TRUESTEP_VERSION);
+    app_.footer("Exit status: 0 everything held, 1 a check failed, 2 bad input or nothing checked, 3 no such device.");
+    app_.require_subcommand(1);
+    declare_checks();
+    declare_goldens();
+  }
+
+  int run(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      return app_.exit(request);
+    } catch (const CLI::ParseError& error) {
+      if (!app_.get_subcommands().empty()) {
+        throw InputError("{} (see: truestep {} --help)", error.what(), app_.get_subcommands().front()->get_name());
+      }
+      std::vector<std::string> names;
+      for (const auto& [name, command] : commands_) names.push_back(name);
+      throw InputError("{}; the commands are {}{}",
+                       argc > 1 ? fmt::format("'{}' is no command", argv[1]) : "no command is given", join(names, ", "),
+                       argc > 1 ? suggestion(argv[1], names) : "");
+    }
+    set_job_count(jobs_);
+    for (const std::string& path : {options_.json, options_.junit}) {
+      if (!path.empty()) require_writable(path);
+    }
+    return commands_.at(app_.get_subcommands().front()->get_name())(options_);
+  }
+
+ private:
+  CLI::App& add(const std::string& name, const std::string& summary, Command command) {
+    commands_[name] = command;
+    CLI::App& app = *app_.add_subcommand(name, summary);
+    app.add_option("--json", options_.json, "Also write the result as JSON")->type_name("FILE");
+    app.add_option("--library", options_.library, "A folder with cases/ and goldens/, in place of the installed one")
+        ->type_name("DIR");
+    app.add_option("-j,--jobs", jobs_, "Cores to use; all by default")->check(CLI::Range(1, 1024));
+    return app;
+  }
+
+  void add_capture_options(CLI::App& app) {
+    CaptureSettings& settings = options_.capture;
+    app.add_option("--steps", settings.steps, "Steps to run a model for")
+        ->check(CLI::Range(1, most))
+        ->capture_default_str();
+    app.add_option("--samples", settings.samples, "States to sample from a model")
+        ->check(CLI::Range(1, CaptureSettings::most_samples))
+        ->capture_default_str();
+    app.add_option("--seed", settings.seed, "Seed of a model's controls")->capture_default_str();
+  }
+
+  void add_kernel_options(CLI::App& app) {
+    Verification& plan = options_.verification;
+    app.add_option("--device", options_.device, "auto, cuda[:N], hip[:N], emu32 or emu64")->capture_default_str();
+    app.add_option("--variant", plan.variants, "Variants by glob, with any tunables after colons; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+    app.add_option("--fault", plan.fault, "Plant a fault (see: list faults)")->type_name("NAME");
+    app.add_option("--precision", plan.precision, "Only kernels of this many bits")->check(CLI::IsMember({32, 64}));
+    app.add_option("--profile", "How the kernels were compiled")
+        ->check(CLI::IsMember({"strict"}))
+        ->default_str("strict");
+  }
+
+  void add_verdict_options(CLI::App& app) {
+    add_kernel_options(app);
+    app.add_option("--junit", options_.junit, "Also write the results as JUnit XML")->type_name("FILE");
+    app.add_option("--timeout", options_.verification.timeout, "Seconds after which one call of a kernel has hung")
+        ->check(CLI::Range(1e-6, 1e6))
+        ->capture_default_str();
+    app.add_flag("-v,--verbose", options_.verbose, "Spell out every failure and skip");
+  }
+
+  void declare_checks() {
+    CLI::App& verify = add("verify", "Hold kernels to the goldens, and test their claims", verify_command);
+    verify.add_option("cases", options_.names, "Cases, goldens (FILE.h5) or models; the whole library by default");
+    add_verdict_options(verify);
+    verify.add_option("--sample", options_.verification.sample, "Only this sample of each case")
+        ->check(CLI::Range(0, most));
+    add_capture_options(verify);
+
+    CLI::App& baseline = add("baseline", "Compare kernels with what they last produced", baseline_command);
+    baseline.add_option("cases", options_.names, "Cases of the library; all by default");
+    baseline.add_flag("--update", options_.update, "Record new baselines, if every other check passes");
+    add_verdict_options(baseline);
+
+    CLI::App& bench = add("bench", "Time kernels, and check what they compute", bench_command);
+    bench.add_option("what", options_.names,
+                     "A stage, then any cases, goldens or models; generated systems by default");
+    add_kernel_options(bench);
+    bench.add_option("--sizes", options_.sizes, "Dofs of the generated systems")
+        ->delimiter(',')
+        ->allow_extra_args(false)
+        ->check(CLI::Range(1, static_cast<int>(limit::dofs)))
+        ->capture_default_str();
+    bench.add_option("--worlds", options_.worlds, "Worlds in a batch; 8192 on a GPU, 32 on the emulator")
+        ->check(CLI::Range(1, static_cast<int>(limit::worlds)));
+    bench.add_option("--repeats", options_.repeats, "Timed calls; 21 on a GPU, 3 on the emulator")
+        ->check(CLI::Range(1, 10000));
+    add_capture_options(bench);
+  }
+
+  void declare_goldens() {
+    add("list", "Show what there is", list_command)
+        .add_option("topic", options_.names, "variants by default")
+        ->expected(0, 1)
+        ->check(CLI::IsMember({"variants", "stages", "cases", "faults", "devices"}));
+
+    CLI::App& capture =
+        add("capture", "Run a model in MuJoCo, and write a golden of states that differ", capture_command);
+    capture.add_option("model", options_.names, "MJCF, URDF or anything else that MuJoCo loads")
+        ->required()
+        ->expected(1);
+    capture.add_option("-o,--output", options_.output, "The golden to write")->type_name("FILE.h5")->required();
+    add_capture_options(capture);
+
+    CLI::App& regen = add("regen", "Bring the library's goldens up to date, and say what moved", regen_command);
+    regen.add_option("cases", options_.names, "Cases of the library; all by default");
+    regen.add_flag("--check", options_.regen.check, "Write nothing, and fail if a golden is stale");
+    regen.add_flag("--recapture", options_.regen.recapture, "Sample the scenes anew, even if they have not changed");
+    regen.add_flag("-v,--verbose", options_.verbose, "Name the unchanged cases too");
+
+    add("diff", "Say what differs between two goldens or dumps, in units of the bound", diff_command)
+        .add_option("files", options_.names, "OLD.h5 NEW.h5")
+        ->required()
+        ->expected(2);
+  }
+
+  CLI::App app_{"Verifies GPU rigid-body solver kernels against high-precision goldens.", "truestep"};
+  std::map<std::string, Command> commands_;
+  Options options_;
+  int jobs_ = 0;
+};
+
+ExitStatus complain(const char* message, ExitStatus status) {
+  std::fflush(stdout);
+  std::fprintf(stderr, "truestep: %s\n", message);
+  return status;
+}
+
+}  // namespace
+}  // namespace truestep
+
+int main(int argc, char** argv) {
+  using namespace truestep;
+  // In a log, lines then come in the order in which they were printed.
+  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  try {
+    return Parser().run(argc, argv);
+  } catch (const DeviceError& error) {
+    return complain(error.what(), exit_no_device);
+  } catch (const std::bad_alloc&) {
+    return complain("this needs more memory than the machine has at hand", exit_bad_input);
+  } catch (const std::exception& error) {
+    return complain(error.what(), exit_bad_input);
+  }
+}

@@ -1,0 +1,58 @@
+#include <set>
+
+#include "harness/cases/goldens.hpp"
+#include "harness/cases/scene.hpp"
+#include "harness/cli/commands.hpp"
+#include "harness/core/progress.hpp"
+#include "harness/core/text.hpp"
+#include "harness/storage/hdf5.hpp"
+
+namespace truestep {
+namespace {
+
+// A case's name has no dot and no slash, so no file can stand in for one by accident.
+bool names_a_file(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
+
+Subject load_file(const fs::path& path, const CaptureSettings& settings) {
+  require_file(path);
+  Subject subject{.name = path.stem(), .arguments = shell_word(path)};
+  if (extension_of(path) == ".h5" || extension_of(path) == ".hdf5" || is_hdf5(path)) {
+    subject.golden = load_golden(path);
+    return subject;
+  }
+  subject.golden = capture_inputs(path, settings);
+  compute_golden(subject.golden, path);
+  const CaptureSettings standard;
+  if (settings.steps != standard.steps) subject.arguments += fmt::format(" --steps {}", settings.steps);
+  if (settings.samples != standard.samples) subject.arguments += fmt::format(" --samples {}", settings.samples);
+  if (settings.seed != standard.seed) subject.arguments += fmt::format(" --seed {}", settings.seed);
+  return subject;
+}
+
+}  // namespace
+
+std::vector<Subject> load_subjects(const std::vector<std::string>& names, const Options& options) {
+  std::vector<std::string> patterns;
+  std::vector<std::string> files;
+  for (const std::string& name : names) (names_a_file(name) ? files : patterns).push_back(name);
+
+  std::vector<Subject> subjects;
+  if (!patterns.empty() || files.empty()) {
+    const std::vector<Case> cases = Library(options.library).select(patterns);
+    const std::string library = options.library.empty() ? "" : " --library " + shell_word(options.library);
+    Progress progress("load", static_cast<int>(cases.size()));
+    for (const Case& one : cases) {
+      subjects.push_back({one.name, shell_word(one.name) + library, load_golden(one), true, one.beyond_float32});
+      progress.advance(one.name);
+    }
+  }
+  std::set<std::string> taken;
+  for (const Subject& subject : subjects) taken.insert(subject.name);
+  for (const std::string& file : files) {
+    Subject& subject = subjects.emplace_back(load_file(file, options.capture));
+    if (!taken.insert(subject.name).second) subject.name = file;
+  }
+  return subjects;
+}
+
+}  // namespace truestep

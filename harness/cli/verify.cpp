@@ -1,0 +1,146 @@
+// `verify` and `baseline`.
+#include <nlohmann/json.hpp>
+
+#include "harness/cli/commands.hpp"
+#include "harness/core/text.hpp"
+#include "harness/report/verdicts.hpp"
+#include "harness/verify/baseline.hpp"
+
+namespace truestep {
+namespace {
+
+bool any_failed(const std::vector<Outcome>& outcomes) {
+  return std::any_of(outcomes.begin(), outcomes.end(),
+                     [](const Outcome& one) { return one.verdict() == Verdict::fail; });
+}
+
+class VerifyRun {
+ public:
+  explicit VerifyRun(const Options& options) : options_(options), plan_(options.verification) {
+    plan_.device = choose_device(options.device);
+    // A misspelt variant is reported before the goldens are made.
+    for (const std::string& pattern : plan_.variants)
+      static_cast<void>(plan_.device.load_module(false).select(pattern));
+    subjects_ = load_subjects(options.names, options);
+    for (const Subject& subject : subjects_) {
+      if (subject.in_library) library_cases_.insert(subject.name);
+    }
+    if (!library_cases_.empty()) baselines_.emplace(Library(options.library).goldens() / "baselines");
+    outcomes_ = verify(plan_, subjects_);
+  }
+
+  [[nodiscard]] bool failed() const { return any_failed(outcomes_); }
+
+  // A variant or a case without a usable baseline gets `otherwise`.
+  void compare_with_baselines(Verdict otherwise) {
+    const Module module = plan_.device.load_module(false);
+    for (Outcome& outcome : outcomes_) {
+      if (!has_baseline(outcome)) continue;
+      const Measurement* recorded = baselines_->find(outcome);
+      if (recorded == nullptr || recorded->inputs_hash != outcome.measurement->inputs_hash) {
+        const char* cause = recorded == nullptr ? "there is no baseline" : "the baseline is of other inputs";
+        outcome.results.push_back({.check = "baseline-bits",
+                                   .verdict = otherwise,
+                                   .reason = std::string(cause) + "; run: truestep baseline --update"});
+        continue;
+      }
+      if (module.select(outcome.variant).front().claims(TRUESTEP_DEVICE_INVARIANT)) {
+        outcome.results.push_back(compare_hashes(*recorded, *outcome.measurement, plan_.sample));
+      }
+      if (plan_.sample) continue;
+      // The same bits have the same error, however few the samples are.
+      outcome.results.push_back(recorded->hashes == outcome.measurement->hashes
+                                    ? Result{.check = "baseline-error"}
+                                    : compare_errors(*recorded, *outcome.measurement));
+    }
+  }
+
+  void update_baselines() {
+    int changed = 0;
+    for (const Outcome& outcome : outcomes_) {
+      if (!has_baseline(outcome)) continue;
+      const Measurement* recorded = baselines_->find(outcome);
+      if (recorded != nullptr && recorded->inputs_hash == outcome.measurement->inputs_hash) {
+        const Result errors = compare_errors(*recorded, *outcome.measurement);
+        if (errors.verdict == Verdict::fail)
+          fmt::print("note: {} on {} is {}\n", outcome.variant, outcome.case_name, errors.reason);
+      }
+      changed += recorded == nullptr || recorded->hashes != outcome.measurement->hashes ? 1 : 0;
+      baselines_->record(outcome);
+    }
+    std::set<std::string> all_cases;
+    const Library library(options_.library);
+    for (const Case& known : library.cases()) all_cases.insert(known.name);
+    fmt::print("Recorded {} new or changed baselines, and wrote {} files.\n", changed, baselines_->save(all_cases));
+  }
+
+  [[nodiscard]] ExitStatus report() const {
+    print_outcomes(outcomes_, plan_.device, options_.verbose);
+    if (!options_.json.empty()) write_json(options_.json, &plan_.device, results_as_json(outcomes_));
+    if (!options_.junit.empty()) write_junit(options_.junit, outcomes_, plan_.device);
+    if (failed()) return exit_failed;
+    require_judged();
+    return exit_held;
+  }
+
+ private:
+  // Baselines are of the standard tunables on the library's cases.
+  [[nodiscard]] bool has_baseline(const Outcome& outcome) const {
+    return outcome.measurement && library_cases_.contains(outcome.case_name) &&
+           outcome.variant.find(':') == std::string::npos;
+  }
+
+  // A case that no chosen variant takes is no error in a run of the whole library, as long as another was judged.
+  void require_judged() const {
+    std::vector<std::string> unjudged;
+    bool anything = false;
+    for (const Subject& subject : subjects_) {
+      int judged = 0;
+      int beyond = 0;
+      int chosen = 0;
+      for (const Outcome& outcome : outcomes_) {
+        if (outcome.case_name != subject.name) continue;
+        judged += outcome.judged;
+        beyond += outcome.beyond_float32;
+        ++chosen;
+      }
+      const bool expected = beyond > 0 && subject.may_go_unjudged;
+      anything = anything || judged > 0 || expected;
+      if (judged == 0 && !expected && (beyond > 0 || (chosen > 0 && !options_.names.empty())))
+        unjudged.push_back(subject.name);
+    }
+    if (!unjudged.empty())
+      throw InputError("nothing was judged in {}: every sample was skipped or beyond float32", join(unjudged, ", "));
+    if (!anything) throw InputError("nothing was judged: every variant skipped every case");
+  }
+
+  const Options& options_;
+  Verification plan_;
+  std::vector<Subject> subjects_;
+  std::set<std::string> library_cases_;
+  std::optional<Baselines> baselines_;
+  std::vector<Outcome> outcomes_;
+};
+
+}  // namespace
+
+ExitStatus verify_command(const Options& options) {
+  VerifyRun run(options);
+  run.compare_with_baselines(Verdict::skipped);
+  return run.report();
+}
+
+ExitStatus baseline_command(const Options& options) {
+  if (options.update && !options.verification.fault.empty()) {
+    throw InputError("--update records no baseline from a run with a planted fault");
+  }
+  static_cast<void>(Library(options.library).select(options.names));
+  VerifyRun run(options);
+  if (!options.update) run.compare_with_baselines(Verdict::fail);
+  const ExitStatus status = run.report();
+  if (options.update && status == exit_held) run.update_baselines();
+  if (options.update && status != exit_held) fmt::print("No baseline was written, because the run failed.\n");
+  return status;
+}
+
+}  // namespace truestep

@@ -1,0 +1,119 @@
+#include "harness/core/array.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+namespace truestep {
+
+const char* name_of(Type type) {
+  if (type == Type::int32) return "int32";
+  return type == Type::float32 ? "float32" : "float64";
+}
+
+std::string describe(const Shape& shape) { return fmt::format("[{}]", fmt::join(shape, ",")); }
+
+Array::Array(Type type, Shape shape) : type_(type), shape_(std::move(shape)) {
+  const auto count = std::accumulate(shape_.begin(), shape_.end(), std::int64_t{1}, std::multiplies<>());
+  owner_ = std::make_shared<std::vector<std::byte>>(count * size_of(type));
+  bytes_ = *owner_;
+}
+
+void Array::set(std::size_t index, double value) {
+  if (type_ == Type::float32) values<float>()[index] = static_cast<float>(value);
+  if (type_ == Type::float64) values<double>()[index] = value;
+  if (type_ == Type::int32) values<std::int32_t>()[index] = static_cast<std::int32_t>(value);
+}
+
+Array Array::operator[](std::int64_t index) const {
+  Array view = *this;
+  const std::size_t stride = bytes_.size() / shape_.front();
+  view.shape_.erase(view.shape_.begin());
+  view.bytes_ = bytes_.subspan(index * stride, stride);
+  return view;
+}
+
+Array Array::clone() const {
+  Array copy(type_, shape_);
+  copy.assign(*this);
+  return copy;
+}
+
+Array Array::converted(Type type) const {
+  if (type == type_) return *this;
+  Array result(type, shape_);
+  for (std::size_t i = 0; i < size(); ++i) result.set(i, get(i));
+  return result;
+}
+
+Array Array::gather(std::span<const int> samples) const {
+  Shape shape = shape_;
+  shape.front() = std::ssize(samples);
+  Array result(type_, shape);
+  for (int i = 0; i < std::ssize(samples); ++i) result[i].assign((*this)[samples[i]]);
+  return result;
+}
+
+void Array::assign(const Array& source) { std::copy(source.bytes_.begin(), source.bytes_.end(), bytes_.begin()); }
+
+bool Array::operator==(const Array& other) const {
+  if (type_ != other.type_ || shape_ != other.shape_) return false;
+  return bytes_.empty() || std::memcmp(bytes_.data(), other.bytes_.data(), bytes_.size()) == 0;
+}
+
+std::string Array::position(std::size_t index) const {
+  Shape indices(shape_.size());
+  for (std::size_t axis = shape_.size(); axis-- > 0; index /= shape_[axis]) {
+    indices[axis] = static_cast<std::int64_t>(index % shape_[axis]);
+  }
+  return indices.empty() ? "" : describe(indices);
+}
+
+int sample_count(const Arrays& arrays) { return arrays.empty() ? 0 : arrays.begin()->second.extent(0); }
+
+Arrays gather(const Arrays& arrays, std::span<const int> samples) {
+  Arrays result;
+  for (const auto& [name, array] : arrays) result[name] = array.gather(samples);
+  return result;
+}
+
+Arrays sample_of(const Arrays& arrays, int sample) {
+  Arrays result;
+  for (const auto& [name, array] : arrays) result[name] = array[sample];
+  return result;
+}
+
+namespace {
+
+void copy_into_corner(Array to, const Array& from) {
+  if (from.size() == 0) return;
+  if (to.shape().size() <= 1 || to.shape() == from.shape()) return to.assign(from);
+  for (int i = 0; i < from.extent(0); ++i) copy_into_corner(to[i], from[i]);
+}
+
+}  // namespace
+
+Arrays stack(const std::vector<Arrays>& samples) {
+  std::map<std::string, std::pair<Type, Shape>> layouts;
+  for (const Arrays& sample : samples) {
+    for (const auto& [name, array] : sample) {
+      auto& [type, shape] = layouts[name];
+      type = array.type();
+      shape.resize(array.shape().size() + 1, 1);
+      shape[0] = std::ssize(samples);
+      for (std::size_t axis = 1; axis < shape.size(); ++axis) {
+        shape[axis] = std::max(shape[axis], array.shape()[axis - 1]);
+      }
+    }
+  }
+  Arrays result;
+  for (const auto& [name, layout] : layouts) result[name] = Array(layout.first, layout.second);
+  for (int i = 0; i < std::ssize(samples); ++i) {
+    for (const auto& [name, array] : samples[i]) copy_into_corner(result[name][i], array);
+  }
+  return result;
+}
+
+}  // namespace truestep

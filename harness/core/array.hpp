@@ -1,0 +1,81 @@
+// Row-major host arrays with the sample axis first.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "truestep/abi.h"
+
+namespace truestep {
+
+enum class Type { float32 = TRUESTEP_FLOAT32, float64 = TRUESTEP_FLOAT64, int32 = TRUESTEP_INT32 };
+
+using Shape = std::vector<std::int64_t>;
+
+inline std::size_t size_of(Type type) { return type == Type::float64 ? 8 : 4; }
+inline Type real_type(int bits) { return bits == 64 ? Type::float64 : Type::float32; }
+const char* name_of(Type type);
+std::string describe(const Shape& shape);
+
+// Copies share their values, so change only an array that you made or cloned.
+class Array {
+ public:
+  Array() = default;
+  Array(Type type, Shape shape);  // filled with zeros
+
+  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] const Shape& shape() const { return shape_; }
+  [[nodiscard]] int extent(std::size_t axis) const { return static_cast<int>(shape_.at(axis)); }
+  [[nodiscard]] std::size_t size() const { return bytes_.size() / size_of(type_); }
+  [[nodiscard]] std::span<std::byte> bytes() const { return bytes_; }
+
+  // T must be the array's own type.
+  template <class T>
+  [[nodiscard]] std::span<T> values() const {
+    return {reinterpret_cast<T*>(bytes_.data()), size()};
+  }
+
+  // By flat index, whatever the type. A double holds every value exactly.
+  [[nodiscard]] double get(std::size_t index) const {
+    if (type_ == Type::float32) return values<float>()[index];
+    return type_ == Type::float64 ? values<double>()[index] : values<std::int32_t>()[index];
+  }
+  void set(std::size_t index, double value);
+
+  // Entry `index` of the first axis, as a view without that axis.
+  [[nodiscard]] Array operator[](std::int64_t index) const;
+
+  [[nodiscard]] Array clone() const;
+  [[nodiscard]] Array converted(Type type) const;
+  [[nodiscard]] Array gather(std::span<const int> samples) const;
+  void assign(const Array& source);  // of the same type and size
+
+  // The same type, shape and bits.
+  bool operator==(const Array& other) const;
+
+  // "[7,2]" for a flat index, and nothing for a scalar.
+  [[nodiscard]] std::string position(std::size_t index) const;
+
+ private:
+  Type type_ = Type::float32;
+  Shape shape_;
+  std::shared_ptr<std::vector<std::byte>> owner_;
+  std::span<std::byte> bytes_;
+};
+
+using Arrays = std::map<std::string, Array>;
+
+int sample_count(const Arrays& arrays);
+Arrays gather(const Arrays& arrays, std::span<const int> samples);
+Arrays sample_of(const Arrays& arrays, int sample);
+
+// Joins samples along a new first axis. Every axis is padded with zeros to its longest among the samples, and to at
+// least 1. A sample that lacks an array counts as empty.
+Arrays stack(const std::vector<Arrays>& samples);
+
+}  // namespace truestep

@@ -1,0 +1,134 @@
+#include "harness/device/device.hpp"
+
+#include <charconv>
+
+#include "harness/core/error.hpp"
+#include "harness/core/text.hpp"
+#include "harness/core/workers.hpp"
+
+namespace truestep {
+namespace {
+
+// Sends "+NAME" for each device, or "-REASON" if the back end fails.
+void report_devices(const std::string& kind, const Send& send) {
+  try {
+    const Module module(Module::path_of(kind));
+    std::int32_t count = 0;
+    throw_if_failed(module.abi().runtime->count_devices(&count));
+    for (int index = 0; index < count; ++index) send(std::string("+") + Device({kind, index}, module).info().name);
+  } catch (const std::exception& error) {
+    send("-" + join(split(error.what(), '\n'), " "));
+  }
+}
+
+DeviceChoice choose_gpu(const std::string& kind, int index) {
+  const Survey found = survey(kind);
+  if (index < std::ssize(found.devices)) return found.devices[index];
+  if (found.failed) throw DeviceError("the {} back end failed: {}", kind, found.why_none);
+  // CTest knows these first words, and shows the test as skipped.
+  throw DeviceError("device not present: {}:{}: {}", kind, index,
+                    found.devices.empty() ? found.why_none : fmt::format("there are {}", found.devices.size()));
+}
+
+DeviceChoice choose_automatically() {
+  std::vector<std::string> reasons;
+  for (const char* kind : {"cuda", "hip"}) {
+    const Survey found = survey(kind);
+    if (!found.devices.empty()) return found.devices.front();
+    reasons.push_back(fmt::format("{}: {}", kind, found.why_none));
+    if (found.failed) fmt::print(stderr, "warning: passing over {}\n", reasons.back());
+  }
+  const char* required = std::getenv("TRUESTEP_REQUIRE_GPU");
+  if (required != nullptr && std::string(required) == "1") {
+    throw DeviceError("TRUESTEP_REQUIRE_GPU is 1, and there is no GPU ({})", join(reasons, "; "));
+  }
+  return emulator(32);
+}
+
+}  // namespace
+
+std::string DeviceChoice::option() const {
+  if (emulated()) return name;
+  return index == 0 ? kind : fmt::format("{}:{}", kind, index);
+}
+
+std::string DeviceChoice::description() const {
+  return emulated() ? name + " (emulated on the CPU)" : fmt::format("{} ({}:{})", name, kind, index);
+}
+
+Module DeviceChoice::load_module(bool with_faults) const {
+  const std::string module = with_faults ? kind + "-faults" : kind;
+  if (!fs::exists(Module::path_of(module))) {
+    throw DeviceError("the module {} is not built; run: ./run build {}", Module::path_of(module).string(), module);
+  }
+  return Module(Module::path_of(module));
+}
+
+DeviceChoice emulator(int lanes) { return {"emulator", lanes == 64 ? 1 : 0, fmt::format("emu{}", lanes)}; }
+
+Survey survey(const std::string& kind) {
+  if (kind == "emulator") return {.devices = {emulator(32), emulator(64)}};
+  if (!fs::exists(Module::path_of(kind)))
+    return {.why_none = fmt::format("its module is not built (./run build {})", kind)};
+  Survey found{.why_none = "its module loads, and finds no card"};
+  const auto fail = [&](const std::string& reason) {
+    found.why_none = reason;
+    found.failed = true;
+  };
+  constexpr double patience = 120;
+  run_in_workers({.count = 1,
+                  .prepare = [&](int) { return kind; },
+                  .work =
+                      [](const std::string& request, const Send& send) {
+                        report_devices(request, send);
+                        return false;
+                      },
+                  .receive =
+                      [&](int, const std::string& message) {
+                        if (message.front() == '-') return fail(message.substr(1));
+                        found.devices.push_back({kind, static_cast<int>(found.devices.size()), message.substr(1)});
+                      },
+                  .finish =
+                      [&](int, const std::optional<Death>& death) {
+                        if (death) fail("its driver " + death->cause);
+                      }},
+                 1, patience);
+  return found;
+}
+
+DeviceChoice choose_device(const std::string& option) {
+  if (option == "auto") return choose_automatically();
+  if (option == "emu32" || option == "emu64") return emulator(option == "emu32" ? 32 : 64);
+  const std::vector<std::string> parts = split(option, ':');
+  const std::string number = parts.size() > 1 ? parts[1] : "0";
+  int index = -1;
+  const char* end = std::from_chars(number.data(), number.data() + number.size(), index).ptr;
+  if ((parts[0] != "cuda" && parts[0] != "hip") || parts.size() > 2 || index < 0 || *end != '\0') {
+    throw InputError("--device is '{}', and should be auto, cuda[:N], hip[:N], emu32 or emu64", option);
+  }
+  return choose_gpu(parts[0], index);
+}
+
+Device::Device(const DeviceChoice& choice, const Module& module) : module_(module), runtime_(*module.abi().runtime) {
+  if (const char* error = runtime_.open(choice.index, &info_)) {
+    throw DeviceError("cannot open {}:{}: {}", choice.kind, choice.index, error);
+  }
+}
+
+std::shared_ptr<std::byte> Device::allocate(std::size_t bytes) const {
+  if (bytes > static_cast<std::size_t>(info_.free_bytes)) {
+    throw InputError("this needs {} MB on {}, which has {} MB at hand", bytes >> 20, info_.name,
+                     info_.free_bytes >> 20);
+  }
+  void* memory = nullptr;
+  if (const char* error = runtime_.allocate(stream(), bytes, &memory)) {
+    throw DeviceError("cannot allocate {} MB on {}: {}", bytes >> 20, info_.name, error);
+  }
+  return {static_cast<std::byte*>(memory), [this](std::byte* freed) { runtime_.release(stream(), freed); }};
+}
+
+void Device::copy(void* to, const void* from, std::size_t bytes) const {
+  throw_if_failed(runtime_.copy(stream(), to, from, bytes));
+}
+
+}  // namespace truestep

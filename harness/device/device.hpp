@@ -1,0 +1,67 @@
+// Choosing a device, and using one.
+#pragma once
+
+#include <memory>
+
+#include "harness/device/module.hpp"
+
+namespace truestep {
+
+// Enough to open a device later, in this process or a forked one.
+struct DeviceChoice {
+  std::string kind;  // "cuda", "hip" or "emulator"
+  int index = 0;
+  std::string name;  // the card's, or "emu32" or "emu64"
+
+  [[nodiscard]] bool emulated() const { return kind == "emulator"; }
+  [[nodiscard]] std::string option() const;       // as --device takes it
+  [[nodiscard]] std::string description() const;  // says plainly whether it is a GPU
+  [[nodiscard]] Module load_module(bool with_faults) const;
+};
+
+DeviceChoice emulator(int lanes);
+
+// What a back end finds. GPUs are looked for in a forked process, so this one can still fork afterwards.
+struct Survey {
+  std::vector<DeviceChoice> devices;
+  std::string why_none;
+  bool failed = false;  // something is broken, and not merely absent
+};
+
+Survey survey(const std::string& kind);
+
+// Takes auto, cuda[:N], hip[:N], emu32 or emu64. Throws DeviceError for a device that is missing or fails.
+DeviceChoice choose_device(const std::string& option);
+
+// A call into a variant, or the work that it queued, has failed. A GPU may be unusable for this process afterwards.
+struct KernelError : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+inline void throw_if_failed(const char* message) {
+  if (message != nullptr) throw KernelError(message);
+}
+
+class Device {
+ public:
+  Device(const DeviceChoice& choice, const Module& module);
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  ~Device() { runtime_.close(stream()); }
+
+  [[nodiscard]] const Module& module() const { return module_; }
+  [[nodiscard]] const truestep_runtime& runtime() const { return runtime_; }
+  [[nodiscard]] const truestep_device& info() const { return info_; }
+  [[nodiscard]] void* stream() const { return info_.stream; }
+
+  // Throws InputError if the memory at hand is too small.
+  [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes) const;
+  void copy(void* to, const void* from, std::size_t bytes) const;
+
+ private:
+  Module module_;
+  const truestep_runtime& runtime_;
+  truestep_device info_{.struct_size = sizeof(truestep_device)};
+};
+
+}  // namespace truestep

@@ -1,0 +1,135 @@
+#include "harness/device/module.hpp"
+
+#include <dlfcn.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <charconv>
+#include <limits>
+#include <set>
+
+#include "harness/core/error.hpp"
+#include "harness/core/text.hpp"
+
+namespace truestep {
+namespace {
+
+// A library linked with -ffast-math turns on flush-to-zero for the whole process when it is loaded.
+bool arithmetic_is_ieee() {
+  volatile float value = std::numeric_limits<float>::min();
+  value = value / 2;
+  return value * 2 > 0 && std::fegetround() == FE_TONEAREST;
+}
+
+}  // namespace
+
+Variant::Variant(const truestep_variant& described) : abi_(&described) {
+  for (const truestep_tunable* tunable : tunables()) values_.push_back(tunable->standard);
+}
+
+std::string Variant::name() const {
+  std::string text = base_name();
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    if (values_[i] != tunables()[i]->standard) text += fmt::format(":{}={}", tunables()[i]->name, values_[i]);
+  }
+  return text;
+}
+
+const truestep_operand* Variant::operand(const std::string& name) const {
+  for (int i = 0; i < abi_->operand_count; ++i) {
+    if (name == abi_->operands[i]->name) return abi_->operands[i];
+  }
+  return nullptr;
+}
+
+bool Variant::tune(const std::string& setting) {
+  const std::vector<std::string> parts = split(setting, '=');
+  for (std::size_t i = 0; i < values_.size(); ++i) {
+    const truestep_tunable& tunable = *tunables()[i];
+    if (parts[0] != tunable.name) continue;
+    const std::string& number = parts.back();
+    std::int32_t& value = values_[i];
+    const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
+    if (error != std::errc{} || end != number.data() + number.size() || value < tunable.least || value > tunable.most ||
+        (value - tunable.least) % tunable.step != 0) {
+      throw InputError("{}: in '{}', {} should be from {} to {} in steps of {}", base_name(), setting, tunable.name,
+                       tunable.least, tunable.most, tunable.step);
+    }
+    return true;
+  }
+  return false;
+}
+
+fs::path Module::path_of(const std::string& name) { return installation_root() / "lib" / "truestep" / (name + ".so"); }
+
+Module::Module(const fs::path& path) {
+  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library == nullptr) throw DeviceError("cannot load the module {}: {}", path.string(), dlerror());
+  if (!arithmetic_is_ieee()) {
+    std::fesetenv(FE_DFL_ENV);
+    throw DeviceError("loading {} changed the floating-point mode; do not link it with -ffast-math", path.string());
+  }
+  const auto get_module = reinterpret_cast<decltype(&truestep_get_module)>(dlsym(library, "truestep_get_module"));
+  abi_ = get_module != nullptr ? get_module() : nullptr;
+  if (abi_ == nullptr) throw DeviceError("{} is no kernel module: it lacks truestep_get_module", path.string());
+  if (abi_->abi_version != TRUESTEP_ABI_VERSION || abi_->struct_size < sizeof(truestep_module)) {
+    throw DeviceError("{} has ABI version {} and struct_size {}; this release needs {} and at least {}", path.string(),
+                      abi_->abi_version, abi_->struct_size, TRUESTEP_ABI_VERSION, sizeof(truestep_module));
+  }
+}
+
+std::vector<Variant> Module::variants() const {
+  std::vector<Variant> all;
+  all.reserve(abi_->variant_count);
+  for (int i = 0; i < abi_->variant_count; ++i) all.emplace_back(*abi_->variants[i]);
+  return all;
+}
+
+std::vector<Variant> Module::select(const std::string& pattern) const {
+  const std::vector<std::string> parts = split(pattern, ':');
+  std::vector<Variant> selected;
+  std::vector<std::string> names;
+  for (const Variant& variant : variants()) {
+    names.push_back(variant.base_name());
+    if (matches_glob(parts[0], names.back())) selected.push_back(variant);
+  }
+  if (selected.empty()) {
+    throw InputError("no variant matches '{}' (see: truestep list variants){}", parts[0], suggestion(parts[0], names));
+  }
+  for (const std::string& setting : std::span(parts).subspan(1)) {
+    for (Variant& variant : selected) {
+      if (!variant.tune(setting)) {
+        throw InputError("{} has no tunable for '{}' (see: truestep list variants)", variant.base_name(), setting);
+      }
+    }
+  }
+  return selected;
+}
+
+std::vector<Variant> Module::select(const std::vector<std::string>& patterns, const std::string& stage) const {
+  std::vector<Variant> selected;
+  std::set<std::string> seen;
+  for (const std::string& pattern : patterns.empty() ? std::vector<std::string>{"*"} : patterns) {
+    for (const Variant& variant : select(pattern)) {
+      if (variant.name().starts_with(stage + "/") && seen.insert(variant.name()).second) selected.push_back(variant);
+    }
+  }
+  return selected;
+}
+
+const truestep_fault& Module::fault(const std::string& name) const {
+  std::vector<std::string> names;
+  for (const truestep_fault* fault : faults()) {
+    if (lower_case(fault->name) == lower_case(name)) return *fault;
+    names.emplace_back(fault->name);
+  }
+  throw InputError("there is no fault '{}' (see: truestep list faults){}", name, suggestion(name, names));
+}
+
+bool holds_fault(const Variant& variant, const truestep_fault& fault) {
+  const std::vector<std::string> patterns = split(fault.variants, ' ');
+  return std::any_of(patterns.begin(), patterns.end(),
+                     [&](const std::string& pattern) { return matches_glob(pattern, variant.base_name()); });
+}
+
+}  // namespace truestep

@@ -1,0 +1,123 @@
+#include <algorithm>
+#include <set>
+
+#include "harness/core/text.hpp"
+#include "harness/report/table.hpp"
+#include "harness/report/verdicts.hpp"
+
+namespace truestep {
+namespace {
+
+constexpr int failures_shown_per_check = 2;
+
+// The outcomes of one variant in one precision, added up.
+struct Tally {
+  int samples = 0, judged = 0, beyond_float32 = 0, failed_cases = 0;
+  double worst_ratio = -1;
+  std::string worst_case;
+  std::set<std::string> failed_checks, held_checks;
+  std::map<std::string, int> skips;  // by reason
+
+  void add(const Outcome& outcome) {
+    samples += outcome.samples;
+    judged += outcome.judged;
+    beyond_float32 += outcome.beyond_float32;
+    failed_cases += outcome.verdict() == Verdict::fail ? 1 : 0;
+    for (const Result& result : outcome.results) {
+      if (result.verdict == Verdict::fail) failed_checks.insert(result.check);
+      if (result.verdict == Verdict::pass) held_checks.insert(result.check);
+      if (result.verdict == Verdict::skipped) ++skips[result.check + ": " + result.reason];
+      if (result.ratio > worst_ratio) std::tie(worst_ratio, worst_case) = std::pair(*result.ratio, outcome.case_name);
+    }
+  }
+
+  [[nodiscard]] int skipped() const { return samples - judged - beyond_float32; }
+
+  [[nodiscard]] std::string same_bits() const {
+    std::vector<std::string> held;
+    for (const std::string check : {"repeat", "batch", "exact", "devices", "baseline-bits"}) {
+      if (held_checks.contains(check) && !failed_checks.contains(check)) held.push_back(split(check, '-').front());
+    }
+    return join(held, " ");
+  }
+
+  [[nodiscard]] std::string verdict() const {
+    if (failed_cases > 0) return "FAIL " + join({failed_checks.begin(), failed_checks.end()}, " ");
+    if (judged > 0) return name_of(Verdict::pass);
+    return name_of(beyond_float32 > 0 ? Verdict::beyond_float32 : Verdict::skipped);
+  }
+};
+
+void print_failures(const std::vector<const Outcome*>& outcomes, bool verbose) {
+  std::map<std::string, int> counts;
+  for (const Outcome* outcome : outcomes) {
+    for (const Result& result : outcome->results) {
+      if (result.verdict != Verdict::fail || (++counts[result.check] > failures_shown_per_check && !verbose)) continue;
+      fmt::print("{}\n\n", describe_failure(*outcome, result));
+    }
+  }
+  for (const auto& [check, count] : counts) {
+    if (verbose || count <= failures_shown_per_check) continue;
+    fmt::print("{} (float{}) fails {} on {} more cases; --verbose shows them\n\n", outcomes[0]->variant,
+               outcomes[0]->precision, check, count - failures_shown_per_check);
+  }
+}
+
+}  // namespace
+
+std::string describe_failure(const Outcome& outcome, const Result& result) {
+  return fmt::format("FAIL {} (float{}) on {}{}, check {}: {}\n  repeat: {}", outcome.variant, outcome.precision,
+                     outcome.case_name, result.sample ? fmt::format(", sample {}", *result.sample) : "", result.check,
+                     join(split(result.reason, '\n'), "\n  "), outcome.command_for(result));
+}
+
+std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& outcomes) {
+  std::vector<std::vector<const Outcome*>> groups;
+  for (const Stage* stage : all_stages()) {
+    std::map<std::pair<std::string, int>, std::vector<const Outcome*>> of_stage;
+    for (const Outcome& outcome : outcomes) {
+      if (stage_of(outcome.variant) == stage->name())
+        of_stage[{outcome.variant, outcome.precision}].push_back(&outcome);
+    }
+    for (auto& [key, group] : of_stage) groups.push_back(std::move(group));
+  }
+  return groups;
+}
+
+void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& device, bool verbose) {
+  Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">skipped", ">error/bound", "worst on", "same bits",
+               "verdict"});
+  std::vector<std::string> skips;
+  Tally total;
+  for (const auto& group : by_variant(outcomes)) {
+    print_failures(group, verbose);
+    Tally tally;
+    for (const Outcome* outcome : group) {
+      tally.add(*outcome);
+      total.add(*outcome);
+    }
+    const auto number = [](auto value) { return std::to_string(value); };
+    table.add({group[0]->variant, number(group[0]->precision), number(group.size()), number(tally.judged),
+               number(tally.beyond_float32), number(tally.skipped()),
+               tally.worst_ratio < 0 ? "-" : fmt::format("{:.3g}", tally.worst_ratio), tally.worst_case,
+               tally.same_bits(), tally.verdict()});
+    for (const auto& [reason, count] : tally.skips) {
+      skips.push_back(
+          fmt::format("  {} (float{}), {} of its cases, {}", group[0]->variant, group[0]->precision, count, reason));
+    }
+  }
+  table.print();
+  constexpr std::size_t skips_shown = 4;
+  if (!skips.empty()) fmt::print("\nSkipped checks:\n");
+  for (std::size_t i = 0; i < skips.size() && (verbose || i < skips_shown); ++i) fmt::print("{}\n", skips[i]);
+  if (!verbose && skips.size() > skips_shown)
+    fmt::print("  and {} more; --verbose shows them\n", skips.size() - skips_shown);
+
+  const auto share = [&](int count) { return 100.0 * count / total.samples; };
+  fmt::print("\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32 and {:.1f}% skipped.\n", total.samples,
+             share(total.judged), share(total.beyond_float32), share(total.skipped()));
+  fmt::print("On {}, {} of {} runs of a variant on a case failed.\n", device.description(), total.failed_cases,
+             outcomes.size());
+}
+
+}  // namespace truestep

@@ -1,0 +1,62 @@
+#include "harness/stages/matrices.hpp"
+
+#include <cmath>
+
+#include "harness/core/poison.hpp"
+
+namespace truestep {
+
+reference::Rounding rounding_of(Type precision) {
+  return precision == Type::float64 ? reference::Rounding::of<double>() : reference::Rounding::of<float>();
+}
+
+Finding compare(const std::string& check, const std::string& subject, const WideMatrix& value, const WideMatrix& truth,
+                const WideMatrix& bound) {
+  Wide worst = 0;
+  Wide squares = 0;
+  Index row = 0;
+  Index column = 0;
+  Index entries = 0;
+  Index beyond = 0;
+  for (Index i = 0; i < value.rows(); ++i) {
+    for (Index j = 0; j <= std::min(i, value.cols() - 1); ++j, ++entries) {
+      Wide ratio = std::abs(value(i, j) - truth(i, j)) / bound(i, j);
+      if (!std::isfinite(ratio) || !std::isfinite(bound(i, j))) ratio = std::numeric_limits<Wide>::infinity();
+      squares += ratio * ratio;
+      beyond += ratio > 1 ? 1 : 0;
+      if (ratio > worst) std::tie(worst, row, column) = std::tuple(ratio, i, j);
+    }
+  }
+  Finding finding{.check = check,
+                  .ratio = static_cast<double>(worst),
+                  .typical_ratio = static_cast<double>(std::sqrt(squares / static_cast<Wide>(entries)))};
+  if (beyond == 0) return finding;
+  finding.verdict = Verdict::fail;
+  const Shape entry = value.cols() == 1 ? Shape{row} : Shape{row, column};
+  finding.reason = fmt::format(
+      "{} of {} entries exceed their bound\n"
+      "worst {}{}: got {:.10g}, truth {:.10g}, error {:.2e}, bound {:.2e} ({:.3g} times over)",
+      beyond, entries, subject, describe(entry), value(row, column), truth(row, column),
+      std::abs(value(row, column) - truth(row, column)), bound(row, column), worst);
+  return finding;
+}
+
+std::optional<Finding> find_non_finite(const std::string& check, const std::string& name, const Array& output) {
+  std::size_t first = output.size();
+  std::size_t count = 0;
+  for (std::size_t i = output.size(); i-- > 0;) {
+    if (std::isfinite(output.get(i))) continue;
+    first = i;
+    ++count;
+  }
+  if (count == 0) return std::nullopt;
+  const char* hint = "";
+  if (holds_poison(output, first, Poison::output)) hint = ": it was never written, or was read before it was";
+  if (holds_poison(output, first, Poison::padding)) hint = ", from padding or a triangle that must not be read";
+  return Finding{.check = check,
+                 .verdict = Verdict::fail,
+                 .reason = fmt::format("{} entries of {} are not finite\nfirst {}{} is {}{}", count, name, name,
+                                       output.position(first), output.get(first), hint)};
+}
+
+}  // namespace truestep

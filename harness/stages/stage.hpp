@@ -1,0 +1,84 @@
+// A stage as the harness sees it: its arrays, its truth and its acceptance rule.
+#pragma once
+
+#include <optional>
+
+#include "harness/storage/golden.hpp"
+
+namespace truestep {
+
+// In rising order of what a result shows when its samples differ.
+enum class Verdict { skipped, pass, unconverged, beyond_float32, fail };
+
+const char* name_of(Verdict verdict);
+
+// One array of a stage. A real array has the kernel's precision; a golden holds inputs as float32.
+struct Field {
+  std::string name;
+  std::vector<std::string> axes{};  // after the sample axis
+  bool integer = false;
+  bool optional = false;
+  bool varies = false;        // an input that changes along a path
+  bool intermediate = false;  // an output that is only a means to the others
+};
+
+// An input NAME that varies may come with NAME_path, which holds its values in the calls before the sample's own.
+inline constexpr std::string_view path_suffix = "_path";
+
+// What a variant did with one sample. A variant without state gets only the last call.
+struct Trial {
+  std::vector<Arrays> inputs;   // for each call, without the sample axis
+  std::vector<Arrays> outputs;  // likewise; a triangular output is in the lower triangle, with zeros above
+  Arrays truth;                 // of the last call
+  Type precision = Type::float32;
+};
+
+// The outcome of one check on one call.
+struct Finding {
+  std::string check;
+  Verdict verdict = Verdict::pass;
+  std::optional<double> ratio{};  // the worst error over its bound
+  double typical_ratio = 0;       // their root mean square, which is steadier
+  std::string reason{};
+  int call = 0;
+};
+
+// Methods that take `sample` get arrays without the sample axis.
+class Stage {
+ public:
+  virtual ~Stage() = default;
+
+  [[nodiscard]] virtual std::string name() const = 0;
+  [[nodiscard]] virtual std::string summary() const = 0;
+  [[nodiscard]] virtual std::vector<Field> inputs() const = 0;
+  [[nodiscard]] virtual std::vector<Field> outputs() const = 0;
+  [[nodiscard]] virtual std::vector<Field> truth_fields() const = 0;
+
+  // Throws InputError, starting with the array's name, for values that the stage cannot take. Shapes are right.
+  virtual void check_values(const Arrays& sample) const = 0;
+
+  // Adds the inputs that follow from earlier stages to those that were captured or generated.
+  virtual void link_inputs(const Golden& /*golden*/, Arrays& /*in*/) const {}
+
+  // Fills in what a call of a path does not store, given the call after it.
+  virtual void complete_call(Arrays& /*call*/, const Arrays& /*next*/) const {}
+
+  // Fills what a kernel must not read with whatever does the most harm if it is read.
+  virtual void poison_padding(Arrays& /*call*/) const {}
+
+  [[nodiscard]] virtual Arrays truth(const Arrays& sample) const = 0;
+  [[nodiscard]] virtual std::vector<Finding> judge(const Trial& trial) const = 0;
+
+  // How far two float32 results for one sample's inputs are apart, in units of the bound. Empty if `name` has none.
+  [[nodiscard]] virtual std::optional<double> distance(const Arrays& sample, const std::string& name,
+                                                       const Array& before, const Array& after) const = 0;
+};
+
+// In the order of a step.
+const std::vector<const Stage*>& all_stages();
+const Stage* find_stage(const std::string& name);
+
+// "hessian" of "hessian/serial".
+std::string stage_of(const std::string& variant);
+
+}  // namespace truestep

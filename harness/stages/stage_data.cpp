@@ -1,0 +1,154 @@
+#include "harness/stages/stage_data.hpp"
+
+#include <cmath>
+
+#include "harness/core/parallel.hpp"
+#include "harness/core/text.hpp"
+#include "truestep/contract.hpp"
+
+namespace truestep {
+namespace {
+
+constexpr std::int64_t longest_path = 256;
+
+const Extents limits{{"samples", limit::worlds},
+                     {"calls", longest_path},
+                     {"nv", limit::dofs},
+                     {"rows", limit::rows},
+                     {"contacts", limit::contacts}};
+
+void check_shape(const std::string& name, const Array& array, const std::vector<std::string>& axes, Extents& extents) {
+  const auto mismatch = [&](const std::string& detail) {
+    return InputError("{} has the shape {}, and should be [{}]{}", name, describe(array.shape()), join(axes, ","),
+                      detail);
+  };
+  if (array.shape().size() != axes.size()) throw mismatch("");
+  for (std::size_t i = 0; i < axes.size(); ++i) {
+    const std::int64_t length = array.shape()[i];
+    if (!limits.contains(axes[i])) {
+      if (std::to_string(length) != axes[i]) throw mismatch("");
+      continue;
+    }
+    const std::int64_t least = axes[i] == "rows" || axes[i] == "contacts" ? 0 : 1;
+    if (length < least || length > limits.at(axes[i])) {
+      throw mismatch(fmt::format(" with {} from {} to the limit of {}", axes[i], least, limits.at(axes[i])));
+    }
+    const std::int64_t known = extents.try_emplace(axes[i], length).first->second;
+    if (known != length) throw mismatch(fmt::format(" with {} = {}, as in the other arrays", axes[i], known));
+  }
+}
+
+void check_fields(const std::vector<Field>& fields, const Arrays& arrays, Type real, Extents& extents) {
+  std::vector<std::string> known;
+  for (const Field& field : fields) {
+    if (!field.optional && !arrays.contains(field.name)) throw InputError("{} is missing", field.name);
+    if (field.optional && !arrays.contains(field.name)) continue;
+    for (const bool is_path : {false, true}) {
+      const std::string name = is_path ? field.name + std::string(path_suffix) : field.name;
+      if (!arrays.contains(name) || (is_path && !field.varies)) continue;
+      const Type expected = field.integer ? Type::int32 : real;
+      if (arrays.at(name).type() != expected) {
+        throw InputError("{} is {}, and should be {}", name, name_of(arrays.at(name).type()), name_of(expected));
+      }
+      std::vector<std::string> axes{"samples"};
+      if (is_path) axes.emplace_back("calls");
+      axes.insert(axes.end(), field.axes.begin(), field.axes.end());
+      check_shape(name, arrays.at(name), axes, extents);
+      known.push_back(name);
+    }
+  }
+  for (const auto& [name, array] : arrays) {
+    if (std::find(known.begin(), known.end(), name) != known.end()) continue;
+    for (const Field& field : fields) known.push_back(field.name);
+    throw InputError("{} is no array of this stage{}", name, suggestion(name, known));
+  }
+}
+
+// As stored, without what Stage::complete_call adds.
+std::vector<Arrays> stored_calls(const Arrays& in) {
+  std::vector<Arrays> calls{last_call_of(in)};
+  for (const auto& [name, path] : in) {
+    if (!name.ends_with(path_suffix)) continue;
+    const Arrays last = calls.back();
+    calls.resize(path.extent(1) + 1, last);
+    for (int call = 0; call < path.extent(1); ++call) {
+      Array& values = calls[call].at(name.substr(0, name.size() - path_suffix.size()));
+      values = values.clone();
+      for (int sample = 0; sample < path.extent(0); ++sample) values[sample].assign(path[sample][call]);
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+Extents extents_of(const Stage& stage, const Arrays& in) {
+  Extents extents;
+  check_fields(stage.inputs(), in, Type::float32, extents);
+  return extents;
+}
+
+Shape shape_of(const Field& field, const Extents& extents) {
+  Shape shape{extents.at("samples")};
+  for (const std::string& axis : field.axes) shape.push_back(extents.at(axis));
+  return shape;
+}
+
+void validate(const Stage& stage, const StageData& data, const std::string& source) {
+  std::string group = "in";
+  std::string place;
+  try {
+    Extents extents = extents_of(stage, data.in);
+    const std::vector<Arrays> calls = stored_calls(data.in);
+    for (std::size_t call = calls.size(); call-- > 0;) {
+      for (int sample = 0; sample < sample_count(data.in); ++sample) {
+        place = fmt::format(" (sample {}{})", sample, call + 1 < calls.size() ? fmt::format(", call {}", call) : "");
+        stage.check_values(sample_of(calls[call], sample));
+      }
+    }
+    group = "truth";
+    place.clear();
+    if (!data.truth.empty()) check_fields(stage.truth_fields(), data.truth, Type::float64, extents);
+  } catch (const InputError& error) {
+    throw InputError("{}: /{}/{}/{}{}", source, stage.name(), group, error.what(), place);
+  }
+}
+
+Arrays last_call_of(const Arrays& in) {
+  Arrays call = in;
+  std::erase_if(call, [](const auto& entry) { return entry.first.ends_with(path_suffix); });
+  return call;
+}
+
+std::vector<Arrays> calls_of(const Stage& stage, const Arrays& in) {
+  std::vector<Arrays> calls = stored_calls(in);
+  for (std::size_t call = calls.size() - 1; call-- > 0;) stage.complete_call(calls[call], calls[call + 1]);
+  return calls;
+}
+
+Arrays compute_truth(const Stage& stage, const Arrays& in) {
+  const Arrays last = last_call_of(in);
+  std::vector<Arrays> samples(sample_count(last));
+  parallel_for(sample_count(last), [&](int sample) { samples[sample] = stage.truth(sample_of(last, sample)); });
+  return stack(samples);
+}
+
+void require_finite(const std::string& name, const Array& values, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) {
+    if (!std::isfinite(values.get(i))) throw InputError("{}{} is {}", name, values.position(i), values.get(i));
+  }
+}
+
+void require_symmetric(const std::string& name, const Array& matrix) {
+  require_finite(name, matrix, matrix.size());
+  const std::size_t n = matrix.extent(0);
+  for (std::size_t i = 0; i < n; ++i) {
+    for (std::size_t j = 0; j < i; ++j) {
+      if (matrix.get(i * n + j) == matrix.get(j * n + i)) continue;
+      throw InputError("{} is not symmetric: [{},{}] is {}, but [{},{}] is {}", name, i, j, matrix.get(i * n + j), j, i,
+                       matrix.get(j * n + i));
+    }
+  }
+}
+
+}  // namespace truestep

@@ -1,0 +1,27 @@
+// What every stage does with its arrays in the same way.
+#pragma once
+
+#include "harness/stages/stage.hpp"
+
+namespace truestep {
+
+// The length of each named axis.
+using Extents = std::map<std::string, std::int64_t>;
+
+Extents extents_of(const Stage& stage, const Arrays& in);
+Shape shape_of(const Field& field, const Extents& extents);
+
+// Checks names, types, shapes, limits and values, of the truth too if there is one. `source` starts each message.
+void validate(const Stage& stage, const StageData& data, const std::string& source);
+
+// The inputs of each call of the samples' paths, and then those of the samples themselves.
+std::vector<Arrays> calls_of(const Stage& stage, const Arrays& in);
+Arrays last_call_of(const Arrays& in);
+
+Arrays compute_truth(const Stage& stage, const Arrays& in);
+
+// For Stage::check_values.
+void require_finite(const std::string& name, const Array& values, std::size_t count);
+void require_symmetric(const std::string& name, const Array& matrix);
+
+}  // namespace truestep

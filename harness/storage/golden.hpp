@@ -1,0 +1,41 @@
+// A golden or a dump in memory, and its file. docs/formats.md describes the layout.
+#pragma once
+
+#include "harness/core/array.hpp"
+#include "harness/core/error.hpp"
+#include "harness/core/files.hpp"
+
+namespace truestep {
+
+inline constexpr int golden_format_version = 1;
+
+struct StageData {
+  Arrays in, truth, out;
+};
+
+struct Golden {
+  std::map<std::string, StageData> stages;
+  std::map<std::string, std::string> provenance;
+  std::vector<std::string> sample_labels;
+
+  // As the file records them; empty in a dump.
+  std::string recorded_content_hash, recorded_inputs_hash;
+
+  [[nodiscard]] std::string content_hash() const;
+  [[nodiscard]] std::string inputs_hash() const;
+
+  // A generated family's inputs are not stored. This is what makes them, or else empty.
+  [[nodiscard]] std::string recipe() const;
+};
+
+// The file comes from a later release, and must not be taken for damaged and replaced.
+struct NewerFormat : InputError {
+  using InputError::InputError;
+};
+
+// Checks the format version, but neither the hashes nor the arrays.
+Golden read_golden_file(const fs::path& path);
+
+void write_golden_file(const fs::path& path, const Golden& golden);
+
+}  // namespace truestep

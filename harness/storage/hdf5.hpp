@@ -1,0 +1,24 @@
+// Whole HDF5 files as named arrays and root attributes.
+#pragma once
+
+#include "harness/core/array.hpp"
+#include "harness/core/files.hpp"
+
+namespace truestep {
+
+struct Hdf5Content {
+  Arrays arrays;  // by path, such as "/cholesky/in/H"
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::int64_t> integers;
+};
+
+bool is_hdf5(const fs::path& path);
+
+// Integers of any width become int32. Datasets that hold no numbers are passed over. Links out of the file, and
+// arrays that would not fit in memory, are refused.
+Hdf5Content read_hdf5(const fs::path& path);
+
+// Compressed, with equal arrays stored once. The same content gives the same bytes.
+void write_hdf5(const fs::path& path, const Hdf5Content& content);
+
+}  // namespace truestep

@@ -1,0 +1,116 @@
+#include "harness/verify/baseline.hpp"
+
+#include <cmath>
+#include <nlohmann/json.hpp>
+#include <numeric>
+
+#include "harness/core/text.hpp"
+
+namespace truestep {
+namespace {
+
+constexpr double tolerated_bits = 1;
+constexpr double standard_errors = 4;
+constexpr std::size_t least_samples = 4;
+
+// Far below any honest typical ratio, so that an error of exactly zero does not make every other one look huge.
+constexpr double negligible_ratio = 1e-4;
+
+std::string key_of(const Outcome& outcome) { return fmt::format("{} float{}", outcome.case_name, outcome.precision); }
+
+std::vector<double> bits_lost(const std::vector<double>& recorded, const std::vector<double>& now) {
+  std::vector<double> bits;
+  for (std::size_t i = 0; i < std::min(recorded.size(), now.size()); ++i) {
+    if (recorded[i] < 0 || now[i] < 0) continue;
+    bits.push_back(std::log2((now[i] + negligible_ratio) / (recorded[i] + negligible_ratio)));
+  }
+  return bits;
+}
+
+}  // namespace
+
+Baselines::Entries& Baselines::entries_of(const std::string& variant) {
+  const auto [entry, is_new] = variants_.try_emplace(variant);
+  const fs::path path = path_of(variant);
+  if (!is_new || !fs::exists(path)) return entry->second;
+  try {
+    const Json file = Json::parse(read_text(path));
+    if (const int version = file.at("format_version"); version > baseline_format_version) {
+      throw NewerFormat("{} has format_version {}, and this release reads up to {}; use a newer truestep",
+                        path.string(), version, baseline_format_version);
+    }
+    file.at("cases").get_to(entry->second);
+  } catch (const Json::exception& error) {
+    throw InputError("{} is not a whole baseline: {}", path.string(), error.what());
+  }
+  return entry->second;
+}
+
+const Measurement* Baselines::find(const Outcome& outcome) {
+  const Entries& entries = entries_of(outcome.variant);
+  return entries.contains(key_of(outcome)) ? &entries.at(key_of(outcome)) : nullptr;
+}
+
+void Baselines::record(const Outcome& outcome) {
+  entries_of(outcome.variant)[key_of(outcome)] = outcome.measurement.value();
+}
+
+int Baselines::save(const std::set<std::string>& cases) {
+  int written = 0;
+  for (const auto& [variant, entries] : variants_) {
+    // A line for each case keeps a diff readable.
+    std::vector<std::string> lines;
+    for (const auto& [key, measurement] : entries) {
+      if (cases.contains(key.substr(0, key.rfind(' ')))) lines.push_back(to_text(key) + ":" + to_text(measurement));
+    }
+    const std::string text = fmt::format("{{\"format_version\":{},\"variant\":{},\"cases\":{{\n{}\n}}}}\n",
+                                         baseline_format_version, to_text(variant), join(lines, ",\n"));
+    const fs::path path = path_of(variant);
+    if (fs::exists(path) ? read_text(path) == text : lines.empty()) continue;
+    fs::create_directories(path.parent_path());
+    write_file(path, text);
+    ++written;
+  }
+  return written;
+}
+
+Result compare_hashes(const Measurement& recorded, const Measurement& now, std::optional<int> sample) {
+  Result result{.check = "baseline-bits"};
+  int changed = 0;
+  for (std::size_t i = now.hashes.size(); i-- > 0;) {
+    const std::size_t stored = sample.value_or(i);
+    if (stored < recorded.hashes.size() && recorded.hashes[stored] == now.hashes[i]) continue;
+    result.sample = static_cast<int>(stored);
+    ++changed;
+  }
+  if (changed == 0) return result;
+  result.verdict = Verdict::fail;
+  result.reason = fmt::format(
+      "the bits of {} of {} samples have changed since the baseline\nif that is intended, run: truestep baseline "
+      "--update",
+      changed, now.hashes.size());
+  return result;
+}
+
+Result compare_errors(const Measurement& recorded, const Measurement& now) {
+  Result result{.check = "baseline-error", .verdict = Verdict::skipped, .reason = "too few samples to compare"};
+  for (const auto& [check, errors] : now.errors) {
+    if (!recorded.errors.contains(check)) continue;
+    const std::vector<double> bits = bits_lost(recorded.errors.at(check), errors);
+    if (bits.size() < least_samples) continue;
+    const auto count = static_cast<double>(bits.size());
+    const double mean = std::reduce(bits.begin(), bits.end()) / count;
+    double squares = 0;
+    for (const double one : bits) squares += (one - mean) * (one - mean);
+    if (mean > std::max(tolerated_bits, standard_errors * std::sqrt(squares / (count - 1) / count))) {
+      result.verdict = Verdict::fail;
+      result.reason = fmt::format("worse than the baseline: the typical error of {} is {:.3g} times what it was", check,
+                                  std::exp2(mean));
+      return result;
+    }
+    result = {.check = result.check};
+  }
+  return result;
+}
+
+}  // namespace truestep

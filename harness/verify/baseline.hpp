@@ -1,0 +1,42 @@
+// What each variant last produced on each case of a library. It catches "changed" and "worse, yet inside the bound".
+#pragma once
+
+#include <set>
+
+#include "harness/verify/result.hpp"
+
+namespace truestep {
+
+inline constexpr int baseline_format_version = 1;
+
+// One JSON file for each variant, read when first needed.
+class Baselines {
+ public:
+  explicit Baselines(fs::path folder) : folder_(std::move(folder)) {}
+
+  // Null if there is none.
+  const Measurement* find(const Outcome& outcome);
+
+  // `outcome` has a measurement of all its case's samples.
+  void record(const Outcome& outcome);
+
+  // Drops the cases that are not among `cases`, and writes the files that would change. Returns how many.
+  int save(const std::set<std::string>& cases);
+
+ private:
+  using Entries = std::map<std::string, Measurement>;  // by "CASE floatBITS"
+  Entries& entries_of(const std::string& variant);
+  [[nodiscard]] fs::path path_of(const std::string& variant) const { return folder_ / (variant + ".json"); }
+
+  fs::path folder_;
+  std::map<std::string, Entries> variants_;
+};
+
+// The check "baseline-bits". `sample` is the one that `now` was restricted to, if any.
+Result compare_hashes(const Measurement& recorded, const Measurement& now, std::optional<int> sample);
+
+// The check "baseline-error". It pairs the samples, and fails if their typical error has on average more than doubled,
+// and by more than four standard errors.
+Result compare_errors(const Measurement& recorded, const Measurement& now);
+
+}  // namespace truestep

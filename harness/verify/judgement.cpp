@@ -1,0 +1,51 @@
+#include "harness/verify/judgement.hpp"
+
+#include <algorithm>
+#include <limits>
+
+namespace truestep {
+namespace {
+
+// A failure without a ratio is a value that is not finite, which is worse than any.
+bool is_worse(const Finding& finding, const Result& than) {
+  if (finding.verdict != than.verdict) return finding.verdict > than.verdict;
+  constexpr double endless = std::numeric_limits<double>::infinity();
+  return finding.ratio.value_or(endless) > than.ratio.value_or(endless);
+}
+
+// Three digits keep a baseline short, and are the same on every machine.
+double rounded(double value) { return std::stod(fmt::format("{:.3g}", std::clamp(value, 1e-30, 1e30))); }
+
+}  // namespace
+
+Judgement judge_run(const Stage& stage, const std::vector<Arrays>& calls, const Run& run, const Arrays& truth,
+                    Type precision, const std::function<void()>& alive) {
+  const int samples = sample_count(calls.back());
+  Judgement judgement;
+  std::map<std::string, Result> worst;
+  for (int sample = 0; sample < samples; ++sample) {
+    alive();
+    Trial trial{.truth = sample_of(truth, sample), .precision = precision};
+    for (const Arrays& inputs : calls) trial.inputs.push_back(sample_of(inputs, sample));
+    for (const Arrays& outputs : run) trial.outputs.push_back(sample_of(outputs, sample));
+    bool beyond = false;
+    for (const Finding& finding : stage.judge(trial)) {
+      if (finding.call + 1 == std::ssize(calls)) {
+        beyond = beyond || finding.verdict == Verdict::beyond_float32;
+        if (finding.ratio) {
+          judgement.errors.try_emplace(finding.check, samples, -1).first->second[sample] =
+              rounded(finding.typical_ratio);
+        }
+      }
+      if (worst.contains(finding.check) && !is_worse(finding, worst[finding.check])) continue;
+      const std::string when =
+          calls.size() > 1 && !finding.reason.empty() ? fmt::format("in call {}, ", finding.call) : "";
+      worst[finding.check] = {finding.check, finding.verdict, finding.ratio, when + finding.reason, sample};
+    }
+    ++(beyond ? judgement.beyond_float32 : judgement.judged);
+  }
+  for (const auto& [check, result] : worst) judgement.results.push_back(result);
+  return judgement;
+}
+
+}  // namespace truestep

@@ -1,0 +1,50 @@
+// What checking a variant on a case yields.
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "harness/stages/stage.hpp"
+
+namespace truestep {
+
+using Json = nlohmann::ordered_json;
+
+// One check over all samples of a case.
+struct Result {
+  std::string check;
+  Verdict verdict = Verdict::pass;
+  std::optional<double> ratio{};
+  std::string reason{};
+  std::optional<int> sample{};  // the worst
+};
+
+// What a baseline records. Each list has an entry for each sample.
+struct Measurement {
+  std::string inputs_hash;
+  std::vector<std::string> hashes;
+  std::map<std::string, std::vector<double>> errors;  // Finding::typical_ratio by check; negative where not judged
+};
+
+// One variant in one precision on one case.
+struct Outcome {
+  std::string case_name, variant;
+  int precision = 32;
+  std::vector<Result> results{};
+  std::optional<Measurement> measurement{};
+  int samples = 0, judged = 0, beyond_float32 = 0;  // the other samples were skipped, or lost in a crash
+  std::string command{};                            // that repeats it
+
+  [[nodiscard]] Verdict verdict() const;  // pass if anything was judged and nothing failed
+  [[nodiscard]] std::string hash() const;
+  [[nodiscard]] std::string command_for(const Result& result) const;
+};
+
+void to_json(Json& json, const Result& result);
+void from_json(const Json& json, Result& result);
+void to_json(Json& json, const Measurement& measurement);
+void from_json(const Json& json, Measurement& measurement);
+
+// Text that is not UTF-8, as a file's name may be, is replaced.
+std::string to_text(const Json& json, int indent = -1);
+
+}  // namespace truestep

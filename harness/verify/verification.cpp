@@ -1,0 +1,193 @@
+#include "harness/verify/verification.hpp"
+
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "harness/core/hash.hpp"
+#include "harness/core/parallel.hpp"
+#include "harness/core/progress.hpp"
+#include "harness/core/text.hpp"
+#include "harness/core/workers.hpp"
+#include "harness/verify/examination.hpp"
+
+namespace truestep {
+namespace {
+
+// Each worker has a context of its own, and contexts take turns on a GPU.
+constexpr int most_gpu_workers = 4;
+
+struct Job {
+  const Subject* subject;
+  Variant variant;
+  Outcome outcome;
+  std::string check = "run", other{};  // what its worker last began
+};
+
+class Campaign {
+ public:
+  Campaign(const Verification& plan, const std::vector<Subject>& subjects)
+      : plan_(plan),
+        other_choice_(emulator(plan.device.name == "emu32" ? 64 : 32)),
+        module_(plan.device.load_module(!plan.fault.empty())),
+        other_module_(other_choice_.load_module(!plan.fault.empty())),
+        fault_(plan.fault.empty() ? nullptr : &module_.fault(plan.fault)) {
+    for (const Subject& subject : subjects) {
+      for (const auto& [stage, data] : subject.golden.stages) {
+        for (const Variant& variant : module_.select(plan.variants, stage))
+          add_jobs(subject, variant, sample_count(data.in));
+      }
+    }
+    require_work();
+  }
+
+  std::vector<Outcome> run() {
+    Progress progress("verify", static_cast<int>(jobs_.size()));
+    run_in_workers({.count = static_cast<int>(jobs_.size()),
+                    .prepare = [&](int job) { return prepare(job); },
+                    .work = [&](const std::string& request, const Send& send) { return work(request, send); },
+                    .receive = [&](int job, const std::string& message) { receive(jobs_[job], message); },
+                    .finish =
+                        [&](int job, const std::optional<Death>& death) {
+                          if (death) blame(jobs_[job], *death);
+                          progress.advance(jobs_[job].outcome.case_name);
+                        }},
+                   plan_.device.emulated() ? job_count() : std::min(job_count(), most_gpu_workers), plan_.timeout);
+    std::vector<Outcome> outcomes;
+    for (Job& job : jobs_) outcomes.push_back(std::move(job.outcome));
+    return outcomes;
+  }
+
+ private:
+  void add_jobs(const Subject& subject, const Variant& variant, int samples) {
+    if (plan_.sample >= samples) {
+      throw InputError("--sample is {}, and {} has the samples 0 to {}", *plan_.sample, subject.name, samples - 1);
+    }
+    for (const int precision : {32, 64}) {
+      if (!variant.offers(real_type(precision)) || plan_.precision.value_or(precision) != precision) continue;
+      std::string command = fmt::format("truestep verify {} --variant {} --device {} --precision {}", subject.arguments,
+                                        shell_word(variant.name()), plan_.device.option(), precision);
+      if (fault_ != nullptr && holds_fault(variant, *fault_)) command += fmt::format(" --fault {}", fault_->name);
+      if (plan_.sample) command += fmt::format(" --sample {}", *plan_.sample);
+      jobs_.push_back({&subject, variant,
+                       Outcome{.case_name = subject.name,
+                               .variant = variant.name(),
+                               .precision = precision,
+                               .samples = plan_.sample ? 1 : samples,
+                               .command = command}});
+    }
+  }
+
+  void require_work() const {
+    if (jobs_.empty()) {
+      throw InputError("nothing to check: none of these variants {}has its stage in these cases",
+                       plan_.precision ? fmt::format("is built in float{} and ", *plan_.precision) : "");
+    }
+    const auto faulty = [&](const Job& job) { return holds_fault(job.variant, *fault_); };
+    if (fault_ != nullptr && std::none_of(jobs_.begin(), jobs_.end(), faulty)) {
+      throw InputError("the fault {} is in {}, which this run would not reach", fault_->name, fault_->variants);
+    }
+  }
+
+  std::optional<std::string> prepare(int index) {
+    Job& job = jobs_[index];
+    if (!hung_.contains(job.variant.base_name())) return to_text({{"job", index}, {"hung", hung_}});
+    job.outcome.results.push_back(
+        {.check = "run", .verdict = Verdict::skipped, .reason = "it has hung on another case"});
+    return std::nullopt;
+  }
+
+  // Runs in a worker.
+  bool work(const std::string& text, const Send& send) {
+    const Json request = Json::parse(text);
+    const Job& job = jobs_[request.at("job").get<int>()];
+    const auto hung = request.at("hung").get<std::set<std::string>>();
+    const auto tell = [&](const Json& message) { send(to_text(message)); };
+    const Observer observer{.begins =
+                                [&](const auto& check, const auto& other) {
+                                  tell({{"begins", check}, {"other", other}});
+                                },
+                            .finds =
+                                [&](const Result& result) {
+                                  tell({{"finds", result}});
+                                },
+                            .measures =
+                                [&](const Measurement& measurement, int judged, int beyond) {
+                                  tell({{"measures", measurement}, {"judged", judged}, {"beyond", beyond}});
+                                },
+                            .has_hung = [&](const std::string& variant) { return hung.contains(variant); }};
+    try {
+      if (!device_) device_.emplace(plan_.device, module_);
+      if (!other_device_) other_device_.emplace(other_choice_, other_module_);
+      const Stage& stage = *find_stage(stage_of(job.variant.base_name()));
+      StageData data = job.subject->golden.stages.at(stage.name());
+      if (plan_.sample) data = {gather(data.in, {&*plan_.sample, 1}), gather(data.truth, {&*plan_.sample, 1})};
+      examine({*device_, *other_device_, stage, job.variant, data, real_type(job.outcome.precision), fault_}, observer);
+      return true;
+    } catch (const InputError& error) {
+      tell({{"bad input", error.what()}});
+    } catch (const DeviceError& error) {
+      tell({{"device failed", error.what()}});
+    } catch (const std::exception& error) {
+      tell({{"kernel failed", error.what()}});
+    }
+    return false;
+  }
+
+  void receive(Job& job, const std::string& text) {
+    const Json message = Json::parse(text);
+    const std::string kind = message.begin().key();
+    const Json& value = message.begin().value();
+    if (kind == "begins") {
+      job.check = value;
+      job.other = message.at("other");
+    } else if (kind == "finds") {
+      add_result(job, value.get<Result>());
+    } else if (kind == "measures") {
+      job.outcome.measurement = value.get<Measurement>();
+      job.outcome.measurement->inputs_hash =
+          hash_arrays(job.subject->golden.stages.at(stage_of(job.outcome.variant)).in);
+      job.outcome.judged = message.at("judged");
+      job.outcome.beyond_float32 = message.at("beyond");
+    } else if (kind == "kernel failed") {
+      blame(job, {false, "failed: " + value.get<std::string>()});
+    } else if (kind == "device failed") {
+      throw DeviceError("{}", value.get<std::string>());
+    } else {
+      throw InputError("{} on {}: {}", job.outcome.variant, job.outcome.case_name, value.get<std::string>());
+    }
+  }
+
+  void add_result(Job& job, Result result) const {
+    if (result.sample && plan_.sample) result.sample = plan_.sample;
+    const std::vector<std::string>& labels = job.subject->golden.sample_labels;
+    if (result.sample && result.verdict == Verdict::fail && *result.sample < std::ssize(labels)) {
+      result.reason += fmt::format("\nsample {} is \"{}\"", *result.sample, labels[*result.sample]);
+    }
+    job.outcome.results.push_back(result);
+  }
+
+  // A twin that crashes or hangs fails its own examination, not this one.
+  void blame(Job& job, const Death& death) {
+    const bool own = job.other.empty();
+    if (death.hung) hung_.insert(own ? job.variant.base_name() : job.other);
+    job.outcome.results.push_back({.check = job.check,
+                                   .verdict = own ? Verdict::fail : Verdict::skipped,
+                                   .reason = (own ? "the kernel" : job.other) + " " + death.cause});
+  }
+
+  const Verification& plan_;
+  const DeviceChoice other_choice_;
+  const Module module_, other_module_;
+  const truestep_fault* fault_;
+  std::vector<Job> jobs_;
+  std::set<std::string> hung_;
+  std::optional<Device> device_, other_device_;  // only ever opened in a worker
+};
+
+}  // namespace
+
+std::vector<Outcome> verify(const Verification& verification, const std::vector<Subject>& subjects) {
+  return Campaign(verification, subjects).run();
+}
+
+}  // namespace truestep

@@ -1,0 +1,29 @@
+// Examines variants on cases, in worker processes.
+#pragma once
+
+#include "harness/device/device.hpp"
+#include "harness/verify/result.hpp"
+
+namespace truestep {
+
+// A case of the library, a golden file or a model.
+struct Subject {
+  std::string name;
+  std::string arguments;  // that name it on the command line, ready for a shell
+  Golden golden;
+  bool in_library = false;
+  bool may_go_unjudged = false;
+};
+
+struct Verification {
+  DeviceChoice device;
+  std::vector<std::string> variants{};  // patterns; none means all
+  std::string fault{};
+  std::optional<int> precision{}, sample{};
+  double timeout = 120;
+};
+
+// One outcome for each variant, precision and subject that has the variant's stage. Throws InputError if there is none.
+std::vector<Outcome> verify(const Verification& verification, const std::vector<Subject>& subjects);
+
+}  // namespace truestep

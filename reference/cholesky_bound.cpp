@@ -1,0 +1,98 @@
+#include "reference/cholesky_bound.hpp"
+
+#include "reference/cholesky.hpp"
+
+namespace truestep::reference {
+namespace {
+
+// Column j, counted from 0, solves H[i, j] = Σ_{k ≤ j} L[i, k]·L[j, k] for its last term. In any order each term is
+// rounded at most j + 2 times, a reciprocal or the diagonal's square root included. A root-free kernel forms a term
+// as W[i, k]·(W[j, k]·(1 / pivot)) and shows L as W / √pivot, which costs up to four more.
+Index column_roundings(Index j) { return j + 6; }
+
+// A rank-one change turns (L[i, k], v[i]) by one plane rotation for each column k, to within γ(12) of the pair's
+// length: 8 roundings in the coefficients and their use, times √2. That holds for an update in its orthogonal form and
+// for a downdate in its mixed form. Entry (i, j ≤ i) of L Lᵀ ± v vᵀ meets j + 1 rotations from each side, and
+// v = √D·J brings 4 roundings of its own.
+Index rank_one_roundings(Index j) { return 24 * (j + 1) + 4; }
+
+// Fills both triangles from entry(i, j), j ≤ i.
+template <class Entry>
+Matrix<Wide> symmetric(Index n, const Entry& entry) {
+  Matrix<Wide> A(n, n);
+  for (Index i = 0; i < n; ++i) {
+    for (Index j = 0; j <= i; ++j) A(i, j) = A(j, i) = entry(i, j);
+  }
+  return A;
+}
+
+// Each product may underflow, and so may a quotient, whose error comes back times the divisor.
+Wide underflow(Index terms, Wide diagonal, const Rounding& rounding) {
+  return static_cast<Wide>(terms) * (1 + diagonal) * rounding.underflow;
+}
+
+}  // namespace
+
+Matrix<Wide> gram(const Matrix<Wide>& L) {
+  return symmetric(L.rows(), [&](Index i, Index j) { return L.row(i).head(j + 1).dot(L.row(j).head(j + 1)); });
+}
+
+// By Cauchy–Schwarz (|L||L|ᵀ)[i, j] ≤ ‖L[i]‖‖L[j]‖, and ‖L[i]‖² ≤ H[i, i] / (1 − γ) by the factor's bound.
+Matrix<Wide> largest_gram(const Matrix<Wide>& H, const Rounding& rounding) {
+  const Vector<Wide> length = H.diagonal().cwiseAbs().cwiseSqrt();
+  const Wide slack = 1 / (1 - rounding.gamma(column_roundings(H.rows())));
+  return symmetric(H.rows(), [&](Index i, Index j) { return slack * length[i] * length[j]; });
+}
+
+Matrix<Wide> factor_bound(const Matrix<Wide>& magnitude, const Rounding& rounding) {
+  const Wide largest = magnitude.diagonal().maxCoeff();
+  return symmetric(magnitude.rows(), [&](Index i, Index j) {
+    return rounding.gamma(column_roundings(j)) * magnitude(i, j) + underflow(column_roundings(j), largest, rounding);
+  });
+}
+
+// No row of (L, v) is ever longer than ρ, where ρ² is the diagonal at the last rebuild plus the churn. The errors of
+// that factor, of each change, and of rounding both Hessians to float32 are all multiples of ρ[i]·ρ[j].
+Matrix<Wide> updated_factor_bound(const Matrix<Wide>& magnitude, std::span<const Vector<Wide>> diagonals,
+                                  std::span<const Update> calls, const Rounding& rounding) {
+  Matrix<Wide> bound = factor_bound(magnitude, rounding);
+  for (const History& history : admissible_histories(calls, diagonals.back())) {
+    const Index flips = history.churn.flips;
+    if (flips == 0 || flips > rank_one_limit) continue;
+    const Vector<Wide> rho = (diagonals[history.rebuilt_at] + history.churn.size.diagonal()).cwiseSqrt();
+    const Wide input_rounding = 2 * Rounding::of<float>().unit;
+    bound = bound.cwiseMax(symmetric(rho.size(), [&](Index i, Index j) {
+      const Wide gamma = rounding.gamma(column_roundings(j) + flips * rank_one_roundings(j));
+      return (gamma / (1 - gamma) + input_rounding) * rho[i] * rho[j];
+    }));
+  }
+  return bound;
+}
+
+// Each substitution solves a triangle within γ(n + 2) of L: n − 1 sums, a product, and a reciprocal with its
+// product. So (H + ΔH)x = b, where |ΔH| is at most the factor's bound plus γ(2n + 4)|L||L|ᵀ.
+Vector<Wide> residual_bound(const Matrix<Wide>& of_factor, const Matrix<Wide>& magnitude, const Vector<Wide>& x,
+                            const Rounding& rounding) {
+  const Index n = x.size();
+  const Matrix<Wide> perturbation = of_factor + rounding.gamma(2 * n + 4) * magnitude;
+  const Wide lost = underflow((n + 2) * (n + 2), magnitude.diagonal().maxCoeff(), rounding);
+  return perturbation.lazyProduct(x.cwiseAbs()).array() + lost;
+}
+
+// Scale H to a unit diagonal. The computed pivots are the exact ones of a matrix within γ / (1 − γ) of it in every
+// entry, so within n times that in norm, and no pivot is smaller than the least eigenvalue. A kernel's own floor may
+// be up to 2nu of the diagonal. So only an eigenvalue within θ of zero leaves the outcome open, and shifting the
+// diagonal by ±θ finds out whether there is one.
+Definiteness definiteness(const Matrix<Wide>& H, const Rounding& rounding) {
+  const Wide gamma = rounding.gamma(column_roundings(H.rows() - 1));
+  const Wide theta = static_cast<Wide>(H.rows()) * (gamma / (1 - gamma) + 2 * rounding.unit);
+  const auto is_definite_with = [&](Wide scale) {
+    Matrix<Wide> shifted = H;
+    shifted.diagonal() *= scale;
+    return factor(shifted).has_value();
+  };
+  if (is_definite_with(1 - theta)) return Definiteness::definite;
+  return is_definite_with(1 + theta) ? Definiteness::marginal : Definiteness::indefinite;
+}
+
+}  // namespace truestep::reference

@@ -1,0 +1,33 @@
+// The backward error of a correct Cholesky kernel, and when it may break down. The bounds hold at any conditioning.
+#pragma once
+
+#include "reference/updates.hpp"
+
+namespace truestep::reference {
+
+// L Lᵀ for a lower triangular L.
+Matrix<Wide> gram(const Matrix<Wide>& L);
+
+// What stands in for |L||L|ᵀ when a kernel does not show its L.
+Matrix<Wide> largest_gram(const Matrix<Wide>& H, const Rounding& rounding);
+
+// |H − L Lᵀ| for a fresh factor, given `magnitude` = |L||L|ᵀ of the computed one.
+Matrix<Wide> factor_bound(const Matrix<Wide>& magnitude, const Rounding& rounding);
+
+// The same for a factor that may have been changed by rank one for each flip. `diagonals` are those of each call's H.
+Matrix<Wide> updated_factor_bound(const Matrix<Wide>& magnitude, std::span<const Vector<Wide>> diagonals,
+                                  std::span<const Update> calls, const Rounding& rounding);
+
+// |H x − b|, given the bound of the factor that was used.
+Vector<Wide> residual_bound(const Matrix<Wide>& of_factor, const Matrix<Wide>& magnitude, const Vector<Wide>& x,
+                            const Rounding& rounding);
+
+enum class Definiteness {
+  definite,   // no correct kernel breaks down
+  marginal,   // rounding decides
+  indefinite  // every correct kernel breaks down
+};
+
+Definiteness definiteness(const Matrix<Wide>& H, const Rounding& rounding);
+
+}  // namespace truestep::reference
