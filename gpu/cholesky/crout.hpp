@@ -31,7 +31,7 @@ SIMT_DEVICE bool factor_serially(const Matrix<Real>& A, int n) {
     const Real reciprocal = 1 / A(j, j);
     for (int i = j + 1; i < n; ++i) {
       finish_entry(A, i, j, reciprocal);
-      if (planted(Fault::lost_bits)) A(i, j) = drop_bits(A(i, j), 3);
+      if (planted(Fault::lost_bits)) A(i, j) = drop_bits(A(i, j), 2);
     }
   }
   return broke;

@@ -64,7 +64,7 @@ inline constexpr std::array fault_catalogue{
     FaultEntry{Fault::order_by_wave, "order-by-wave", "hessian/serial", "64-lane waves add their rows backwards"},
     FaultEntry{Fault::reordered_sum, "reordered-sum", "hessian/gemm-128", "each 16-term dot is summed backwards"},
     FaultEntry{Fault::lost_bits, "lost-bits", "cholesky/serial",
-               "each entry of L below the diagonal loses its last 3 bits, which large systems' bounds allow"},
+               "each entry of L below the diagonal loses its last 2 bits, which the bounds allow"},
     FaultEntry{Fault::ignored_mask, "ignored-mask", "hessian/* cholesky/*", "inactive worlds are computed too"},
     FaultEntry{Fault::ignored_reset, "ignored-reset", "hessian/patch-adaptive cholesky/rank-one",
                "only the first reset forgets the earlier calls"},

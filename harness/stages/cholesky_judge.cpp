@@ -43,7 +43,7 @@ Finding judge_breakdown(const System& system, bool flagged) {
 
 // A negative diagonal would leave L Lᵀ as it is, and is no Cholesky factor.
 Finding judge_factor(const System& system, const WideMatrix& L, const WideMatrix& bound) {
-  Finding finding = compare("bound-L", "(LL')", reference::gram(L), system.H, bound);
+  Finding finding = compare("bound-L", "(LL')[{},{}]", reference::gram(L), system.H, bound);
   if (Index j = 0; finding.verdict == Verdict::pass && L.diagonal().minCoeff(&j) <= 0) {
     finding.verdict = Verdict::fail;
     finding.reason = fmt::format("L[{},{}] is {:.10g}, and must be positive", j, j, L(j, j));
@@ -53,9 +53,9 @@ Finding judge_factor(const System& system, const WideMatrix& L, const WideMatrix
 
 // With the truth at hand the residual is H(x − truth), which does not cancel.
 Finding judge_solution(const System& system, const WideVector& x, const WideVector& bound) {
-  if (!system.truth) return compare("bound-x", "(Hx)", system.H.lazyProduct(x), system.b, bound);
+  if (!system.truth) return compare("bound-x", "(Hx)[{}]", system.H.lazyProduct(x), system.b, bound);
   const WideVector error = x - *system.truth;
-  Finding finding = compare("bound-x", "(Hx)", system.b + system.H.lazyProduct(error), system.b, bound);
+  Finding finding = compare("bound-x", "(Hx)[{}]", system.b + system.H.lazyProduct(error), system.b, bound);
   if (finding.verdict == Verdict::fail) {
     Index i = 0;
     error.cwiseAbs().cwiseProduct(system.H.diagonal().cwiseSqrt()).maxCoeff(&i);

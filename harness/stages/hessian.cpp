@@ -36,7 +36,7 @@ class Hessian final : public Stage {
 
       const Array& H = trial.outputs[call].at("H");
       const auto non_finite = find_non_finite("bound-H", "H", H);
-      findings.push_back(non_finite ? *non_finite : compare("bound-H", "H", to_matrix<Wide>(H), truth, bound));
+      findings.push_back(non_finite ? *non_finite : compare("bound-H", "H[{},{}]", to_matrix<Wide>(H), truth, bound));
       findings.back().call = static_cast<int>(call);
     }
     return findings;

@@ -10,7 +10,7 @@ reference::Rounding rounding_of(Type precision) {
   return precision == Type::float64 ? reference::Rounding::of<double>() : reference::Rounding::of<float>();
 }
 
-Finding compare(const std::string& check, const std::string& subject, const WideMatrix& value, const WideMatrix& truth,
+Finding compare(const std::string& check, const std::string& entry, const WideMatrix& value, const WideMatrix& truth,
                 const WideMatrix& bound) {
   Wide worst = 0;
   Wide squares = 0;
@@ -32,11 +32,10 @@ Finding compare(const std::string& check, const std::string& subject, const Wide
                   .typical_ratio = static_cast<double>(std::sqrt(squares / static_cast<Wide>(entries)))};
   if (beyond == 0) return finding;
   finding.verdict = Verdict::fail;
-  const Shape entry = value.cols() == 1 ? Shape{row} : Shape{row, column};
   finding.reason = fmt::format(
       "{} of {} entries exceed their bound\n"
-      "worst {}{}: got {:.10g}, truth {:.10g}, error {:.2e}, bound {:.2e} ({:.3g} times over)",
-      beyond, entries, subject, describe(entry), value(row, column), truth(row, column),
+      "worst {}: got {:.10g}, truth {:.10g}, error {:.2e}, bound {:.2e} ({:.3g} times over)",
+      beyond, entries, fmt::format(fmt::runtime(entry), row, column), value(row, column), truth(row, column),
       std::abs(value(row, column) - truth(row, column)), bound(row, column), worst);
   return finding;
 }

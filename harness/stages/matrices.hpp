@@ -34,9 +34,9 @@ Array to_array(const Dense& values, Type type) {
 
 reference::Rounding rounding_of(Type precision);
 
-// Compares the lower triangle of square matrices, or the whole of single columns. A failure names the worst entry of
-// `subject`, its value, its truth and its bound. A value that is not finite fails.
-Finding compare(const std::string& check, const std::string& subject, const WideMatrix& value, const WideMatrix& truth,
+// Compares the lower triangle of square matrices, or the whole of single columns. A failure names the worst entry, by
+// a pattern such as "H[{},{}]", with its value, its truth and its bound. A value that is not finite fails.
+Finding compare(const std::string& check, const std::string& entry, const WideMatrix& value, const WideMatrix& truth,
                 const WideMatrix& bound);
 
 // Fails if an entry is not finite, and says whether it was ever written.

@@ -90,7 +90,7 @@ class Campaign {
 
   std::optional<std::string> prepare(int index) {
     Job& job = jobs_[index];
-    if (!hung_.contains(job.variant.base_name())) return to_text({{"job", index}, {"hung", hung_}});
+    if (!failed_by_hanging_.contains(job.variant.name())) return to_text({{"job", index}, {"hung", hung_}});
     job.outcome.results.push_back(
         {.check = "run", .verdict = Verdict::skipped, .reason = "it has hung on another case"});
     return std::nullopt;
@@ -170,6 +170,7 @@ class Campaign {
   void blame(Job& job, const Death& death) {
     const bool own = job.other.empty();
     if (death.hung) hung_.insert(own ? job.variant.base_name() : job.other);
+    if (death.hung && own) failed_by_hanging_.insert(job.variant.name());
     job.outcome.results.push_back({.check = job.check,
                                    .verdict = own ? Verdict::fail : Verdict::skipped,
                                    .reason = (own ? "the kernel" : job.other) + " " + death.cause});
@@ -180,7 +181,8 @@ class Campaign {
   const Module module_, other_module_;
   const truestep_fault* fault_;
   std::vector<Job> jobs_;
-  std::set<std::string> hung_;
+  // A variant that has hung is not run as a twin again. Its own runs stop only once one of them has failed for it.
+  std::set<std::string> hung_, failed_by_hanging_;
   std::optional<Device> device_, other_device_;  // only ever opened in a worker
 };
 

@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.25)
+project(truestep VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Verification suite and golden data for GPU rigid-body solvers")
+
+# AUTO builds a part if its tools are found, and ON fails if they are not.
+set(TRUESTEP_CUDA AUTO CACHE STRING "Build the CUDA modules: AUTO, ON or OFF")
+set(TRUESTEP_HIP AUTO CACHE STRING "Build the HIP module: AUTO, ON or OFF")
+set(TRUESTEP_MUJOCO AUTO CACHE STRING "Build the capture of models: AUTO, ON or OFF")
+set(TRUESTEP_DEPS "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "Where ./run puts what Debian lacks")
+set(TRUESTEP_MODELS "${PROJECT_SOURCE_DIR}/../shared/models/public" CACHE PATH "Further models to test, if present")
+option(TRUESTEP_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+# The build tree has the layout of an installation, so the program finds its modules and its library in the same way.
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/truestep")
+# The old kind of search path also serves the libraries' own dependencies.
+set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/truestep/runtime" "$ORIGIN/runtime")
+add_link_options(LINKER:--disable-new-dtags)
+file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
+file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/share/truestep" SYMBOLIC)
+
+add_library(truestep-settings INTERFACE)
+target_include_directories(truestep-settings INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
+# Contraction is off everywhere: goldens, generated inputs and emulated kernels must not depend on the compiler.
+target_compile_options(truestep-settings INTERFACE
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers>
+  $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRUESTEP_WERROR}>>:-Werror>)
+
+include(CTest)
+include(cmake/dependencies.cmake)
+add_subdirectory(reference)
+add_subdirectory(gpu)
+add_subdirectory(harness)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()
+include(cmake/bundle.cmake)

@@ -1,0 +1,24 @@
+# `cmake --install` makes a bundle: a folder that can be moved anywhere, and in which `ctest` runs. It takes the parts
+# that have been built, and the libraries that a bare machine lacks. A GPU's own runtime stays the machine's.
+get_property(modules GLOBAL PROPERTY TRUESTEP_MODULES)
+list(REMOVE_ITEM modules emulator)
+
+install(TARGETS truestep emulator RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin LIBRARY DESTINATION lib/truestep)
+install(TARGETS ${modules} LIBRARY DESTINATION lib/truestep OPTIONAL)
+install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/truestep/runtime
+        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+install(DIRECTORY cases goldens DESTINATION share/truestep)
+install(FILES LICENSE README.md DESTINATION share/truestep)
+
+if(TARGET capture)
+  install(TARGETS capture RUNTIME DESTINATION bin OPTIONAL)
+  install(IMPORTED_RUNTIME_ARTIFACTS mujoco LIBRARY DESTINATION lib/truestep/runtime)
+  get_filename_component(mujoco_folder "${MUJOCO_LIBRARY}" DIRECTORY)
+  install(DIRECTORY "${mujoco_folder}/plugin" DESTINATION lib/truestep/runtime OPTIONAL)
+  install(DIRECTORY "${mujoco_folder}/licenses/" DESTINATION share/truestep/mujoco-licenses OPTIONAL)
+endif()
+
+if(TARGET truestep-tests)
+  install(TARGETS truestep-tests RUNTIME DESTINATION bin OPTIONAL)
+  install(FILES tests/discover.cmake DESTINATION . RENAME CTestTestfile.cmake)
+endif()

@@ -1,0 +1,43 @@
+# The CUDA modules. Included by gpu/CMakeLists.txt.
+set(has_cuda OFF)
+if(TRUESTEP_CUDA)
+  find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)
+  if(CMAKE_CUDA_COMPILER)
+    set(has_cuda ON)
+  endif()
+endif()
+truestep_report_part(TRUESTEP_CUDA ${has_cuda} "CUDA")
+if(NOT has_cuda)
+  return()
+endif()
+
+set(CMAKE_CUDA_ARCHITECTURES 90 CACHE STRING "The CUDA architectures to build for")
+set(CMAKE_CUDA_STANDARD 20)
+enable_language(CUDA)
+# CMake knows this flag only from 3.25.2 on.
+set(CMAKE_CUDA20_EXTENSION_COMPILE_OPTION -std=c++20)
+
+# A source has one language in a folder, and the kernels are already C++ here, so nvcc gets them through wrappers.
+set(wrappers "")
+foreach(source IN LISTS kernel_sources ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/simt/gpu_runtime.cpp")
+  file(RELATIVE_PATH relative "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+  file(CONFIGURE OUTPUT "cuda/${relative}.cu" CONTENT "#include \"gpu/${relative}\"\n")
+  list(APPEND wrappers "${CMAKE_CURRENT_BINARY_DIR}/cuda/${relative}.cu")
+endforeach()
+
+foreach(name cuda cuda-faults)
+  truestep_add_module(${name} ${wrappers})
+  # The CUDA runtime is linked in, so these need no search path.
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "")
+  target_compile_definitions(${name} PRIVATE TRUESTEP_CUDA)
+  # The strict profile: no contraction, IEEE division and square root, no flush to zero.
+  target_compile_options(${name} PRIVATE -fmad=false -prec-div=true -prec-sqrt=true -ftz=false -Xcompiler=-ffp-contract=off
+                         $<$<BOOL:${TRUESTEP_WERROR}>:-Werror=all-warnings>)
+endforeach()
+
+find_package(CUDAToolkit)
+if(TARGET CUDA::cusolver)
+  truestep_add_module(cusolver vendor/cusolver.cpp)
+  target_link_libraries(cusolver PRIVATE CUDA::cusolver CUDA::cudart_static)
+  set_target_properties(cusolver PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

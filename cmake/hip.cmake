@@ -1,0 +1,50 @@
+# The HIP modules. Included by gpu/CMakeLists.txt. CMake's own HIP language needs a full ROCm installation, so Clang is
+# called directly: ROCm's if there is one, and otherwise a distribution's with newer device libraries.
+set(TRUESTEP_HIP_ARCHITECTURES gfx942 CACHE STRING "The AMD architectures to build for")
+
+set(has_hip OFF)
+if(TRUESTEP_HIP)
+  set(rocm $ENV{ROCM_PATH} /opt/rocm)
+  find_program(HIP_CLANG NAMES amdclang++ clang++-19 NAMES_PER_DIR HINTS ${rocm} PATH_SUFFIXES bin)
+  find_path(HIP_INCLUDE_DIR hip/hip_runtime.h HINTS ${rocm} PATH_SUFFIXES include)
+  find_library(HIP_LIBRARY amdhip64 HINTS ${rocm} PATH_SUFFIXES lib)
+  list(GET TRUESTEP_HIP_ARCHITECTURES 0 first)
+  string(REGEX REPLACE "^gfx([^:]*).*" "oclc_isa_version_\\1.bc" bitcode "${first}")
+  find_path(HIP_BITCODE_DIR ${bitcode} HINTS ${rocm} "${TRUESTEP_DEPS}/rocm-device-libs"
+            PATH_SUFFIXES amdgcn/bitcode lib/amdgcn/bitcode)
+  if(HIP_CLANG AND HIP_INCLUDE_DIR AND HIP_LIBRARY AND HIP_BITCODE_DIR)
+    set(has_hip ON)
+  endif()
+endif()
+truestep_report_part(TRUESTEP_HIP ${has_hip} "HIP")
+if(NOT has_hip)
+  return()
+endif()
+
+get_filename_component(hip_root "${HIP_INCLUDE_DIR}" DIRECTORY)
+list(TRANSFORM TRUESTEP_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE hip_flags)
+list(APPEND hip_flags
+  -x hip -std=c++20 -O3 -fPIC -fvisibility=hidden -Wall $<$<BOOL:${TRUESTEP_WERROR}>:-Werror> -DTRUESTEP_HIP
+  "--rocm-path=${hip_root}" "--rocm-device-lib-path=${HIP_BITCODE_DIR}"
+  "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include"
+  # The strict profile.
+  -ffp-contract=off -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero
+  # Clang silently gives up on a large unroll, and then moves register tiles to scratch.
+  -mllvm -pragma-unroll-threshold=1000000)
+
+foreach(name hip hip-faults)
+  set(objects "")
+  foreach(source IN LISTS kernel_sources ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/simt/gpu_runtime.cpp")
+    file(RELATIVE_PATH relative "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
+    string(MAKE_C_IDENTIFIER "${name}/${relative}" stem)
+    set(object "${CMAKE_CURRENT_BINARY_DIR}/${stem}.o")
+    add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d"
+      COMMAND "${HIP_CLANG}" ${hip_flags} $<$<STREQUAL:${name},hip-faults>:-DTRUESTEP_FAULTS>
+              -MD -MF "${object}.d" -c "${source}" -o "${object}"
+      COMMENT "Building HIP object ${name}/${relative}" COMMAND_EXPAND_LISTS VERBATIM)
+    list(APPEND objects "${object}")
+  endforeach()
+  truestep_add_module(${name} ${objects})
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON)
+  target_link_libraries(${name} PRIVATE "${HIP_LIBRARY}")
+endforeach()

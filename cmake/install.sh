@@ -1,0 +1,70 @@
+# shellcheck shell=bash
+# How ./run gets what is missing: Debian's packages for the system, and the rest into .deps.
+
+deps=${root:?}/.deps
+mujoco_version=3.12.0
+rocm_device_libs_version=6.4.3
+
+say() { echo "run: $*" >&2; }
+stop() { say "$*"; exit 2; }
+
+install_packages() {
+  local package missing=() as_root=()
+  command -v apt-get >/dev/null || stop "install the counterparts of these Debian packages, then try again: $*"
+  for package in "$@"; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} -gt 0 ] || return 0
+  if [ "$(id -u)" != 0 ]; then
+    command -v sudo >/dev/null || stop "have these packages installed, or see docs/building.md: ${missing[*]}"
+    as_root=(sudo)
+  fi
+  say "installing with apt-get: ${missing[*]}"
+  "${as_root[@]}" apt-get update -qq >&2 || say "the package lists could not be updated"
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" \
+    >/dev/null || stop "apt-get could not install: ${missing[*]}"
+}
+
+install_libraries() {
+  local tools=()
+  command -v g++ >/dev/null || tools+=(g++)
+  command -v cmake >/dev/null || tools+=(cmake)
+  command -v ninja >/dev/null || tools+=(ninja-build)
+  install_packages "${tools[@]}" libeigen3-dev libboost-dev libboost-context-dev libhdf5-dev doctest-dev libcli11-dev \
+    libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev
+}
+
+# Each download is unpacked beside its place and then renamed, so an interrupted one is never taken for whole.
+fresh_folder() {
+  rm -rf "$deps/partial"
+  mkdir -p "$deps/partial"
+}
+
+install_mujoco() {
+  [ ! -d "$deps/mujoco" ] || return 0
+  python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
+  say "downloading MuJoCo $mujoco_version, whose wheel holds the C library, into $deps/mujoco"
+  fresh_folder
+  python3 -m pip download --quiet --disable-pip-version-check --no-deps --only-binary :all: --python-version 3.11 \
+    --dest "$deps/partial" "mujoco==$mujoco_version" >&2 || stop "pip could not download MuJoCo"
+  python3 -m zipfile --extract "$deps"/partial/mujoco-*.whl "$deps/partial"
+  mkdir "$deps/partial/kept"
+  mv "$deps"/partial/mujoco/{include,plugin,libmujoco.so*} "$deps"/partial/mujoco-*.dist-info/licenses "$deps/partial/kept"
+  mv "$deps/partial/kept" "$deps/mujoco"
+  rm -rf "$deps/partial"
+}
+
+# Debian's device libraries stop at gfx90a, so these come from conda-forge.
+install_hip() {
+  local conda
+  install_packages clang-19 clang-tools-19 lld-19 libamdhip64-dev
+  [ ! -d "$deps/rocm-device-libs" ] || return 0
+  conda=$(command -v micromamba mamba conda | head -n 1) || true
+  [ -n "$conda" ] || stop "HIP needs ROCm, or else micromamba or conda to fetch its device libraries"
+  say "downloading rocm-device-libs $rocm_device_libs_version from conda-forge into $deps/rocm-device-libs"
+  fresh_folder
+  "$conda" create --quiet --yes --no-deps --override-channels --channel conda-forge --prefix "$deps/partial/libs" \
+    "rocm-device-libs=$rocm_device_libs_version" >&2 || stop "$conda could not download rocm-device-libs"
+  mv "$deps/partial/libs" "$deps/rocm-device-libs"
+  rm -rf "$deps/partial"
+}

@@ -1,0 +1,13 @@
+# Copies the compilation database FROM to TO, keeping one entry for each C++ source.
+file(READ "${FROM}" database)
+string(JSON count LENGTH "${database}")
+math(EXPR last "${count} - 1")
+set(kept "")
+foreach(index RANGE ${last})
+  string(JSON entry GET "${database}" ${index})
+  if(NOT entry MATCHES "/(emulator|cuda|cuda-faults)\\.dir/")
+    string(APPEND kept "${separator}${entry}")
+    set(separator ",\n")
+  endif()
+endforeach()
+file(WRITE "${TO}" "[${kept}]\n")

@@ -1,0 +1,132 @@
+// Every planted fault is caught, and every check catches one.
+#include "harness/core/text.hpp"
+#include "tests/support.hpp"
+
+namespace truestep::testing {
+namespace {
+
+struct Catch {
+  std::string fault, variant, cases, check;
+  bool needs_emulator = false;
+};
+
+const std::vector<Catch> catches{
+    {"P1", "hessian/patch-adaptive", "humanoid", "bound-H"},
+    {"P4", "cholesky/tile16", "borders_n17", "guards"},
+    {"P4", "cholesky/tile16", "humanoid", "batch"},
+    {"P5", "cholesky/tile16-fused", "borders_n17", "bound-x"},
+    {"P6", "hessian/patch-adaptive", "hail_capacity", "bound-H"},
+    {"P6", "hessian/patch-adaptive", "active_sets_n17", "bound-H"},
+    {"P6", "cholesky/rank-one", "active_sets_n17", "bound-L"},
+    {"P8", "cholesky/tile16", "borders_n5", "bound-L"},
+    {"P26", "hessian/gemm-96", "quadruped", "bound-H"},
+    {"unguarded-pivot", "cholesky/fast", "indefinite_n13", "breakdown"},
+    {"timid-pivot", "cholesky/serial", "conditioned_n16", "breakdown"},
+    {"stale-factor", "cholesky/skip-unchanged", "active_sets_n17", "bound-L"},
+    // On a GPU a race may or may not be lost.
+    {"missing-barrier", "cholesky/crout-shared", "borders_n33", "repeat", true},
+    {"order-by-position", "hessian/serial", "humanoid", "batch"},
+    // The other device is the emulator at 32 lanes, which an NVIDIA card resembles.
+    {"order-by-wave", "hessian/serial", "humanoid", "devices", true},
+    {"reordered-sum", "hessian/gemm-128", "humanoid", "exact"},
+    {"reordered-sum", "hessian/gemm-128", "humanoid", "baseline-bits"},
+    {"lost-bits", "cholesky/serial", "conditioned_n64", "baseline-error"},
+    {"ignored-mask", "cholesky/fast", "borders_n9", "guards"},
+    {"ignored-reset", "hessian/patch-adaptive", "humanoid", "repeat"},
+    {"waits-in-enqueue", "cholesky/serial", "borders_n4", "repeat"},
+    {"crash", "cholesky/serial", "borders_n4", "run"},
+};
+
+Reply verify(const std::string& arguments) { return cli("verify " + arguments + " --device " + device()); }
+bool emulated() { return device().starts_with("emu"); }
+
+}  // namespace
+
+TEST_SUITE_BEGIN("device/faults");
+
+TEST_CASE("each fault fails the check that is meant for it") {
+  for (const Catch& expected : catches) {
+    if (expected.needs_emulator && !emulated()) continue;
+    INFO(expected.fault, " in ", expected.variant, " on ", expected.cases);
+    const Reply reply =
+        verify(fmt::format("{} --variant {} --fault {}", expected.cases, expected.variant, expected.fault));
+    REQUIRE_STATUS(reply, 1);
+    CHECK_MESSAGE(reply.checks("fail").contains(expected.check), reply.text);
+  }
+}
+
+TEST_CASE("no fault of the catalogue is left out of these tests") {
+  std::set<std::string> tested{"tf32-product", "hang"};
+  for (const Catch& expected : catches) tested.insert(expected.fault);
+  const Reply listed = cli("list faults");
+  CHECK(listed.json.at("faults").size() == tested.size());
+  for (const Json& fault : listed.json.at("faults")) CHECK_MESSAGE(tested.contains(fault.at("name")), fault.dump());
+}
+
+TEST_CASE("a TF32-width product breaks a bound in every variant") {
+  const Reply reply = verify("humanoid --fault tf32-product");
+  REQUIRE_STATUS(reply, 1);
+  const Reply listed = cli("list variants");
+  for (const Json& variant : listed.json.at("variants")) {
+    const std::set<std::string> failed = reply.checks("fail", variant.at("name"));
+    CHECK_MESSAGE((failed.contains("bound-H") || failed.contains("bound-L")), variant.dump());
+  }
+}
+
+TEST_CASE("a fault stays unseen where its conditions are not met") {
+  CHECK(verify("borders_n16 borders_n32 --variant cholesky/tile16 --fault P4").status == 0);
+  CHECK(verify("borders_n16 --variant cholesky/tile16-fused --fault P5").status == 0);
+  CHECK(verify("borders_n5 --variant cholesky/tile16 --fault P8 --precision 32").status == 0);
+}
+
+TEST_CASE("the baseline catches an error that has grown inside the bound") {
+  const Reply reply = verify("conditioned_n64 --variant cholesky/serial --precision 32 --fault lost-bits");
+  CHECK(reply.checks("fail") == std::set<std::string>{"baseline-bits", "baseline-error"});
+}
+
+TEST_CASE("a failure says where it is, and its command repeats it") {
+  const Reply reply = verify("humanoid --variant hessian/serial --fault tf32-product");
+  const Json& failure = reply.json.at("results").at(0);
+  REQUIRE(failure.at("verdict") == "fail");
+  CHECK_SAYS(reply,
+             fmt::format("FAIL hessian/serial (float32) on humanoid, sample {}", failure.at("sample").get<int>()));
+  for (const char* part : {"worst H[", ": got ", ", truth ", ", bound ", "times over", "is \"step "})
+    CHECK_SAYS(reply, part);
+  CHECK_SAYS(reply, "repeat: " + failure.at("repeat").get<std::string>());
+
+  const Reply again = shell(failure.at("repeat"));
+  REQUIRE_STATUS(again, 1);
+  CHECK_SAYS(again, split(failure.at("reason").get<std::string>(), '\n').at(1));
+}
+
+TEST_CASE("a crash or a hang fails its own variant, and the rest go on") {
+  for (const std::string fault : {"crash", "hang"}) {
+    // A kernel that never ends is not left on a card that others may share.
+    if (fault == "hang" && !emulated()) continue;
+    const Reply reply = verify("borders_n4 borders_n5 --variant 'cholesky/*' --fault " + fault +
+                               (fault == "hang" ? " --timeout 2" : ""));
+    REQUIRE_STATUS(reply, 1);
+    CHECK(reply.checks("fail", "cholesky/serial") == std::set<std::string>{"run"});
+    CHECK(reply.checks("pass", "cholesky/serial").empty());
+    // Serial is the twin of this one.
+    CHECK(reply.checks("fail", "cholesky/crout-shared").empty());
+    CHECK(reply.checks("skipped", "cholesky/crout-shared") == std::set<std::string>{"exact"});
+    CHECK(reply.checks("pass", "cholesky/tile16-fused").contains("exact"));
+  }
+}
+
+TEST_CASE("bench reports no time for a wrong result") {
+  const std::string bench =
+      "bench cholesky --sizes 20 --worlds 40 --repeats 2 --variant cholesky/tile16-fused --device " + device();
+  const Reply honest = cli(bench);
+  REQUIRE_STATUS(honest, 0);
+  for (const Json& timing : honest.json.at("timings")) CHECK(timing.at("median_us") > 0);
+  const Reply faulty = cli(bench + " --fault P5");
+  REQUIRE_STATUS(faulty, 1);
+  CHECK(faulty.json.at("timings").back().at("verdict") == "fail");
+  CHECK_FALSE(faulty.json.at("timings").back().contains("median_us"));
+}
+
+TEST_SUITE_END();
+
+}  // namespace truestep::testing

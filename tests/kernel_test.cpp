@@ -1,0 +1,108 @@
+// What the variants promise beyond the checks of `verify`, through the module ABI.
+#include "harness/cases/families.hpp"
+#include "harness/cases/goldens.hpp"
+#include "harness/stages/stage_data.hpp"
+#include "harness/verify/judgement.hpp"
+#include "tests/support.hpp"
+
+namespace truestep::testing {
+namespace {
+
+// Opened once, after which this process can no longer fork workers for a GPU.
+const Device& open_device() {
+  static const DeviceChoice choice = choose_device(device());
+  static const auto* const opened = new Device(choice, choice.load_module(false));
+  return *opened;
+}
+
+StageData generated(const std::string& stage, const std::string& generator, int n,
+                    const std::vector<std::string>& samples) {
+  Golden golden = generate(make_recipe(generator, n, 7, samples));
+  compute_golden(golden, "a test");
+  return golden.stages.at(stage);
+}
+
+Run run(const std::string& variant, const std::vector<Arrays>& calls, const SessionOptions& options = {}) {
+  const Device& device = open_device();
+  Session session(device, *find_stage(stage_of(variant)), device.module().select(variant).front(), calls.back(),
+                  options);
+  Run result = run_calls(device, session, calls, {}, [] {});
+  CHECK(session.trespass() == "");
+  return result;
+}
+
+// One letter for each call: R for a rebuild, and a dot otherwise.
+std::string rebuilds(const std::string& variant, const std::string& sample) {
+  const std::string stage = stage_of(variant);
+  std::string pattern;
+  for (const Arrays& outputs : run(variant, calls_of(*find_stage(stage), generated(stage, "rows", 20, {sample}).in))) {
+    pattern += outputs.at("rebuilt").get(0) != 0 ? 'R' : '.';
+  }
+  return pattern;
+}
+
+Array corner(const Array& matrices, int n) {
+  Array result(matrices.type(), {1, n, n});
+  for (int i = 0; i < n * n; ++i) {
+    const bool inside = i / n < matrices.extent(1) && i % n < matrices.extent(1);
+    const double identity = i / n == i % n ? 1 : 0;
+    result.set(i, inside ? matrices[0][i / n].get(i % n) : identity);
+  }
+  return result;
+}
+
+}  // namespace
+
+TEST_SUITE_BEGIN("device/kernels");
+
+// The generated path flips 1, 3, 0, all, 3 and 1 rows.
+TEST_CASE("the stateful variants reuse their work where they may, and only there") {
+  CHECK(rebuilds("hessian/patch-adaptive", "rows=20") == "R...R..");
+  CHECK(rebuilds("hessian/patch-adaptive:rebuild-percent=100", "rows=20") == "R......");
+  CHECK(rebuilds("hessian/patch-adaptive:rebuild-percent=0", "rows=20") == "RRR.RRR");
+  CHECK(rebuilds("cholesky/rank-one", "rows=20") == "R......");
+  CHECK(rebuilds("cholesky/rank-one", "rows=70") == "R...R..");
+  CHECK(rebuilds("cholesky/skip-unchanged", "rows=20") == "RRR.RRR");
+  for (const char* variant : {"hessian/patch-adaptive", "cholesky/rank-one"}) {
+    // The stiff row leaves in calls 2 and 5, and there are cones in calls 0, 1, 5 and 6.
+    CHECK(rebuilds(variant, "rows=20 stiff=1e4") == "R.R..R.");
+    CHECK(rebuilds(variant, "rows=20 cones=1").substr(0, 4) == "RRR.");
+  }
+}
+
+TEST_CASE("tile16 gives the same factor when H is enlarged with an identity block") {
+  for (const int n : {5, 17, 32}) {
+    const Arrays in = generated("cholesky", "matrices", n, {"condition=1e3"}).in;
+    const Array L = run("cholesky/tile16", {in}).back().at("L");
+    for (const int larger : {n + 1, n + 20}) {
+      const Arrays enlarged{{"H", corner(in.at("H"), larger)}, {"b", Array(Type::float32, {1, larger})}};
+      CHECK(run("cholesky/tile16", {enlarged}).back().at("L") == corner(L, larger));
+    }
+  }
+}
+
+TEST_CASE("shared-tiled keeps its bits at every width, but not at another chunk size") {
+  const Arrays in = last_call_of(generated("hessian", "rows", 70, {"rows=50"}).in);
+  const Run standard = run("hessian/shared-tiled", {in});
+  for (const char* width : {"32", "160", "512"})
+    CHECK(run(std::string("hessian/shared-tiled:width=") + width, {in}) == standard);
+  CHECK(run("hessian/shared-tiled:chunk=16", {in}) != standard);
+}
+
+TEST_CASE("cholesky/fast is right at every size that it takes, and declines the next") {
+  const Stage& stage = *find_stage("cholesky");
+  for (int n = 1; n <= 136; ++n) {
+    const StageData data = generated("cholesky", "matrices", n, {"condition=1e2 scale=10", "negative-pivot=0.7"});
+    const Judgement judgement =
+        judge_run(stage, {data.in}, run("cholesky/fast", {data.in}), data.truth, Type::float32, [] {});
+    CHECK(judgement.results.size() == 3);
+    for (const Result& result : judgement.results)
+      CHECK_MESSAGE(result.verdict == Verdict::pass, "n = ", n, ": ", result.reason);
+  }
+  CHECK_THROWS_WITH_AS(run("cholesky/fast", {generated("cholesky", "matrices", 137, {""}).in}),
+                       "takes up to 136 dofs, not 137", Declined);
+}
+
+TEST_SUITE_END();
+
+}  // namespace truestep::testing
