@@ -26,7 +26,9 @@ TEST_CASE("a bundle runs ctest from anywhere; GPU tests skip without a card, unl
   CHECK_SAYS(labelled, fmt::format("Total Tests: {}\n", emulator(32).load_module(false).select({}, "hessian").size()));
   const Reply emulated = ctest("-V -R emu32:cholesky/serial");
   REQUIRE_STATUS(emulated, 0);
-  CHECK_SAYS(emulated, bundle.string() + "/bin/truestep");
+  CHECK_SAYS(emulated, "élsewhere/bin/truestep");
+  const Reply libraries = shell("ldd " + word(bundle / "bin/truestep") + " | grep libfmt");
+  CHECK_SAYS(libraries, bundle.string());
 
   fs::remove(bundle / "lib/truestep/cuda.so");
   fs::remove(bundle / "lib/truestep/hip.so");

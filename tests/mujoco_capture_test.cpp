@@ -96,11 +96,11 @@ TEST_CASE("a model that cannot be used exits 2 with the reason") {
       {R"(<mujoco><size memory="30K"/><worldbody><geom type="plane" size="0 0 1"/><replicate count="12" offset="1 0 0">
           <body pos="0 0 0.11"><freejoint/><geom type="box" size="0.1 0.1 0.1"/></body></replicate></worldbody></mujoco>)",
        "memory"}};
-  for (const auto& [text, cause] : models) {
-    const Reply reply = verify_model("broken.xml", text);
+  for (const auto& model : models) {
+    const Reply reply = verify_model("broken.xml", model.first);
     CHECK_MESSAGE(reply.status == 2, reply.text);
     CHECK_SAYS(reply, "broken.xml: ");
-    CHECK_SAYS(reply, cause);
+    CHECK_SAYS(reply, model.second);
   }
 }
 

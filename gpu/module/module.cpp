@@ -19,14 +19,11 @@ struct Instance {
 
   [[nodiscard]] bool stateful() const { return (variant->claims & TRUESTEP_STATEFUL) != 0; }
 
-  // Returns the bytes of workspace that the call takes.
-  std::size_t run(const truestep_call& raw, bool dry_run) const {
-    Call call(settings, raw, dry_run);
+  void run(Call& call) const {
     if (stateful()) call.workspace<std::int32_t>();  // Call::primed
     const auto enqueue = settings.precision == TRUESTEP_FLOAT64 ? variant->float64 : variant->float32;
     if (enqueue == nullptr) Call::decline("is not built in this precision");
     enqueue(call);
-    return call.workspace_taken();
   }
 };
 
@@ -49,7 +46,9 @@ Instance plan(const truestep_variant& described, const truestep_problem& problem
   }
   const truestep_call shapes{
       .struct_size = sizeof(truestep_call), .array_count = problem.array_count, .arrays = problem.arrays};
-  instance.workspace_bytes = instance.run(shapes, true);
+  Call dry_run(instance.settings, shapes, true);
+  instance.run(dry_run);
+  instance.workspace_bytes = dry_run.workspace_taken();
   return instance;
 }
 
@@ -84,6 +83,13 @@ const char* reset(void* handle, const truestep_call* raw) {
     Call call(instance.settings, *raw, false);
     if (!instance.stateful() || (call.planted(Fault::ignored_reset) && instance.resets++ > 0)) return;
     call.launch(thread_per_world(call.worlds(), Forget::max_threads), Forget{call.worlds(), call.primed()});
+  });
+}
+
+const char* enqueue(void* instance, const truestep_call* raw) {
+  return guarded([&] {
+    Call call(native(instance).settings, *raw, false);
+    native(instance).run(call);
   });
 }
 
@@ -177,8 +183,7 @@ Registration::Registration(Variant variant) {
       .create = [](const truestep_variant* self, const truestep_problem* problem,
                    void** instance) { return guarded([&] { *instance = new Instance(plan(*self, *problem)); }); },
       .reset = reset,
-      .enqueue = [](void* instance,
-                    const truestep_call* call) { return guarded([&] { native(instance).run(*call, false); }); },
+      .enqueue = enqueue,
       .destroy = [](void* instance) { delete &native(instance); },
   };
   if (kept.float32 != nullptr) described.precisions |= TRUESTEP_FLOAT32;

@@ -67,9 +67,9 @@ class Scheduler {
 
     std::vector<int> blocks(launch.blocks);
     fill_in_reverse_order(blocks, 0);
-    for (auto block = blocks.rbegin(); block != blocks.rend(); ++block) {
+    for (; !blocks.empty(); blocks.pop_back()) {
       std::fill_n(&shared_[guard_words], words, shared_poison);
-      run_block(*block);
+      run_block(blocks.back());
     }
     const auto intact = [&](std::size_t first) {
       return std::count(&shared_[first], &shared_[first] + guard_words, shared_guard) == guard_words;

@@ -41,6 +41,7 @@ SampleSettings parse_settings(const std::string& text, const std::map<std::strin
     const std::vector<std::string> parts = split(word, '=');
     if (!known.contains(parts[0])) {
       std::vector<std::string> names;
+      names.reserve(known.size());
       for (const auto& [name, range] : known) names.push_back(name);
       throw InputError("the sample '{}' has the setting '{}', which is none of {}", text, parts[0], join(names, ", "));
     }

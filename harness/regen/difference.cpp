@@ -86,7 +86,7 @@ std::string describe_values(const std::string& name, const Array& before, const 
 void compare_group(const std::string& stage, const std::string& group, const Arrays& before, const Arrays& after,
                    const Yardstick& yardstick, std::vector<Change>& changes) {
   for (const std::string& name : keys_of(before, after)) {
-    Change change{.stage = stage, .array = group + "/" + name};
+    Change change{.stage = stage, .array = fmt::format("{}/{}", group, name)};
     if (!before.contains(name) || !after.contains(name)) {
       change.description = before.contains(name) ? "removed" : "added";
     } else if (before.at(name).shape() != after.at(name).shape()) {

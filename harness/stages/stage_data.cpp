@@ -1,5 +1,6 @@
 #include "harness/stages/stage_data.hpp"
 
+#include <algorithm>
 #include <cmath>
 
 #include "harness/core/parallel.hpp"
@@ -40,26 +41,23 @@ void check_shape(const std::string& name, const Array& array, const std::vector<
 
 void check_fields(const std::vector<Field>& fields, const Arrays& arrays, Type real, Extents& extents) {
   std::vector<std::string> known;
+  const auto check = [&](const Field& field, const std::string& name, std::vector<std::string> axes) {
+    known.push_back(name);
+    if (!arrays.contains(name)) return;
+    if (!arrays.contains(field.name)) throw InputError("{} is missing, though {} is there", field.name, name);
+    if (const Type expected = field.integer ? Type::int32 : real; arrays.at(name).type() != expected) {
+      throw InputError("{} is {}, and should be {}", name, name_of(arrays.at(name).type()), name_of(expected));
+    }
+    axes.insert(axes.end(), field.axes.begin(), field.axes.end());
+    check_shape(name, arrays.at(name), axes, extents);
+  };
   for (const Field& field : fields) {
     if (!field.optional && !arrays.contains(field.name)) throw InputError("{} is missing", field.name);
-    if (field.optional && !arrays.contains(field.name)) continue;
-    for (const bool is_path : {false, true}) {
-      const std::string name = is_path ? field.name + std::string(path_suffix) : field.name;
-      if (!arrays.contains(name) || (is_path && !field.varies)) continue;
-      const Type expected = field.integer ? Type::int32 : real;
-      if (arrays.at(name).type() != expected) {
-        throw InputError("{} is {}, and should be {}", name, name_of(arrays.at(name).type()), name_of(expected));
-      }
-      std::vector<std::string> axes{"samples"};
-      if (is_path) axes.emplace_back("calls");
-      axes.insert(axes.end(), field.axes.begin(), field.axes.end());
-      check_shape(name, arrays.at(name), axes, extents);
-      known.push_back(name);
-    }
+    check(field, field.name, {"samples"});
+    if (field.varies) check(field, field.name + std::string(path_suffix), {"samples", "calls"});
   }
   for (const auto& [name, array] : arrays) {
     if (std::find(known.begin(), known.end(), name) != known.end()) continue;
-    for (const Field& field : fields) known.push_back(field.name);
     throw InputError("{} is no array of this stage{}", name, suggestion(name, known));
   }
 }
