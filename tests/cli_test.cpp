@@ -120,6 +120,8 @@ TEST_CASE("bad files exit 2, and name the file, the field and the cause") {
 
   const Hdf5Content matrices = bare_inputs("borders_n4", "cholesky");
   refused_with(matrices, "/cholesky/in/b is missing", [](Arrays& arrays) { arrays.erase("/cholesky/in/b"); });
+  refused_with(matrices, "would not judge",
+               [](Arrays& arrays) { arrays["/cholesky/out/x"] = arrays["/cholesky/in/b"]; });
   refused_with(matrices, "H is not symmetric", [](Arrays& arrays) { arrays.at("/cholesky/in/H").set(1, 9); });
   refused_with(matrices, "b[1] is nan (sample 2)", [](Arrays& arrays) { arrays.at("/cholesky/in/b").set(9, NAN); });
   refused_with(matrices, "with nv = 4", [](Arrays& arrays) {

@@ -66,7 +66,7 @@ const Registration gemm_96{{
 
 const Registration gemm_128{{
     .name = "hessian/gemm-128",
-    .summary = "the same with 128 threads, which divide the tile differently",
+    .summary = "128 threads for each world multiply 16 rows at a time into a shared tile",
     .claims = deterministic,
     .operands = {{"M", TRUESTEP_UPPER}, {"H", TRUESTEP_UPPER}},
     .twins = {{"hessian/gemm-96"}},

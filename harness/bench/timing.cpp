@@ -55,8 +55,7 @@ class Checker {
 Workload::Workload(const Stage& stage, const StageData& data, int worlds, std::int64_t device_bytes)
     : stage(stage), samples(last_call_of(data.in)), truth(data.truth) {
   // The outputs are about as large as the inputs, and the host holds the batch, two mirrors and the results.
-  std::int64_t input_bytes = 0;
-  for (const auto& [name, array] : samples) input_bytes += std::ssize(array[0].bytes()) * worlds;
+  const auto input_bytes = static_cast<std::int64_t>(byte_count(sample_of(samples, 0))) * worlds;
   const std::int64_t most_bytes = std::min(device_bytes / 2, host_memory_bytes() / 8);
   if (input_bytes > most_bytes) {
     throw InputError("{} worlds have {} MB of inputs, and the memory at hand allows {} MB; lower --worlds", worlds,

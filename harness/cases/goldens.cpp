@@ -85,6 +85,13 @@ std::string why_outdated(const Golden& golden, const Case& of) {
 
 Golden load_golden(const fs::path& path) {
   Golden golden = open_golden(path);
+  // A pass of the variants must not be taken for a pass of somebody's outputs.
+  for (const auto& [name, data] : golden.stages) {
+    if (data.out.empty()) continue;
+    throw InputError(
+        "{}: /{}/out holds a kernel's outputs, which this command would not judge; give it the inputs alone",
+        path.string(), name);
+  }
   const bool has_truth = std::any_of(golden.stages.begin(), golden.stages.end(),
                                      [](const auto& stage) { return !stage.second.truth.empty(); });
   if (has_truth || !golden.recorded_content_hash.empty()) {

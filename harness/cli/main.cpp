@@ -83,9 +83,9 @@ class Parser {
   void add_verdict_options(CLI::App& app) {
     add_kernel_options(app);
     app.add_option("--junit", options_.junit, "Also write the results as JUnit XML")->type_name("FILE");
-    app.add_option("--timeout", options_.verification.timeout, "Seconds after which one call of a kernel has hung")
-        ->check(CLI::Range(1e-6, 1e6))
-        ->capture_default_str();
+    app.add_option("--timeout", options_.verification.timeout,
+                   "Seconds after which one call has hung; by default 60, and 10 for each MB of the largest case")
+        ->check(CLI::Range(1e-6, 1e6));
     app.add_flag("-v,--verbose", options_.verbose, "Spell out every failure and skip");
   }
 

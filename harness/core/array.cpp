@@ -73,6 +73,12 @@ std::string Array::position(std::size_t index) const {
 
 int sample_count(const Arrays& arrays) { return arrays.empty() ? 0 : arrays.begin()->second.extent(0); }
 
+std::size_t byte_count(const Arrays& arrays) {
+  std::size_t bytes = 0;
+  for (const auto& [name, array] : arrays) bytes += array.bytes().size();
+  return bytes;
+}
+
 Arrays gather(const Arrays& arrays, std::span<const int> samples) {
   Arrays result;
   for (const auto& [name, array] : arrays) result[name] = array.gather(samples);

@@ -71,6 +71,7 @@ class Array {
 using Arrays = std::map<std::string, Array>;
 
 int sample_count(const Arrays& arrays);
+std::size_t byte_count(const Arrays& arrays);
 Arrays gather(const Arrays& arrays, std::span<const int> samples);
 Arrays sample_of(const Arrays& arrays, int sample);
 

@@ -118,9 +118,7 @@ class Examination {
 
   void check_batches() {
     begin("batch");
-    std::size_t bytes = 0;
-    for (const auto& [name, array] : calls_.back()) bytes += array.bytes().size();
-    const Batch batch(samples_, bytes / samples_, claims(TRUESTEP_MASKED));
+    const Batch batch(samples_, byte_count(calls_.back()) / samples_, claims(TRUESTEP_MASKED));
     SessionOptions options = standard_options();
     options.gaps = claims(TRUESTEP_STRIDED);
     options.optional_outputs = false;

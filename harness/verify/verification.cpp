@@ -16,6 +16,13 @@ namespace {
 // Each worker has a context of its own, and contexts take turns on a GPU.
 constexpr int most_gpu_workers = 4;
 
+// The emulator is slow on a large model, and slow is not hung.
+double patience_for(const Arrays& inputs) {
+  constexpr std::size_t least_seconds = 60;
+  constexpr std::size_t seconds_per_megabyte = 10;
+  return static_cast<double>(least_seconds + seconds_per_megabyte * (byte_count(inputs) >> 20));
+}
+
 struct Job {
   const Subject* subject;
   Variant variant;
@@ -33,6 +40,7 @@ class Campaign {
         fault_(plan.fault.empty() ? nullptr : &module_.fault(plan.fault)) {
     for (const Subject& subject : subjects) {
       for (const auto& [stage, data] : subject.golden.stages) {
+        patience_ = std::max(patience_, patience_for(data.in));
         for (const Variant& variant : module_.select(plan.variants, stage))
           add_jobs(subject, variant, sample_count(data.in));
       }
@@ -51,7 +59,8 @@ class Campaign {
                           if (death) blame(jobs_[job], *death);
                           progress.advance(jobs_[job].outcome.case_name);
                         }},
-                   plan_.device.emulated() ? job_count() : std::min(job_count(), most_gpu_workers), plan_.timeout);
+                   plan_.device.emulated() ? job_count() : std::min(job_count(), most_gpu_workers),
+                   plan_.timeout.value_or(patience_));
     std::vector<Outcome> outcomes;
     for (Job& job : jobs_) outcomes.push_back(std::move(job.outcome));
     return outcomes;
@@ -181,6 +190,7 @@ class Campaign {
   const Module module_, other_module_;
   const truestep_fault* fault_;
   std::vector<Job> jobs_;
+  double patience_ = 0;
   // A variant that has hung is not run as a twin again. Its own runs stop only once one of them has failed for it.
   std::set<std::string> hung_, failed_by_hanging_;
   std::optional<Device> device_, other_device_;  // only ever opened in a worker

@@ -20,7 +20,7 @@ struct Verification {
   std::vector<std::string> variants{};  // patterns; none means all
   std::string fault{};
   std::optional<int> precision{}, sample{};
-  double timeout = 120;
+  std::optional<double> timeout{};  // seconds for one call; by default it grows with the inputs
 };
 
 // One outcome for each variant, precision and subject that has the variant's stage. Throws InputError if there is none.
