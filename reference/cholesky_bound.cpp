@@ -31,10 +31,30 @@ Wide underflow(Index terms, Wide diagonal, const Rounding& rounding) {
   return static_cast<Wide>(terms) * (1 + diagonal) * rounding.underflow;
 }
 
+// Scaled to a unit diagonal, the computed factor is the exact one of a matrix within γ / (1 − γ) of H in every entry,
+// and so within n times that in norm.
+Wide scaled_perturbation(Index n, const Rounding& rounding) {
+  const Wide gamma = rounding.gamma(column_roundings(n - 1));
+  return static_cast<Wide>(n) * gamma / (1 - gamma);
+}
+
+// Whether every eigenvalue of H, scaled to a unit diagonal, exceeds `least`.
+bool eigenvalues_exceed(const Matrix<Wide>& H, Wide least) {
+  Matrix<Wide> shifted = H;
+  shifted.diagonal() *= 1 - least;
+  return factor(shifted).has_value();
+}
+
 }  // namespace
 
 Matrix<Wide> gram(const Matrix<Wide>& L) {
   return symmetric(L.rows(), [&](Index i, Index j) { return L.row(i).head(j + 1).dot(L.row(j).head(j + 1)); });
+}
+
+std::optional<Matrix<Wide>> true_gram(const Matrix<Wide>& H) {
+  const auto factored = factor(H);
+  if (!factored) return std::nullopt;
+  return gram(factored->L.cwiseAbs() * factored->D.cwiseSqrt().asDiagonal());
 }
 
 // By Cauchy–Schwarz (|L||L|ᵀ)[i, j] ≤ ‖L[i]‖‖L[j]‖, and ‖L[i]‖² ≤ H[i, i] / (1 − γ) by the factor's bound.
@@ -42,6 +62,22 @@ Matrix<Wide> largest_gram(const Matrix<Wide>& H, const Rounding& rounding) {
   const Vector<Wide> length = H.diagonal().cwiseAbs().cwiseSqrt();
   const Wide slack = 1 / (1 - rounding.gamma(column_roundings(H.rows())));
   return symmetric(H.rows(), [&](Index i, Index j) { return slack * length[i] * length[j]; });
+}
+
+// The computed factor is L(1 + G), where G + Gᵀ + GGᵀ = L⁻¹ΔH L⁻ᵀ has a Frobenius norm x of at most the scaled
+// perturbation over the least eigenvalue. G is triangular, so ‖G‖ ≤ (x + ‖G‖²) / √2, and for x ≤ ½ that gives
+// ‖G‖ ≤ ε = √2·x. Each row of L then moves by at most ε of its length.
+Matrix<Wide> expected_gram(const Matrix<Wide>& H, const Rounding& rounding) {
+  Matrix<Wide> largest = largest_gram(H, rounding);
+  const Wide perturbation = scaled_perturbation(H.rows(), rounding);
+  for (int halvings = 2; halvings <= 14; halvings += 2) {
+    const Wide least = std::ldexp(Wide{1}, -halvings);
+    if (2 * perturbation > least) break;
+    if (!eigenvalues_exceed(H, least)) continue;
+    const Wide epsilon = std::sqrt(Wide{2}) * perturbation / least;
+    return largest.cwiseMin(true_gram(H).value() + (2 + epsilon) * epsilon * largest);
+  }
+  return largest;
 }
 
 Matrix<Wide> factor_bound(const Matrix<Wide>& magnitude, const Rounding& rounding) {
@@ -79,20 +115,12 @@ Vector<Wide> residual_bound(const Matrix<Wide>& of_factor, const Matrix<Wide>& m
   return perturbation.lazyProduct(x.cwiseAbs()).array() + lost;
 }
 
-// Scale H to a unit diagonal. The computed pivots are the exact ones of a matrix within γ / (1 − γ) of it in every
-// entry, so within n times that in norm, and no pivot is smaller than the least eigenvalue. A kernel's own floor may
-// be up to 2nu of the diagonal. So only an eigenvalue within θ of zero leaves the outcome open, and shifting the
-// diagonal by ±θ finds out whether there is one.
+// No pivot of the scaled H is smaller than its least eigenvalue, and a kernel's own floor may be up to 2nu. So only an
+// eigenvalue within θ of zero leaves the outcome open.
 Definiteness definiteness(const Matrix<Wide>& H, const Rounding& rounding) {
-  const Wide gamma = rounding.gamma(column_roundings(H.rows() - 1));
-  const Wide theta = static_cast<Wide>(H.rows()) * (gamma / (1 - gamma) + 2 * rounding.unit);
-  const auto is_definite_with = [&](Wide scale) {
-    Matrix<Wide> shifted = H;
-    shifted.diagonal() *= scale;
-    return factor(shifted).has_value();
-  };
-  if (is_definite_with(1 - theta)) return Definiteness::definite;
-  return is_definite_with(1 + theta) ? Definiteness::marginal : Definiteness::indefinite;
+  const Wide theta = scaled_perturbation(H.rows(), rounding) + static_cast<Wide>(2 * H.rows()) * rounding.unit;
+  if (eigenvalues_exceed(H, theta)) return Definiteness::definite;
+  return eigenvalues_exceed(H, -theta) ? Definiteness::marginal : Definiteness::indefinite;
 }
 
 }  // namespace truestep::reference

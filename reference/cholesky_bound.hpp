@@ -1,6 +1,8 @@
 // The backward error of a correct Cholesky kernel, and when it may break down. The bounds hold at any conditioning.
 #pragma once
 
+#include <optional>
+
 #include "reference/updates.hpp"
 
 namespace truestep::reference {
@@ -8,8 +10,14 @@ namespace truestep::reference {
 // L Lᵀ for a lower triangular L.
 Matrix<Wide> gram(const Matrix<Wide>& L);
 
-// What stands in for |L||L|ᵀ when a kernel does not show its L.
+// |L||L|ᵀ of the true factor, or nothing if H is not positive definite.
+std::optional<Matrix<Wide>> true_gram(const Matrix<Wide>& H);
+
+// The most that |L||L|ᵀ of a correct kernel can be, at any conditioning.
 Matrix<Wide> largest_gram(const Matrix<Wide>& H, const Rounding& rounding);
+
+// The same, but sharper where H is well conditioned. It stands in for |L||L|ᵀ when a kernel does not show its L.
+Matrix<Wide> expected_gram(const Matrix<Wide>& H, const Rounding& rounding);
 
 // |H − L Lᵀ| for a fresh factor, given `magnitude` = |L||L|ᵀ of the computed one.
 Matrix<Wide> factor_bound(const Matrix<Wide>& magnitude, const Rounding& rounding);

@@ -102,6 +102,9 @@ TEST_CASE("an honest Cholesky never fails, at any conditioning or scale") {
       CHECK_MESSAGE(finding.verdict != Verdict::fail, finding.reason);
       judged += finding.verdict == Verdict::pass ? 1 : 0;
     }
+    Arrays without_factor = eigen_cholesky(in);
+    without_factor.erase("L");
+    CHECK(judge("cholesky", in, without_factor, "bound-x").verdict != Verdict::fail);
   }
   CHECK(judged > 300);
 }
@@ -121,7 +124,9 @@ TEST_CASE("wrong Cholesky outputs fail") {
   SUBCASE("x off by 1e-4, with and without L") {
     for (float& value : out["x"].values<float>()) value *= 1.0001F;
     CHECK(verdict("bound-x") == Verdict::fail);
+    const double with_factor = *judge("cholesky", in, out, "bound-x").ratio;
     out.erase("L");
+    CHECK(*judge("cholesky", in, out, "bound-x").ratio == doctest::Approx(with_factor).epsilon(0.02));
     out["x"].set(3, out["x"].get(3) + 0.01);
     CHECK(judge("cholesky", in, out, "bound-x").reason.find("furthest x[3]") != std::string::npos);
   }

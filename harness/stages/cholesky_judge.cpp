@@ -76,8 +76,9 @@ std::vector<Finding> judge_outputs(const System& system, std::span<const WideVec
     }
   }
   // A wrong L must not widen the bounds beyond what a right one can.
-  WideMatrix magnitude = reference::largest_gram(system.H, system.rounding);
-  if (L) magnitude = magnitude.cwiseMin(reference::gram(L->cwiseAbs()));
+  const WideMatrix magnitude =
+      L ? reference::largest_gram(system.H, system.rounding).cwiseMin(reference::gram(L->cwiseAbs())).eval()
+        : reference::expected_gram(system.H, system.rounding);
   const WideMatrix of_factor = reference::updated_factor_bound(magnitude, diagonals, updates, system.rounding);
   if (L) findings.push_back(judge_factor(system, *L, of_factor));
 
@@ -124,7 +125,7 @@ std::optional<double> cholesky_distance(const Arrays& sample, const std::string&
   const auto factored = reference::factor(H);
   if (!factored) return std::nullopt;
   const Rounding rounding = rounding_of(Type::float32);
-  const WideMatrix magnitude = reference::gram(factored->L.cwiseAbs() * factored->D.cwiseSqrt().asDiagonal());
+  const WideMatrix magnitude = reference::true_gram(H).value();
   const WideMatrix of_factor = reference::factor_bound(magnitude, rounding);
   if (name == "L") {
     const auto gram = [](const Array& L) { return reference::gram(to_matrix<Wide>(L)); };
