@@ -33,7 +33,7 @@ struct Tally {
 
   [[nodiscard]] int skipped() const { return samples - judged - beyond_float32; }
 
-  [[nodiscard]] std::string same_bits() const {
+  [[nodiscard]] std::string also_held() const {
     std::vector<std::string> held;
     for (const std::string check : {"repeat", "batch", "exact", "devices", "baseline-bits"}) {
       if (held_checks.contains(check) && !failed_checks.contains(check)) held.push_back(split(check, '-').front());
@@ -85,7 +85,7 @@ std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& 
 }
 
 void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& device, bool verbose) {
-  Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">skipped", ">error/bound", "worst on", "same bits",
+  Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">skipped", ">error/bound", "worst on", "also held",
                "verdict"});
   std::vector<std::string> skips;
   Tally total;
@@ -100,7 +100,7 @@ void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& de
     table.add({group[0]->variant, number(group[0]->precision), number(group.size()), number(tally.judged),
                number(tally.beyond_float32), number(tally.skipped()),
                tally.worst_ratio < 0 ? "-" : fmt::format("{:.3g}", tally.worst_ratio), tally.worst_case,
-               tally.same_bits(), tally.verdict()});
+               tally.also_held(), tally.verdict()});
     for (const auto& [reason, count] : tally.skips) {
       skips.push_back(
           fmt::format("  {} (float{}), {} of its cases, {}", group[0]->variant, group[0]->precision, count, reason));

@@ -1,12 +1,17 @@
 #include "harness/verify/examination.hpp"
 
-#include <array>
+#include <algorithm>
 
 #include "harness/core/text.hpp"
 #include "harness/stages/stage_data.hpp"
 
 namespace truestep {
 namespace {
+
+std::vector<Arrays> gather_calls(std::vector<Arrays> calls, std::span<const int> worlds) {
+  for (Arrays& call : calls) call = gather(call, worlds);
+  return calls;
+}
 
 // Another arrangement of a case's samples: backwards, between a world full of NaN and an inactive one.
 struct Batch {
@@ -26,10 +31,12 @@ struct Batch {
     }
   }
 
-  [[nodiscard]] Arrays arrange(const Arrays& inputs) const {
-    Arrays arranged = gather(inputs, samples);
-    for (const auto& [name, array] : arranged) {
-      if (array.type() != Type::int32) poison(array[nan_world].bytes(), Poison::padding);
+  [[nodiscard]] std::vector<Arrays> arrange(const std::vector<Arrays>& calls) const {
+    std::vector<Arrays> arranged = gather_calls(calls, samples);
+    for (const Arrays& call : arranged) {
+      for (const auto& [name, array] : call) {
+        if (array.type() != Type::int32) poison(array[nan_world].bytes(), Poison::padding);
+      }
     }
     return arranged;
   }
@@ -52,7 +59,7 @@ class Examination {
     } catch (const Declined& reason) {
       return observer_.finds({.check = "run", .verdict = Verdict::skipped, .reason = reason.what()});
     }
-    if (claims(TRUESTEP_BATCH_INVARIANT)) check_batches();
+    check_batches();
     if (!guards_failed_) observer_.finds({.check = "guards"});
     if (claims(TRUESTEP_DEVICE_INVARIANT)) check_other_device();
     for (const truestep_twin* twin : of_.variant.twins()) check_twin(*twin);
@@ -78,6 +85,26 @@ class Examination {
     return !comparison.difference;
   }
 
+  // Holds another run of the samples to the first one's bits if the variant claims them, and else to the bounds.
+  [[nodiscard]] bool holds(const Run& other, const std::vector<Pairing>& pairs, std::uint32_t claim,
+                           const std::string& what) const {
+    if (claims(claim)) return expect_same(compare_bits(run_, other, pairs), what + " gives other bits");
+    std::vector<int> samples;
+    std::vector<int> worlds;
+    for (const auto& [sample, world] : pairs) {
+      samples.push_back(sample);
+      worlds.push_back(world);
+    }
+    const Judgement judgement = judge_run(of_.stage, gather_calls(calls_, samples), gather_calls(other, worlds),
+                                          gather(of_.data.truth, samples), of_.precision, alive_);
+    const auto failure = std::find_if(judgement.results.begin(), judgement.results.end(),
+                                      [](const Result& result) { return result.verdict == Verdict::fail; });
+    if (failure == judgement.results.end()) return true;
+    report(Verdict::fail, fmt::format("{} fails {}: {}", what, failure->check, failure->reason),
+           samples[*failure->sample]);
+    return false;
+  }
+
   void check_guards(const Session& session) {
     if (guards_failed_ || session.trespass().empty()) return;
     guards_failed_ = true;
@@ -96,19 +123,17 @@ class Examination {
 
   // On the used buffers, and in every other way that must not matter.
   void check_repeat(Session& session) {
-    if (!claims(TRUESTEP_REPEATABLE)) return;
     begin("repeat");
     const RunOptions options{TRUESTEP_DESCENDING, claims(TRUESTEP_CAPTURABLE), claims(TRUESTEP_STATEFUL)};
     const Run again = run_calls(of_.device, session, calls_, options, alive_);
     check_guards(session);
-    const std::string how = fmt::format("a second run{}{} gives other bits", options.as_graph ? ", as a graph," : "",
-                                        options.save_and_restore ? " after a reset and with its state restored" : "");
-    if (expect_same(compare_bits(run_, again, same_worlds(samples_)), how)) report(Verdict::pass, "");
+    const std::string what =
+        fmt::format("a second run{}{}", options.as_graph ? " as a graph" : "",
+                    options.save_and_restore ? ", after a reset and with its state restored," : "");
+    if (holds(again, same_worlds(samples_), TRUESTEP_REPEATABLE, what)) report(Verdict::pass, "");
   }
 
-  Run run_arranged(const std::function<Arrays(const Arrays&)>& arrange, const SessionOptions& options) {
-    std::vector<Arrays> calls;
-    for (const Arrays& inputs : calls_) calls.push_back(arrange(inputs));
+  Run run_batch(const std::vector<Arrays>& calls, const SessionOptions& options) {
     Session session(of_.device, of_.stage, of_.variant, calls.back(), options);
     const std::uint64_t shuffled = 2 + samples_ + calls.back().begin()->second.size();
     Run run = run_calls(of_.device, session, calls, {.schedule = shuffled}, alive_);
@@ -127,13 +152,13 @@ class Examination {
       options.active[Batch::inactive_world] = 0;
     }
     try {
-      const Run mixed = run_arranged([&](const Arrays& inputs) { return batch.arrange(inputs); }, options);
-      const std::string how = fmt::format("it gives other bits in a batch of {} worlds", batch.samples.size());
-      if (!expect_same(compare_bits(run_, mixed, batch.pairs), how)) return;
-      const std::array last{samples_ - 1};
-      const Run alone = run_arranged([&](const Arrays& inputs) { return gather(inputs, last); }, standard_options());
-      if (expect_same(compare_bits(run_, alone, {{last[0], 0}}), "it gives other bits alone"))
-        report(Verdict::pass, "");
+      const Run mixed = run_batch(batch.arrange(calls_), options);
+      if (!holds(mixed, batch.pairs, TRUESTEP_BATCH_INVARIANT,
+                 fmt::format("a batch of {} worlds", batch.samples.size())))
+        return;
+      const int last = samples_ - 1;
+      const Run alone = run_batch(gather_calls(calls_, {&last, 1}), standard_options());
+      if (holds(alone, {{last, 0}}, TRUESTEP_BATCH_INVARIANT, "a world alone")) report(Verdict::pass, "");
     } catch (const Declined& reason) {
       report(Verdict::fail, fmt::format("it declines the same worlds in another batch: {}", reason.what()));
     }
