@@ -1,8 +1,10 @@
 // What the variants promise beyond the checks of `verify`, through the module ABI.
+#include <bit>
+
 #include "harness/cases/families.hpp"
 #include "harness/cases/goldens.hpp"
 #include "harness/stages/stage_data.hpp"
-#include "harness/verify/judgement.hpp"
+#include "harness/verify/examination.hpp"
 #include "tests/support.hpp"
 
 namespace truestep::testing {
@@ -101,6 +103,54 @@ TEST_CASE("cholesky/fast is right at every size that it takes, and declines the 
   }
   CHECK_THROWS_WITH_AS(run("cholesky/fast", {generated("cholesky", "matrices", 137, {""}).in}),
                        "takes up to 136 dofs, not 137", Declined);
+}
+
+TEST_CASE("cholesky/fast divides exactly, and flags a pivot too small or too large to invert") {
+  // For n = 1 and b = 1, x is the reciprocal of H. The stride is odd, so that the low bits take every value.
+  constexpr std::uint32_t stride = 262'147;
+  constexpr int worlds = 0x7F800000 / stride;
+  const Arrays in{{"H", Array(Type::float32, {worlds, 1, 1})}, {"b", Array(Type::float32, {worlds, 1})}};
+  const auto H = in.at("H").values<float>();
+  for (int world = 0; world < worlds; ++world) H[world] = std::bit_cast<float>((world + 1) * stride);
+  std::ranges::fill(in.at("b").values<float>(), 1);
+  const Arrays out = run("cholesky/fast", {in}).back();
+  int flagged = 0;
+  int wrong = 0;
+  for (int world = 0; world < worlds; ++world) {
+    const bool invertible = H[world] >= 0x1p-126F && H[world] <= 0x1p126F;
+    flagged += invertible ? 0 : 1;
+    wrong +=
+        (out.at("breakdown").get(world) == 0) != invertible || (invertible && out.at("x").get(world) != 1 / H[world])
+            ? 1
+            : 0;
+  }
+  CHECK(flagged > 50);
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("a variant that claims no bits is still held to the bounds as a graph, under a mask and with gaps") {
+  const DeviceChoice choice = emulator(32);
+  const Device emulated(choice, choice.load_module(true));
+  truestep_variant modest = emulated.module().select("hessian/patch-adaptive").front().abi();
+  modest.claims &= ~(TRUESTEP_REPEATABLE | TRUESTEP_BATCH_INVARIANT | TRUESTEP_DEVICE_INVARIANT);
+  const StageData data = generated("hessian", "rows", 9, {"rows=12", "rows=30"});
+  const auto verdicts = [&](const truestep_fault* fault) {
+    std::map<std::string, Verdict> found;
+    examine({emulated, emulated, *find_stage("hessian"), Variant(modest), data, Type::float32, fault},
+            {.begins = [](const auto&, const auto&) {},
+             .finds = [&](const Result& result) { found[result.check] = result.verdict; },
+             .measures = [](const auto&, int, int) {},
+             .has_hung = [](const auto&) { return false; }});
+    return found;
+  };
+  const auto honest = verdicts(nullptr);
+  CHECK(honest.at("repeat") == Verdict::pass);
+  CHECK(honest.at("batch") == Verdict::pass);
+  CHECK_FALSE(honest.contains("devices"));
+  CHECK(verdicts(&emulated.module().fault("ignored-mask")).at("guards") == Verdict::fail);
+  const auto wrong = verdicts(&emulated.module().fault("P1"));
+  CHECK(wrong.at("repeat") == Verdict::fail);
+  CHECK(wrong.at("batch") == Verdict::fail);
 }
 
 TEST_SUITE_END();

@@ -131,7 +131,7 @@ class CyclicFactor {
     }
     sync();
 
-    const float scale = -(1 / lines[k * line_quads + quads - 1].at[(live - 1) % 4]);
+    const float scale = -simt::clamped_reciprocal(lines[k * line_quads + quads - 1].at[(live - 1) % 4]);
     Quad by_row[quads];
     Quad by_column[quads];
     SIMT_UNROLL
@@ -169,8 +169,10 @@ class CyclicFactor {
     SIMT_UNROLL
     for (int quad = 0; quad < 2 * quads; ++quad) gathered[quad] = line[quad];
     const float pivot = q_ >= skipped ? line[quads + q_ / 4].at[q_ % 4] : 1;
-    broke = broke || (q_ >= skipped && is_bad_pivot(pivot, shared_.floors[Side * K + q_]));
-    const float reciprocal = 1 / pivot;
+    // A positive pivot at the very ends of float32's range has a wrong reciprocal, which must not pass in silence.
+    const bool clamped = pivot > 0 && (pivot < simt::least_invertible || pivot > simt::most_invertible);
+    broke = broke || clamped || (q_ >= skipped && is_bad_pivot(pivot, shared_.floors[Side * K + q_]));
+    const float reciprocal = simt::clamped_reciprocal(pivot);
 
     float rest = at(Blocks, K);
     SIMT_UNROLL

@@ -38,6 +38,13 @@ SIMT_DEVICE double fma(double a, double b, double c) { return __fma_rn(a, b, c);
 SIMT_DEVICE float sqrt(float x) { return ::sqrtf(x); }
 SIMT_DEVICE double sqrt(double x) { return ::sqrt(x); }
 
+// This is the compiler's own sequence for 1 / x, without its branch for the ends of the range.
+SIMT_DEVICE float reciprocal_in_range(float x) {
+  float estimate = 0;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(estimate) : "f"(x));
+  return fma(estimate, fma(-x, estimate, 1.0F), estimate);
+}
+
 }  // namespace truestep::simt
 
 #include "gpu/simt/gpu_launch.hpp"

@@ -59,6 +59,7 @@ T wave_shuffle(std::uint64_t mask, T value, int source_lane) {
 
 using std::fma;
 using std::sqrt;
+inline float reciprocal_in_range(float x) { return 1 / x; }
 
 template <class Shape, class Kernel>
 void launch(void* stream, const Shape& grid, const Kernel& kernel) {

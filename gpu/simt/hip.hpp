@@ -43,6 +43,7 @@ SIMT_DEVICE double fma(double a, double b, double c) { return __builtin_fma(a, b
 // HIP's own sqrtf may be the hardware's approximation.
 SIMT_DEVICE float sqrt(float x) { return __builtin_sqrtf(x); }
 SIMT_DEVICE double sqrt(double x) { return __builtin_sqrt(x); }
+SIMT_DEVICE float reciprocal_in_range(float x) { return 1 / x; }
 
 }  // namespace truestep::simt
 
