@@ -109,6 +109,21 @@ TEST_CASE("an honest Cholesky never fails, at any conditioning or scale") {
   CHECK(judged > 300);
 }
 
+TEST_CASE("exact zeros in x, where the truth is merely small, raise no alarm") {
+  // A wedge in free fall. The bound of the first row is 0, so it leaves no room for the truth's own rounding.
+  const float m = 4.0F / 3;
+  const float c = 0.2F / 3;
+  const float I = 0.032F / 3;
+  const float P = -0.008F / 3;
+  const FloatMatrix H{{m, 0, 0, 0, c, -c}, {0, m, 0, -c, 0, c}, {0, 0, m, c, -c, 0},
+                      {0, -c, c, I, P, P}, {c, 0, -c, P, I, P}, {-c, c, 0, P, P, I}};
+  const FloatVector x{{0, 0, -9.81F, 0, 0, 0}};
+  const Arrays in{{"H", to_array(H, Type::float32)}, {"b", to_array(FloatVector(H.col(2) * x[2]), Type::float32)}};
+  Arrays out = eigen_cholesky(in);
+  out["x"] = to_array(x, Type::float32);
+  CHECK(judge("cholesky", in, out, "bound-x").verdict == Verdict::pass);
+}
+
 TEST_CASE("wrong Cholesky outputs fail") {
   Random random(13);
   const Arrays in = generate_matrix(20, {}, random);

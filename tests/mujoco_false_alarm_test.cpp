@@ -1,8 +1,39 @@
 // Honest kernels on inputs that the library does not hold.
 #include "harness/cases/library.hpp"
+#include "harness/core/random.hpp"
+#include "harness/core/text.hpp"
 #include "tests/support.hpp"
 
 namespace truestep::testing {
+namespace {
+
+// Round numbers give the exact zeros and cancellations that random ones never do.
+std::string random_body(Random& random, int depth, bool is_root) {
+  const auto one_of = [&](const std::vector<std::string>& choices) {
+    return choices[random.below(static_cast<int>(choices.size()))];
+  };
+  const auto three_of = [&](const std::vector<std::string>& choices) {
+    return join({one_of(choices), one_of(choices), one_of(choices)}, " ");
+  };
+  const std::string position = is_root ? one_of({"0", "0.5", "3000"}) + " 0 0.3" : three_of({"0", "0.2", "0.4"});
+  const std::string joint = is_root ? "free" : one_of({"ball", "hinge", "hinge", "slide"});
+  std::string xml = fmt::format(R"(<body pos="{}"><joint type="{}")", position, joint);
+  if (joint == "hinge" || joint == "slide")
+    xml += R"( range="-0.1 0.1" axis=")" + one_of({"1 0 0", "0 1 0", "1 1 0"}) + '"';
+  xml += "/><geom";
+  for (const auto& [name, value] :
+       {std::pair("type", one_of({"box", "sphere", "capsule", "ellipsoid"})),
+        std::pair("size", three_of({"0.02", "0.05", "0.1"})), std::pair("pos", three_of({"0", "0", "0.05", "-0.1"})),
+        std::pair("density", one_of({"1000", "1000", "1", "1e5"})),
+        std::pair("condim", one_of({"1", "3", "4", "6"}))}) {
+    xml += fmt::format(R"( {}="{}")", name, value);
+  }
+  xml += "/>";
+  for (int children = random.below(depth + 1); children > 0; --children) xml += random_body(random, depth - 1, false);
+  return xml + "</body>";
+}
+
+}  // namespace
 
 TEST_SUITE_BEGIN("full/false-alarms");
 
@@ -30,6 +61,22 @@ TEST_CASE("no variant fails on small and extreme generated systems, where the bo
              fmt::format("generator = \"matrices\"\n{}samples = [{}]", sizes, matrices));
   REQUIRE(library.cli("regen").status == 0);
   const Reply reply = library.cli("verify --device " + device());
+  REQUIRE_STATUS(reply, 0);
+  MESSAGE(reply.json.at("samples").dump());
+}
+
+TEST_CASE("no variant fails on random models of round numbers") {
+  const TemporaryFolder folder;
+  Random random(103);
+  for (int model = 0; model < 100; ++model) {
+    const std::string first = random_body(random, 2, true);
+    write_file(
+        folder.path() / fmt::format("{}.xml", model),
+        fmt::format(
+            R"(<mujoco><option cone="{}"/><worldbody><geom type="plane" size="0 0 1"/>{}{}</worldbody></mujoco>)",
+            model % 2 == 0 ? "pyramidal" : "elliptic", first, random_body(random, model % 3, true)));
+  }
+  const Reply reply = cli(fmt::format("verify --steps 300 --device {} {}/*.xml", device(), word(folder.path())));
   REQUIRE_STATUS(reply, 0);
   MESSAGE(reply.json.at("samples").dump());
 }

@@ -51,14 +51,13 @@ Finding judge_factor(const System& system, const WideMatrix& L, const WideMatrix
   return finding;
 }
 
-// With the truth at hand the residual is H(x − truth), which does not cancel.
+// The residual comes from H and b themselves, and the truth only places a failure. By way of x − truth, the truth's
+// own rounding would count against a row whose bound is 0.
 Finding judge_solution(const System& system, const WideVector& x, const WideVector& bound) {
-  if (!system.truth) return compare("bound-x", "(Hx)[{}]", system.H.lazyProduct(x), system.b, bound);
-  const WideVector error = x - *system.truth;
-  Finding finding = compare("bound-x", "(Hx)[{}]", system.b + system.H.lazyProduct(error), system.b, bound);
-  if (finding.verdict == Verdict::fail) {
+  Finding finding = compare("bound-x", "(Hx)[{}]", system.H.lazyProduct(x), system.b, bound);
+  if (finding.verdict == Verdict::fail && system.truth) {
     Index i = 0;
-    error.cwiseAbs().cwiseProduct(system.H.diagonal().cwiseSqrt()).maxCoeff(&i);
+    (x - *system.truth).cwiseAbs().cwiseProduct(system.H.diagonal().cwiseSqrt()).maxCoeff(&i);
     finding.reason += fmt::format("\nfurthest x[{}]: got {:.10g}, truth {:.10g}", i, x[i], (*system.truth)[i]);
   }
   return finding;
