@@ -38,7 +38,10 @@ TEST_CASE("a bundle runs ctest from anywhere; GPU tests skip without a card, unl
   CHECK_SAYS(skipped, "cuda:faults (Skipped)");
   CHECK_SAYS(ctest("-R '(cuda|hip):(cholesky/fast|faults)'", "TRUESTEP_REQUIRE_GPU=1"), "4 tests failed out of 4");
   CHECK_SAYS(ctest("-R '(cuda|hip):cholesky/fast'", "TRUESTEP_REQUIRE_GPU=hip"), "1 tests failed out of 2");
-  CHECK(shell("TRUESTEP_REQUIRE_GPU=1 " + word(bundle / "bin/truestep") + " verify borders_n4").status == 3);
+  for (const char* required : {"1", "cuda"}) {
+    CHECK(shell(fmt::format("TRUESTEP_REQUIRE_GPU={} {} verify borders_n4", required, word(bundle / "bin/truestep")))
+              .status == 3);
+  }
 
   // A module that is there but broken is a failure, not a skip.
   write_file(bundle / "lib/truestep/cuda.so", "not a library");

@@ -86,7 +86,7 @@ struct Worker {
   pid_t process;
   Channel channel;
   int job = -1;
-  Clock::time_point heard;
+  double silence = 0;  // seconds
 
   Worker(pid_t process, int descriptor) : process(process), channel(descriptor) {}
   Worker(const Worker&) = delete;
@@ -115,7 +115,11 @@ class Pool {
       std::vector<pollfd> watched;
       for (const Worker& worker : workers_) watched.push_back({worker.channel.descriptor(), POLLIN, 0});
       constexpr double longest_tick = 0.1;
+      const auto start = Clock::now();
       poll(watched.data(), watched.size(), static_cast<int>(1000 * std::min(patience_, longest_tick)));
+      // Time in which the whole command was suspended is no worker's fault.
+      const double waited = std::min(std::chrono::duration<double>(Clock::now() - start).count(), 2 * longest_tick);
+      for (Worker& worker : workers_) worker.silence += waited;
       auto event = watched.begin();
       workers_.remove_if(
           [&](Worker& worker) { return !((event++)->revents != 0 ? listen(worker) : wait_for(worker)); });
@@ -132,7 +136,7 @@ class Pool {
       if (!request) continue;
       Worker& worker = idle == workers_.end() ? start_worker() : *idle;
       worker.job = job;
-      worker.heard = Clock::now();
+      worker.silence = 0;
       worker.channel.write_line(*request);
     }
     workers_.remove_if([](const Worker& worker) { return worker.job < 0; });
@@ -154,7 +158,7 @@ class Pool {
       jobs_.finish(worker.job, Death{false, "crashed with " + worker.end()});
       return false;
     }
-    worker.heard = Clock::now();
+    worker.silence = 0;
     while (const auto line = worker.channel.next_line()) {
       if (line->front() != tag_message) {
         jobs_.finish(std::exchange(worker.job, -1), std::nullopt);
@@ -166,7 +170,7 @@ class Pool {
   }
 
   bool wait_for(Worker& worker) {
-    if (std::chrono::duration<double>(Clock::now() - worker.heard).count() < patience_) return true;
+    if (worker.silence < patience_) return true;
     worker.end();
     jobs_.finish(worker.job, Death{true, fmt::format("hung: no answer within {} s (--timeout)", patience_)});
     return false;

@@ -31,6 +31,9 @@ DeviceChoice choose_gpu(const std::string& kind, int index) {
 }
 
 DeviceChoice choose_automatically() {
+  const char* setting = std::getenv("TRUESTEP_REQUIRE_GPU");
+  const std::string required = setting != nullptr ? setting : "";
+  if (required == "cuda" || required == "hip") return choose_gpu(required, 0);
   std::vector<std::string> reasons;
   for (const char* kind : {"cuda", "hip"}) {
     const Survey found = survey(kind);
@@ -38,8 +41,7 @@ DeviceChoice choose_automatically() {
     reasons.push_back(fmt::format("{}: {}", kind, found.why_none));
     if (found.failed) fmt::print(stderr, "warning: passing over {}\n", reasons.back());
   }
-  const char* required = std::getenv("TRUESTEP_REQUIRE_GPU");
-  if (required != nullptr && std::string(required) == "1") {
+  if (required == "1") {
     throw DeviceError("TRUESTEP_REQUIRE_GPU is 1, and there is no GPU ({})", join(reasons, "; "));
   }
   return emulator(32);
