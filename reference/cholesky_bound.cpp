@@ -1,7 +1,5 @@
 #include "reference/cholesky_bound.hpp"
 
-#include "reference/cholesky.hpp"
-
 namespace truestep::reference {
 namespace {
 
@@ -51,10 +49,8 @@ Matrix<Wide> gram(const Matrix<Wide>& L) {
   return symmetric(L.rows(), [&](Index i, Index j) { return L.row(i).head(j + 1).dot(L.row(j).head(j + 1)); });
 }
 
-std::optional<Matrix<Wide>> true_gram(const Matrix<Wide>& H) {
-  const auto factored = factor(H);
-  if (!factored) return std::nullopt;
-  return gram(factored->L.cwiseAbs() * factored->D.cwiseSqrt().asDiagonal());
+Matrix<Wide> true_gram(const Factor<Wide>& factored) {
+  return gram(factored.L.cwiseAbs() * factored.D.cwiseSqrt().asDiagonal());
 }
 
 // By Cauchy–Schwarz (|L||L|ᵀ)[i, j] ≤ ‖L[i]‖‖L[j]‖, and ‖L[i]‖² ≤ H[i, i] / (1 − γ) by the factor's bound.
@@ -75,7 +71,7 @@ Matrix<Wide> expected_gram(const Matrix<Wide>& H, const Rounding& rounding) {
     if (2 * perturbation > least) break;
     if (!eigenvalues_exceed(H, least)) continue;
     const Wide epsilon = std::sqrt(Wide{2}) * perturbation / least;
-    return largest.cwiseMin(true_gram(H).value() + (2 + epsilon) * epsilon * largest);
+    return largest.cwiseMin(true_gram(factor(H).value()) + (2 + epsilon) * epsilon * largest);
   }
   return largest;
 }

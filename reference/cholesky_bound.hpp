@@ -1,8 +1,7 @@
 // The backward error of a correct Cholesky kernel, and when it may break down. The bounds hold at any conditioning.
 #pragma once
 
-#include <optional>
-
+#include "reference/cholesky.hpp"
 #include "reference/updates.hpp"
 
 namespace truestep::reference {
@@ -10,8 +9,8 @@ namespace truestep::reference {
 // L Lᵀ for a lower triangular L.
 Matrix<Wide> gram(const Matrix<Wide>& L);
 
-// |L||L|ᵀ of the true factor, or nothing if H is not positive definite.
-std::optional<Matrix<Wide>> true_gram(const Matrix<Wide>& H);
+// |L||L|ᵀ of the true factor.
+Matrix<Wide> true_gram(const Factor<Wide>& factored);
 
 // The most that |L||L|ᵀ of a correct kernel can be, at any conditioning.
 Matrix<Wide> largest_gram(const Matrix<Wide>& H, const Rounding& rounding);

@@ -9,11 +9,6 @@
 namespace truestep {
 namespace {
 
-bool any_failed(const std::vector<Outcome>& outcomes) {
-  return std::any_of(outcomes.begin(), outcomes.end(),
-                     [](const Outcome& one) { return one.verdict() == Verdict::fail; });
-}
-
 class VerifyRun {
  public:
   explicit VerifyRun(const Options& options) : options_(options), plan_(options.verification) {
@@ -28,8 +23,6 @@ class VerifyRun {
     if (!library_cases_.empty()) baselines_.emplace(Library(options.library).goldens() / "baselines");
     outcomes_ = verify(plan_, subjects_);
   }
-
-  [[nodiscard]] bool failed() const { return any_failed(outcomes_); }
 
   // A variant or a case without a usable baseline gets `otherwise`.
   void compare_with_baselines(Verdict otherwise) {
@@ -78,7 +71,8 @@ class VerifyRun {
     print_outcomes(outcomes_, plan_.device, options_.verbose);
     if (!options_.json.empty()) write_json(options_.json, &plan_.device, results_as_json(outcomes_));
     if (!options_.junit.empty()) write_junit(options_.junit, outcomes_, plan_.device);
-    if (failed()) return exit_failed;
+    const auto failed = [](const Outcome& one) { return one.verdict() == Verdict::fail; };
+    if (std::any_of(outcomes_.begin(), outcomes_.end(), failed)) return exit_failed;
     require_judged();
     return exit_held;
   }

@@ -124,7 +124,7 @@ std::optional<double> cholesky_distance(const Arrays& sample, const std::string&
   const auto factored = reference::factor(H);
   if (!factored) return std::nullopt;
   const Rounding rounding = rounding_of(Type::float32);
-  const WideMatrix magnitude = reference::true_gram(H).value();
+  const WideMatrix magnitude = reference::true_gram(*factored);
   const WideMatrix of_factor = reference::factor_bound(magnitude, rounding);
   if (name == "L") {
     const auto gram = [](const Array& L) { return reference::gram(to_matrix<Wide>(L)); };
