@@ -8,6 +8,7 @@ set(TRUESTEP_HIP AUTO CACHE STRING "Build the HIP module: AUTO, ON or OFF")
 set(TRUESTEP_MUJOCO AUTO CACHE STRING "Build the capture of models: AUTO, ON or OFF")
 set(TRUESTEP_DEPS "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "Where ./run puts what Debian lacks")
 set(TRUESTEP_MODELS "${PROJECT_SOURCE_DIR}/../shared/models/public" CACHE PATH "Further models to test, if present")
+set(TRUESTEP_STATIC_DOFS "" CACHE STRING "Sizes for the static solvers, besides 18, 27 and 35")
 option(TRUESTEP_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,9 +31,11 @@ file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/share/truestep" 
 
 add_library(truestep-settings INTERFACE)
 target_include_directories(truestep-settings INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")
-# Contraction is off everywhere: goldens, generated inputs and emulated kernels must not depend on the compiler.
+# Contraction is off unless a target asks for it: goldens, generated inputs and strict kernels must not depend on the
+# compiler.
+set(contraction "$<TARGET_PROPERTY:TRUESTEP_CONTRACTION>")
 target_compile_options(truestep-settings INTERFACE
-  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=off -Wall -Wextra -Wno-missing-field-initializers>
+  $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=$<IF:$<BOOL:${contraction}>,${contraction},off> -Wall -Wextra -Wno-missing-field-initializers>
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRUESTEP_WERROR}>>:-Werror>)
 
 include(CTest)

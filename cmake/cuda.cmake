@@ -25,13 +25,13 @@ foreach(source IN LISTS kernel_sources ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/simt/g
   list(APPEND wrappers "${CMAKE_CURRENT_BINARY_DIR}/cuda/${relative}.cu")
 endforeach()
 
-foreach(name cuda cuda-faults)
+foreach(name cuda cuda-faults cuda-fast-math)
   truestep_add_module(${name} ${wrappers})
   # The CUDA runtime is linked in, so these need no search path.
   set_target_properties(${name} PROPERTIES INSTALL_RPATH "")
   target_compile_definitions(${name} PRIVATE TRUESTEP_CUDA)
-  # The strict profile: no contraction, IEEE division and square root, no flush to zero.
-  target_compile_options(${name} PRIVATE -fmad=false -prec-div=true -prec-sqrt=true -ftz=false -Xcompiler=-ffp-contract=off
+  # Both profiles have IEEE division and square root, and no flush to zero. nvcc contracts, but never reassociates.
+  target_compile_options(${name} PRIVATE -fmad=$<IF:$<STREQUAL:${name},cuda-fast-math>,true,false> -prec-div=true -prec-sqrt=true -ftz=false -Xcompiler=-ffp-contract=off
                          $<$<BOOL:${TRUESTEP_WERROR}>:-Werror=all-warnings>)
 endforeach()
 

@@ -26,20 +26,23 @@ list(TRANSFORM TRUESTEP_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABL
 list(APPEND hip_flags
   -x hip -std=c++20 -O3 -fPIC -fvisibility=hidden -Wall $<$<BOOL:${TRUESTEP_WERROR}>:-Werror> -DTRUESTEP_HIP
   "--rocm-path=${hip_root}" "--rocm-device-lib-path=${HIP_BITCODE_DIR}"
-  "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include"
-  # The strict profile.
-  -ffp-contract=off -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero
+  "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_BINARY_DIR}/generated"
+  -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero
   # Clang silently gives up on a large unroll, and then moves register tiles to scratch.
   -mllvm -pragma-unroll-threshold=1000000)
 
-foreach(name hip hip-faults)
+set(flags_of_hip -ffp-contract=off)
+set(flags_of_hip-faults -ffp-contract=off -DTRUESTEP_FAULTS)
+set(flags_of_hip-fast-math -ffp-contract=fast -fassociative-math -fno-signed-zeros -fno-trapping-math -DTRUESTEP_FAST_MATH)
+
+foreach(name hip hip-faults hip-fast-math)
   set(objects "")
   foreach(source IN LISTS kernel_sources ITEMS "${CMAKE_CURRENT_SOURCE_DIR}/simt/gpu_runtime.cpp")
     file(RELATIVE_PATH relative "${CMAKE_CURRENT_SOURCE_DIR}" "${source}")
     string(MAKE_C_IDENTIFIER "${name}/${relative}" stem)
     set(object "${CMAKE_CURRENT_BINARY_DIR}/${stem}.o")
     add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d"
-      COMMAND "${HIP_CLANG}" ${hip_flags} $<$<STREQUAL:${name},hip-faults>:-DTRUESTEP_FAULTS>
+      COMMAND "${HIP_CLANG}" ${hip_flags} ${flags_of_${name}}
               -MD -MF "${object}.d" -c "${source}" -o "${object}"
       COMMENT "Building HIP object ${name}/${relative}" COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects "${object}")

@@ -15,7 +15,8 @@ target_compile_options(truestep PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(truestep emulator)
 
 if(TARGET mujoco)
-  add_library(truestep-mujoco STATIC capture/newton_system.cpp capture/sampling.cpp capture/simulation.cpp)
+  add_library(truestep-mujoco STATIC capture/newton_system.cpp capture/sampling.cpp capture/simulation.cpp
+              capture/solver_problem.cpp)
   target_link_libraries(truestep-mujoco PUBLIC truestep-harness mujoco)
   add_executable(capture capture/main.cpp)
   set_target_properties(capture PROPERTIES OUTPUT_NAME truestep-capture)

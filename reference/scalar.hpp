@@ -22,6 +22,34 @@ template <class Real>
 using Vector = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
 using Eigen::Index;
 
+// In ascending order, whatever vector instructions the machine has.
+template <class Real>
+Real dot(const Vector<Real>& a, const Vector<Real>& b) {
+  Real sum = 0;
+  for (Index i = 0; i < a.size(); ++i) sum += a[i] * b[i];
+  return sum;
+}
+
+template <class Real>
+Real root(const Real& x) {
+  using std::sqrt;
+  if constexpr (std::is_same_v<Real, Exact>) {
+    // The last bit of a library's root is not the same everywhere. Each Newton step doubles the 53 of a double.
+    int exponent = 0;
+    const auto fraction = static_cast<double>(frexp(x, &exponent));
+    Exact estimate = ldexp(Exact(sqrt(std::ldexp(fraction, exponent & 1))), exponent >> 1);
+    for (int step = 0; step < 2 && x > 0; ++step) estimate = (estimate + x / estimate) / 2;
+    return estimate;
+  } else {
+    return sqrt(x);
+  }
+}
+
+// A value, and the most that a correct kernel's version of it can be off.
+struct Estimate {
+  Wide value = 0, error = 0;
+};
+
 // The arithmetic that a kernel works in.
 struct Rounding {
   Wide unit;       // u: the largest relative error of one operation

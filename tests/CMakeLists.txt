@@ -8,7 +8,7 @@ add_executable(truestep-tests ${sources} ../gpu/simt/emulator_runtime.cpp ../gpu
 target_link_libraries(truestep-tests PRIVATE
   truestep-harness $<TARGET_NAME_IF_EXISTS:truestep-mujoco> doctest::doctest Boost::context)
 target_compile_options(truestep-tests PRIVATE $<$<CONFIG:Release>:-O0>)
-add_dependencies(truestep-tests truestep emulator-faults)
+add_dependencies(truestep-tests truestep emulator-faults emulator-fast-math)
 if(TARGET capture)
   add_dependencies(truestep-tests capture)
 endif()

@@ -23,8 +23,8 @@ SIMT_DEVICE void finish_entry(const Matrix<Real>& A, int i, int j, Real reciproc
 }
 
 // Returns whether the factorisation broke down.
-template <class Real>
-SIMT_DEVICE bool factor_serially(const Matrix<Real>& A, int n) {
+template <class Real, class Size>
+SIMT_DEVICE bool factor_serially(const Matrix<Real>& A, Size n) {
   bool broke = false;
   for (int j = 0; j < n; ++j) {
     finish_diagonal(A, j, broke);
@@ -38,8 +38,9 @@ SIMT_DEVICE bool factor_serially(const Matrix<Real>& A, int n) {
 }
 
 // Each unknown subtracts its terms one by one, in ascending order, and then divides.
-template <class Real>
-SIMT_DEVICE void substitute_serially(const Matrix<Real>& L, const Vector<const Real>& b, const Vector<Real>& x, int n) {
+template <class Entry, class Real, class Size>
+SIMT_DEVICE void substitute_serially(const Matrix<Entry>& L, const Vector<const Real>& b, const Vector<Real>& x,
+                                     Size n) {
   for (int i = 0; i < n; ++i) {
     Real rest = b[i];
     for (int k = 0; k < i; ++k) rest = multiply_add(-L(i, k), x[k], rest);

@@ -1,4 +1,4 @@
-// The floating-point operations of the kernels. No back end contracts a product and a sum on its own.
+// The floating-point operations of the kernels. In the strict profile no back end contracts or reorders them.
 #pragma once
 
 #include <cstdint>
@@ -7,6 +7,12 @@
 #include "gpu/module/faults.hpp"
 
 namespace truestep::gpu {
+
+#if defined(TRUESTEP_FAST_MATH)
+inline constexpr bool fast_math = true;
+#else
+inline constexpr bool fast_math = false;
+#endif
 
 template <class Real>
 inline constexpr Real epsilon = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;
@@ -26,19 +32,29 @@ SIMT_DEVICE Real drop_bits(Real value, int bits) {
   return narrow;
 }
 
-// a·b + c, rounded once.
+// a·b + c, rounded once. In the fast-math profile the compiler decides.
 template <class Real>
 SIMT_DEVICE Real multiply_add(Real a, Real b, Real c) {
   constexpr int bits_that_tf32_lacks = 13;
   if (planted(Fault::tf32_product)) {
     return simt::fma(drop_bits(a, bits_that_tf32_lacks), drop_bits(b, bits_that_tf32_lacks), c);
   }
-  return simt::fma(a, b, c);
+  return fast_math ? a * b + c : simt::fma(a, b, c);
 }
 
 template <class Real>
 SIMT_DEVICE Real magnitude(Real value) {
   return value < 0 ? -value : value;
 }
+
+// NaN stays NaN.
+SIMT_DEVICE float clamped(float value, float least, float most) {
+  if (value < least) return least;
+  return value > most ? most : value;
+}
+
+SIMT_DEVICE float at_least(float value, float least) { return value < least ? least : value; }
+
+SIMT_DEVICE bool is_finite(float value) { return magnitude(value) <= 0x1.fffffep127F; }
 
 }  // namespace truestep::gpu

@@ -10,8 +10,10 @@ class FlipLog {
   // The flips do not describe the change in H: this is the first call, there are no rows, or a cone is involved.
   static constexpr int unknown = -1;
 
-  FlipLog(Call& call, const Rows& rows)
-      : primed_(call.primed()),
+  FlipLog(Call& call, const Rows& rows) : FlipLog(call, rows, call.primed()) {}
+
+  FlipLog(Call& call, const Rows& rows, const Scalars<std::int32_t>& primed)
+      : primed_(primed),
         was_quadratic_(call.workspace<std::uint8_t>(rows.capacity())),
         flipped_(call.workspace<std::int32_t>(rows.capacity())) {}
 

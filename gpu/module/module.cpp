@@ -1,9 +1,9 @@
 // Presents the registered variants through the C ABI.
-#include <algorithm>
 #include <cstring>
 #include <deque>
 
-#include "gpu/module/variant.hpp"
+#include "gpu/common/arithmetic.hpp"
+#include "gpu/module/registry.hpp"
 #include "gpu/simt/runtime.hpp"
 
 namespace truestep::gpu {
@@ -14,17 +14,9 @@ using simt::guarded;
 struct Instance {
   const Variant* variant;
   Settings settings;
+  Keepsakes keepsakes{};
   std::size_t workspace_bytes = 0;
   int resets = 0;
-
-  [[nodiscard]] bool stateful() const { return (variant->claims & TRUESTEP_STATEFUL) != 0; }
-
-  void run(Call& call) const {
-    if (stateful()) call.workspace<std::int32_t>();  // Call::primed
-    const auto enqueue = settings.precision == TRUESTEP_FLOAT64 ? variant->float64 : variant->float32;
-    if (enqueue == nullptr) Call::decline("is not built in this precision");
-    enqueue(call);
-  }
 };
 
 Fault find_fault(const char* name) {
@@ -35,19 +27,24 @@ Fault find_fault(const char* name) {
   throw std::runtime_error(std::string("this module cannot plant the fault '") + name + "'");
 }
 
-Instance plan(const truestep_variant& described, const truestep_problem& problem) {
+Instance plan(const truestep_variant& described, const truestep_problem& problem, bool for_use = false) {
   Instance instance{.variant = static_cast<const Variant*>(described.context),
                     .settings = {.worlds = static_cast<int>(problem.worlds),
                                  .precision = problem.precision,
                                  .shared_bytes = static_cast<std::size_t>(problem.shared_bytes),
-                                 .fault = find_fault(problem.fault)}};
-  for (int i = 0; i < described.tunable_count; ++i) {
-    instance.settings.tunables.emplace_back(described.tunables[i]->name, problem.tunables[i]);
+                                 .fault = find_fault(problem.fault)},
+                    .keepsakes = {.on_device = for_use}};
+  for (int i = 0; i < described.tunable_count; ++i)
+    tune(instance.settings, instance.variant->tunables[i], problem.tunables[i]);
+  for (int i = 0; i < problem.constant_count; ++i) {
+    const truestep_array& constant = *problem.constants[i];
+    const auto* values = static_cast<const std::int32_t*>(constant.data);
+    instance.settings.constants[constant.name].assign(values, values + (constant.rank > 0 ? constant.shape[0] : 1));
   }
   const truestep_call shapes{
       .struct_size = sizeof(truestep_call), .array_count = problem.array_count, .arrays = problem.arrays};
-  Call dry_run(instance.settings, shapes, true);
-  instance.run(dry_run);
+  Call dry_run(instance.settings, instance.keepsakes, shapes, true);
+  run_variant(*instance.variant, dry_run, problem.precision);
   instance.workspace_bytes = dry_run.workspace_taken();
   return instance;
 }
@@ -64,32 +61,21 @@ const char* declines(const truestep_variant* variant, const truestep_problem* pr
   return nullptr;
 }
 
-struct Forget {
-  static constexpr int max_threads = 128;
-  Worlds worlds;
-  Scalars<std::int32_t> primed;
-
-  SIMT_DEVICE void operator()() const {
-    const int world = simt::global_thread_index();
-    if (worlds.has(world)) primed[world] = 0;
-  }
-};
-
 Instance& native(void* instance) { return *static_cast<Instance*>(instance); }
 
 const char* reset(void* handle, const truestep_call* raw) {
   return guarded([&] {
     Instance& instance = native(handle);
-    Call call(instance.settings, *raw, false);
-    if (!instance.stateful() || (call.planted(Fault::ignored_reset) && instance.resets++ > 0)) return;
-    call.launch(thread_per_world(call.worlds(), Forget::max_threads), Forget{call.worlds(), call.primed()});
+    Call call(instance.settings, instance.keepsakes, *raw, false);
+    if (!call.planted(Fault::ignored_reset) || instance.resets++ == 0) reset_variant(*instance.variant, call);
   });
 }
 
-const char* enqueue(void* instance, const truestep_call* raw) {
+const char* enqueue(void* handle, const truestep_call* raw) {
   return guarded([&] {
-    Call call(native(instance).settings, *raw, false);
-    native(instance).run(call);
+    Instance& instance = native(handle);
+    Call call(instance.settings, instance.keepsakes, *raw, false);
+    run_variant(*instance.variant, call, instance.settings.precision);
   });
 }
 
@@ -115,34 +101,69 @@ struct List {
 };
 
 struct Entry {
-  Variant variant;
   List<truestep_operand> operands;
   List<truestep_tunable> tunables;
   List<truestep_twin> twins;
+  std::deque<std::string> choices;
 };
 
-struct Registry {
-  std::deque<Entry> entries;
-  List<truestep_variant> variants;
-  List<truestep_fault> faults;
-};
+truestep_variant describe(const Variant& variant, Entry& entry) {
+  for (const Operand& o : variant.operands) {
+    entry.operands.add({sizeof(truestep_operand), o.name, o.format, o.flags, o.starts_as, o.values});
+  }
+  for (const Tunable& t : variant.tunables) {
+    std::string& names = entry.choices.emplace_back();
+    for (const std::string& name : t.choices) names += (names.empty() ? "" : " ") + name;
+    entry.tunables.add({sizeof(truestep_tunable), t.name, t.standard, t.least, t.most, t.step,
+                        names.empty() ? nullptr : names.c_str()});
+  }
+  for (const Twin& t : variant.twins) {
+    if (!fast_math || t.in_fast_math) entry.twins.add({sizeof(truestep_twin), t.variant, t.output, t.where, t.given});
+  }
+  // A compiler that is free to reorder may do it differently for each device, and for each alignment of a world.
+  constexpr std::uint32_t given_up = fast_math ? TRUESTEP_BATCH_INVARIANT | TRUESTEP_DEVICE_INVARIANT : 0;
 
-Registry& registry() {
-  static Registry instance;
-  return instance;
+  truestep_variant described{
+      .struct_size = sizeof(truestep_variant),
+      .name = variant.name,
+      .summary = variant.summary,
+      .claims = variant.claims & ~given_up,
+      .operand_count = entry.operands.count(),
+      .tunable_count = entry.tunables.count(),
+      .twin_count = entry.twins.count(),
+      .operands = entry.operands.pointers.data(),
+      .tunables = entry.tunables.pointers.data(),
+      .twins = entry.twins.pointers.data(),
+      .context = &variant,
+      .declines = declines,
+      .workspace_bytes =
+          [](const truestep_variant* self, const truestep_problem* problem, std::size_t* bytes) {
+            return guarded([&] { *bytes = plan(*self, *problem).workspace_bytes; });
+          },
+      .create = [](const truestep_variant* self, const truestep_problem* problem,
+                   void** instance) { return guarded([&] { *instance = new Instance(plan(*self, *problem, true)); }); },
+      .reset = reset,
+      .enqueue = enqueue,
+      .destroy = [](void* instance) { delete &native(instance); },
+  };
+  if (variant.float32 != nullptr) described.precisions |= TRUESTEP_FLOAT32;
+  if (variant.float64 != nullptr) described.precisions |= TRUESTEP_FLOAT64;
+  if ((variant.claims & TRUESTEP_STATEFUL) != 0) offer_state(described);
+  return described;
 }
 
 truestep_module describe_module() {
-  auto& [entries, variants, faults] = registry();
-  std::sort(variants.pointers.begin(), variants.pointers.end(),
-            [](const auto* a, const auto* b) { return std::strcmp(a->name, b->name) < 0; });
+  static std::deque<Entry> entries;
+  static List<truestep_variant> variants;
+  static List<truestep_fault> faults;
+  for (const auto& [name, variant] : close_registry()) variants.add(describe(variant, entries.emplace_back()));
   for (const FaultEntry& entry : fault_catalogue) {
     if (faults_built_in) faults.add({sizeof(truestep_fault), entry.name, entry.summary, entry.variants});
   }
   return {.struct_size = sizeof(truestep_module),
           .abi_version = TRUESTEP_ABI_VERSION,
           .device_kind = simt::device_kind,
-          .profile = "strict",
+          .profile = fast_math ? "fast-math" : "strict",
           .runtime = &simt::runtime(),
           .variant_count = variants.count(),
           .fault_count = faults.count(),
@@ -151,47 +172,6 @@ truestep_module describe_module() {
 }
 
 }  // namespace
-
-Registration::Registration(Variant variant) {
-  Entry& entry = registry().entries.emplace_back(Entry{.variant = std::move(variant)});
-  const Variant& kept = entry.variant;
-  for (const Operand& o : kept.operands) {
-    entry.operands.add({sizeof(truestep_operand), o.name, o.format, o.flags, o.starts_as});
-  }
-  for (const Tunable& t : kept.tunables) {
-    entry.tunables.add({sizeof(truestep_tunable), t.name, t.standard, t.least, t.most, t.step});
-  }
-  for (const Twin& t : kept.twins) entry.twins.add({sizeof(truestep_twin), t.variant, t.output, t.where});
-
-  truestep_variant described{
-      .struct_size = sizeof(truestep_variant),
-      .name = kept.name,
-      .summary = kept.summary,
-      .claims = kept.claims,
-      .operand_count = entry.operands.count(),
-      .tunable_count = entry.tunables.count(),
-      .twin_count = entry.twins.count(),
-      .operands = entry.operands.pointers.data(),
-      .tunables = entry.tunables.pointers.data(),
-      .twins = entry.twins.pointers.data(),
-      .context = &kept,
-      .declines = declines,
-      .workspace_bytes =
-          [](const truestep_variant* self, const truestep_problem* problem, std::size_t* bytes) {
-            return guarded([&] { *bytes = plan(*self, *problem).workspace_bytes; });
-          },
-      .create = [](const truestep_variant* self, const truestep_problem* problem,
-                   void** instance) { return guarded([&] { *instance = new Instance(plan(*self, *problem)); }); },
-      .reset = reset,
-      .enqueue = enqueue,
-      .destroy = [](void* instance) { delete &native(instance); },
-  };
-  if (kept.float32 != nullptr) described.precisions |= TRUESTEP_FLOAT32;
-  if (kept.float64 != nullptr) described.precisions |= TRUESTEP_FLOAT64;
-  if ((kept.claims & TRUESTEP_STATEFUL) != 0) offer_state(described);
-  registry().variants.add(described);
-}
-
 }  // namespace truestep::gpu
 
 const truestep_module* truestep_get_module() {

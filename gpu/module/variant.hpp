@@ -15,23 +15,43 @@ struct Operand {
   std::int32_t format = TRUESTEP_FULL;
   std::uint32_t flags = 0;
   const char* starts_as = nullptr;
+  std::uint32_t values = 0;
 };
+
+inline Operand kept(const char* name, std::uint32_t flags = 0) { return {name, TRUESTEP_FULL, TRUESTEP_KEPT | flags}; }
+inline Operand on_request(const char* name) { return {name, TRUESTEP_FULL, TRUESTEP_OPTIONAL}; }
+
+// Declares the values of an option that a variant takes.
+inline Operand option(const char* name, std::initializer_list<int> values) {
+  Operand operand{name};
+  for (const int value : values) operand.values |= 1U << value;
+  return operand;
+}
 
 struct Tunable {
   const char* name;
   std::int32_t standard, least, most, step = 1;
+  std::vector<std::string> choices{};
+  const char* stage = nullptr;  // whose variants follow the choices
 };
+
+// A tunable whose values have names. The first is the standard.
+inline Tunable choice(const char* name, std::vector<std::string> choices, const char* stage = nullptr) {
+  return {.name = name, .standard = 0, .least = 0, .most = 0, .choices = std::move(choices), .stage = stage};
+}
 
 struct Twin {
   const char* variant;
   const char* output = nullptr;
   const char* where = nullptr;
+  const char* given = nullptr;
+  bool in_fast_math = false;  // the claim holds even where the compiler may contract and reassociate
 };
 
-// What a kernel has when it speaks only to the SIMT layer, works through views and uses no atomics.
-inline constexpr std::uint32_t deterministic = TRUESTEP_REPEATABLE | TRUESTEP_BATCH_INVARIANT |
-                                               TRUESTEP_DEVICE_INVARIANT | TRUESTEP_CAPTURABLE | TRUESTEP_STRIDED |
-                                               TRUESTEP_MASKED;
+// What a kernel has when it speaks only to the SIMT layer and works through views: with atomics, and without.
+inline constexpr std::uint32_t unrepeatable = TRUESTEP_CAPTURABLE | TRUESTEP_STRIDED | TRUESTEP_MASKED;
+inline constexpr std::uint32_t deterministic =
+    unrepeatable | TRUESTEP_REPEATABLE | TRUESTEP_BATCH_INVARIANT | TRUESTEP_DEVICE_INVARIANT;
 
 struct Variant {
   const char* name;

@@ -13,6 +13,8 @@ struct Vector {
   int stride = 1;
 
   SIMT_DEVICE T& operator[](int i) const { return data[i * stride]; }
+  [[nodiscard]] SIMT_DEVICE Vector<const T> read_only() const { return {data, stride}; }
+  [[nodiscard]] SIMT_DEVICE Vector from(int first) const { return {data + first * stride, stride}; }
 };
 
 template <class T>
@@ -22,6 +24,8 @@ struct Matrix {
   int column_stride = 1;
 
   SIMT_DEVICE T& operator()(int i, int j) const { return data[i * row_stride + j * column_stride]; }
+  [[nodiscard]] SIMT_DEVICE Vector<T> row(int i) const { return {data + i * row_stride, column_stride}; }
+  [[nodiscard]] SIMT_DEVICE Vector<T> diagonal() const { return {data, row_stride + column_stride}; }
   [[nodiscard]] SIMT_DEVICE Matrix transposed() const { return {data, column_stride, row_stride}; }
   [[nodiscard]] SIMT_DEVICE Matrix<const T> read_only() const { return {data, row_stride, column_stride}; }
 };

@@ -5,6 +5,7 @@
 
 #define SIMT_DEVICE __device__ __forceinline__
 #define SIMT_ANYWHERE __host__ __device__ __forceinline__
+#define SIMT_OUTLINE __device__ __noinline__ inline
 #define SIMT_UNROLL _Pragma("unroll")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
 // HIP's runtime has CUDA's names under another prefix.
@@ -32,6 +33,25 @@ template <class T>
 SIMT_DEVICE T wave_shuffle(LaneMask mask, T value, int source_lane) {
   return __shfl_sync(static_cast<unsigned>(mask), value, source_lane);
 }
+
+#if CUDART_VERSION >= 13000
+inline constexpr bool has_loop_nodes = true;
+
+struct Condition {
+  cudaGraphConditionalHandle handle = 0;
+  bool in_graph = false;
+
+  SIMT_DEVICE void set(bool value) const {
+    if (in_graph) cudaGraphSetConditional(handle, value ? 1 : 0);
+  }
+};
+#else
+inline constexpr bool has_loop_nodes = false;
+
+struct Condition {
+  SIMT_DEVICE void set(bool /*value*/) const {}
+};
+#endif
 
 SIMT_DEVICE float fma(float a, float b, float c) { return __fmaf_rn(a, b, c); }
 SIMT_DEVICE double fma(double a, double b, double c) { return __fma_rn(a, b, c); }

@@ -6,10 +6,12 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
+#include <limits>
 #include <stdexcept>
 
 #define SIMT_DEVICE inline
 #define SIMT_ANYWHERE inline
+#define SIMT_OUTLINE [[gnu::noinline]] inline
 #define SIMT_UNROLL
 #define SIMT_NO_UNROLL
 
@@ -23,7 +25,7 @@ struct Position {
 };
 inline thread_local constinit Position position{};
 
-enum class Collective { sync, shuffle, ballot };
+enum class Collective { sync, shuffle, ballot, float_sum, double_sum };
 
 // Waits until every lane of `mask` has made the same call.
 std::uint64_t meet_wave(Collective collective, std::uint64_t mask, std::uint64_t value, int source_lane);
@@ -49,13 +51,38 @@ inline std::uint64_t wave_ballot(std::uint64_t mask, bool vote) {
 }
 
 template <class T>
-T wave_shuffle(std::uint64_t mask, T value, int source_lane) {
+T meet_with(emulator::Collective collective, std::uint64_t mask, T value, int source_lane) {
   std::uint64_t bits = 0;
   std::memcpy(&bits, &value, sizeof value);
-  bits = emulator::meet_wave(emulator::Collective::shuffle, mask, bits, source_lane);
+  bits = emulator::meet_wave(collective, mask, bits, source_lane);
   std::memcpy(&value, &bits, sizeof value);
   return value;
 }
+
+template <class T>
+T wave_shuffle(std::uint64_t mask, T value, int source_lane) {
+  return meet_with(emulator::Collective::shuffle, mask, value, source_lane);
+}
+
+inline float wave_sum(std::uint64_t mask, float value) {
+  return meet_with(emulator::Collective::float_sum, mask, value, 0);
+}
+inline double wave_sum(std::uint64_t mask, double value) {
+  return meet_with(emulator::Collective::double_sum, mask, value, 0);
+}
+
+// Lanes never run at the same time, so the schedule alone decides the order.
+inline void atomic_add(float& sum, float term) { sum += term; }
+
+inline constexpr bool has_loop_nodes = true;
+
+struct Condition {
+  bool* goes_on = nullptr;
+
+  void set(bool value) const {
+    if (goes_on != nullptr) *goes_on = value;
+  }
+};
 
 using std::fma;
 using std::sqrt;

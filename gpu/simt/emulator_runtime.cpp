@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "gpu/simt/runtime.hpp"
@@ -103,6 +104,31 @@ void emulator::submit(void* stream, int blocks, int threads, std::size_t shared_
 void copy(void* stream, void* to, const void* from, std::size_t bytes) {
   native(stream).refuse_in_capture("wait for a copy");
   std::memcpy(to, from, bytes);
+}
+
+void queue_upload(void* stream, void* to, const void* from, std::size_t bytes) {
+  native(stream).enqueue([=] { std::memcpy(to, from, bytes); });
+}
+
+std::shared_ptr<void> make_table(const void* from, std::size_t bytes) {
+  const auto* first = static_cast<const std::byte*>(from);
+  const auto table = std::make_shared<std::vector<std::byte>>(first, first + bytes);
+  return {table, table->data()};
+}
+
+bool is_capturing(void* stream) { return native(stream).capture != nullptr; }
+
+void add_loop_node(void* stream, const std::function<void(void*, Condition)>& body) {
+  std::unique_ptr<Graph>& capture = native(stream).capture;
+  std::unique_ptr<Graph> outer = std::exchange(capture, std::make_unique<Graph>());
+  const auto goes_on = std::make_shared<bool>();
+  body(stream, {goes_on.get()});
+  outer->emplace_back([goes_on, inner = std::move(*capture)] {
+    for (*goes_on = true; *goes_on;) {
+      for (const auto& work : inner) work();
+    }
+  });
+  capture = std::move(outer);
 }
 
 const truestep_runtime& runtime() {

@@ -21,6 +21,8 @@ SIMT_DEVICE int& block_word() {
   return word;
 }
 
+SIMT_DEVICE void atomic_add(float& sum, float term) { atomicAdd(&sum, term); }
+
 inline void check(GPU_API(Error_t) status) {
   if (status == GPU_API(Success)) return;
   // Clears an error that is not sticky, so that it is not blamed on the next launch.

@@ -87,6 +87,51 @@ void copy(void* stream, void* to, const void* from, std::size_t bytes) {
   check(GPU_API(StreamSynchronize)(native(stream)));
 }
 
+void queue_upload(void* stream, void* to, const void* from, std::size_t bytes) {
+  check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyHostToDevice), native(stream)));
+}
+
+std::shared_ptr<void> make_table(const void* from, std::size_t bytes) {
+  void* memory = nullptr;
+  check(GPU_API(Malloc)(&memory, bytes));
+  std::shared_ptr<void> table(memory, [](void* freed) { static_cast<void>(GPU_API(Free)(freed)); });
+  copy(nullptr, memory, from, bytes);
+  return table;
+}
+
+bool is_capturing(void* stream) {
+  GPU_API(StreamCaptureStatus) status{};
+  check(GPU_API(StreamIsCapturing)(native(stream), &status));
+  return status == GPU_API(StreamCaptureStatusActive);
+}
+
+#if defined(TRUESTEP_CUDA) && CUDART_VERSION >= 13000
+void add_loop_node(void* stream, const std::function<void(void*, Condition)>& body) {
+  cudaStreamCaptureStatus status{};
+  cudaGraph_t graph = nullptr;
+  const cudaGraphNode_t* before = nullptr;
+  const cudaGraphEdgeData* edges = nullptr;
+  std::size_t count = 0;
+  check(cudaStreamGetCaptureInfo(native(stream), &status, nullptr, &graph, &before, &edges, &count));
+  cudaGraphNodeParams loop{cudaGraphNodeTypeConditional};
+  loop.conditional.type = cudaGraphCondTypeWhile;
+  loop.conditional.size = 1;
+  check(cudaGraphConditionalHandleCreate(&loop.conditional.handle, graph, 1, cudaGraphCondAssignDefault));
+  cudaGraphNode_t node = nullptr;
+  check(cudaGraphAddNode(&node, graph, before, edges, count, &loop));
+  check(cudaStreamUpdateCaptureDependencies(native(stream), &node, nullptr, 1, cudaStreamSetCaptureDependencies));
+
+  // The body is a graph of its own, which a second stream records.
+  Stream inner = nullptr;
+  check(cudaStreamCreateWithFlags(&inner, cudaStreamNonBlocking));
+  const std::shared_ptr<void> owner(inner, [](Stream ended) { cudaStreamDestroy(ended); });
+  check(cudaStreamBeginCaptureToGraph(inner, loop.conditional.phGraph_out[0], nullptr, nullptr, 0,
+                                      cudaStreamCaptureModeRelaxed));
+  body(inner, {loop.conditional.handle, true});
+  check(cudaStreamEndCapture(inner, nullptr));
+}
+#endif
+
 const truestep_runtime& runtime() {
   static const truestep_runtime functions{
       .struct_size = sizeof(truestep_runtime),

@@ -5,6 +5,7 @@
 
 #define SIMT_DEVICE __device__ inline __attribute__((always_inline))
 #define SIMT_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
+#define SIMT_OUTLINE __device__ inline __attribute__((noinline))
 #define SIMT_UNROLL _Pragma("unroll")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
 #define GPU_API(name) hip##name
@@ -37,6 +38,12 @@ template <class T>
 SIMT_DEVICE T wave_shuffle(LaneMask /*mask*/, T value, int source_lane) {
   return __shfl(value, source_lane);
 }
+
+inline constexpr bool has_loop_nodes = false;
+
+struct Condition {
+  SIMT_DEVICE void set(bool /*value*/) const {}
+};
 
 SIMT_DEVICE float fma(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 SIMT_DEVICE double fma(double a, double b, double c) { return __builtin_fma(a, b, c); }

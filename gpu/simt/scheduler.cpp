@@ -51,6 +51,18 @@ struct Lane {
   std::uint64_t offered = 0, received = 0;
 };
 
+template <class T>
+std::uint64_t butterfly(std::span<const Lane> group) {
+  std::array<T, 32> values{};
+  for (std::size_t t = 0; t < group.size(); ++t) std::memcpy(&values[t], &group[t].offered, sizeof(T));
+  for (std::size_t distance = group.size() / 2; distance > 0; distance /= 2) {
+    for (std::size_t t = 0; t < distance; ++t) values[t] += values[t + distance];
+  }
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, values.data(), sizeof(T));
+  return bits;
+}
+
 // Lanes released last run first, so one warp gets as far ahead of the others as the barriers allow.
 class Scheduler {
  public:
@@ -154,7 +166,9 @@ class Scheduler {
       }
       if (collective == Collective::ballot) votes |= lane.offered << (first + t - wave_start);
     }
-    if (collective != Collective::ballot) return;
+    if (collective == Collective::sync || collective == Collective::shuffle) return;
+    if (collective == Collective::float_sum) votes = butterfly<float>(group);
+    if (collective == Collective::double_sum) votes = butterfly<double>(group);
     for (Lane& lane : group) lane.received = votes;
   }
 

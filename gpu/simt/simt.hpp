@@ -4,6 +4,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
+#include <memory>
 
 namespace truestep::simt {
 
@@ -53,19 +55,29 @@ class Group {
   // Adds the partner at XOR distances Width/2, ..., 1. Every lane gets the same bits.
   template <class T>
   SIMT_DEVICE static T butterfly_sum(T value) {
+#if defined(TRUESTEP_CUDA) || defined(TRUESTEP_HIP)
     SIMT_UNROLL
     for (int distance = Width / 2; distance > 0; distance /= 2) value += shuffle(value, lane() ^ distance);
     return value;
+#else
+    // The same sums in one meeting of the lanes, and not five.
+    return wave_sum(mask(), value);
+#endif
   }
 
   // Adds the lane Width/2, ..., 1 further up. Only lane 0 gets the sum.
   template <class T>
   SIMT_DEVICE static T shuffle_down_sum(T value) {
+#if defined(TRUESTEP_CUDA) || defined(TRUESTEP_HIP)
     SIMT_UNROLL
     for (int distance = Width / 2; distance > 0; distance /= 2) {
       value += shuffle(value, (lane() + distance) & (Width - 1));
     }
     return value;
+#else
+    const T sum = wave_sum(mask(), value);
+    return lane() == 0 ? sum : std::numeric_limits<T>::quiet_NaN();
+#endif
   }
 
  private:
@@ -92,5 +104,17 @@ SIMT_DEVICE T* shared_memory() {
 
 // Throws std::runtime_error on failure, as `launch` does. Complete when it returns.
 void copy(void* stream, void* to, const void* from, std::size_t bytes);
+
+// Queued on the stream. A graph reads `from` at each replay.
+void queue_upload(void* stream, void* to, const void* from, std::size_t bytes);
+
+// A copy on the current device, which lasts as long as the pointer.
+std::shared_ptr<void> make_table(const void* from, std::size_t bytes);
+
+bool is_capturing(void* stream);
+
+// Adds a do-while node to the capture in progress. `body` launches on the stream that it is given, and one of its
+// threads sets the condition. Only a back end that `has_loop_nodes` defines it.
+void add_loop_node(void* stream, const std::function<void(void* stream, Condition condition)>& body);
 
 }  // namespace truestep::simt

@@ -5,7 +5,7 @@
 
 #include "harness/core/hash.hpp"
 #include "harness/core/parallel.hpp"
-#include "harness/stages/stage_data.hpp"
+#include "harness/core/text.hpp"
 
 namespace truestep {
 namespace {
@@ -52,8 +52,8 @@ class Checker {
 
 }  // namespace
 
-Workload::Workload(const Stage& stage, const StageData& data, int worlds, std::int64_t device_bytes)
-    : stage(stage), samples(last_call_of(data.in)), truth(data.truth) {
+Workload::Workload(const Stage& stage, Arrays call, Arrays truth, int worlds, std::int64_t device_bytes)
+    : stage(stage), samples(std::move(call)), truth(std::move(truth)) {
   // The outputs are about as large as the inputs, and the host holds the batch, two mirrors and the results.
   const auto input_bytes = static_cast<std::int64_t>(byte_count(sample_of(samples, 0))) * worlds;
   const std::int64_t most_bytes = std::min(device_bytes / 2, host_memory_bytes() / 8);
@@ -78,6 +78,7 @@ Timing time_variant(const Device& device, const Variant& variant, const Workload
   // The first call is a warm-up. Intermediate outputs are large, so they and the guards are checked after the last.
   session.load(workload.batch);
   std::vector<double> times;
+  std::optional<int> driver;
   for (int call = 0; call <= repeats; ++call) {
     session.reset();
     if (on_gpu) throw_if_failed(runtime.fill(device.stream(), flush.get(), call, flush_bytes));
@@ -93,9 +94,14 @@ Timing time_variant(const Device& device, const Variant& variant, const Workload
       if (call < repeats && (!field.intermediate || operand->starts_as != nullptr)) session.reload(field.name);
     }
     checker.check(results, timing);
+    if (results.contains("driver")) driver = static_cast<int>(results["driver"].get(0));
   }
   checker.check(session.collect(), timing);
   if (!session.trespass().empty()) timing = {.verdict = Verdict::fail, .reason = session.trespass()};
+
+  for (const truestep_tunable* tunable : variant.tunables()) {
+    if (driver && tunable->name == std::string("driver")) timing.driver = split(tunable->choices, ' ').at(*driver);
+  }
 
   std::sort(times.begin() + 1, times.end());
   std::tie(timing.fastest, timing.median, timing.slowest) = std::tuple(times[1], times[1 + repeats / 2], times.back());

@@ -11,7 +11,7 @@ struct Workload {
   Arrays samples, truth, batch;
 
   // Throws InputError if the batch would not fit in the memory of the device or of the host.
-  Workload(const Stage& stage, const StageData& data, int worlds, std::int64_t device_bytes);
+  Workload(const Stage& stage, Arrays call, Arrays truth, int worlds, std::int64_t device_bytes);
 };
 
 struct Timing {
@@ -19,6 +19,7 @@ struct Timing {
   std::string reason{};
   double median = 0, fastest = 0, slowest = 0;  // seconds
   std::optional<double> ratio{};                // the worst error over its bound
+  std::string driver{};                         // that served the last call of a dispatcher
 };
 
 // Each timed call starts from a reset, from poisoned outputs and, on a GPU, from a flushed cache.

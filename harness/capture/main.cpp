@@ -4,7 +4,9 @@
 
 #include "harness/capture/newton_system.hpp"
 #include "harness/capture/sampling.hpp"
+#include "harness/capture/solver_problem.hpp"
 #include "harness/cases/path.hpp"
+#include "harness/cases/solver_stages.hpp"
 
 namespace truestep {
 namespace {
@@ -32,13 +34,16 @@ Golden capture(const fs::path& path, const CaptureSettings& settings) {
   // The run is repeated, which takes less memory than keeping every candidate.
   Simulation simulation(*model, settings);
   std::vector<Arrays> samples;
+  std::vector<Arrays> problems;
   int step = 0;
   for (const auto& [chosen, reasons] : choose_steps(*model, settings)) {
     for (; step < chosen; ++step) simulation.step();
     samples.push_back(newton_sample(*model, simulation.data()));
+    problems.push_back(solver_sample(*model, simulation.data()));
     golden.sample_labels.push_back(fmt::format("step {}: {}", chosen, reasons));
   }
   add_newton_systems(golden, samples);
+  add_solver_stages(golden, problems);
   return golden;
 }
 

@@ -12,13 +12,6 @@ static_assert(zone::quadratic == mjCNSTRSTATE_QUADRATIC && zone::cone == mjCNSTR
 
 constexpr int cold_iterates = 3;
 
-template <class T>
-Array copy_of(const T* values, const Shape& shape) {
-  Array array(std::is_integral_v<T> ? Type::int32 : Type::float64, shape);
-  std::copy_n(values, array.size(), array.values<T>().begin());
-  return array;
-}
-
 // MuJoCo's blocks are symmetric only to rounding.
 Array cone_blocks(const mjData& data) {
   Array blocks(Type::float64, {data.ncon, cone_block_slots});
@@ -100,10 +93,7 @@ Arrays newton_sample(const mjModel& model, const mjData& data) {
   for (int iterations = 1; iterations <= cold_iterates; ++iterations) calls.push_back(after(iterations));
   calls.insert(calls.end(), {warm, solution, last});
   sample.merge(with_path(calls));
-  for (auto& [name, array] : sample) {
-    if (array.type() == Type::float64) array = array.converted(Type::float32);
-  }
-  return sample;
+  return in_float32(sample);
 }
 
 }  // namespace truestep

@@ -1,10 +1,13 @@
 #include "harness/cases/families.hpp"
 
+#include <algorithm>
 #include <charconv>
+#include <functional>
 #include <sstream>
 
 #include "harness/cases/generators.hpp"
 #include "harness/cases/path.hpp"
+#include "harness/cases/solver_stages.hpp"
 #include "harness/core/text.hpp"
 #include "truestep/contract.hpp"
 
@@ -15,6 +18,11 @@ struct Range {
   double least, most;
 };
 
+const std::map<std::string, Range> tree_settings{
+    {"coupling", {0, 4}},     {"scale", {1, 1e9}},  {"negative-pivot", {0, 1}},
+    {"equalities", {0, 512}}, {"losses", {0, 512}}, {"limits", {0, 512}},
+    {"pyramids", {0, 512}},   {"cones", {0, 512}},  {"stiff", {1e-3, 1e9}}};
+
 const std::map<std::string, std::map<std::string, Range>> known_settings{
     {"matrices",
      {{"condition", {1, 1e30}},
@@ -22,7 +30,10 @@ const std::map<std::string, std::map<std::string, Range>> known_settings{
       {"factor", {1e-9, 1e9}},
       {"negative-pivot", {0, 1}},
       {"zero-row", {0, 1}}}},
-    {"rows", {{"rows", {0, 4096}}, {"cones", {0, 1024}}, {"stiff", {1, 1e20}}}}};
+    {"rows", {{"rows", {0, 4096}}, {"cones", {0, 1024}}, {"stiff", {1, 1e20}}}},
+    {"chain", tree_settings},
+    {"bush", tree_settings},
+    {"forest", tree_settings}};
 
 constexpr std::size_t most_samples = 256;
 
@@ -62,7 +73,8 @@ Recipe parse_recipe(const std::string& text) {
   std::istringstream(recipe.labels.front()) >> recipe.generator >> recipe.n >> recipe.seed;
   recipe.labels.erase(recipe.labels.begin());
   if (!known_settings.contains(recipe.generator)) {
-    throw InputError("the generator is '{}', and should be 'matrices' or 'rows'", recipe.generator);
+    throw InputError("the generator is '{}', and should be 'matrices', 'rows', 'chain', 'bush' or 'forest'",
+                     recipe.generator);
   }
   if (recipe.n < 1 || recipe.n > limit::dofs) {
     throw InputError("the size is {}, and should be from 1 to the limit of {} dofs", recipe.n, limit::dofs);
@@ -88,18 +100,23 @@ std::string make_recipe(const std::string& generator, int n, std::int64_t seed,
 
 Golden generate(const std::string& recipe) {
   const Recipe parsed = parse_recipe(recipe);
-  const bool has_rows = parsed.generator == "rows";
-  std::vector<Arrays> samples;
-  for (const SampleSettings& settings : parsed.samples) {
-    Random random((static_cast<std::uint64_t>(parsed.seed) * (limit::dofs + 1) + parsed.n) * most_samples +
-                  samples.size());
-    samples.push_back((has_rows ? generate_rows : generate_matrix)(parsed.n, settings, random));
-  }
+  const auto make_samples = [&](const std::function<Arrays(const SampleSettings&, Random&)>& make) {
+    std::vector<Arrays> samples;
+    for (const SampleSettings& settings : parsed.samples) {
+      Random random((static_cast<std::uint64_t>(parsed.seed) * (limit::dofs + 1) + parsed.n) * most_samples +
+                    samples.size());
+      samples.push_back(make(settings, random));
+    }
+    return samples;
+  };
   Golden golden{.provenance = {{"recipe", recipe}}, .sample_labels = parsed.labels};
-  if (has_rows) {
-    add_newton_systems(golden, samples);
+  if (parsed.generator == "rows") {
+    add_newton_systems(golden, make_samples(std::bind_front(generate_rows, parsed.n)));
+  } else if (parsed.generator == "matrices") {
+    golden.stages["cholesky"].in = stack(make_samples(std::bind_front(generate_matrix, parsed.n)));
   } else {
-    golden.stages["cholesky"].in = stack(samples);
+    const bool with_rows = std::ranges::any_of(parsed.samples, asks_for_rows);
+    add_solver_stages(golden, make_samples(std::bind_front(generate_trees, parsed.generator, parsed.n, with_rows)));
   }
   return golden;
 }

@@ -5,7 +5,7 @@
 
 namespace truestep {
 
-// `generator` is "matrices" or "rows". Each sample is a list of settings such as "condition=1e3 scale=1e6", which
+// Each sample is a list of settings such as "condition=1e3 scale=1e6", which
 // docs/cases.md explains. Throws InputError for anything that `generate` would not take.
 std::string make_recipe(const std::string& generator, int n, std::int64_t seed,
                         const std::vector<std::string>& samples);

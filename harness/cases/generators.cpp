@@ -8,19 +8,27 @@
 #include "truestep/contract.hpp"
 
 namespace truestep {
-namespace {
 
 double setting(const SampleSettings& settings, const char* name, double standard) {
   return settings.contains(name) ? settings.at(name) : standard;
 }
 
-// Near ratio^t for 0 ≤ t ≤ 1, and equal to it at both ends. Unlike std::pow it is the same in every library.
 double interpolate_ratio(double ratio, double t) {
   const int exponent = std::ilogb(ratio);
   const double logarithm = t * (exponent + std::scalbn(ratio, -exponent) - 1);
   const double whole = std::floor(logarithm);
   return std::scalbn(1 + (logarithm - whole), static_cast<int>(whole));
 }
+
+Array random_values(const Shape& shape, Random& random, double share_of_zeros) {
+  Array array(Type::float32, shape);
+  for (float& value : array.values<float>()) {
+    value = random.chance(share_of_zeros) ? 0 : static_cast<float>(random.uniform());
+  }
+  return array;
+}
+
+namespace {
 
 class Symmetric {
  public:
@@ -63,14 +71,6 @@ class Symmetric {
   int n_;
   std::vector<double> entries_;
 };
-
-Array random_values(const Shape& shape, Random& random, double share_of_zeros = 0) {
-  Array array(Type::float32, shape);
-  for (float& value : array.values<float>()) {
-    value = random.chance(share_of_zeros) ? 0 : static_cast<float>(random.uniform());
-  }
-  return array;
-}
 
 constexpr int path_calls = 7;
 constexpr std::array cone_dims{3, 4, 6};

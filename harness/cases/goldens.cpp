@@ -10,10 +10,14 @@
 namespace truestep {
 namespace {
 
-void link_inputs(Golden& golden) {
-  for (const Stage* stage : all_stages()) {
-    if (golden.stages.contains(stage->name())) stage->link_inputs(golden, golden.stages[stage->name()].in);
-  }
+// Returns whether the golden still has the stage.
+bool link_inputs(Golden& golden, const Stage& stage) {
+  if (!golden.stages.contains(stage.name())) return false;
+  StageData& data = golden.stages[stage.name()];
+  stage.link_inputs(golden, data.in);
+  if (data.in.empty() && data.truth.empty()) return golden.stages.erase(stage.name()) == 0;
+  spread_settings(stage, data.in);
+  return true;
 }
 
 const Stage& known_stage(const std::string& name, const std::string& source) {
@@ -40,11 +44,11 @@ void compute_golden(Golden& golden, const std::string& source) {
   // Linking computes with the earlier stages' inputs, so each stage is validated before the next is linked.
   for (const auto& [name, data] : golden.stages) known_stage(name, source);
   for (const Stage* stage : all_stages()) {
-    if (!golden.stages.contains(stage->name())) continue;
+    if (!link_inputs(golden, *stage)) continue;
     StageData& data = golden.stages[stage->name()];
-    stage->link_inputs(golden, data.in);
     data.truth.clear();
     validate(*stage, data, source);
+    stage->add_defaults(data.in);
     data.truth = compute_truth(*stage, data.in);
   }
   golden.provenance["reference"] = "float128";
@@ -62,7 +66,9 @@ Golden open_golden(const fs::path& path) {
   if (golden.recipe().empty()) return golden;
   try {
     Golden generated = generate(golden.recipe());
-    link_inputs(generated);
+    for (const Stage* stage : all_stages()) {
+      if (link_inputs(generated, *stage)) stage->add_defaults(generated.stages[stage->name()].in);
+    }
     for (auto& [name, data] : generated.stages) golden.stages[name].in = std::move(data.in);
   } catch (const InputError& error) {
     throw InputError("{}: its recipe is wrong: {}", path.string(), error.what());
@@ -96,6 +102,7 @@ Golden load_golden(const fs::path& path) {
                                      [](const auto& stage) { return !stage.second.truth.empty(); });
   if (has_truth || !golden.recorded_content_hash.empty()) {
     require_sound(golden, path, "");
+    for (auto& [name, data] : golden.stages) find_stage(name)->add_defaults(data.in);
   } else {
     compute_golden(golden, path);
   }

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <set>
 
+#include "harness/cases/solver_stages.hpp"
 #include "harness/core/hash.hpp"
 
 namespace truestep {
@@ -79,6 +80,7 @@ Golden capture_inputs(const fs::path& model, const CaptureSettings& settings) {
     throw InputError("{}: {}", model.string(), fs::exists(result) ? read_text(result) : "truestep-capture failed");
   }
   Golden golden = read_golden_file(result);
+  add_linked_stages(golden);
   golden.provenance.merge(provenance);
   golden.provenance["model"] = model.filename();
   return golden;

@@ -9,6 +9,7 @@
 #include "harness/core/text.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
+#include "truestep/contract.hpp"
 
 namespace truestep {
 namespace {
@@ -24,6 +25,19 @@ Subject generated_subject(const Stage& stage, int n) {
   compute_golden(subject.golden, subject.name);
   return subject;
 }
+
+// A solver is timed with each of its two methods.
+std::vector<std::pair<std::string, StageData>> methods_of(const StageData& data) {
+  if (!data.in.contains("solver")) return {{"", data}};
+  return {{"Newton", {with(data.in, "solver", solver::newton), data.truth}},
+          {"CG", {with(data.in, "solver", solver::cg), data.truth}}};
+}
+
+struct Task {
+  const std::string &name, &method;
+  const StageData& data;
+  int worlds;
+};
 
 // The vendor's library, if its module is built and loads.
 std::vector<Variant> yardsticks(const DeviceChoice& choice, const Stage& stage) {
@@ -43,9 +57,9 @@ class Bench {
   explicit Bench(const Options& options)
       : options_(options),
         plan_(options.verification),
-        choice_(choose_device(options.device)),
+        choice_(options.chosen_device()),
         device_(choice_, choice_.load_module(!plan_.fault.empty())),
-        worlds_(options.worlds.value_or(choice_.emulated() ? 32 : 8192)),
+        batches_(options.worlds.empty() ? std::vector{1, choice_.emulated() ? 32 : 8192} : options.worlds),
         repeats_(options.repeats.value_or(choice_.emulated() ? 3 : 21)),
         session_options_{.precision = real_type(plan_.precision.value_or(32)),
                          .fault = plan_.fault.empty() ? nullptr : &device_.module().fault(plan_.fault),
@@ -58,11 +72,20 @@ class Bench {
     variants.insert(variants.begin(), vendor.begin(), vendor.end());
     std::erase_if(variants, [&](const Variant& one) { return !one.offers(session_options_.precision); });
     const std::size_t vendor_count = session_options_.precision == Type::float32 ? vendor.size() : 0;
-    if (named.empty()) {
-      for (const int n : options_.sizes) run(stage, generated_subject(stage, n), variants, vendor_count);
-    }
-    for (const Subject& subject : named) {
-      if (subject.golden.stages.contains(stage.name())) run(stage, subject, variants, vendor_count);
+    const auto run_on = [&](const Subject& subject) {
+      if (!subject.golden.stages.contains(stage.name())) return;
+      for (const auto& [label, data] : methods_of(subject.golden.stages.at(stage.name()))) {
+        for (const int worlds : batches_) run(stage, {subject.name, label, data, worlds}, variants, vendor_count);
+      }
+    };
+    if (!named.empty()) {
+      std::ranges::for_each(named, run_on);
+    } else if (stage.name() == "hessian" || stage.name() == "cholesky") {
+      for (const int n : options_.sizes) run_on(generated_subject(stage, n));
+    } else {
+      std::ranges::for_each(
+          load_subjects({"humanoid", stage.name().starts_with("mass") ? "tree_81dof" : "cluttered_table"}, options_),
+          run_on);
     }
   }
 
@@ -74,9 +97,14 @@ class Bench {
   }
 
  private:
-  Timing time(const Variant& variant, const Workload& workload) {
+  Timing time(const Stage& stage, const Task& task, const Variant& variant, std::optional<Workload>& workload) {
+    const Arrays call = stage.single_call(task.data.in, variant.abilities());
+    if (!task.method.empty() && call.at("solver") != task.data.in.at("solver"))
+      return {.verdict = Verdict::skipped, .reason = "it has no " + task.method};
+    if (!workload || workload->samples != call)
+      workload.emplace(stage, call, task.data.truth, task.worlds, device_.info().free_bytes);
     try {
-      return time_variant(device_, variant, workload, session_options_, repeats_);
+      return time_variant(device_, variant, *workload, session_options_, repeats_);
     } catch (const Declined& reason) {
       return {.verdict = Verdict::skipped, .reason = reason.what()};
     } catch (const KernelError& error) {
@@ -85,32 +113,36 @@ class Bench {
   }
 
   // The first `vendor_count` variants are the yardsticks.
-  void run(const Stage& stage, const Subject& subject, const std::vector<Variant>& variants, std::size_t vendor_count) {
-    const Workload workload(stage, subject.golden.stages.at(stage.name()), worlds_, device_.info().free_bytes);
-    Progress progress(subject.name, static_cast<int>(variants.size()));
+  void run(const Stage& stage, const Task& task, const std::vector<Variant>& variants, std::size_t vendor_count) {
+    std::optional<Workload> workload;
+    Progress progress(task.name, static_cast<int>(variants.size()));
     Table table({"variant", ">median us", ">fastest", ">slowest", ">vs cuSOLVER", ">error/bound", "verdict"});
     std::vector<Timing> timings;
     std::optional<double> yardstick;
     for (const Variant& variant : variants) {
-      const Timing& timing = timings.emplace_back(time(variant, workload));
+      const Timing& timing = timings.emplace_back(time(stage, task, variant, workload));
       if (timings.size() <= vendor_count && timing.median > 0)
         yardstick = std::min(yardstick.value_or(timing.median), timing.median);
       progress.advance(variant.name());
     }
-    for (std::size_t i = 0; i < variants.size(); ++i) add_row(table, subject, variants[i], timings[i], yardstick);
+    for (std::size_t i = 0; i < variants.size(); ++i) add_row(table, task, variants[i], timings[i], yardstick);
     progress.clear();
-    fmt::print("{}, {}, {} worlds, {} timed calls, on {}\n", stage.name(), subject.name, worlds_, repeats_,
+    fmt::print("{}{}, {}, {} worlds, {} timed calls, on {}\n", stage.name(),
+               task.method.empty() ? "" : " by " + task.method, task.name, task.worlds, repeats_,
                choice_.description());
     table.print();
     fmt::print("\n");
   }
 
-  void add_row(Table& table, const Subject& subject, const Variant& variant, const Timing& timing,
+  void add_row(Table& table, const Task& task, const Variant& variant, const Timing& timing,
                std::optional<double> yardstick) {
     Json entry{
-        {"case", subject.name},   {"stage", stage_of(variant.name())},         {"variant", variant.name()},
-        {"worlds", worlds_},      {"precision", plan_.precision.value_or(32)}, {"verdict", name_of(timing.verdict)},
+        {"case", task.name},      {"stage", stage_of(variant.name())},         {"variant", variant.name()},
+        {"worlds", task.worlds},  {"precision", plan_.precision.value_or(32)}, {"verdict", name_of(timing.verdict)},
         {"reason", timing.reason}};
+    entry["profile"] = choice_.profile;
+    if (!task.method.empty()) entry["solver"] = task.method;
+    if (!timing.driver.empty()) entry["driver"] = timing.driver;
     // The time of a wrong answer means nothing.
     const bool counts = timing.verdict != Verdict::fail && timing.verdict != Verdict::skipped;
     if (counts)
@@ -122,8 +154,8 @@ class Bench {
     const auto cell = [&](const char* key, int decimals) {
       return entry.contains(key) ? fmt::format("{:.{}f}", entry[key].get<double>(), decimals) : "-";
     };
-    table.add({variant.name(), cell("median_us", 1), cell("fastest_us", 1), cell("slowest_us", 1), cell("speedup", 2),
-               cell("ratio", 3),
+    table.add({variant.name() + (timing.driver.empty() ? "" : " (" + timing.driver + ")"), cell("median_us", 1),
+               cell("fastest_us", 1), cell("slowest_us", 1), cell("speedup", 2), cell("ratio", 3),
                name_of(timing.verdict) + (timing.reason.empty() ? "" : ": " + join(split(timing.reason, '\n'), "; "))});
     report_.push_back(entry);
     failed_ = failed_ || timing.verdict == Verdict::fail;
@@ -134,7 +166,8 @@ class Bench {
   const Verification& plan_;
   const DeviceChoice choice_;
   const Device device_;
-  const int worlds_, repeats_;
+  const std::vector<int> batches_;
+  const int repeats_;
   const SessionOptions session_options_;
   Json report_ = Json::array();
   bool failed_ = false, timed_anything_ = false;

@@ -10,14 +10,21 @@ namespace truestep {
 struct Options {
   std::vector<std::string> names;  // the positional arguments
   std::string library, json, junit, output;
-  std::string device = "auto";
+  std::string device = "auto", profile = "strict";
   Verification verification;  // without its device
   CaptureSettings capture;
   RegenOptions regen;
   bool update = false, verbose = false;
 
   std::vector<int> sizes{16, 27, 35, 64, 81, 126};
-  std::optional<int> worlds, repeats;
+  std::vector<int> worlds;
+  std::optional<int> repeats;
+
+  [[nodiscard]] DeviceChoice chosen_device() const {
+    DeviceChoice choice = choose_device(device);
+    choice.profile = profile;
+    return choice;
+  }
 };
 
 ExitStatus list_command(const Options& options);

@@ -28,9 +28,13 @@ Json describe_variant(const Variant& variant) {
   for (const auto& [claim, name] : claim_names) {
     if (variant.claims(claim)) entry["claims"].push_back(name);
   }
-  for (const truestep_twin* twin : variant.twins()) entry["exact"].push_back(twin->variant);
-  for (const truestep_tunable* tunable : variant.tunables()) {
-    entry["tunables"].push_back(fmt::format("{}={}", tunable->name, tunable->standard));
+  for (const truestep_twin* twin : variant.twins()) {
+    if (entry["exact"].empty() || entry["exact"].back() != twin->variant) entry["exact"].push_back(twin->variant);
+  }
+  for (std::size_t i = 0; i < variant.tunables().size(); ++i) {
+    const truestep_tunable& tunable = *variant.tunables()[i];
+    entry["tunables"].push_back(variant.setting(i));
+    if (tunable.choices != nullptr) entry["choices"][tunable.name] = split(tunable.choices, ' ');
   }
   return entry;
 }

@@ -75,9 +75,9 @@ class Parser {
         ->allow_extra_args(false);
     app.add_option("--fault", plan.fault, "Plant a fault (see: list faults)")->type_name("NAME");
     app.add_option("--precision", plan.precision, "Only kernels of this many bits")->check(CLI::IsMember({32, 64}));
-    app.add_option("--profile", "How the kernels were compiled")
-        ->check(CLI::IsMember({"strict"}))
-        ->default_str("strict");
+    app.add_option("--profile", options_.profile, "How the kernels were compiled")
+        ->check(CLI::IsMember({"strict", "fast-math"}))
+        ->capture_default_str();
   }
 
   void add_verdict_options(CLI::App& app) {
@@ -104,14 +104,16 @@ class Parser {
 
     CLI::App& bench = add("bench", "Time kernels, and check what they compute", bench_command);
     bench.add_option("what", options_.names,
-                     "A stage, then any cases, goldens or models; generated systems by default");
+                     "A stage, then any cases, goldens or models; generated systems or two scenes by default");
     add_kernel_options(bench);
-    bench.add_option("--sizes", options_.sizes, "Dofs of the generated systems")
+    bench.add_option("--sizes", options_.sizes, "Dofs of the generated systems of hessian and cholesky")
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::Range(1, static_cast<int>(limit::dofs)))
         ->capture_default_str();
-    bench.add_option("--worlds", options_.worlds, "Worlds in a batch; 8192 on a GPU, 32 on the emulator")
+    bench.add_option("--worlds", options_.worlds, "Worlds in a batch; 1,8192 on a GPU and 1,32 on the emulator")
+        ->delimiter(',')
+        ->allow_extra_args(false)
         ->check(CLI::Range(1, static_cast<int>(limit::worlds)));
     bench.add_option("--repeats", options_.repeats, "Timed calls; 21 on a GPU, 3 on the emulator")
         ->check(CLI::Range(1, 10000));

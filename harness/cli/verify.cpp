@@ -12,7 +12,7 @@ namespace {
 class VerifyRun {
  public:
   explicit VerifyRun(const Options& options) : options_(options), plan_(options.verification) {
-    plan_.device = choose_device(options.device);
+    plan_.device = options.chosen_device();
     // A misspelt variant is reported before the goldens are made.
     for (const std::string& pattern : plan_.variants)
       static_cast<void>(plan_.device.load_module(false).select(pattern));
@@ -21,6 +21,10 @@ class VerifyRun {
       if (subject.in_library) library_cases_.insert(subject.name);
     }
     if (!library_cases_.empty()) baselines_.emplace(Library(options.library).goldens() / "baselines");
+    if (!options.update)
+      plan_.baseline_of = [this](const Outcome& one) {
+        return may_have_baseline(one) ? baselines_->find(one) : nullptr;
+      };
     outcomes_ = verify(plan_, subjects_);
   }
 
@@ -45,6 +49,7 @@ class VerifyRun {
       outcome.results.push_back(recorded->hashes == outcome.measurement->hashes
                                     ? Result{.check = "baseline-error"}
                                     : compare_errors(*recorded, *outcome.measurement));
+      if (!recorded->iterations.empty()) outcome.results.push_back(compare_iterations(*recorded, *outcome.measurement));
     }
   }
 
@@ -69,7 +74,8 @@ class VerifyRun {
 
   [[nodiscard]] ExitStatus report() const {
     print_outcomes(outcomes_, plan_.device, options_.verbose);
-    if (!options_.json.empty()) write_json(options_.json, &plan_.device, results_as_json(outcomes_));
+    if (!options_.json.empty())
+      write_json(options_.json, &plan_.device, results_as_json(outcomes_, plan_.device.profile));
     if (!options_.junit.empty()) write_junit(options_.junit, outcomes_, plan_.device);
     const auto failed = [](const Outcome& one) { return one.verdict() == Verdict::fail; };
     if (std::any_of(outcomes_.begin(), outcomes_.end(), failed)) return exit_failed;
@@ -78,10 +84,14 @@ class VerifyRun {
   }
 
  private:
-  // Baselines are of the standard tunables on the library's cases.
-  [[nodiscard]] bool has_baseline(const Outcome& outcome) const {
-    return outcome.measurement && library_cases_.contains(outcome.case_name) &&
+  // Baselines are of the strict profile and the standard tunables, on the library's cases.
+  [[nodiscard]] bool may_have_baseline(const Outcome& outcome) const {
+    return plan_.device.profile == "strict" && library_cases_.contains(outcome.case_name) &&
            outcome.variant.find(':') == std::string::npos;
+  }
+
+  [[nodiscard]] bool has_baseline(const Outcome& outcome) const {
+    return outcome.measurement && may_have_baseline(outcome);
   }
 
   // A case that no chosen variant takes is no error in a run of the whole library, as long as another was judged.
@@ -89,22 +99,23 @@ class VerifyRun {
     std::vector<std::string> unjudged;
     bool anything = false;
     for (const Subject& subject : subjects_) {
-      int judged = 0;
-      int beyond = 0;
+      Coverage coverage;
       int chosen = 0;
       for (const Outcome& outcome : outcomes_) {
         if (outcome.case_name != subject.name) continue;
-        judged += outcome.judged;
-        beyond += outcome.beyond_float32;
+        coverage += outcome.coverage;
         ++chosen;
       }
+      const int judged = coverage.judged;
+      const int beyond = coverage.seen() - judged;
       const bool expected = beyond > 0 && subject.may_go_unjudged;
       anything = anything || judged > 0 || expected;
       if (judged == 0 && !expected && (beyond > 0 || (chosen > 0 && !options_.names.empty())))
         unjudged.push_back(subject.name);
     }
     if (!unjudged.empty())
-      throw InputError("nothing was judged in {}: every sample was skipped or beyond float32", join(unjudged, ", "));
+      throw InputError("nothing was judged in {}: every sample was skipped, unconverged or beyond float32",
+                       join(unjudged, ", "));
     if (!anything) throw InputError("nothing was judged: every variant skipped every case");
   }
 
@@ -128,6 +139,7 @@ ExitStatus baseline_command(const Options& options) {
   if (options.update && !options.verification.fault.empty()) {
     throw InputError("--update records no baseline from a run with a planted fault");
   }
+  if (options.profile != "strict") throw InputError("only the strict profile has baselines");
   static_cast<void>(Library(options.library).select(options.names));
   VerifyRun run(options);
   if (!options.update) run.compare_with_baselines(Verdict::fail);

@@ -60,7 +60,8 @@ void Array::assign(const Array& source) { std::copy(source.bytes_.begin(), sourc
 
 bool Array::operator==(const Array& other) const {
   if (type_ != other.type_ || shape_ != other.shape_) return false;
-  return bytes_.empty() || std::memcmp(bytes_.data(), other.bytes_.data(), bytes_.size()) == 0;
+  return bytes_.empty() || bytes_.data() == other.bytes_.data() ||
+         std::memcmp(bytes_.data(), other.bytes_.data(), bytes_.size()) == 0;
 }
 
 std::string Array::position(std::size_t index) const {
@@ -69,6 +70,12 @@ std::string Array::position(std::size_t index) const {
     indices[axis] = static_cast<std::int64_t>(index % shape_[axis]);
   }
   return indices.empty() ? "" : describe(indices);
+}
+
+Array filled(Type type, Shape shape, double value) {
+  Array array(type, std::move(shape));
+  for (std::size_t i = 0; i < array.size(); ++i) array.set(i, value);
+  return array;
 }
 
 int sample_count(const Arrays& arrays) { return arrays.empty() ? 0 : arrays.begin()->second.extent(0); }
@@ -83,6 +90,13 @@ Arrays gather(const Arrays& arrays, std::span<const int> samples) {
   Arrays result;
   for (const auto& [name, array] : arrays) result[name] = array.gather(samples);
   return result;
+}
+
+Arrays in_float32(Arrays arrays) {
+  for (auto& [name, array] : arrays) {
+    if (array.type() == Type::float64) array = array.converted(Type::float32);
+  }
+  return arrays;
 }
 
 Arrays sample_of(const Arrays& arrays, int sample) {

@@ -68,11 +68,14 @@ class Array {
   std::span<std::byte> bytes_;
 };
 
+Array filled(Type type, Shape shape, double value);
+
 using Arrays = std::map<std::string, Array>;
 
 int sample_count(const Arrays& arrays);
 std::size_t byte_count(const Arrays& arrays);
 Arrays gather(const Arrays& arrays, std::span<const int> samples);
+Arrays in_float32(Arrays arrays);  // those that are float64
 Arrays sample_of(const Arrays& arrays, int sample);
 
 // Joins samples along a new first axis. Every axis is padded with zeros to its longest among the samples, and to at

@@ -55,11 +55,14 @@ std::string DeviceChoice::option() const {
 }
 
 std::string DeviceChoice::description() const {
-  return emulated() ? name + " (emulated on the CPU)" : fmt::format("{} ({}:{})", name, kind, index);
+  const std::string place = emulated() ? name + " (emulated on the CPU)" : fmt::format("{} ({}:{})", name, kind, index);
+  return profile == "strict" ? place : fmt::format("{} in the {} profile", place, profile);
 }
 
 Module DeviceChoice::load_module(bool with_faults) const {
-  const std::string module = with_faults ? kind + "-faults" : kind;
+  if (with_faults && profile != "strict") throw InputError("faults are built only in the strict profile");
+  std::string module = with_faults ? kind + "-faults" : kind;
+  if (profile != "strict") module += "-" + profile;
   if (!fs::exists(Module::path_of(module))) {
     throw DeviceError("the module {} is not built; run: ./run build {}", Module::path_of(module).string(), module);
   }

@@ -12,6 +12,7 @@ struct DeviceChoice {
   std::string kind;  // "cuda", "hip" or "emulator"
   int index = 0;
   std::string name;  // the card's, or "emu32" or "emu64"
+  std::string profile = "strict";
 
   [[nodiscard]] bool emulated() const { return kind == "emulator"; }
   [[nodiscard]] std::string option() const;       // as --device takes it

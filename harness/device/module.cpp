@@ -30,16 +30,16 @@ Variant::Variant(const truestep_variant& described) : abi_(&described) {
 std::string Variant::name() const {
   std::string text = base_name();
   for (std::size_t i = 0; i < values_.size(); ++i) {
-    if (values_[i] != tunables()[i]->standard) text += fmt::format(":{}={}", tunables()[i]->name, values_[i]);
+    if (values_[i] != tunables()[i]->standard) text += ":" + setting(i);
   }
   return text;
 }
 
-const truestep_operand* Variant::operand(const std::string& name) const {
-  for (int i = 0; i < abi_->operand_count; ++i) {
-    if (name == abi_->operands[i]->name) return abi_->operands[i];
-  }
-  return nullptr;
+std::string Variant::setting(std::size_t tunable) const {
+  const truestep_tunable& described = *tunables()[tunable];
+  const std::int32_t value = values_[tunable];
+  return fmt::format("{}={}", described.name,
+                     described.choices != nullptr ? split(described.choices, ' ').at(value) : std::to_string(value));
 }
 
 bool Variant::tune(const std::string& setting) {
@@ -47,10 +47,16 @@ bool Variant::tune(const std::string& setting) {
   for (std::size_t i = 0; i < values_.size(); ++i) {
     const truestep_tunable& tunable = *tunables()[i];
     if (parts[0] != tunable.name) continue;
-    const std::string& number = parts.back();
+    const std::string& word = parts.back();
     std::int32_t& value = values_[i];
-    const auto [end, error] = std::from_chars(number.data(), number.data() + number.size(), value);
-    if (error != std::errc{} || end != number.data() + number.size() || value < tunable.least || value > tunable.most ||
+    if (tunable.choices != nullptr) {
+      const std::vector<std::string> choices = split(tunable.choices, ' ');
+      value = static_cast<std::int32_t>(std::find(choices.begin(), choices.end(), word) - choices.begin());
+      if (value < std::ssize(choices)) return true;
+      throw InputError("{}: in '{}', {} should be one of {}", base_name(), setting, tunable.name, join(choices, ", "));
+    }
+    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+    if (error != std::errc{} || end != word.data() + word.size() || value < tunable.least || value > tunable.most ||
         (value - tunable.least) % tunable.step != 0) {
       throw InputError("{}: in '{}', {} should be from {} to {} in steps of {}", base_name(), setting, tunable.name,
                        tunable.least, tunable.most, tunable.step);

@@ -7,6 +7,7 @@
 
 #include "harness/core/array.hpp"
 #include "harness/core/files.hpp"
+#include "harness/stages/script.hpp"
 #include "truestep/abi.h"
 
 namespace truestep {
@@ -21,7 +22,9 @@ class Variant {
   [[nodiscard]] std::string name() const;  // with the tunables that are not standard, after colons
   [[nodiscard]] bool claims(std::uint32_t claim) const { return (abi_->claims & claim) != 0; }
   [[nodiscard]] bool offers(Type precision) const { return (abi_->precisions & static_cast<unsigned>(precision)) != 0; }
-  [[nodiscard]] const truestep_operand* operand(const std::string& name) const;
+  [[nodiscard]] const truestep_operand* operand(const std::string& name) const { return abilities().operand(name); }
+  [[nodiscard]] Abilities abilities() const { return Abilities(*abi_); }
+  [[nodiscard]] std::string setting(std::size_t tunable) const;  // as `tune` takes it
   [[nodiscard]] const std::vector<std::int32_t>& tunable_values() const { return values_; }
 
   [[nodiscard]] std::span<const truestep_tunable* const> tunables() const {

@@ -15,7 +15,11 @@ const std::string workspace_name = "the workspace";
 Session::Session(const Device& device, const Stage& stage, const Variant& variant, const Arrays& inputs,
                  SessionOptions options)
     : device_(device), stage_(stage), variant_(variant), options_(std::move(options)), worlds_(sample_count(inputs)) {
+  for (const Field& field : stage.inputs()) {
+    if (field.constant && inputs.contains(field.name)) constants_[field.name] = inputs.at(field.name)[0];
+  }
   for (const auto& [name, array] : inputs) {
+    if (constants_.contains(name)) continue;
     add_slot(name, array.type() == Type::int32 ? Type::int32 : options_.precision, array.shape(), options_.gaps);
   }
   input_count_ = slots_.size();
@@ -54,6 +58,18 @@ void Session::create_instance() {
   const truestep_variant& abi = variant_.abi();
   const bool faulty = options_.fault != nullptr && holds_fault(variant_, *options_.fault);
   describe_arrays();
+  std::vector<truestep_array> constants;
+  std::vector<const truestep_array*> constant_pointers;
+  constants.reserve(constants_.size());
+  for (const auto& [name, values] : constants_) {
+    constant_pointers.push_back(&constants.emplace_back(truestep_array{sizeof(truestep_array),
+                                                                       name.c_str(),
+                                                                       values.bytes().data(),
+                                                                       TRUESTEP_INT32,
+                                                                       static_cast<std::int32_t>(values.shape().size()),
+                                                                       {static_cast<std::int64_t>(values.size())},
+                                                                       {1}}));
+  }
   truestep_problem problem{.struct_size = sizeof(truestep_problem),
                            .worlds = worlds_,
                            .precision = static_cast<std::int32_t>(options_.precision),
@@ -61,7 +77,9 @@ void Session::create_instance() {
                            .arrays = call_.arrays,
                            .tunables = variant_.tunable_values().data(),
                            .shared_bytes = device_.info().shared_bytes,
-                           .fault = faulty ? options_.fault->name : nullptr};
+                           .fault = faulty ? options_.fault->name : nullptr,
+                           .constant_count = static_cast<std::int32_t>(constants.size()),
+                           .constants = constant_pointers.data()};
   if (const char* reason = abi.declines(&abi, &problem)) throw Declined(reason);
   std::size_t workspace_bytes = 0;
   throw_if_failed(abi.workspace_bytes(&abi, &problem, &workspace_bytes));
@@ -143,7 +161,7 @@ Arrays Session::collect() {
       if (!options_.active.empty() && options_.active[world] == 0) continue;
       place.copy_world(expected_.data(), found_.data(), world);
       // A real value that was never written is NaN and fails its bound, but a flag would pass for set.
-      if (trespass_.empty() && results[name].type() == Type::int32 &&
+      if (trespass_.empty() && results[name].type() == Type::int32 && results[name].shape().size() == 1 &&
           holds_poison(results[name][world], 0, Poison::output)) {
         trespass_ = fmt::format("it never wrote {}[{}]", name, world);
       }

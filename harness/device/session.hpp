@@ -23,7 +23,7 @@ struct Declined : std::runtime_error {
 // Everything here throws KernelError when the variant or the device reports one.
 class Session {
  public:
-  // `inputs` gives only the shapes. Throws Declined.
+  // `inputs` gives only the shapes and the constants. Throws Declined.
   Session(const Device& device, const Stage& stage, const Variant& variant, const Arrays& inputs,
           SessionOptions options);
   Session(const Session&) = delete;
@@ -66,6 +66,7 @@ class Session {
   SessionOptions options_;
   int worlds_;
 
+  Arrays constants_;
   std::vector<Slot> slots_;  // inputs, outputs, the mask, the workspace
   std::size_t input_count_ = 0, array_count_ = 0;
   std::vector<truestep_array> arrays_;

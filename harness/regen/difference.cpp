@@ -26,11 +26,10 @@ struct Yardstick {
   Arrays in;
   std::string obstacle;
 
-  Yardstick(const std::string& name, const Arrays& stored) : stage(find_stage(name)) {
-    for (const auto& [key, array] : stored)
-      in[key] = array.type() == Type::float64 ? array.converted(Type::float32) : array;
+  Yardstick(const std::string& name, const Arrays& stored) : stage(find_stage(name)), in(in_float32(stored)) {
     try {
       if (stage == nullptr) throw InputError("this release has no stage '{}'", name);
+      spread_settings(*stage, in);
       validate(*stage, {.in = in}, "the new file");
     } catch (const InputError& error) {
       obstacle = error.what();

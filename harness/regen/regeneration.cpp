@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/cases/goldens.hpp"
+#include "harness/stages/dual.hpp"
 
 namespace truestep {
 namespace {
@@ -31,7 +32,9 @@ std::string why_inputs_are_unusable(const Golden& stored, const Case& of) {
   }
   if (of.recipe.empty()) {
     for (const Stage* stage : all_stages()) {
-      if (!stored.stages.contains(stage->name())) return "it lacks the stage " + stage->name();
+      const bool left_out =
+          (stage->name() == "dual-build" || stage->name() == "noslip") && dual_samples(stored).empty();
+      if (!stored.stages.contains(stage->name()) && !left_out) return "it lacks the stage " + stage->name();
     }
   }
   return "";

@@ -12,7 +12,8 @@ constexpr int failures_shown_per_check = 2;
 
 // The outcomes of one variant in one precision, added up.
 struct Tally {
-  int samples = 0, judged = 0, beyond_float32 = 0, failed_cases = 0;
+  int samples = 0, failed_cases = 0;
+  Coverage coverage;
   double worst_ratio = -1;
   std::string worst_case;
   std::set<std::string> failed_checks, held_checks;
@@ -20,8 +21,7 @@ struct Tally {
 
   void add(const Outcome& outcome) {
     samples += outcome.samples;
-    judged += outcome.judged;
-    beyond_float32 += outcome.beyond_float32;
+    coverage += outcome.coverage;
     failed_cases += outcome.verdict() == Verdict::fail ? 1 : 0;
     for (const Result& result : outcome.results) {
       if (result.verdict == Verdict::fail) failed_checks.insert(result.check);
@@ -31,7 +31,7 @@ struct Tally {
     }
   }
 
-  [[nodiscard]] int skipped() const { return samples - judged - beyond_float32; }
+  [[nodiscard]] int skipped() const { return samples - coverage.seen(); }
 
   [[nodiscard]] std::string also_held() const {
     std::vector<std::string> held;
@@ -43,8 +43,7 @@ struct Tally {
 
   [[nodiscard]] std::string verdict() const {
     if (failed_cases > 0) return "FAIL " + join({failed_checks.begin(), failed_checks.end()}, " ");
-    if (judged > 0) return name_of(Verdict::pass);
-    return name_of(beyond_float32 > 0 ? Verdict::beyond_float32 : Verdict::skipped);
+    return name_of(coverage.verdict());
   }
 };
 
@@ -85,8 +84,8 @@ std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& 
 }
 
 void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& device, bool verbose) {
-  Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">skipped", ">error/bound", "worst on", "also held",
-               "verdict"});
+  Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">unconverged", ">skipped", ">error/bound",
+               "worst on", "also held", "verdict"});
   std::vector<std::string> skips;
   Tally total;
   for (const auto& group : by_variant(outcomes)) {
@@ -97,8 +96,8 @@ void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& de
       total.add(*outcome);
     }
     const auto number = [](auto value) { return std::to_string(value); };
-    table.add({group[0]->variant, number(group[0]->precision), number(group.size()), number(tally.judged),
-               number(tally.beyond_float32), number(tally.skipped()),
+    table.add({group[0]->variant, number(group[0]->precision), number(group.size()), number(tally.coverage.judged),
+               number(tally.coverage.beyond_float32), number(tally.coverage.unconverged), number(tally.skipped()),
                tally.worst_ratio < 0 ? "-" : fmt::format("{:.3g}", tally.worst_ratio), tally.worst_case,
                tally.also_held(), tally.verdict()});
     for (const auto& [reason, count] : tally.skips) {
@@ -114,8 +113,9 @@ void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& de
     fmt::print("  and {} more; --verbose shows them\n", skips.size() - skips_shown);
 
   const auto share = [&](int count) { return 100.0 * count / total.samples; };
-  fmt::print("\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32 and {:.1f}% skipped.\n", total.samples,
-             share(total.judged), share(total.beyond_float32), share(total.skipped()));
+  fmt::print("\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32, {:.1f}% unconverged and {:.1f}% skipped.\n",
+             total.samples, share(total.coverage.judged), share(total.coverage.beyond_float32),
+             share(total.coverage.unconverged), share(total.skipped()));
   fmt::print("On {}, {} of {} runs of a variant on a case failed.\n", device.description(), total.failed_cases,
              outcomes.size());
 }

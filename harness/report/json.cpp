@@ -12,26 +12,32 @@ void write_json(const fs::path& path, const DeviceChoice* device, const Json& bo
   write_file(path, to_text(json, 1) + "\n");
 }
 
-Json results_as_json(const std::vector<Outcome>& outcomes) {
+Json results_as_json(const std::vector<Outcome>& outcomes, const std::string& profile) {
   Json results = Json::array();
   int samples = 0;
-  int judged = 0;
-  int beyond_float32 = 0;
+  Coverage total;
+  Json runs = Json::array();
   for (const Outcome& outcome : outcomes) {
     for (const Result& result : outcome.results) {
       Json entry{{"case", outcome.case_name}, {"stage", stage_of(outcome.variant)}, {"variant", outcome.variant}};
       entry.update(Json(result));
-      entry.update({{"hash", outcome.hash()}, {"profile", "strict"}, {"precision", outcome.precision}});
+      entry.update({{"hash", outcome.hash()}, {"profile", profile}, {"precision", outcome.precision}});
       if (result.verdict == Verdict::fail) entry["repeat"] = outcome.command_for(result);
       results.push_back(entry);
     }
     samples += outcome.samples;
-    judged += outcome.judged;
-    beyond_float32 += outcome.beyond_float32;
+    total += outcome.coverage;
+    Json& run = runs.emplace_back(Json{{"case", outcome.case_name},
+                                       {"variant", outcome.variant},
+                                       {"precision", outcome.precision},
+                                       {"samples", outcome.samples}});
+    run.update(Json(outcome.coverage));
+    if (outcome.measurement && !outcome.measurement->iterations.empty())
+      run["iterations"] = outcome.measurement->iterations;
   }
-  return {{"samples",
-           {{"judged", judged}, {"beyond-float32", beyond_float32}, {"skipped", samples - judged - beyond_float32}}},
-          {"results", results}};
+  Json shares = total;
+  shares["skipped"] = samples - total.seen();
+  return {{"samples", shares}, {"runs", runs}, {"results", results}};
 }
 
 }  // namespace truestep

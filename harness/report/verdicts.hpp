@@ -16,7 +16,7 @@ std::string describe_failure(const Outcome& outcome, const Result& result);
 // Adds the keys that every command's JSON has to those of `body`. `device` is null for a command that uses none.
 void write_json(const fs::path& path, const DeviceChoice* device, const Json& body);
 
-Json results_as_json(const std::vector<Outcome>& outcomes);
+Json results_as_json(const std::vector<Outcome>& outcomes, const std::string& profile);
 
 // A suite for each variant and precision, and a test for each case.
 void write_junit(const fs::path& path, const std::vector<Outcome>& outcomes, const DeviceChoice& device);

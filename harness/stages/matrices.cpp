@@ -10,34 +10,47 @@ reference::Rounding rounding_of(Type precision) {
   return precision == Type::float64 ? reference::Rounding::of<double>() : reference::Rounding::of<float>();
 }
 
-Finding compare(const std::string& check, const std::string& entry, const WideMatrix& value, const WideMatrix& truth,
-                const WideMatrix& bound) {
+Finding compare_entries(const std::string& check, const std::function<std::string(Index)>& entry,
+                        const WideVector& value, const WideVector& truth, const WideVector& bound) {
   Wide worst = 0;
   Wide squares = 0;
-  Index row = 0;
-  Index column = 0;
-  Index entries = 0;
+  Index at = 0;
   Index beyond = 0;
-  for (Index i = 0; i < value.rows(); ++i) {
-    for (Index j = 0; j <= std::min(i, value.cols() - 1); ++j, ++entries) {
-      Wide ratio = std::abs(value(i, j) - truth(i, j)) / bound(i, j);
-      if (!std::isfinite(ratio) || !std::isfinite(bound(i, j))) ratio = std::numeric_limits<Wide>::infinity();
-      squares += ratio * ratio;
-      beyond += ratio > 1 ? 1 : 0;
-      if (ratio > worst) std::tie(worst, row, column) = std::tuple(ratio, i, j);
-    }
+  for (Index i = 0; i < value.size(); ++i) {
+    Wide ratio = std::abs(value[i] - truth[i]) / bound[i];
+    if (!std::isfinite(ratio) || !std::isfinite(bound[i])) ratio = std::numeric_limits<Wide>::infinity();
+    squares += ratio * ratio;
+    beyond += ratio > 1 ? 1 : 0;
+    if (ratio > worst) std::tie(worst, at) = std::pair(ratio, i);
   }
   Finding finding{.check = check,
                   .ratio = static_cast<double>(worst),
-                  .typical_ratio = static_cast<double>(std::sqrt(squares / static_cast<Wide>(entries)))};
+                  .typical_ratio = static_cast<double>(std::sqrt(squares / std::max<Wide>(value.size(), 1)))};
   if (beyond == 0) return finding;
   finding.verdict = Verdict::fail;
   finding.reason = fmt::format(
       "{} of {} entries exceed their bound\n"
       "worst {}: got {:.10g}, truth {:.10g}, error {:.2e}, bound {:.2e} ({:.3g} times over)",
-      beyond, entries, fmt::format(fmt::runtime(entry), row, column), value(row, column), truth(row, column),
-      std::abs(value(row, column) - truth(row, column)), bound(row, column), worst);
+      beyond, value.size(), entry(at), value[at], truth[at], std::abs(value[at] - truth[at]), bound[at], worst);
   return finding;
+}
+
+Finding compare(const std::string& check, const std::string& entry, const WideMatrix& value, const WideMatrix& truth,
+                const WideMatrix& bound) {
+  std::vector<Index> places;
+  for (Index i = 0; i < value.rows(); ++i) {
+    for (Index j = 0; j <= std::min(i, value.cols() - 1); ++j) places.push_back(i * value.cols() + j);
+  }
+  const auto name = [&](Index k) {
+    return fmt::format(fmt::runtime(entry), places[k] / value.cols(), places[k] % value.cols());
+  };
+  return compare_entries(check, name, flat(value)(places), flat(truth)(places), flat(bound)(places));
+}
+
+Finding worst_of(const std::vector<Finding>& findings) {
+  const auto rank = [](const Finding& one) { return std::pair(one.verdict, one.ratio.value_or(-1)); };
+  return *std::max_element(findings.begin(), findings.end(),
+                           [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
 }
 
 std::optional<Finding> find_non_finite(const std::string& check, const std::string& name, const Array& output) {

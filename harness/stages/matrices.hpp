@@ -24,6 +24,27 @@ reference::Matrix<Real> to_matrix(const Array& array) {
   return to_matrix<Real>(array, array.extent(0), array.shape().size() > 1 ? array.extent(1) : 1);
 }
 
+// The array's first `count` values, or all.
+template <class Real = Wide>
+reference::Vector<Real> to_vector(const Array& array, Index count = -1) {
+  return to_matrix<Real>(array, count < 0 ? static_cast<Index>(array.size()) : count, 1);
+}
+
+inline Eigen::Map<const WideVector> flat(const WideMatrix& matrix) { return {matrix.data(), matrix.size()}; }
+
+inline int integer(const Arrays& sample, const std::string& name) { return static_cast<int>(sample.at(name).get(0)); }
+
+// Rounds to float64, and then to `type`. Zeros fill the rest of `shape`.
+template <class Real>
+Array to_padded_array(const reference::Matrix<Real>& values, Type type, const Shape& shape) {
+  Array array(type, shape);
+  const Index width = shape.size() > 1 ? shape[1] : 1;
+  for (Index i = 0; i < values.rows(); ++i) {
+    for (Index j = 0; j < values.cols(); ++j) array.set(i * width + j, static_cast<double>(values(i, j)));
+  }
+  return array;
+}
+
 // Rounds to float64, and then to `type`.
 template <class Dense>
 Array to_array(const Dense& values, Type type) {
@@ -38,6 +59,13 @@ reference::Rounding rounding_of(Type precision);
 // a pattern such as "H[{},{}]", with its value, its truth and its bound. A value that is not finite fails.
 Finding compare(const std::string& check, const std::string& entry, const WideMatrix& value, const WideMatrix& truth,
                 const WideMatrix& bound);
+
+// The same for any list of entries.
+Finding compare_entries(const std::string& check, const std::function<std::string(Index)>& entry,
+                        const WideVector& value, const WideVector& truth, const WideVector& bound);
+
+// There must be one.
+Finding worst_of(const std::vector<Finding>& findings);
 
 // Fails if an entry is not finite, and says whether it was ever written.
 std::optional<Finding> find_non_finite(const std::string& check, const std::string& name, const Array& output);

@@ -49,15 +49,21 @@ std::vector<Field> row_fields() {
       {.name = "contact_H", .axes = {"contacts", std::to_string(cone_block_slots)}, .optional = true, .varies = true}};
 }
 
+int check_jacobian(const Arrays& sample) {
+  const Array& J = sample.at("efc_J");
+  const int nefc = integer(sample, "nefc");
+  if (nefc < 0 || nefc > J.extent(0)) throw InputError("nefc is {}, and the arrays have {} rows", nefc, J.extent(0));
+  require_finite("efc_J", J, std::size_t{1} * nefc * J.extent(1));
+  return nefc;
+}
+
 void check_rows(const Arrays& sample) {
   for (const Field& field : row_fields()) {
     if (!field.optional && !sample.contains(field.name)) throw InputError("{} is missing", field.name);
   }
   require_symmetric("M", sample.at("M"));
   const Array& D = sample.at("efc_D");
-  const int nefc = sample.at("nefc").values<std::int32_t>()[0];
-  if (nefc < 0 || nefc > D.extent(0)) throw InputError("nefc is {}, and the arrays have {} rows", nefc, D.extent(0));
-  require_finite("efc_J", sample.at("efc_J"), std::size_t{1} * nefc * sample.at("M").extent(0));
+  const int nefc = check_jacobian(sample);
   require_finite("efc_D", D, nefc);
   const auto state = sample.at("efc_state").values<std::int32_t>();
   for (int row = 0; row < nefc; ++row) {
@@ -71,15 +77,19 @@ void check_rows(const Arrays& sample) {
 
 void poison_unused_rows(Arrays& call) {
   if (!call.contains("nefc")) return;
-  for (const std::string name : {"efc_J", "efc_D", "efc_id", "efc_state"}) {
-    if (!call.contains(name)) continue;
-    const Array array = call[name] = call[name].clone();
+  for (auto& [name, array] : call) {
+    if (!name.starts_with("efc_")) continue;
+    array = array.clone();
     for (int world = 0; world < array.extent(0); ++world) {
-      for (auto row = static_cast<int>(call["nefc"].get(world)); row < array.extent(1); ++row) {
-        poison(array[world][row].bytes(), Poison::padding);
-        // A kernel that overlooks nefc must find the row active, or it would get away with it.
-        if (name == "efc_state") array[world].set(row, zone::quadratic);
-      }
+      const auto nefc = static_cast<int>(call["nefc"].get(world));
+      Array own = array[world];
+      if (nefc < own.extent(0)) poison(own.bytes().subspan(nefc * own[0].bytes().size()), Poison::padding);
+      for (int row = 0; row < nefc && name == "efc_A"; ++row)
+        poison(own[row].bytes().subspan(nefc * size_of(own.type())), Poison::padding);
+      // A kernel that overlooks nefc must find the row active, or it would get away with it.
+      if (name != "efc_state" && name != "efc_type") continue;
+      for (int row = nefc; row < own.extent(0); ++row)
+        own.set(row, name == "efc_state" ? zone::quadratic : row_type::equality);
     }
   }
 }

@@ -9,17 +9,26 @@ namespace truestep {
 // M, J, D, the states and the cones' blocks.
 std::vector<Field> row_fields();
 void check_rows(const Arrays& sample);
+// Returns nefc.
+int check_jacobian(const Arrays& sample);
+
+// In every array whose name starts with efc_.
 void poison_unused_rows(Arrays& call);
 
 // Each call's flips, and whether it had to rebuild or says that it did. Without rows, every call rebuilds.
 std::vector<reference::Update> updates_of(const Trial& trial);
 
 template <class Real>
+reference::Matrix<Real> jacobian_of(const Arrays& sample) {
+  return to_matrix<Real>(sample.at("efc_J"), integer(sample, "nefc"), sample.at("efc_J").extent(1));
+}
+
+template <class Real>
 reference::HessianInput<Real> hessian_input(const Arrays& sample) {
   const auto nefc = static_cast<Index>(sample.at("nefc").get(0));
   const auto state = sample.at("efc_state").values<std::int32_t>();
   reference::HessianInput<Real> in{.M = to_matrix<Real>(sample.at("M")),
-                                   .J = to_matrix<Real>(sample.at("efc_J"), nefc, sample.at("M").extent(0)),
+                                   .J = jacobian_of<Real>(sample),
                                    .D = to_matrix<Real>(sample.at("efc_D"), nefc, 1),
                                    .state = {state.begin(), state.begin() + nefc}};
   for (Index row = 0; row < nefc; ++row) {

@@ -2,15 +2,32 @@
 
 #include <array>
 
+#include "harness/stages/stage_data.hpp"
+
 namespace truestep {
 
+const Stage& mass_factor_stage();
+const Stage& mass_solve_stage();
 const Stage& hessian_stage();
 const Stage& cholesky_stage();
+const Stage& solve_stage();
+const Stage& dual_build_stage();
+const Stage& noslip_stage();
+const Stage& dual_finish_stage();
 
 const std::vector<const Stage*>& all_stages() {
-  static const std::vector<const Stage*> stages{&hessian_stage(), &cholesky_stage()};
+  static const std::vector<const Stage*> stages{&mass_factor_stage(), &mass_solve_stage(), &hessian_stage(),
+                                                &cholesky_stage(),    &solve_stage(),      &dual_build_stage(),
+                                                &noslip_stage(),      &dual_finish_stage()};
   return stages;
 }
+
+Script Stage::script(const StageData& data, const Abilities& abilities) const {
+  return fixed_script(abilities.claims(TRUESTEP_STATEFUL) ? calls_of(*this, data.in)
+                                                          : std::vector{single_call(data.in, abilities)});
+}
+
+Arrays Stage::single_call(const Arrays& in, const Abilities& /*abilities*/) const { return last_call_of(in); }
 
 const Stage* find_stage(const std::string& name) {
   for (const Stage* stage : all_stages()) {

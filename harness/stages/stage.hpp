@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "harness/stages/script.hpp"
 #include "harness/storage/golden.hpp"
 
 namespace truestep {
@@ -20,17 +21,20 @@ struct Field {
   bool optional = false;
   bool varies = false;        // an input that changes along a path
   bool intermediate = false;  // an output that is only a means to the others
+  bool constant = false;      // an integer input that all samples share, and that a variant gets on the host
+  bool setting = false;       // a scalar input that a file may give once for all samples
 };
 
 // An input NAME that varies may come with NAME_path, which holds its values in the calls before the sample's own.
 inline constexpr std::string_view path_suffix = "_path";
 
-// What a variant did with one sample. A variant without state gets only the last call.
+// What a variant did with one sample.
 struct Trial {
   std::vector<Arrays> inputs;   // for each call, without the sample axis
   std::vector<Arrays> outputs;  // likewise; a triangular output is in the lower triangle, with zeros above
-  Arrays truth;                 // of the last call
+  Arrays truth;                 // of the sample itself
   Type precision = Type::float32;
+  std::vector<std::string> names{};  // of the calls, as the script has them; empty for a single call
 };
 
 // The outcome of one check on one call.
@@ -57,8 +61,18 @@ class Stage {
   // Throws InputError, starting with the array's name, for values that the stage cannot take. Shapes are right.
   virtual void check_values(const Arrays& sample) const = 0;
 
-  // Adds the inputs that follow from earlier stages to those that were captured or generated.
+  // Adds the inputs that follow from earlier stages to those that were captured or generated. Leaves `in` empty if the
+  // stage takes none of the samples.
   virtual void link_inputs(const Golden& /*golden*/, Arrays& /*in*/) const {}
+
+  // Adds the optional inputs that kernels rely on, once the others are known to be valid.
+  virtual void add_defaults(Arrays& /*in*/) const {}
+
+  // The calls that examine a variant. By default a stateful one gets the sample's path, and any other a single call.
+  [[nodiscard]] virtual Script script(const StageData& data, const Abilities& abilities) const;
+
+  // The samples as one call that needs no earlier one, with options that the variant takes.
+  [[nodiscard]] virtual Arrays single_call(const Arrays& in, const Abilities& abilities) const;
 
   // Fills in what a call of a path does not store, given the call after it.
   virtual void complete_call(Arrays& /*call*/, const Arrays& /*next*/) const {}

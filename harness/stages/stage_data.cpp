@@ -5,6 +5,7 @@
 
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
+#include "harness/stages/trees.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
@@ -16,7 +17,10 @@ const Extents limits{{"samples", limit::worlds},
                      {"calls", longest_path},
                      {"nv", limit::dofs},
                      {"rows", limit::rows},
-                     {"contacts", limit::contacts}};
+                     {"contacts", limit::contacts},
+                     {"trees", limit::dofs},
+                     {"nC", limit::dofs*(limit::dofs + 1) / 2},
+                     {"blocks", limit::dofs* dense_tree_limit}};
 
 void check_shape(const std::string& name, const Array& array, const std::vector<std::string>& axes, Extents& extents) {
   const auto mismatch = [&](const std::string& detail) {
@@ -39,6 +43,13 @@ void check_shape(const std::string& name, const Array& array, const std::vector<
   }
 }
 
+void require_constant(const std::string& name, const Array& values) {
+  for (int sample = 1; sample < values.extent(0); ++sample) {
+    if (values[sample] != values[0])
+      throw InputError("{} differs between samples 0 and {}, and must be the same in all", name, sample);
+  }
+}
+
 void check_fields(const std::vector<Field>& fields, const Arrays& arrays, Type real, Extents& extents) {
   std::vector<std::string> known;
   const auto check = [&](const Field& field, const std::string& name, std::vector<std::string> axes) {
@@ -54,6 +65,7 @@ void check_fields(const std::vector<Field>& fields, const Arrays& arrays, Type r
   for (const Field& field : fields) {
     if (!field.optional && !arrays.contains(field.name)) throw InputError("{} is missing", field.name);
     check(field, field.name, {"samples"});
+    if (field.constant && arrays.contains(field.name)) require_constant(field.name, arrays.at(field.name));
     if (field.varies) check(field, field.name + std::string(path_suffix), {"samples", "calls"});
   }
   for (const auto& [name, array] : arrays) {
@@ -83,6 +95,11 @@ std::vector<Arrays> stored_calls(const Arrays& in) {
 Extents extents_of(const Stage& stage, const Arrays& in) {
   Extents extents;
   check_fields(stage.inputs(), in, Type::float32, extents);
+  if (in.contains("dof_parentid")) {
+    // The trees fix the length of some axes, so the arrays are checked once more against those.
+    for (const auto& [axis, length] : extents_of_forest(sample_of(in, 0))) extents[axis] = length;
+    check_fields(stage.inputs(), in, Type::float32, extents);
+  }
   return extents;
 }
 
@@ -124,11 +141,40 @@ std::vector<Arrays> calls_of(const Stage& stage, const Arrays& in) {
   return calls;
 }
 
-Arrays compute_truth(const Stage& stage, const Arrays& in) {
-  const Arrays last = last_call_of(in);
-  std::vector<Arrays> samples(sample_count(last));
-  parallel_for(sample_count(last), [&](int sample) { samples[sample] = stage.truth(sample_of(last, sample)); });
+Arrays for_each_sample(const Arrays& in, const std::function<Arrays(const Arrays&)>& make) {
+  std::vector<Arrays> samples(sample_count(in));
+  parallel_for(sample_count(in), [&](int sample) { samples[sample] = make(sample_of(in, sample)); });
   return stack(samples);
+}
+
+Arrays compute_truth(const Stage& stage, const Arrays& in) {
+  return for_each_sample(last_call_of(in), [&](const Arrays& sample) { return stage.truth(sample); });
+}
+
+void spread_settings(const Stage& stage, Arrays& in) {
+  const std::string first = stage.inputs().front().name;
+  if (!in.contains(first) || in.at(first).shape().empty()) return;
+  for (const Field& field : stage.inputs()) {
+    if (!field.setting || !in.contains(field.name) || in.at(field.name).size() != 1) continue;
+    const double value = in.at(field.name).get(0);
+    if (field.integer && !(std::abs(value) < 1e9 && value == std::floor(value))) continue;
+    in[field.name] = filled(field.integer ? Type::int32 : Type::float32, {in.at(first).extent(0)}, value);
+  }
+}
+
+Arrays pick(const Arrays& from, const std::vector<std::string>& names) {
+  Arrays picked;
+  for (const std::string& name : names) {
+    if (from.contains(name)) picked[name] = from.at(name);
+  }
+  return picked;
+}
+
+void require_range(const Arrays& sample, const std::string& name, double least, double most) {
+  if (!sample.contains(name)) return;
+  if (const double value = sample.at(name).get(0); !(value >= least && value <= most)) {
+    throw InputError("{} is {}, and should be from {} to {}", name, value, least, most);
+  }
 }
 
 void require_finite(const std::string& name, const Array& values, std::size_t count) {

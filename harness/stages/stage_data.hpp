@@ -18,9 +18,18 @@ void validate(const Stage& stage, const StageData& data, const std::string& sour
 std::vector<Arrays> calls_of(const Stage& stage, const Arrays& in);
 Arrays last_call_of(const Arrays& in);
 
+// Stacks what `make` returns for each sample, on all cores.
+Arrays for_each_sample(const Arrays& in, const std::function<Arrays(const Arrays& sample)>& make);
 Arrays compute_truth(const Stage& stage, const Arrays& in);
 
-// For Stage::check_values.
+// Gives every sample its own copy of each setting that is there only once, in the type that kernels take.
+void spread_settings(const Stage& stage, Arrays& in);
+
+// Those of `names` that are there.
+Arrays pick(const Arrays& from, const std::vector<std::string>& names);
+
+// For Stage::check_values. A scalar that is not there is in range.
+void require_range(const Arrays& sample, const std::string& name, double least, double most);
 void require_finite(const std::string& name, const Array& values, std::size_t count);
 void require_symmetric(const std::string& name, const Array& matrix);
 

@@ -10,6 +10,7 @@ namespace truestep {
 namespace {
 
 constexpr double tolerated_bits = 1;
+constexpr double tolerated_growth = 0.01;
 constexpr double standard_errors = 4;
 constexpr std::size_t least_samples = 4;
 
@@ -25,6 +26,16 @@ std::vector<double> bits_lost(const std::vector<double>& recorded, const std::ve
     bits.push_back(std::log2((now[i] + negligible_ratio) / (recorded[i] + negligible_ratio)));
   }
   return bits;
+}
+
+// The mean, if it exceeds both `least` and four standard errors.
+std::optional<double> significant_mean(const std::vector<double>& values, double least) {
+  const auto count = static_cast<double>(values.size());
+  const double mean = std::reduce(values.begin(), values.end()) / count;
+  double squares = 0;
+  for (const double one : values) squares += (one - mean) * (one - mean);
+  if (mean > std::max(least, standard_errors * std::sqrt(squares / (count - 1) / count))) return mean;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -98,18 +109,31 @@ Result compare_errors(const Measurement& recorded, const Measurement& now) {
     if (!recorded.errors.contains(check)) continue;
     const std::vector<double> bits = bits_lost(recorded.errors.at(check), errors);
     if (bits.size() < least_samples) continue;
-    const auto count = static_cast<double>(bits.size());
-    const double mean = std::reduce(bits.begin(), bits.end()) / count;
-    double squares = 0;
-    for (const double one : bits) squares += (one - mean) * (one - mean);
-    if (mean > std::max(tolerated_bits, standard_errors * std::sqrt(squares / (count - 1) / count))) {
+    if (const auto mean = significant_mean(bits, tolerated_bits)) {
       result.verdict = Verdict::fail;
       result.reason = fmt::format("worse than the baseline: the typical error of {} is {:.3g} times what it was", check,
-                                  std::exp2(mean));
+                                  std::exp2(*mean));
       return result;
     }
     result = {.check = result.check};
   }
+  return result;
+}
+
+Result compare_iterations(const Measurement& recorded, const Measurement& now) {
+  Result result{.check = "baseline-iterations"};
+  if (recorded.iterations == now.iterations) return result;
+  if (recorded.iterations.size() != now.iterations.size() || now.iterations.size() < least_samples) {
+    return {.check = result.check, .verdict = Verdict::skipped, .reason = "too few samples to compare"};
+  }
+  std::vector<double> growth;
+  for (std::size_t i = 0; i < now.iterations.size(); ++i)
+    growth.push_back(std::log((now.iterations[i] + 1.0) / (recorded.iterations[i] + 1.0)));
+  if (!significant_mean(growth, tolerated_growth)) return result;
+  result.verdict = Verdict::fail;
+  result.reason = fmt::format("worse than the baseline: the samples take {} iterations, and took {}",
+                              std::reduce(now.iterations.begin(), now.iterations.end()),
+                              std::reduce(recorded.iterations.begin(), recorded.iterations.end()));
   return result;
 }
 

@@ -39,4 +39,7 @@ Result compare_hashes(const Measurement& recorded, const Measurement& now, std::
 // and by more than four standard errors.
 Result compare_errors(const Measurement& recorded, const Measurement& now);
 
+// The check "baseline-iterations". It fails if the counts have on average grown by over 1% and four standard errors.
+Result compare_iterations(const Measurement& recorded, const Measurement& now);
+
 }  // namespace truestep

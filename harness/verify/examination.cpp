@@ -1,16 +1,24 @@
 #include "harness/verify/examination.hpp"
 
 #include <algorithm>
+#include <numeric>
+#include <utility>
 
-#include "harness/core/text.hpp"
-#include "harness/stages/stage_data.hpp"
+#include "harness/verify/twins.hpp"
 
 namespace truestep {
 namespace {
 
-std::vector<Arrays> gather_calls(std::vector<Arrays> calls, std::span<const int> worlds) {
-  for (Arrays& call : calls) call = gather(call, worlds);
-  return calls;
+void fill_with_nan(const Arrays& call, int world) {
+  for (const auto& [name, array] : call) {
+    if (array.type() != Type::int32) poison(array[world].bytes(), Poison::padding);
+  }
+}
+
+// Whether the samples still make sense with no rows.
+bool can_lose_rows(const Stage& stage) {
+  return std::ranges::any_of(stage.inputs(),
+                             [](const Field& field) { return field.name == "nefc" && !field.optional; });
 }
 
 // Another arrangement of a case's samples: backwards, between a world full of NaN and an inactive one.
@@ -30,16 +38,6 @@ struct Batch {
       if (ordinary) pairs.push_back({samples.back(), world});
     }
   }
-
-  [[nodiscard]] std::vector<Arrays> arrange(const std::vector<Arrays>& calls) const {
-    std::vector<Arrays> arranged = gather_calls(calls, samples);
-    for (const Arrays& call : arranged) {
-      for (const auto& [name, array] : call) {
-        if (array.type() != Type::int32) poison(array[nan_world].bytes(), Poison::padding);
-      }
-    }
-    return arranged;
-  }
 };
 
 class Examination {
@@ -47,21 +45,22 @@ class Examination {
   Examination(const Examinee& examinee, const Observer& observer)
       : of_(examinee),
         observer_(observer),
-        calls_(claims(TRUESTEP_STATEFUL) ? calls_of(of_.stage, of_.data.in) : std::vector{last_call_of(of_.data.in)}),
+        script_(of_.stage.script(of_.data, of_.variant.abilities())),
         samples_(sample_count(of_.data.in)) {}
 
   void run() {
     begin("run");
     try {
-      Session session(of_.device, of_.stage, of_.variant, calls_.back(), standard_options());
+      Session session(of_.device, of_.stage, of_.variant, script_.calls.front().inputs({}), standard_options());
       check_bounds(session);
+      check_sequence(session);
       check_repeat(session);
     } catch (const Declined& reason) {
       return observer_.finds({.check = "run", .verdict = Verdict::skipped, .reason = reason.what()});
     }
     check_batches();
     if (!guards_failed_) observer_.finds({.check = "guards"});
-    if (claims(TRUESTEP_DEVICE_INVARIANT)) check_other_device();
+    if (claims(TRUESTEP_DEVICE_INVARIANT) && !as_recorded_) check_other_device();
     for (const truestep_twin* twin : of_.variant.twins()) check_twin(*twin);
   }
 
@@ -81,28 +80,37 @@ class Examination {
 
   // Returns whether the bits are the same, and reports it if not.
   [[nodiscard]] bool expect_same(const BitComparison& comparison, const std::string& how) const {
-    if (const auto& found = comparison.difference) report(Verdict::fail, how + "\n" + found->description, found->world);
+    if (const auto& found = comparison.difference)
+      report(Verdict::fail, how + "\n" + calls_.during(found->call) + found->description, found->world);
     return !comparison.difference;
   }
 
+  // The same for the bounds. `samples` are the case's numbers of those judged.
+  [[nodiscard]] bool expect_right(const Calls& calls, const Run& run, const Arrays& truth,
+                                  const std::vector<int>& samples, const std::string& what) const {
+    for (const Result& result : judge_run(of_.stage, calls, run, truth, of_.precision, of_.memo, alive_).results) {
+      if (result.verdict != Verdict::fail) continue;
+      report(Verdict::fail, fmt::format("{} fails {}: {}", what, result.check, result.reason), samples[*result.sample]);
+      return false;
+    }
+    return true;
+  }
+
   // Holds another run of the samples to the first one's bits if the variant claims them, and else to the bounds.
-  [[nodiscard]] bool holds(const Run& other, const std::vector<Pairing>& pairs, std::uint32_t claim,
-                           const std::string& what) const {
-    if (claims(claim)) return expect_same(compare_bits(run_, other, pairs), what + " gives other bits");
+  [[nodiscard]] bool holds(Run other, const std::vector<Pairing>& pairs, std::uint32_t claim, const std::string& what) {
+    const BitComparison comparison = compare_bits(run_, other, pairs);
+    if (claims(claim)) return expect_same(comparison, what + " gives other bits");
+    if (!comparison.difference) return true;
+    unclaimed_difference_ =
+        fmt::format("{} gives other bits, inside the bounds: {}", what, comparison.difference->description);
     std::vector<int> samples;
     std::vector<int> worlds;
     for (const auto& [sample, world] : pairs) {
       samples.push_back(sample);
       worlds.push_back(world);
     }
-    const Judgement judgement = judge_run(of_.stage, gather_calls(calls_, samples), gather_calls(other, worlds),
-                                          gather(of_.data.truth, samples), of_.precision, alive_);
-    const auto failure = std::find_if(judgement.results.begin(), judgement.results.end(),
-                                      [](const Result& result) { return result.verdict == Verdict::fail; });
-    if (failure == judgement.results.end()) return true;
-    report(Verdict::fail, fmt::format("{} fails {}: {}", what, failure->check, failure->reason),
-           samples[*failure->sample]);
-    return false;
+    for (Arrays& outputs : other) outputs = gather(outputs, worlds);
+    return expect_right(calls_.part(other.size(), samples), other, gather(of_.data.truth, samples), samples, what);
   }
 
   void check_guards(const Session& session) {
@@ -112,25 +120,56 @@ class Examination {
   }
 
   void check_bounds(Session& session) {
-    run_ = run_calls(of_.device, session, calls_, {}, alive_);
+    run_ = run_script(of_.device, session, script_, calls_, alive_);
+    of_.memo.remember(of_.stage, of_.variant, of_.precision, calls_.inputs, run_);
     check_guards(session);
-    const Judgement judgement = judge_run(of_.stage, calls_, run_, of_.data.truth, of_.precision, alive_);
+    const Judgement judgement = judge_run(of_.stage, calls_, run_, of_.data.truth, of_.precision, of_.memo, alive_);
     Measurement measurement{.errors = judgement.errors};
     for (int sample = 0; sample < samples_; ++sample) measurement.hashes.push_back(hash_world(run_, sample));
-    observer_.measures(measurement, judgement.judged, judgement.beyond_float32);
+    if (const Arrays& primary = run_[calls_.primary]; primary.contains("solver_niter")) {
+      std::ranges::copy(primary.at("solver_niter").values<std::int32_t>(), std::back_inserter(measurement.iterations));
+    }
+    as_recorded_ = of_.baseline != nullptr && of_.baseline->hashes == measurement.hashes;
+    observer_.measures(measurement, judgement.coverage);
     for (const Result& result : judgement.results) observer_.finds(result);
+  }
+
+  // On the used buffers, every other world loses its rows and the rest turn to NaN. `repeat` then brings all back.
+  void check_sequence(Session& session) {
+    begin("sequence");
+    const bool rowless = can_lose_rows(of_.stage);
+    std::vector<int> all(samples_);
+    std::iota(all.begin(), all.end(), 0);
+    const Calls upset = calls_.part(1, all);
+    std::vector<int> emptied;
+    for (const int world : all) {
+      if (rowless && world % 2 == 0)
+        upset.inputs[0].at("nefc")[emptied.emplace_back(world)].set(0, 0);
+      else
+        fill_with_nan(upset.inputs[0], world);
+    }
+    const Run run = run_calls(of_.device, session, upset.inputs, {.as_graph = claims(TRUESTEP_CAPTURABLE)}, alive_);
+    check_guards(session);
+    if (!rowless) return;
+    const Calls judged = upset.part(1, emptied);
+    if (expect_right(judged, {gather(run[0], emptied)}, of_.memo.truth_without_rows(of_.stage, judged.inputs[0]),
+                     emptied, "a world that has lost its rows")) {
+      report(Verdict::pass, "");
+    }
   }
 
   // On the used buffers, and in every other way that must not matter.
   void check_repeat(Session& session) {
     begin("repeat");
     const RunOptions options{TRUESTEP_DESCENDING, claims(TRUESTEP_CAPTURABLE), claims(TRUESTEP_STATEFUL)};
-    const Run again = run_calls(of_.device, session, calls_, options, alive_);
+    const Run again = run_calls(of_.device, session, {calls_.inputs.begin(), calls_.inputs.begin() + script_.repeated},
+                                options, alive_);
     check_guards(session);
     const std::string what =
         fmt::format("a second run{}{}", options.as_graph ? " as a graph" : "",
                     options.save_and_restore ? ", after a reset and with its state restored," : "");
-    if (holds(again, same_worlds(samples_), TRUESTEP_REPEATABLE, what)) report(Verdict::pass, "");
+    if (holds(again, same_worlds(samples_), TRUESTEP_REPEATABLE, what))
+      report(Verdict::pass, std::exchange(unclaimed_difference_, ""));
   }
 
   Run run_batch(const std::vector<Arrays>& calls, const SessionOptions& options) {
@@ -143,7 +182,7 @@ class Examination {
 
   void check_batches() {
     begin("batch");
-    const Batch batch(samples_, byte_count(calls_.back()) / samples_, claims(TRUESTEP_MASKED));
+    const Batch batch(samples_, byte_count(calls_.inputs.back()) / samples_, claims(TRUESTEP_MASKED));
     SessionOptions options = standard_options();
     options.gaps = claims(TRUESTEP_STRIDED);
     options.optional_outputs = false;
@@ -152,57 +191,74 @@ class Examination {
       options.active[Batch::inactive_world] = 0;
     }
     try {
-      const Run mixed = run_batch(batch.arrange(calls_), options);
-      if (!holds(mixed, batch.pairs, TRUESTEP_BATCH_INVARIANT,
+      const Calls mixed = calls_.part(script_.repeated, batch.samples);
+      for (const Arrays& call : mixed.inputs) fill_with_nan(call, Batch::nan_world);
+      if (!holds(run_batch(mixed.inputs, options), batch.pairs, TRUESTEP_BATCH_INVARIANT,
                  fmt::format("a batch of {} worlds", batch.samples.size())))
         return;
       const int last = samples_ - 1;
-      const Run alone = run_batch(gather_calls(calls_, {&last, 1}), standard_options());
-      if (holds(alone, {{last, 0}}, TRUESTEP_BATCH_INVARIANT, "a world alone")) report(Verdict::pass, "");
+      const Run alone = run_batch(calls_.part(script_.repeated, {&last, 1}).inputs, standard_options());
+      if (holds(alone, {{last, 0}}, TRUESTEP_BATCH_INVARIANT, "a world alone"))
+        report(Verdict::pass, std::exchange(unclaimed_difference_, ""));
     } catch (const Declined& reason) {
       report(Verdict::fail, fmt::format("it declines the same worlds in another batch: {}", reason.what()));
     }
   }
 
-  void compare_with(const Device& device, const Variant& variant, const std::string& name, const truestep_twin& claim) {
-    try {
-      Session session(device, of_.stage, variant, calls_.back(), standard_options());
-      const BitComparison comparison = compare_bits(run_, run_calls(device, session, calls_, {}, alive_),
-                                                    same_worlds(samples_), claim.output, claim.where);
-      if (!expect_same(comparison, "its bits are not those of " + name)) return;
-      report(comparison.compared > 0 ? Verdict::pass : Verdict::fail,
-             (comparison.compared > 0 ? "the bits of " : "no output could be compared with ") + name);
-    } catch (const Declined& reason) {
-      report(Verdict::skipped, fmt::format("{} {}", name, reason.what()));
-    }
+  // The same calls, by another variant or on another device.
+  Run run_other(const Device& device, const Variant& variant) {
+    const bool here = &device == &of_.device;
+    if (auto known = here ? of_.memo.recall(of_.stage, variant, of_.precision, calls_.inputs) : std::nullopt)
+      return *known;
+    Session session(device, of_.stage, variant, calls_.inputs.back(), standard_options());
+    Run run = run_calls(device, session, calls_.inputs, {}, alive_);
+    if (here) of_.memo.remember(of_.stage, variant, of_.precision, calls_.inputs, run);
+    return run;
+  }
+
+  void compare_with(const Run& own, const Run& other, const std::string& name, const truestep_twin& claim) {
+    const BitScope scope = scope_of(claim, of_.variant, calls_, own);
+    const BitComparison comparison = compare_bits(own, other, same_worlds(samples_), scope);
+    if (!expect_same(comparison, "its bits are not those of " + name)) return;
+    if (comparison.compared > 0)
+      return report(Verdict::pass, "the bits of " + name + (scope.holds ? std::string(" where ") + claim.where : ""));
+    if (scope.holds || !scope.partial.empty())
+      return report(Verdict::skipped, "nothing here falls under its claim on " + name);
+    report(Verdict::fail, "no output could be compared with " + name);
   }
 
   void check_other_device() {
     begin("devices");
     const Device& other = of_.other_device;
-    compare_with(other, other.module().select(of_.variant.name()).front(), other.info().name, {});
+    try {
+      compare_with(run_, run_other(other, other.module().select(of_.variant.name()).front()), other.info().name, {});
+    } catch (const Declined& reason) {
+      report(Verdict::skipped, fmt::format("{} {}", other.info().name, reason.what()));
+    }
   }
 
-  // A variant that is its own twin keeps the tunables that the claim does not name.
   void check_twin(const truestep_twin& claim) {
-    const std::vector<std::string> parts = split(claim.variant, ':');
-    const bool itself = parts[0] == of_.variant.base_name();
-    begin("exact", itself ? "" : parts[0]);
-    if (observer_.has_hung(parts[0])) return report(Verdict::skipped, parts[0] + " has hung");
-    Variant twin = itself ? of_.variant : of_.device.module().select(claim.variant).front();
-    for (std::size_t i = 1; i < parts.size(); ++i) twin.tune(parts[i]);
-    if (twin.name() == of_.variant.name()) return report(Verdict::skipped, "with these tunables it is its own twin");
-    compare_with(of_.device, twin, twin.name(), claim);
+    const auto [own, twin] = twins_of(claim, of_.variant, of_.device.module());
+    begin("exact", twin.base_name() == own.base_name() ? "" : twin.base_name());
+    if (observer_.has_hung(twin.base_name())) return report(Verdict::skipped, twin.base_name() + " has hung");
+    if (twin.name() == own.name()) return report(Verdict::skipped, "with these tunables it is its own twin");
+    try {
+      compare_with(own.name() == of_.variant.name() ? run_ : run_other(of_.device, own), run_other(of_.device, twin),
+                   twin.name(), claim);
+    } catch (const Declined& reason) {
+      report(Verdict::skipped, fmt::format("{} {}", twin.name(), reason.what()));
+    }
   }
 
   const Examinee& of_;
   const Observer& observer_;
-  const std::vector<Arrays> calls_;
+  const Script script_;
   const int samples_;
+  Calls calls_;
   Run run_;
-  std::string check_;
+  std::string check_, unclaimed_difference_;
   std::function<void()> alive_;
-  bool guards_failed_ = false;
+  bool guards_failed_ = false, as_recorded_ = false;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ struct Observer {
   // What is about to run. `other` names the variant if that is not the one being examined.
   std::function<void(const std::string& check, const std::string& other)> begins;
   std::function<void(const Result& result)> finds;
-  std::function<void(const Measurement& measurement, int judged, int beyond_float32)> measures;
+  std::function<void(const Measurement& measurement, const Coverage& coverage)> measures;
   // Whether running this variant would only wait for the timeout again.
   std::function<bool(const std::string& variant)> has_hung;
 };
@@ -23,6 +23,9 @@ struct Examinee {
   const StageData& data;
   Type precision;
   const truestep_fault* fault;
+  Memo& memo;
+  // Its hashes were the same on two devices when they were recorded, which saves running the other one again.
+  const Measurement* baseline = nullptr;
 };
 
 // Throws KernelError, after which the device may be unusable.

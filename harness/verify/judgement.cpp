@@ -18,31 +18,29 @@ double rounded(double value) { return std::stod(fmt::format("{:.3g}", std::clamp
 
 }  // namespace
 
-Judgement judge_run(const Stage& stage, const std::vector<Arrays>& calls, const Run& run, const Arrays& truth,
-                    Type precision, const std::function<void()>& alive) {
-  const int samples = sample_count(calls.back());
+Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,
+                    Memo& memo, const std::function<void()>& alive) {
+  const int samples = sample_count(calls.inputs.back());
   Judgement judgement;
   std::map<std::string, Result> worst;
   for (int sample = 0; sample < samples; ++sample) {
     alive();
-    Trial trial{.truth = sample_of(truth, sample), .precision = precision};
-    for (const Arrays& inputs : calls) trial.inputs.push_back(sample_of(inputs, sample));
+    Trial trial{.truth = sample_of(truth, sample), .precision = precision, .names = calls.names};
+    for (const Arrays& inputs : calls.inputs) trial.inputs.push_back(sample_of(inputs, sample));
     for (const Arrays& outputs : run) trial.outputs.push_back(sample_of(outputs, sample));
-    bool beyond = false;
-    for (const Finding& finding : stage.judge(trial)) {
-      if (finding.call + 1 == std::ssize(calls)) {
-        beyond = beyond || finding.verdict == Verdict::beyond_float32;
-        if (finding.ratio) {
-          judgement.errors.try_emplace(finding.check, samples, -1).first->second[sample] =
-              rounded(finding.typical_ratio);
-        }
+    Verdict of_sample = Verdict::pass;
+    for (const Finding& finding : memo.findings(stage, trial)) {
+      if (finding.call == calls.primary && finding.verdict != Verdict::fail)
+        of_sample = std::max(of_sample, finding.verdict);
+      if (finding.call >= calls.primary && finding.ratio) {
+        judgement.errors.try_emplace(finding.check, samples, -1).first->second[sample] = rounded(finding.typical_ratio);
       }
       if (worst.contains(finding.check) && !is_worse(finding, worst[finding.check])) continue;
-      const std::string when =
-          calls.size() > 1 && !finding.reason.empty() ? fmt::format("in call {}, ", finding.call) : "";
-      worst[finding.check] = {finding.check, finding.verdict, finding.ratio, when + finding.reason, sample};
+      worst[finding.check] = {finding.check, finding.verdict, finding.ratio,
+                              finding.reason.empty() ? "" : calls.during(finding.call) + finding.reason, sample};
     }
-    ++(beyond ? judgement.beyond_float32 : judgement.judged);
+    judgement.coverage += {of_sample == Verdict::pass ? 1 : 0, of_sample == Verdict::beyond_float32 ? 1 : 0,
+                           of_sample == Verdict::unconverged ? 1 : 0};
   }
   for (const auto& [check, result] : worst) judgement.results.push_back(result);
   return judgement;

@@ -1,6 +1,7 @@
 // Applies a stage's acceptance rule to every sample of a run.
 #pragma once
 
+#include "harness/verify/memo.hpp"
 #include "harness/verify/result.hpp"
 #include "harness/verify/runs.hpp"
 
@@ -9,11 +10,11 @@ namespace truestep {
 struct Judgement {
   std::vector<Result> results;  // one for each check, with its worst sample
   std::map<std::string, std::vector<double>> errors;
-  int judged = 0, beyond_float32 = 0;
+  Coverage coverage;
 };
 
 // `calls`, `run` and `truth` have the same samples.
-Judgement judge_run(const Stage& stage, const std::vector<Arrays>& calls, const Run& run, const Arrays& truth,
-                    Type precision, const std::function<void()>& alive);
+Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,
+                    Memo& memo, const std::function<void()>& alive);
 
 }  // namespace truestep

@@ -1,25 +1,40 @@
 #include "harness/verify/result.hpp"
 
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "harness/core/hash.hpp"
 #include "harness/core/text.hpp"
 
 namespace truestep {
 
+Verdict Coverage::verdict() const {
+  if (judged > 0) return Verdict::pass;
+  if (beyond_float32 > 0) return Verdict::beyond_float32;
+  return unconverged > 0 ? Verdict::unconverged : Verdict::skipped;
+}
+
+Coverage& Coverage::operator+=(const Coverage& more) {
+  judged += more.judged;
+  beyond_float32 += more.beyond_float32;
+  unconverged += more.unconverged;
+  return *this;
+}
+
 Verdict Outcome::verdict() const {
   if (std::any_of(results.begin(), results.end(), [](const Result& one) { return one.verdict == Verdict::fail; })) {
     return Verdict::fail;
   }
-  if (judged > 0) return Verdict::pass;
-  return beyond_float32 > 0 ? Verdict::beyond_float32 : Verdict::skipped;
+  return coverage.verdict();
 }
 
 std::string Outcome::hash() const { return measurement ? hash_text(join(measurement->hashes, " ")) : ""; }
 
-// The other checks depend on the batch around the sample.
 std::string Outcome::command_for(const Result& result) const {
-  const bool alone = result.sample && (result.check.starts_with("bound") || result.check == "breakdown");
+  // These depend on the batch around the sample, or on its place in it.
+  const std::set<std::string> of_batch{"batch", "repeat",  "sequence", "guards",
+                                       "exact", "devices", "sleep",    "baseline-bits"};
+  const bool alone = result.sample && !of_batch.contains(result.check);
   const bool chosen = command.find(" --sample ") != std::string::npos;
   return alone && !chosen ? fmt::format("{} --sample {}", command, *result.sample) : command;
 }
@@ -41,14 +56,25 @@ void from_json(const Json& json, Result& result) {
   if (json.contains("sample")) result.sample = json.at("sample").get<int>();
 }
 
+void to_json(Json& json, const Coverage& coverage) {
+  json = {
+      {"judged", coverage.judged}, {"beyond-float32", coverage.beyond_float32}, {"unconverged", coverage.unconverged}};
+}
+
+void from_json(const Json& json, Coverage& coverage) {
+  coverage = {json.at("judged"), json.at("beyond-float32"), json.at("unconverged")};
+}
+
 void to_json(Json& json, const Measurement& measurement) {
   json = {{"inputs", measurement.inputs_hash}, {"hashes", measurement.hashes}, {"errors", measurement.errors}};
+  if (!measurement.iterations.empty()) json["iterations"] = measurement.iterations;
 }
 
 void from_json(const Json& json, Measurement& measurement) {
   json.at("inputs").get_to(measurement.inputs_hash);
   json.at("hashes").get_to(measurement.hashes);
   json.at("errors").get_to(measurement.errors);
+  if (json.contains("iterations")) json.at("iterations").get_to(measurement.iterations);
 }
 
 std::string to_text(const Json& json, int indent) {

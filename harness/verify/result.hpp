@@ -23,6 +23,16 @@ struct Measurement {
   std::string inputs_hash;
   std::vector<std::string> hashes;
   std::map<std::string, std::vector<double>> errors;  // Finding::typical_ratio by check; negative where not judged
+  std::vector<int> iterations;                        // in the primary call, if the variant counts any
+};
+
+// What became of samples. Any others were skipped, or lost in a crash.
+struct Coverage {
+  int judged = 0, beyond_float32 = 0, unconverged = 0;
+
+  [[nodiscard]] int seen() const { return judged + beyond_float32 + unconverged; }
+  [[nodiscard]] Verdict verdict() const;  // pass if anything was judged
+  Coverage& operator+=(const Coverage& more);
 };
 
 // One variant in one precision on one case.
@@ -31,8 +41,9 @@ struct Outcome {
   int precision = 32;
   std::vector<Result> results{};
   std::optional<Measurement> measurement{};
-  int samples = 0, judged = 0, beyond_float32 = 0;  // the other samples were skipped, or lost in a crash
-  std::string command{};                            // that repeats it
+  int samples = 0;
+  Coverage coverage{};
+  std::string command{};  // that repeats it
 
   [[nodiscard]] Verdict verdict() const;  // pass if anything was judged and nothing failed
   [[nodiscard]] std::string hash() const;
@@ -41,6 +52,8 @@ struct Outcome {
 
 void to_json(Json& json, const Result& result);
 void from_json(const Json& json, Result& result);
+void to_json(Json& json, const Coverage& coverage);
+void from_json(const Json& json, Coverage& coverage);
 void to_json(Json& json, const Measurement& measurement);
 void from_json(const Json& json, Measurement& measurement);
 

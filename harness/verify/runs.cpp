@@ -1,5 +1,6 @@
 #include "harness/verify/runs.hpp"
 
+#include <algorithm>
 #include <cmath>
 #include <limits>
 
@@ -17,14 +18,27 @@ Array with_canonical_nans(const Array& values) {
   return canonical;
 }
 
-std::optional<std::string> describe_difference(const std::string& name, const Array& a, const Array& b) {
+bool is_unwritten(const Array& a, const Array& b, std::size_t i) {
+  return holds_poison(a, i, Poison::output) || holds_poison(b, i, Poison::output);
+}
+
+bool share_an_entry(const Array& a, const Array& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) {
+    if (!is_unwritten(a, b, i)) return true;
+  }
+  return false;
+}
+
+std::optional<std::string> describe_difference(const std::string& name, const Array& a, const Array& b, bool partial) {
   if (a == b) return std::nullopt;
   std::size_t first = 0;
   std::size_t count = 0;
   for (std::size_t i = a.size(); i-- > 0;) {
     const double x = a.get(i);
     const double y = b.get(i);
-    if ((x == y && std::signbit(x) == std::signbit(y)) || (std::isnan(x) && std::isnan(y))) continue;
+    if ((x == y && std::signbit(x) == std::signbit(y)) || (std::isnan(x) && std::isnan(y)) ||
+        (partial && is_unwritten(a, b, i)))
+      continue;
     first = i;
     ++count;
   }
@@ -34,15 +48,15 @@ std::optional<std::string> describe_difference(const std::string& name, const Ar
                      a.position(first), a.get(first), digits, b.get(first), digits);
 }
 
-}  // namespace
-
-Run run_calls(const Device& device, Session& session, const std::vector<Arrays>& calls, const RunOptions& options,
-              const std::function<void()>& alive) {
+Run play(const Device& device, Session& session, const Script& script, const RunOptions& options, Calls& made,
+         const std::function<void()>& alive) {
   device.runtime().set_schedule(device.stream(), options.schedule);
+  made = {.primary = script.primary};
   Run run;
-  for (const Arrays& inputs : calls) {
+  for (const PlannedCall& call : script.calls) {
     alive();
-    session.load(inputs);
+    made.names.push_back(call.name);
+    session.load(made.inputs.emplace_back(call.inputs(run)));
     if (run.empty()) session.reset();
     if (!run.empty() && options.save_and_restore) session.save_and_restore();
     options.as_graph ? session.replay() : session.enqueue();
@@ -51,27 +65,52 @@ Run run_calls(const Device& device, Session& session, const std::vector<Arrays>&
   return run;
 }
 
+}  // namespace
+
+Calls Calls::part(std::size_t count, std::span<const int> worlds) const {
+  Calls taken{.primary = std::min(primary, static_cast<int>(count) - 1)};
+  for (std::size_t call = 0; call < count; ++call) taken.inputs.push_back(gather(inputs[call], worlds));
+  if (!names.empty()) taken.names.assign(names.begin(), names.begin() + count);
+  return taken;
+}
+
+std::string Calls::during(std::size_t call) const {
+  if (inputs.size() == 1) return "";
+  return fmt::format("in call {}{}, ", call, names.empty() || names[call].empty() ? "" : " (" + names[call] + ")");
+}
+
+Run run_calls(const Device& device, Session& session, const std::vector<Arrays>& calls, const RunOptions& options,
+              const std::function<void()>& alive) {
+  Calls made;
+  return play(device, session, fixed_script(calls), options, made, alive);
+}
+
+Run run_script(const Device& device, Session& session, const Script& script, Calls& made,
+               const std::function<void()>& alive) {
+  return play(device, session, script, {}, made, alive);
+}
+
 std::vector<Pairing> same_worlds(int count) {
   std::vector<Pairing> pairs(count);
   for (int world = 0; world < count; ++world) pairs[world] = {world, world};
   return pairs;
 }
 
-BitComparison compare_bits(const Run& first, const Run& second, const std::vector<Pairing>& pairs, const char* only,
-                           const char* where) {
+BitComparison compare_bits(const Run& first, const Run& second, const std::vector<Pairing>& pairs,
+                           const BitScope& scope) {
   BitComparison comparison;
-  for (std::size_t call = 0; call < first.size(); ++call) {
+  for (std::size_t call = 0; call < std::min(first.size(), second.size()); ++call) {
     for (const auto& [a, b] : pairs) {
-      if (where != nullptr && first[call].at(where).get(a) == 0) continue;
+      if (scope.holds && !scope.holds(call, a)) continue;
       bool any = false;
       for (const auto& [name, values] : first[call]) {
-        if ((only != nullptr && name != only) || !second[call].contains(name)) continue;
-        any = true;
-        if (const auto found = describe_difference(name, values[a], second[call].at(name)[b])) {
-          const std::string when = first.size() > 1 ? fmt::format("in call {}, ", call) : "";
-          comparison.difference = Difference{a, when + *found};
-          return comparison;
-        }
+        if ((!scope.outputs.empty() && std::ranges::count(scope.outputs, name) == 0) || !second[call].contains(name))
+          continue;
+        const bool partial = std::ranges::count(scope.partial, name) > 0;
+        const Array other = second[call].at(name)[b];
+        any = any || !partial || share_an_entry(values[a], other);
+        if (const auto found = describe_difference(name, values[a], other, partial))
+          return {Difference{a, call, *found}, comparison.compared};
       }
       comparison.compared += any ? 1 : 0;
     }

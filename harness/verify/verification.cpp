@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 #include <set>
+#include <utility>
 
 #include "harness/core/hash.hpp"
 #include "harness/core/parallel.hpp"
@@ -39,10 +40,16 @@ class Campaign {
         other_module_(other_choice_.load_module(!plan.fault.empty())),
         fault_(plan.fault.empty() ? nullptr : &module_.fault(plan.fault)) {
     for (const Subject& subject : subjects) {
+      int most_samples = 0;
       for (const auto& [stage, data] : subject.golden.stages) {
+        most_samples = std::max(most_samples, sample_count(data.in));
         patience_ = std::max(patience_, patience_for(data.in));
         for (const Variant& variant : module_.select(plan.variants, stage))
           add_jobs(subject, variant, sample_count(data.in));
+      }
+      if (plan_.sample >= most_samples) {
+        throw InputError("--sample is {}, and {} has the samples 0 to {}", *plan_.sample, subject.name,
+                         most_samples - 1);
       }
     }
     require_work();
@@ -68,13 +75,13 @@ class Campaign {
 
  private:
   void add_jobs(const Subject& subject, const Variant& variant, int samples) {
-    if (plan_.sample >= samples) {
-      throw InputError("--sample is {}, and {} has the samples 0 to {}", *plan_.sample, subject.name, samples - 1);
-    }
+    // The dual stages may have fewer samples than their case.
+    if (plan_.sample >= samples) return;
     for (const int precision : {32, 64}) {
       if (!variant.offers(real_type(precision)) || plan_.precision.value_or(precision) != precision) continue;
       std::string command = fmt::format("truestep verify {} --variant {} --device {} --precision {}", subject.arguments,
                                         shell_word(variant.name()), plan_.device.option(), precision);
+      if (plan_.device.profile != "strict") command += " --profile " + plan_.device.profile;
       if (fault_ != nullptr && holds_fault(variant, *fault_)) command += fmt::format(" --fault {}", fault_->name);
       if (plan_.sample) command += fmt::format(" --sample {}", *plan_.sample);
       jobs_.push_back({&subject, variant,
@@ -120,8 +127,8 @@ class Campaign {
                                   tell({{"finds", result}});
                                 },
                             .measures =
-                                [&](const Measurement& measurement, int judged, int beyond) {
-                                  tell({{"measures", measurement}, {"judged", judged}, {"beyond", beyond}});
+                                [&](const Measurement& measurement, const Coverage& coverage) {
+                                  tell({{"measures", measurement}, {"coverage", coverage}});
                                 },
                             .has_hung = [&](const std::string& variant) { return hung.contains(variant); }};
     try {
@@ -130,7 +137,10 @@ class Campaign {
       const Stage& stage = *find_stage(stage_of(job.variant.base_name()));
       StageData data = job.subject->golden.stages.at(stage.name());
       if (plan_.sample) data = {gather(data.in, {&*plan_.sample, 1}), gather(data.truth, {&*plan_.sample, 1})};
-      examine({*device_, *other_device_, stage, job.variant, data, real_type(job.outcome.precision), fault_}, observer);
+      if (const auto topic = std::pair(job.subject, &stage); std::exchange(memo_topic_, topic) != topic) memo_ = {};
+      examine({*device_, *other_device_, stage, job.variant, data, real_type(job.outcome.precision), fault_, memo_,
+               plan_.baseline_of && fault_ == nullptr ? plan_.baseline_of(job.outcome) : nullptr},
+              observer);
       return true;
     } catch (const InputError& error) {
       tell({{"bad input", error.what()}});
@@ -155,8 +165,7 @@ class Campaign {
       job.outcome.measurement = value.get<Measurement>();
       job.outcome.measurement->inputs_hash =
           hash_arrays(job.subject->golden.stages.at(stage_of(job.outcome.variant)).in);
-      job.outcome.judged = message.at("judged");
-      job.outcome.beyond_float32 = message.at("beyond");
+      job.outcome.coverage = message.at("coverage");
     } else if (kind == "kernel failed") {
       blame(job, {false, "failed: " + value.get<std::string>()});
     } else if (kind == "device failed") {
@@ -169,8 +178,12 @@ class Campaign {
   void add_result(Job& job, Result result) const {
     if (result.sample && plan_.sample) result.sample = plan_.sample;
     const std::vector<std::string>& labels = job.subject->golden.sample_labels;
-    if (result.sample && result.verdict == Verdict::fail && *result.sample < std::ssize(labels)) {
-      result.reason += fmt::format("\nsample {} is \"{}\"", *result.sample, labels[*result.sample]);
+    if (result.sample && result.verdict == Verdict::fail) {
+      const Arrays& in = job.subject->golden.stages.at(stage_of(job.outcome.variant)).in;
+      const auto of_case =
+          static_cast<std::size_t>(in.contains("sample") ? in.at("sample").get(*result.sample) : *result.sample);
+      if (of_case < labels.size())
+        result.reason += fmt::format("\nsample {} is \"{}\"", *result.sample, labels[of_case]);
     }
     job.outcome.results.push_back(result);
   }
@@ -194,6 +207,8 @@ class Campaign {
   // A variant that has hung is not run as a twin again. Its own runs stop only once one of them has failed for it.
   std::set<std::string> hung_, failed_by_hanging_;
   std::optional<Device> device_, other_device_;  // only ever opened in a worker
+  Memo memo_;
+  std::pair<const Subject*, const Stage*> memo_topic_;
 };
 
 }  // namespace

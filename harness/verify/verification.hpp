@@ -21,6 +21,7 @@ struct Verification {
   std::string fault{};
   std::optional<int> precision{}, sample{};
   std::optional<double> timeout{};  // seconds for one call; by default it grows with the inputs
+  std::function<const Measurement*(const Outcome&)> baseline_of{};  // null where there is none
 };
 
 // One outcome for each variant, precision and subject that has the variant's stage. Throws InputError if there is none.

@@ -40,6 +40,8 @@ typedef struct truestep_problem {
   const int32_t* tunables;             /* one value for each of the variant's tunables */
   int64_t shared_bytes;                /* the most shared memory that a block may have */
   const char* fault;                   /* a fault to plant, or NULL */
+  int32_t constant_count;
+  const truestep_array* const* constants; /* the stage's inputs that never change: on the host, with no world axis */
 } truestep_problem;
 
 /* One call. The arrays have the shapes and strides of the problem. */
@@ -60,30 +62,36 @@ enum {
 
 enum {
   TRUESTEP_OPTIONAL = 1, /* an output that the caller may leave out */
-  TRUESTEP_KEPT = 2      /* an output that is also state: the caller leaves it alone between calls */
+  TRUESTEP_KEPT = 2,     /* an output that is also state: the caller leaves it alone between calls */
+  TRUESTEP_PARTIAL = 4   /* an output of which only some entries are written */
 };
 
-/* How a variant stores one of its stage's arrays. A variant lists every output that it writes. */
+/* How a variant stores one of its stage's arrays. A variant lists every output that it writes, every optional
+ * input that it follows, and every option of which it takes more than the standard value. */
 typedef struct truestep_operand {
   size_t struct_size;
   const char* name;
   int32_t format;
   uint32_t flags;
   const char* starts_as; /* for work in place: the input that the caller copies into this output first, or NULL */
+  uint32_t values;       /* of an option: bit k is set if the variant takes the value k */
 } truestep_operand;
 
 typedef struct truestep_tunable {
   size_t struct_size;
   const char* name;
   int32_t standard, least, most, step;
+  const char* choices; /* names for the values from 0 on, separated by spaces, or NULL */
 } truestep_tunable;
 
-/* The claim to give the same bits as another variant. */
+/* The claim to give the same bits as another variant. The two have the same value for any tunable that both have and
+ * that the claim does not set. */
 typedef struct truestep_twin {
   size_t struct_size;
   const char* variant; /* "stage/name", with any tunables after colons: "hessian/shared-tiled:width=64" */
-  const char* output;  /* the one output that is equal, or NULL for all that both write */
-  const char* where;   /* an int32 output that is non-zero in the worlds for which the claim holds, or NULL */
+  const char* output;  /* the outputs that are equal, separated by spaces, or NULL for all that both write */
+  const char* where; /* the worlds for which it holds, by one of their scalars: "NAME" (not 0), "NAME=VALUE" or NULL */
+  const char* given; /* tunables that both must have for it to hold, such as "narrow=0", or NULL */
 } truestep_twin;
 
 enum {

@@ -1,0 +1,127 @@
+// The threads that share one piece of work. A loop written for a team strides over its items, so the same function
+// serves one thread, a warp and a block.
+#pragma once
+
+#include "gpu/common/arithmetic.hpp"
+#include "gpu/module/call.hpp"
+
+namespace truestep::gpu {
+
+struct Solo {
+  SIMT_ANYWHERE static constexpr int width() { return 1; }
+  SIMT_DEVICE static int lane() { return 0; }
+  SIMT_DEVICE static void sync() {}
+  SIMT_DEVICE static float sum(float partial) { return partial; }
+};
+
+struct WarpTeam {
+  SIMT_ANYWHERE static constexpr int width() { return 32; }
+  SIMT_DEVICE static int lane() { return simt::Warp::lane(); }
+  SIMT_DEVICE static void sync() { simt::Warp::sync(); }
+  SIMT_DEVICE static float sum(float partial) { return simt::Warp::butterfly_sum(partial); }
+};
+
+// A block of whole warps. Its sum uses the first `shared_bytes` of shared memory.
+struct BlockTeam {
+  static constexpr int max_width = 512;
+  static constexpr std::size_t shared_bytes = sizeof(float) * max_width / 32;
+
+  SIMT_DEVICE static int width() { return simt::block_width(); }
+  SIMT_DEVICE static int lane() { return simt::thread_index(); }
+  SIMT_DEVICE static void sync() { simt::sync_block(); }
+
+  SIMT_DEVICE static float sum(float partial) {
+    auto* of_warps = simt::shared_memory<float>();
+    const float own = simt::Warp::butterfly_sum(partial);
+    if (simt::Warp::lane() == 0) of_warps[simt::Warp::index()] = own;
+    sync();
+    float total = of_warps[0];
+    for (int warp = 1; warp < width() / 32; ++warp) total += of_warps[warp];
+    sync();
+    return total;
+  }
+};
+
+// For a team of a fixed width, whose world is its thread's global index over that width.
+template <class Team>
+simt::Grid team_per_world(const Worlds& worlds, int block_width) {
+  return {divide_up(worlds.count * Team::width(), block_width), block_width};
+}
+
+// A size that the compiler knows. A function that takes a `Size` takes this or an int.
+template <int Value>
+struct Fixed {
+  SIMT_ANYWHERE constexpr operator int() const { return Value; }
+};
+
+// start + Σ a[i]·b[i], in ascending order.
+template <class A, class B>
+SIMT_DEVICE float dot(const Vector<A>& a, const Vector<B>& b, int n, float start = 0) {
+  for (int i = 0; i < n; ++i) start = multiply_add(a[i], b[i], start);
+  return start;
+}
+
+// Fully unrolled, so that a compiler that may reassociate has the whole sum before it.
+template <class A, class B, int Value>
+SIMT_DEVICE float dot(const Vector<A>& a, const Vector<B>& b, Fixed<Value> /*n*/, float start = 0) {
+  [&]<int... Index>(std::integer_sequence<int, Index...>) { ((start = multiply_add(a[Index], b[Index], start)), ...); }
+  (std::make_integer_sequence<int, Value>{});
+  return start;
+}
+
+// Strided partial sums, and then the team's sum of them.
+template <class Team, class A, class B, class Size>
+SIMT_DEVICE float team_dot(const Vector<A>& a, const Vector<B>& b, Size n) {
+  if constexpr (std::is_same_v<Team, Solo>) {
+    return dot(a, b, n);
+  } else {
+    float partial = 0;
+    for (int i = Team::lane(); i < n; i += Team::width()) partial = multiply_add(a[i], b[i], partial);
+    return Team::sum(partial);
+  }
+}
+
+// One thread calls body(world, item) for each item of each active world.
+template <class Body>
+struct PerItem {
+  static constexpr int max_threads = 128;
+  Worlds worlds;
+  int items;
+  Body body;
+
+  SIMT_DEVICE void operator()() const {
+    const std::int64_t index = std::int64_t{simt::block_index()} * simt::block_width() + simt::thread_index();
+    const auto world = static_cast<int>(index / items);
+    if (worlds.has(world)) body(world, static_cast<int>(index % items));
+  }
+};
+
+template <class Body>
+void launch_per_item(Call& call, const Worlds& worlds, int items, const Body& body,
+                     int width = PerItem<Body>::max_threads) {
+  const std::int64_t blocks = (std::int64_t{worlds.count} * items + width - 1) / width;
+  if (blocks > INT32_MAX) Call::decline("needs more than 2^31 blocks");
+  if (blocks > 0) call.launch({static_cast<int>(blocks), width}, PerItem<Body>{worlds, items, body});
+}
+
+// The same with a block for each item.
+template <class Body>
+struct BlockPerItem {
+  static constexpr int max_threads = Body::max_threads;
+  Worlds worlds;
+  int items;
+  Body body;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index() / items;
+    if (worlds.has(world)) body(world, simt::block_index() % items);
+  }
+};
+
+template <class Body>
+void launch_block_per_item(Call& call, const Worlds& worlds, int items, const Body& body, int width,
+                           std::size_t shared_bytes = 0) {
+  if (items > 0) call.launch({worlds.count * items, width, shared_bytes}, BlockPerItem<Body>{worlds, items, body});
+}
+
+}  // namespace truestep::gpu

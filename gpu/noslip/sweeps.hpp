@@ -1,0 +1,104 @@
+// Gauss–Seidel sweeps over the friction rows, by a team that shares each residual.
+#pragma once
+
+#include "gpu/noslip/projections.hpp"
+
+namespace truestep::gpu::noslip {
+
+// The rows that a team sweeps: all, or those with one label. It reads no other row's force.
+struct Island {
+  const std::int16_t* labels = nullptr;
+  int label = 0;
+
+  [[nodiscard]] SIMT_DEVICE bool has(int row) const { return labels == nullptr || labels[row] == label; }
+};
+
+template <class Team>
+class Sweeps {
+ public:
+  SIMT_DEVICE Sweeps(const World& world, const Island& island) : w_(world), island_(island) {}
+
+  SIMT_DEVICE void run() const {
+    float partial = 0;
+    for (int row = Team::lane(); row < w_.rows; row += Team::width()) {
+      if (!island_.has(row)) continue;
+      const float force = w_.force[row] = w_.primal[row];
+      partial = multiply_add(force / w_.D[row], force, partial);
+    }
+    // The first sweep is also credited with dropping the regulariser.
+    float credit = Team::sum(partial) / 2;
+    Team::sync();
+
+    int sweeps = 0;
+    while (sweeps < w_.most_sweeps) {
+      const float improvement = credit - sweep();
+      credit = 0;
+      ++sweeps;
+      if (!(improvement >= w_.least_improvement)) break;
+    }
+    for (int row = Team::lane(); row < w_.rows; row += Team::width()) {
+      if (island_.has(row)) w_.sweeps[row] = sweeps;
+    }
+  }
+
+ private:
+  // Returns the change of the cost.
+  [[nodiscard]] SIMT_DEVICE float sweep() const {
+    float change = 0;
+    for (int row = 0; row < w_.rows;) {
+      const int type = w_.type[row];
+      int first = row;
+      int size = type == row_type::dof_friction || type == row_type::tendon_friction ? 1 : 0;
+      if (type == row_type::pyramidal) size = 2;
+      if (type == row_type::elliptic) size = w_.contact_dim[w_.id[first++]] - 1;
+      if (size > 0 && island_.has(row)) change += update(type, first, size);
+      row = size > 0 ? first + size : row + 1;
+    }
+    return change;
+  }
+
+  [[nodiscard]] SIMT_DEVICE float residual(int row) const {
+    const bool alone = Team::width() == 1;
+    const int end =
+        planted(Fault::dropped_tail) && w_.rows > Team::width() ? w_.rows / Team::width() * Team::width() : w_.rows;
+    float partial = alone ? w_.b[row] : 0;
+    for (int other = Team::lane(); other < end; other += Team::width()) {
+      if (island_.has(other)) partial = multiply_add(w_.A(row, other), w_.force[other], partial);
+    }
+    return alone ? partial : Team::sum(partial) + w_.b[row];
+  }
+
+  [[nodiscard]] SIMT_DEVICE float update(int type, int first, int size) const {
+    Block block{.size = size};
+    for (int i = 0; i < size; ++i) block.residual[i] = residual(first + i);
+    for (int i = 0; i < size; ++i) {
+      block.old[i] = w_.force[first + i];
+      for (int j = 0; j < size; ++j) block.Q[i][j] = w_.A(first + i, first + j);
+      block.Q[i][i] = at_least(block.Q[i][i], size == 1 ? static_cast<float>(model_guard) : guard);
+    }
+    if (type == row_type::pyramidal) {
+      project_pair(block);
+    } else if (type == row_type::elliptic) {
+      project_ellipse(block, w_.friction.row(w_.id[first]), w_.force[first - 1]);
+    } else {
+      project_friction_loss(block, w_.frictionloss[first]);
+      if (planted(Fault::inverse_improvement)) block.Q[0][0] = 1 / block.Q[0][0];
+    }
+    const float change = block.cost_change();
+    const bool undone = size > 1 && change > guard;
+
+    // All lanes have read the old forces before one writes the new.
+    const bool fenced = !planted(Fault::unfenced_forces);
+    if (fenced) Team::sync();
+    if (!undone && (Team::lane() == 0 || !fenced)) {
+      for (int i = 0; i < size; ++i) w_.force[first + i] = block.fresh[i];
+    }
+    if (fenced) Team::sync();
+    return undone ? 0 : change;
+  }
+
+  const World& w_;
+  Island island_;
+};
+
+}  // namespace truestep::gpu::noslip

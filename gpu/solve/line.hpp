@@ -1,0 +1,90 @@
+// The cost along the search direction p, as a change from the current point: φ(α) = c(a + αp) − c(a).
+//
+// It is formed as α·p·g + ½α²·pᵀMp plus, row by row, what each row's cost lies above its tangent. Those terms are all
+// positive, so nothing cancels however large the cost itself is.
+#pragma once
+
+#include "gpu/solve/row_costs.hpp"
+
+namespace truestep::gpu::solve {
+
+struct Point {
+  float alpha, cost, slope, curvature;
+  bool flat;  // the slope is within the tolerance, or within its own rounding
+
+  [[nodiscard]] SIMT_DEVICE float newton_step() const { return alpha - slope / curvature; }
+};
+
+struct RowSums {
+  float cost = 0, slope = 0, curvature = 0, noise = 0;
+
+  SIMT_DEVICE void add_row(const World& w, int row, float alpha) {
+    const Zone zone = quadratic_zone(w, row);
+    const float v = w.Jv[row];
+    const float move = alpha * v;
+    const float low = zone.low - w.Jaref[row];
+    const float high = zone.high - w.Jaref[row];
+    // The part of the move that lies in the quadratic zone, and the part after it.
+    const float end = clamped(move, low, high);
+    const float inside = end - clamped(0, low, high);
+    const float pull = w.D[row] * inside;
+    cost = multiply_add(pull, inside / 2 + (move - end), cost);
+    slope = multiply_add(pull, v, slope);
+    if (low < move && move < high) curvature = multiply_add(w.D[row] * v, v, curvature);
+  }
+
+  SIMT_DEVICE void add_cone(const World& w, int first, float alpha) {
+    const Cone before(w, first, w.Jaref, 0);
+    const Cone after(w, first, w.Jaref, alpha);
+    const bool stuck = before.state == zone::quadratic && after.state == zone::quadratic;
+    const float turn = stuck ? alpha * after.curvature : after.slope - before.slope;
+    // Where the two costs would cancel, the trapezoid takes over. Convexity puts the truth between 0 and twice that.
+    const bool cancels = stuck || alpha * turn < 1024 * epsilon<float> * (before.cost + after.cost);
+    cost += cancels ? alpha * turn / 2 : multiply_add(-alpha, before.slope, after.cost - before.cost);
+    slope += turn;
+    curvature += after.curvature;
+    if (!stuck && alpha != 0) noise += after.slope_size;
+  }
+};
+
+template <class Team>
+class Line {
+ public:
+  // Mv and Jv hold M·p and J·p.
+  template <class Size>
+  SIMT_DEVICE Line(const World& w, Size n)
+      : length(simt::sqrt(team_dot<Team>(w.search, w.search, n))),
+        w_(w),
+        slope_(team_dot<Team>(w.search, w.grad, n)),
+        curvature_(team_dot<Team>(w.search, w.Mv, n)),
+        tolerance_(w.options.threshold * w.options.ls_tolerance * length) {}
+
+  SIMT_OUTLINE Point at(float alpha) {
+    RowSums sums;
+    for (int row = Team::lane(); row < w_.rows; row += Team::width()) {
+      if (w_.type[row] != row_type::elliptic) {
+        sums.add_row(w_, row, alpha);
+      } else if (!continues_cone(w_, row)) {
+        sums.add_cone(w_, row, alpha);
+      }
+    }
+    ++evaluations_;
+    const float cost = multiply_add(alpha, multiply_add(alpha / 2, curvature_, slope_), Team::sum(sums.cost));
+    const float slope = multiply_add(alpha, curvature_, slope_) + Team::sum(sums.slope);
+    const float curvature = curvature_ + Team::sum(sums.curvature);
+    const float of_cones = w_.mu.data != nullptr ? Team::sum(sums.noise) : 0;
+    const float noise = epsilon<float> * multiply_add(8.0F, magnitude(slope_) + magnitude(alpha) * curvature, of_cones);
+    return {alpha, cost, slope, curvature, magnitude(slope) < at_least(noise, tolerance_)};
+  }
+
+  [[nodiscard]] SIMT_DEVICE bool has_budget() const { return evaluations_ < w_.options.ls_iterations; }
+
+  const float length;
+
+ private:
+  const World& w_;
+  float slope_, curvature_, tolerance_;
+  int evaluations_ = 0;
+};
+
+}  // namespace truestep::gpu::solve

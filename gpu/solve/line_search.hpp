@@ -1,0 +1,104 @@
+// The two line searches. Each returns the point to step to, which the caller takes only if it is cheaper.
+#pragma once
+
+#include "gpu/solve/line.hpp"
+
+namespace truestep::gpu::solve {
+
+SIMT_DEVICE Point cheaper(const Point& a, const Point& b) { return b.cost < a.cost ? b : a; }
+
+// MuJoCo's, by one thread: Newton steps until the slope changes sign, then three candidates for each pass.
+struct IterativeSearch {
+  using Team = Solo;
+
+  SIMT_OUTLINE static Point run(Line<Team>& line) {
+    Point behind = line.at(0);
+    Point ahead = line.at(behind.newton_step());
+    const float direction = ahead.slope < 0 ? 1 : -1;
+    while (!ahead.flat && direction * ahead.slope < 0 && line.has_budget()) {
+      behind = ahead;
+      ahead = line.at(ahead.newton_step());
+    }
+    if ((ahead.flat && ahead.cost < 0) || !line.has_budget()) return ahead;
+    return narrow(line, ahead, behind);
+  }
+
+ private:
+  SIMT_DEVICE static Point narrow(Line<Team>& line, const Point& ahead, const Point& behind) {
+    Point ends[2] = {ahead, behind};
+    Point next[2] = {line.at(ahead.newton_step()), ahead};
+    while (line.has_budget()) {
+      const Point candidates[3] = {next[0], next[1], line.at((ends[0].alpha + ends[1].alpha) / 2)};
+      const Point* best = nullptr;
+      for (const Point& one : candidates) {
+        if (one.flat && (best == nullptr || one.cost < best->cost)) best = &one;
+      }
+      if (best != nullptr) return *best;
+      bool any_moved = false;
+      for (int side = 0; side < 2; ++side) {
+        if (!move_inwards(ends[side], candidates)) continue;
+        any_moved = true;
+        next[side] = line.at(ends[side].newton_step());
+      }
+      if (!any_moved) return candidates[2];
+    }
+    return cheaper(ends[0], ends[1]);
+  }
+
+  // To the candidate on its side whose slope is nearest to 0.
+  SIMT_DEVICE static bool move_inwards(Point& end, const Point (&candidates)[3]) {
+    bool moved = false;
+    for (const Point& one : candidates) {
+      if ((one.slope < 0) != (end.slope < 0) || !(magnitude(one.slope) < magnitude(end.slope))) continue;
+      end = one;
+      moved = true;
+    }
+    return moved;
+  }
+};
+
+// By a warp: the Newton step and six others on a logarithmic grid, one Newton correction, and then bisection.
+struct GridSearch {
+  using Team = WarpTeam;
+  static constexpr int bisections = 12;
+
+  SIMT_OUTLINE static Point run(Line<Team>& line) {
+    const float first = line.at(0).newton_step();
+    Point best = line.at(first);
+    // φ is convex, so no other point can be cheaper.
+    if (best.flat) return best;
+    constexpr float grid_ratio = 3.98107171F;  // six points from 1/100 to 10
+    float alpha = first / 100;
+    for (int point = 0; point < 6; ++point, alpha *= grid_ratio) best = cheaper(best, line.at(alpha));
+    if (best.flat || !line.has_budget()) return best;
+    const Point corrected = line.at(best.newton_step());
+    return corrected.flat ? corrected : bisect(line, cheaper(best, corrected));
+  }
+
+ private:
+  // The grid is wider than a factor of 2, and a stiff row can put the minimum beyond its ends. So the bracket moves on
+  // by halving or doubling until it holds the minimum.
+  SIMT_DEVICE static Point bisect(Line<Team>& line, const Point& best) {
+    Point below = best;
+    Point above = best;
+    while (below.slope > 0 && line.has_budget()) {
+      above = below;
+      below = line.at(below.alpha / 2);
+    }
+    while (above.slope < 0 && line.has_budget()) {
+      below = above;
+      above = line.at(above.alpha * 2);
+    }
+    for (int pass = 0; pass < bisections && line.has_budget(); ++pass) {
+      const Point middle = line.at((below.alpha + above.alpha) / 2);
+      if (middle.flat) return middle;
+      (middle.slope < 0 ? below : above) = middle;
+    }
+    // If a stiff row sets in within the bracket, the step has to end past it, or the next one meets it again at once.
+    const float last = (above.curvature < below.curvature ? below : above).newton_step();
+    if (below.alpha < last && last < above.alpha && line.has_budget()) return line.at(last);
+    return above.flat && above.cost < 0 ? above : cheaper(below, above);
+  }
+};
+
+}  // namespace truestep::gpu::solve

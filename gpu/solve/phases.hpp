@@ -1,0 +1,152 @@
+// The phases of a solve, from which every driver is made. The caller places the barriers between them.
+//
+// Each takes the number of dofs as a `Size`. Those that reduce over the dofs are outlined, so that drivers which agree
+// on that type run the very same code, whatever a compiler may reorder in it.
+#pragma once
+
+#include "gpu/solve/line_search.hpp"
+
+namespace truestep::gpu::solve {
+
+// The start first keeps the smooth acceleration's products in Ma and Jaref, and the warm start's in Mv and Jv.
+template <class Size>
+SIMT_DEVICE void start_dof(const World& w, int dof, Size n) {
+  w.Ma[dof] = dot(w.M.row(dof), w.qacc_smooth, n);
+  w.Mv[dof] = dot(w.M.row(dof), w.warmstart, n);
+}
+
+template <class Size>
+SIMT_DEVICE void start_row(const World& w, int row, Size n) {
+  w.Jaref[row] = dot(w.J.row(row), w.qacc_smooth, n, -w.aref[row]);
+  w.Jv[row] = dot(w.J.row(row), w.warmstart, n, -w.aref[row]);
+}
+
+template <class Size>
+SIMT_OUTLINE bool warm_start_is_cheaper(const World& w, Size n) {
+  float difference = 0;
+  for (int dof = 0; dof < n; ++dof) {
+    const float mean_gradient = (w.Ma[dof] + w.Mv[dof]) / 2 - w.qfrc_smooth[dof];
+    difference = multiply_add(w.warmstart[dof] - w.qacc_smooth[dof], mean_gradient, difference);
+  }
+  for (int row = 0; row < w.rows; ++row) difference += cost_difference(w, row);
+  return w.rows > 0 && difference <= 0;
+}
+
+template <class Team, class Size>
+SIMT_DEVICE void take_start(const World& w, bool warm, Size n) {
+  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+    w.qacc[dof] = warm ? w.warmstart[dof] : w.qacc_smooth[dof];
+    if (planted(Fault::stale_step) && w.rows == 0 && is_finite(w.last_Mgrad[dof])) w.qacc[dof] -= w.last_Mgrad[dof];
+    if (warm) w.Ma[dof] = w.Mv[dof];
+  }
+  for (int row = Team::lane(); row < w.rows; row += Team::width()) {
+    if (warm) w.Jaref[row] = w.Jv[row];
+    // A warm start that is not finite must not reach a cone through 0·Jv.
+    w.Jv[row] = 0;
+  }
+}
+
+// Items are the dofs and then the rows.
+template <class Size>
+SIMT_DEVICE void multiply_search(const World& w, int item, Size n) {
+  if (item < n) {
+    w.Mv[item] = dot(w.M.row(item), w.search, n);
+  } else {
+    w.Jv[item - n] = dot(w.J.row(item - n), w.search, n);
+  }
+}
+
+// A world whose line search finds nothing cheaper is done.
+template <class Search, class Size>
+SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
+  Line<typename Search::Team> line(w, n);
+  const Point point = line.length < static_cast<float>(model_guard) ? Point{} : Search::run(line);
+  const float least_step = w.options.stop_rule == stop_rule::genesis ? epsilon<float> : 0;
+  progress.live = point.cost < 0 && magnitude(point.alpha) > least_step;
+  progress.alpha = progress.live ? point.alpha * (planted(Fault::short_step) ? 0.9F : 1) : 0;
+  progress.decrease = -point.cost;
+}
+
+template <class Team, class Size>
+SIMT_DEVICE void take_step(const World& w, float alpha, Size n) {
+  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+    w.qacc[dof] = multiply_add(alpha, w.search[dof], w.qacc[dof]);
+    w.Ma[dof] = multiply_add(alpha, w.Mv[dof], w.Ma[dof]);
+  }
+  for (int row = Team::lane(); row < w.rows; row += Team::width())
+    w.Jaref[row] = multiply_add(alpha, w.Jv[row], w.Jaref[row]);
+}
+
+template <class Team, class Size>
+SIMT_DEVICE void save_gradient(const World& w, Size n) {
+  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+    w.last_grad[dof] = w.grad[dof];
+    w.last_Mgrad[dof] = w.Mgrad[dof];
+  }
+}
+
+SIMT_DEVICE void sum_constraint_force(const World& w, int dof) {
+  w.qfrc_constraint[dof] =
+      dot(w.J.transposed().row(dof), w.force, w.rows) * (planted(Fault::scaled_force) ? 1.0001F : 1);
+}
+
+// Also copies g to Mgrad, where CG solves in place.
+template <class Team, class Size>
+SIMT_DEVICE void form_gradient(const World& w, Size n) {
+  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+    const float smooth = w.qfrc_smooth[dof] * (planted(Fault::biased_gradient) ? 1.0001F : 1);
+    w.Mgrad[dof] = w.grad[dof] = (w.Ma[dof] - smooth) - w.qfrc_constraint[dof];
+  }
+}
+
+template <class Team, class Size>
+SIMT_DEVICE float cg_beta(const World& w, float gradient_length, Size n) {
+  constexpr auto guard = static_cast<float>(model_guard);
+  const auto sum = [&](const auto& term) {
+    float partial = 0;
+    for (int dof = Team::lane(); dof < n; dof += Team::width()) partial = term(dof, partial);
+    return Team::sum(partial);
+  };
+  const auto g_change = [&](int dof) { return w.grad[dof] - w.last_grad[dof]; };
+  const auto y_change = [&](int dof) { return w.Mgrad[dof] - w.last_Mgrad[dof]; };
+  if (w.options.cg_rule == cg_rule::polak_ribiere || planted(Fault::other_cg_rule)) {
+    const float rise = sum([&](int dof, float partial) { return multiply_add(w.grad[dof], y_change(dof), partial); });
+    return at_least(rise / at_least(team_dot<Team>(w.last_grad, w.last_Mgrad, n), guard), 0);
+  }
+  const float along = sum([&](int dof, float partial) { return multiply_add(w.search[dof], g_change(dof), partial); });
+  const float rise = sum([&](int dof, float partial) { return multiply_add(g_change(dof), w.Mgrad[dof], partial); });
+  const float change = sum([&](int dof, float partial) { return multiply_add(g_change(dof), y_change(dof), partial); });
+  const float slope = team_dot<Team>(w.search, w.grad, n);
+  const float length = simt::sqrt(team_dot<Team>(w.search, w.search, n));
+  const float least = -1 / at_least(length * clamped(gradient_length, 0, 0.01F), guard);
+  return along < guard ? 0 : at_least(multiply_add(-2 * change, slope / along, rise) / along, least);
+}
+
+// Counts the iteration, unless this is the start, and applies the stop rule. Returns β.
+template <class Team, class Size>
+SIMT_OUTLINE float decide(const World& w, Progress& progress, bool at_start, Size n) {
+  const float threshold = w.options.threshold;
+  const float length = simt::sqrt(team_dot<Team>(w.grad, w.grad, n));
+  const bool small_promise = team_dot<Team>(w.grad, w.Mgrad, n) / 2 < threshold;
+  bool converged = false;
+  if (w.options.stop_rule == stop_rule::genesis) {
+    converged = !at_start && !(length > threshold && progress.decrease > threshold);
+  } else if (at_start) {
+    converged = small_promise && (!w.is_newton() || length < threshold);
+  } else {
+    converged = progress.decrease < threshold || length < threshold || (w.is_newton() && small_promise);
+  }
+  if (!at_start) ++progress.iterations;
+  progress.broke = progress.broke || !is_finite(length);
+  progress.live = w.rows > 0 && !converged && is_finite(length) && progress.iterations < w.options.iterations;
+  return at_start || w.is_newton() ? 0 : cg_beta<Team>(w, length, n);
+}
+
+template <class Team, class Size>
+SIMT_DEVICE void turn_search(const World& w, float beta, Size n) {
+  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+    w.search[dof] = beta == 0 ? -w.Mgrad[dof] : multiply_add(beta, w.search[dof], -w.Mgrad[dof]);
+  }
+}
+
+}  // namespace truestep::gpu::solve

@@ -1,0 +1,119 @@
+// The arrays of the `solve` stage, and the workspace that every driver shares.
+#pragma once
+
+#include "gpu/common/rows.hpp"
+#include "gpu/mass_solve/factor.hpp"
+#include "gpu/module/variant.hpp"
+
+namespace truestep::gpu::solve {
+
+struct Options {
+  int solver, cg_rule, stop_rule, iterations, ls_iterations;
+  float threshold;  // tolerance × mean inertia × dofs
+  float ls_tolerance;
+};
+
+// What a world's phases hand on. Every lane of a team keeps a copy with the same bits.
+struct Progress {
+  bool live, broke;
+  int iterations;
+  float alpha, decrease;
+};
+
+struct World {
+  int index, dofs, rows;
+  Options options;
+  mass_solve::WorldFactor factor;
+  Matrix<const float> M, J, friction;
+  Vector<const float> qfrc_smooth, qacc_smooth, warmstart, D, aref, frictionloss, mu;
+  Vector<const std::int32_t> type, id, contact_dim;
+  Vector<float> qacc, force, qfrc_constraint, grad, Mgrad, search;
+  Vector<float> Ma, Mv, Jaref, Jv, last_grad, last_Mgrad;
+  Vector<std::int32_t> state, contact_efc_address;
+  Matrix<float> contact_H;
+
+  [[nodiscard]] SIMT_DEVICE bool is_newton() const { return options.solver == solver::newton; }
+};
+
+struct Problem {
+  Worlds worlds;
+  int dofs, capacity;
+  int most_iterations;  // of any world in any call
+  bool any_newton, any_cg;
+
+  Scalars<const std::int32_t> solver, cg_rule, stop_rule, iterations, ls_iterations;
+  Scalars<const float> tolerance, ls_tolerance, meaninertia;
+  mass_solve::Factor factor;
+  Rows rows;
+  Matrices<const float> M, friction;
+  Vectors<const float> qfrc_smooth, qacc_smooth, warmstart, aref, frictionloss, mu;
+  Vectors<const std::int32_t> type;
+
+  Vectors<float> qacc, force, qfrc_constraint, grad, Mgrad, search;
+  Vectors<float> Ma, Mv, Jaref, Jv, last_grad, last_Mgrad;
+  Vectors<std::int32_t> state, contact_efc_address;
+  Matrices<float> contact_H;
+  Scalars<std::int32_t> niter, breakdown, live, live_newton;
+  Scalars<float> alpha, decrease;
+
+  explicit Problem(Call& call);
+
+  SIMT_DEVICE World operator[](int w) const {
+    return {w,
+            dofs,
+            rows.nefc[w],
+            {solver[w], cg_rule[w], stop_rule[w], iterations[w], ls_iterations[w],
+             tolerance[w] * (meaninertia[w] * static_cast<float>(dofs)), ls_tolerance[w]},
+            factor[w],
+            M[w],
+            rows.J[w],
+            friction[w],
+            qfrc_smooth[w],
+            qacc_smooth[w],
+            warmstart[w],
+            rows.D[w],
+            aref[w],
+            frictionloss[w],
+            mu[w],
+            type[w],
+            rows.id[w],
+            rows.contact_dim[w],
+            qacc[w],
+            force[w],
+            qfrc_constraint[w],
+            grad[w],
+            Mgrad[w],
+            search[w],
+            Ma[w],
+            Mv[w],
+            Jaref[w],
+            Jv[w],
+            last_grad[w],
+            last_Mgrad[w],
+            state[w],
+            contact_efc_address[w],
+            contact_H[w]};
+  }
+
+  [[nodiscard]] SIMT_DEVICE Progress load(int w) const {
+    return {live[w] != 0, breakdown[w] != 0, niter[w], alpha[w], decrease[w]};
+  }
+
+  // Waits until the whole team has loaded.
+  template <class Team>
+  SIMT_DEVICE void store(int w, const Progress& progress) const {
+    Team::sync();
+    if (Team::lane() != 0) return;
+    live[w] = progress.live ? 1 : 0;
+    live_newton[w] = progress.live && solver[w] == solver::newton ? 1 : 0;
+    breakdown[w] = progress.broke ? 1 : 0;
+    niter[w] = progress.iterations;
+    alpha[w] = progress.alpha;
+    decrease[w] = progress.decrease;
+  }
+};
+
+// The operands of a driver that takes these solvers.
+std::vector<Operand> operands_for(std::initializer_list<int> solvers);
+
+}  // namespace truestep::gpu::solve

@@ -1,0 +1,20 @@
+// The samples that the stages with a rows × rows matrix take from `solve`.
+#pragma once
+
+#include "harness/stages/stage.hpp"
+
+namespace truestep {
+
+// Each sample's number in its case, in a stage that has only some of them.
+inline const Field source_sample{.name = "sample", .integer = true, .optional = true};
+
+// Those with at most limit::dual_rows rows.
+std::vector<int> dual_samples(const Golden& golden);
+
+// Those samples of arrays that have all of the case's, without the rows that none of them uses.
+Arrays for_dual_stages(const Golden& golden, const Arrays& arrays);
+
+// A stage's truth, computed if the golden does not have it yet.
+Arrays truth_in(const Golden& golden, const std::string& stage);
+
+}  // namespace truestep

@@ -1,0 +1,88 @@
+// The outputs of a solve besides qacc. These bounds are worst cases.
+#include "harness/stages/solve_judge.hpp"
+#include "reference/mass_bound.hpp"
+
+namespace truestep {
+namespace {
+
+WideVector forces_of(const SolveCall& call) {
+  return to_vector(call.out.at("efc_force"), call.yardstick.problem.D.size());
+}
+
+// Jᵀf.
+WideVector sum_bound(const reference::SolveYardstick& yardstick, const WideVector& force) {
+  const WideMatrix& J = yardstick.problem.J.dense;
+  return reference::product_bound(J.transpose(), force, WideVector::Zero(J.cols()), yardstick.rounding);
+}
+
+// A state may differ from that at qacc only where the drift can reach a kink.
+Finding judge_states(const SolveCall& call, const WideVector& z, const WideVector& drift) {
+  const auto& problem = call.yardstick.problem;
+  const auto states = call.out.at("efc_state").values<std::int32_t>();
+  for (const reference::Constraint<Wide>& c : problem.constraints) {
+    const WideVector own = z.segment(c.first, c.size);
+    const std::int32_t expected = problem.respond(c, own.data()).state;
+    const auto is_wrong = [&](std::int32_t state) { return state != expected; };
+    if (std::none_of(&states[c.first], &states[c.first] + c.size, is_wrong)) continue;
+    const WideVector reach = drift.segment(c.first, c.size) + call.yardstick.rounding.gamma(16) * own.cwiseAbs();
+    if (problem.is_near_a_kink(c, z, reach)) continue;
+    return {.check = "identity-state",
+            .verdict = Verdict::fail,
+            .reason = fmt::format("efc_state[{}] is {}, and qacc puts the row in state {}", c.first, states[c.first],
+                                  expected)};
+  }
+  return {.check = "identity-state"};
+}
+
+}  // namespace
+
+std::vector<Finding> judge_identities(const SolveCall& call) {
+  const reference::SolveYardstick& yardstick = call.yardstick;
+  const auto& problem = yardstick.problem;
+  const auto drift = call.drift();
+  const WideVector z = problem.residuals(call.qacc);
+  std::vector<Finding> findings;
+  if (call.out.contains("efc_state")) findings.push_back(judge_states(call, z, drift.z));
+  if (!call.out.contains("efc_force")) return findings;
+
+  const WideVector force = forces_of(call);
+  findings.push_back(compare("identity-force", "efc_force[{}] against the force at qacc", force, problem.forces(z),
+                             yardstick.force_slack(z, drift.z)));
+  if (!call.out.contains("qfrc_constraint")) return findings;
+
+  const WideVector constraint = to_vector(call.out.at("qfrc_constraint"));
+  findings.push_back(compare("identity-qfrc", "qfrc_constraint[{}] against J'f", constraint,
+                             problem.J.transposed_times(force), sum_bound(yardstick, force)));
+  if (!call.out.contains("grad")) return findings;
+
+  findings.push_back(compare("gradient", "grad[{}]", to_vector(call.out.at("grad")),
+                             problem.M.times(call.qacc) - problem.qfrc_smooth - constraint,
+                             drift.Ma + yardstick.rounding.gamma(2) * constraint.cwiseAbs()));
+  return findings;
+}
+
+// Each row's cost has a curvature of at most D, so Σ (f − f*)²/D + dᵀMd ≤ E². By Cauchy–Schwarz no force is further
+// from the truth than √D·E, and no entry of Jᵀf or of the gradient further than E times the root of the diagonal of
+// JᵀDJ or M + JᵀDJ.
+std::vector<Finding> judge_forces(const SolveCall& call, const Arrays& truth, Wide allowed_error) {
+  if (!call.out.contains("efc_force")) return {};
+  const reference::SolveYardstick& yardstick = call.yardstick;
+  const auto& problem = yardstick.problem;
+  const WideVector force = forces_of(call);
+  const WideVector slack = yardstick.force_slack(problem.residuals(call.qacc), call.drift().z);
+  std::vector findings{compare("bound-force", "efc_force[{}]", force, to_vector(truth.at("efc_force"), force.size()),
+                               allowed_error * problem.D.cwiseSqrt() + slack)};
+  if (!call.out.contains("qfrc_constraint")) return findings;
+
+  const WideVector constraint = to_vector(call.out.at("qfrc_constraint"));
+  const WideVector of_rows = problem.J.dense.cwiseAbs2().transpose().lazyProduct(problem.D);
+  const WideVector rounding = yardstick.J_size.transposed_times(slack) + sum_bound(yardstick, force);
+  findings.push_back(compare("bound-qfrc", "qfrc_constraint[{}]", constraint, to_vector(truth.at("qfrc_constraint")),
+                             allowed_error * of_rows.cwiseSqrt() + rounding));
+  findings.push_back(compare("identity-balance", "(M qacc)[{}] against the total force", problem.M.times(call.qacc),
+                             problem.qfrc_smooth + constraint,
+                             allowed_error * (problem.M.dense.diagonal() + of_rows).cwiseSqrt() + rounding));
+  return findings;
+}
+
+}  // namespace truestep

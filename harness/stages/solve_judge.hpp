@@ -1,0 +1,34 @@
+// The acceptance rule of the `solve` stage.
+#pragma once
+
+#include "harness/stages/constraints.hpp"
+#include "reference/solve_floor.hpp"
+#include "reference/solver.hpp"
+
+namespace truestep {
+
+std::vector<Finding> judge_solve(const Trial& trial);
+
+reference::SolverOptions solver_options(const Arrays& sample);
+
+// One call on one sample.
+struct SolveCall {
+  const reference::SolveYardstick& yardstick;
+  const Arrays &in, &out;
+  WideVector start, qacc;
+  int iterations;  // the cap, for a kernel that does not say
+
+  [[nodiscard]] reference::SolveYardstick::Drift drift() const { return yardstick.drift(start, qacc, iterations); }
+};
+
+// The outputs against each other, whatever qacc is.
+std::vector<Finding> judge_identities(const SolveCall& call);
+
+// The forces against the truth, given the most that the error of qacc may be.
+std::vector<Finding> judge_forces(const SolveCall& call, const Arrays& truth, Wide allowed_error);
+
+// One iteration, from the outputs before and after it.
+Finding judge_line_search(const SolveCall& before, const SolveCall& after);
+Finding judge_direction(const SolveCall& before, const SolveCall& after);
+
+}  // namespace truestep

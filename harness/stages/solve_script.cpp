@@ -1,0 +1,129 @@
+#include "harness/stages/solve_script.hpp"
+
+#include "harness/stages/constraints.hpp"
+#include "harness/stages/stage_data.hpp"
+#include "reference/solver.hpp"
+
+namespace truestep {
+namespace {
+
+constexpr int newton_polish = 4, cg_polish = 100;
+constexpr int thorough_search = 50, rough_search = 2;
+
+std::span<std::int32_t> integers(const Arrays& call, const char* name) { return call.at(name).values<std::int32_t>(); }
+
+// Each world's value is made from its value of another array.
+Arrays with_each(Arrays call, const char* name, const Array& from, const std::function<int(int)>& make) {
+  const Array values = call[name] = from.clone();
+  for (std::int32_t& value : values.values<std::int32_t>()) value = make(value);
+  return call;
+}
+
+// So that one case meets both solvers, both rules of CG and both stop rules.
+Arrays with_other_methods(Arrays call) {
+  call = with_each(call, "solver", call.at("solver"), [](int own) { return solver::cg + solver::newton - own; });
+  for (const char* rule : {"cg_rule", "stop_rule"})
+    call = with_each(call, rule, call.at(rule), [](int own) { return 1 - own; });
+  return call;
+}
+
+Arrays adapted(Arrays call, const Abilities& abilities) {
+  abilities.adapt(call, "solver", solver::newton);
+  for (const char* option : {"cg_rule", "stop_rule", "islands"}) abilities.adapt(call, option, 0);
+  return call;
+}
+
+// What a variant needs to know on the host, about all the calls of an instance.
+Arrays with_constants(Arrays call, int solvers, int least_cap) {
+  const auto caps = integers(call, "iterations");
+  const int most = std::max(least_cap, *std::max_element(caps.begin(), caps.end()));
+  call["solvers"] = filled(Type::int32, {std::ssize(caps)}, solvers);
+  call["most_iterations"] = filled(Type::int32, {std::ssize(caps)}, most);
+  return call;
+}
+
+Arrays to_the_end(const Arrays& call, int cap) { return with(with(call, "tolerance", 0), "iterations", cap); }
+
+Array starts_within_one_step(const StageData& data) {
+  Arrays both = data.in;
+  both["minimiser"] = data.truth.at("qacc");
+  return for_each_sample(
+             both,
+             [](const Arrays& sample) -> Arrays {
+               const auto problem = constraint_problem<double>(sample);
+               const auto values = [&](const char* name) { return to_vector<double>(sample.at(name)); };
+               const auto start = reference::choose_start(problem, values("qacc_smooth"), values("qacc_warmstart"));
+               return {
+                   {"start", to_array(reference::within_one_step(problem, values("minimiser"), start), Type::float32)}};
+             })
+      .at("start");
+}
+
+// From a cold start, where the gradient is large. Two calls make one probe, so they need the same bits on a repeat.
+void add_probes(Script& script, Arrays call, const Abilities& abilities) {
+  for (const char* output : {"grad", "Mgrad", "search", "alpha"}) {
+    if (abilities.operand(output) == nullptr) return;
+  }
+  call["qacc_warmstart"] = call.at("qacc_smooth");
+  call = adapted(
+      with(with(with(call, "solver", solver::cg), "stop_rule", stop_rule::mujoco), "cg_rule", cg_rule::hager_zhang),
+      abilities);
+  script.add(solve_call::start, to_the_end(call, 0));
+  call = to_the_end(call, 1);
+  script.add(solve_call::first_iteration, with(call, "ls_iterations", thorough_search));
+  // After an exact search the two rules of CG agree.
+  for (const int rule : {cg_rule::hager_zhang, cg_rule::polak_ribiere}) {
+    if (abilities.takes("cg_rule", rule, 0))
+      script.add(solve_call::rough_iteration, with(with(call, "ls_iterations", rough_search), "cg_rule", rule));
+  }
+}
+
+}  // namespace
+
+Arrays solve_as_shipped(const Arrays& in, const Abilities& abilities) {
+  Arrays call = adapted(in, abilities);
+  int solvers = 0;
+  for (const int own : integers(call, "solver")) solvers |= 1 << own;
+  return with_constants(call, solvers, 0);
+}
+
+Script solve_script(const StageData& data, const Abilities& abilities) {
+  const auto takes = [&](int wanted) { return abilities.takes("solver", wanted, solver::newton); };
+  const int solvers = (takes(solver::cg) ? 1 << solver::cg : 0) | (takes(solver::newton) ? 1 << solver::newton : 0);
+  const Arrays own = with_constants(data.in, solvers, takes(solver::cg) ? cg_polish : newton_polish);
+  std::vector<Arrays> shipped;
+  for (const Arrays& call : {own, with_other_methods(own)}) {
+    if (takes(integers(call, "solver")[0])) shipped.push_back(adapted(call, abilities));
+  }
+  if (shipped.empty()) shipped.push_back(adapted(own, abilities));
+
+  Script script{.repeated = static_cast<int>(shipped.size())};
+  for (const Arrays& call : shipped) script.add(solve_call::shipped, call);
+  for (std::size_t i = 0; i < shipped.size(); ++i) {
+    Arrays call = adapted(own, abilities);
+    call["solver"] = shipped[i].at("solver");
+    call = with_each(with(call, "tolerance", 0), "iterations", call.at("solver"),
+                     [](int used) { return used == solver::cg ? cg_polish : newton_polish; });
+    script.calls.push_back({solve_call::polished, [call, i](const std::vector<Arrays>& outputs) {
+                              Arrays restart = call;
+                              restart["qacc_warmstart"] = outputs[i].at("qacc").converted(Type::float32);
+                              return restart;
+                            }});
+  }
+  if (takes(solver::newton)) {
+    Arrays call = to_the_end(with(adapted(own, abilities), "solver", solver::newton), 1);
+    call["qacc_warmstart"] = starts_within_one_step(data);
+    script.add(solve_call::one_step, call);
+  }
+  if (!abilities.claims(TRUESTEP_REPEATABLE) || abilities.operand("solver_niter") == nullptr) return script;
+
+  script.calls.push_back({solve_call::tight_cap, [call = shipped.front()](const std::vector<Arrays>& outputs) {
+                            auto cap = integers(call, "iterations").begin();
+                            return with_each(call, "iterations", outputs[0].at("solver_niter"),
+                                             [&](int count) { return std::clamp(count, 0, *cap++); });
+                          }});
+  add_probes(script, own, abilities);
+  return script;
+}
+
+}  // namespace truestep

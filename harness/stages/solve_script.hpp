@@ -1,0 +1,21 @@
+// The calls that examine a solver. docs/solve.md says what each is for.
+#pragma once
+
+#include "harness/stages/stage.hpp"
+
+namespace truestep {
+
+namespace solve_call {
+inline const std::string shipped = "as shipped";
+inline const std::string polished = "polished";
+inline const std::string one_step = "one step";
+inline const std::string tight_cap = "under a lower cap";
+inline const std::string start = "the start alone";
+inline const std::string first_iteration = "one iteration";
+inline const std::string rough_iteration = "one iteration with a rough search";
+}  // namespace solve_call
+
+Arrays solve_as_shipped(const Arrays& in, const Abilities& abilities);
+Script solve_script(const StageData& data, const Abilities& abilities);
+
+}  // namespace truestep

@@ -1,0 +1,160 @@
+#include "reference/solve_floor.hpp"
+
+namespace truestep::reference {
+namespace {
+
+using Values = SolveYardstick::Values;
+constexpr Wide endless = std::numeric_limits<Wide>::infinity();
+
+Matrix<Wide> inverse_of(const Matrix<Wide>& A) {
+  const auto factored = factor(A);
+  return factored ? inverse(*factored) : Matrix<Wide>::Constant(A.rows(), A.cols(), endless);
+}
+
+// J[a] B J[b]ᵀ.
+Wide sandwich(const ListedMatrix<Wide>& J, Index a, const Matrix<Wide>& B, Index b) {
+  Wide sum = 0;
+  for (const Index i : J.columns(a)) {
+    for (const Index j : J.columns(b)) sum += J.dense(a, i) * B(i, j) * J.dense(b, j);
+  }
+  return sum;
+}
+
+// The square of the norm of Jᵀ·weights, over one constraint's rows.
+Wide felt(const ListedMatrix<Wide>& J, Index first, const Values& weights, const Matrix<Wide>& norm) {
+  Wide sum = 0;
+  for (Index j = 0; j < weights.size(); ++j) {
+    for (Index k = 0; k < weights.size(); ++k) {
+      if (weights[j] != 0 && weights[k] != 0) sum += weights[j] * weights[k] * sandwich(J, first + j, norm, first + k);
+    }
+  }
+  return sum;
+}
+
+}  // namespace
+
+SolveYardstick::SolveYardstick(ConstraintProblem<Wide> posed, Values solution, const Rounding& precision)
+    : problem(std::move(posed)),
+      minimiser(std::move(solution)),
+      rounding(precision),
+      M_size(problem.M.magnitudes()),
+      J_size(problem.J.magnitudes()),
+      z_(problem.residuals(minimiser)),
+      force_(problem.forces(z_)),
+      H_(problem.hessian(z_)),
+      H_inverse_(inverse_of(H_)),
+      M_inverse_(inverse_of(problem.M.dense)) {}
+
+// The gradient at a* is 0, so the cost's rise is ½dᵀMd plus what each constraint's cost lies above its tangent. That
+// is between 0 and (f* − f)·Jd by convexity, which keeps the rounding of two large costs out of a small error.
+Wide SolveYardstick::error(const Values& a) const {
+  const Values d = a - minimiser;
+  const Values move = problem.J.times(d);
+  const Values z = z_ + move;
+  Wide rise = d.dot(problem.M.times(d)) / 2;
+  for (const Constraint<Wide>& c : problem.constraints) {
+    const Response<Wide> before = problem.respond(c, &z_[c.first]);
+    const Response<Wide> after = problem.respond(c, &z[c.first]);
+    Wide above = after.cost - before.cost;
+    Wide most = 0;
+    for (Index k = 0; k < c.size; ++k) {
+      above += before.force[k] * move[c.first + k];
+      most += (before.force[k] - after.force[k]) * move[c.first + k];
+    }
+    const bool quadratic = before.state == zone::quadratic && after.state == zone::quadratic;
+    rise += quadratic ? most / 2 : std::max(Wide{0}, std::min(above, most));
+  }
+  return std::sqrt(2 * rise);
+}
+
+// Three sources of error, taken as independent: each sum of the gradient is off by u times its terms' size s; each
+// entry of a by u times its own; and each residual z[k] by u·t[k], which moves the forces by that times column k of W.
+//
+// Every row type has the same three, and differs only in W and f. W is D on an equality row, and on the others in their
+// quadratic zone. It is 0 on a friction-loss row that slides, whose constant force still counts in s. On a cone it is
+// the cone's block, whose own rounding, u(|N| + μT), is no more than that of the residuals. Each force is a projection
+// in the metric of D, so W ≤ D everywhere, and D stands in wherever rounding can reach a kink. No error in z[k] can
+// cost more than D[k] times its square.
+Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const {
+  const Values t = J_size.times(size) + problem.aref.cwiseAbs();
+  const Values reach = 8 * rounding.unit * t;
+  const Values s = M_size.times(size) + problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
+  Wide squares = s.cwiseAbs2().dot(norm.diagonal()) + size.cwiseAbs2().dot(H_.diagonal());
+  for (const Constraint<Wide>& c : problem.constraints) {
+    Response<Wide> r = problem.respond(c, &z_[c.first]);
+    if (problem.is_near_a_kink(c, z_, reach.segment(c.first, c.size))) r.state = zone::quadratic;
+    for (Index k = 0; k < c.size; ++k) {
+      Values column(c.size);
+      for (Index j = 0; j < c.size; ++j) column[j] = problem.weight(c, r, j, k);
+      squares += t[c.first + k] * t[c.first + k] *
+                 std::min(capped ? problem.D[c.first + k] : endless, felt(problem.J, c.first, column, norm));
+    }
+  }
+  // A solver takes no step along a direction that is shorter than the model's guard.
+  return rounding.unit * std::sqrt(squares) + model_guard * std::sqrt(H_.trace());
+}
+
+Wide SolveYardstick::floor(const Values& size) const { return floor_in(H_inverse_, size, true); }
+Wide SolveYardstick::cg_floor(const Values& size) const { return floor_in(M_inverse_, size, false); }
+
+Wide SolveYardstick::conditioning(const Values& a) const {
+  if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());
+  const Matrix<Wide> H = problem.hessian(problem.residuals(a));
+  return H.diagonal().dot(inverse_of(H).diagonal());
+}
+
+// The trace of M⁻¹JᵀDJ, over the rows that push.
+Wide SolveYardstick::stiffness() const {
+  Wide trace = 1;
+  for (Index row = 0; row < z_.size(); ++row) {
+    if (force_[row] != 0) trace += problem.D[row] * sandwich(problem.J, row, M_inverse_, row);
+  }
+  return trace;
+}
+
+// The cost never rises, so every iterate is within E(start) of a* in the norm of M, and entry i within √M⁻¹[i, i] times
+// that. The first product rounds once for each of its terms. Each iteration rounds a and the product once more, and
+// adds the product with a step of at most twice that distance.
+SolveYardstick::Drift SolveYardstick::drift(const Values& start, const Values& end, int iterations) const {
+  const Values distance = (iterations > 0 ? std::max(error(start), error(end)) : 0) * M_inverse_.diagonal().cwiseSqrt();
+  const Values size =
+      (iterations > 0 ? Values(minimiser.cwiseAbs() + distance) : end.cwiseAbs()).array() + rounding.underflow;
+  const auto of = [&](const ListedMatrix<Wide>& A, const Values& offset) {
+    Values bound = A.times(size) + offset.cwiseAbs();
+    const Values steps = 2 * iterations * A.times(distance);
+    for (Index i = 0; i < bound.size(); ++i) {
+      const Index terms = std::ssize(A.columns(i)) + 2;
+      bound[i] = rounding.gamma(terms + 2 * iterations) * bound[i] + rounding.gamma(terms) * steps[i] +
+                 (terms + iterations) * rounding.underflow;
+    }
+    return bound;
+  };
+  return {of(M_size, problem.qfrc_smooth), of(J_size, problem.aref)};
+}
+
+// The force of a single row is monotone in z. That of a cone is D^½ times a projection of D^½z, so it moves by no more
+// than z in that metric; its own arithmetic takes at most 16 roundings of terms of that size. A cone that stays clear
+// of contact has no force at all.
+Values SolveYardstick::force_slack(const Values& z, const Values& drift) const {
+  Values slack(z.size());
+  for (const Constraint<Wide>& c : problem.constraints) {
+    const Values root_D = problem.D.segment(c.first, c.size).cwiseSqrt();
+    const Values own = z.segment(c.first, c.size);
+    const Values reach = drift.segment(c.first, c.size) + rounding.gamma(c.size > 1 ? 16 : 2) * own.cwiseAbs();
+    Values lowest = own.cwiseAbs() + reach;
+    lowest[0] = own[0] - reach[0];
+    const Response<Wide> at_lowest = problem.respond(c, lowest.data());
+    if (c.size > 1) {
+      slack.segment(c.first, c.size) =
+          (at_lowest.state == zone::satisfied ? 0 : root_D.cwiseProduct(reach).norm()) * root_D;
+    } else {
+      const Wide highest = own[0] + reach[0];
+      const Wide force = problem.respond(c, own.data()).force[0];
+      slack[c.first] = std::max(at_lowest.force[0] - force, force - problem.respond(c, &highest).force[0]) +
+                       rounding.gamma(2) * std::abs(force);
+    }
+  }
+  return slack.array() + rounding.underflow;
+}
+
+}  // namespace truestep::reference

@@ -1,0 +1,52 @@
+// How far rounding alone puts a correct solve from the minimiser. docs/solve.md gives the model and its measurements.
+#pragma once
+
+#include "reference/cholesky.hpp"
+#include "reference/constraints.hpp"
+
+namespace truestep::reference {
+
+class SolveYardstick {
+ public:
+  using Values = Vector<Wide>;
+
+  // M must be positive definite.
+  SolveYardstick(ConstraintProblem<Wide> posed, Values solution, const Rounding& precision);
+
+  // E = √(2(c(a) − c(a*))): the error in the norm of H, valid across kinks.
+  [[nodiscard]] Wide error(const Values& a) const;
+
+  // F: the typical E of rounding, for iterates of this size.
+  [[nodiscard]] Wide floor(const Values& size) const;
+
+  // The same errors in the norm of M⁻¹. CG steers by M⁻¹g, so it can see nothing below this.
+  [[nodiscard]] Wide cg_floor(const Values& size) const;
+
+  // κ = Σ H[i, i]·H⁻¹[i, i] at a point. Endless where H cannot be factored.
+  [[nodiscard]] Wide conditioning(const Values& a) const;
+
+  // At least the largest eigenvalue of M⁻¹H, which decides how fast CG must converge.
+  [[nodiscard]] Wide stiffness() const;
+
+  // What rounding can have done at worst to the products that a solver keeps up to date by increments.
+  struct Drift {
+    Values Ma, z;
+  };
+  [[nodiscard]] Drift drift(const Values& start, const Values& end, int iterations) const;
+
+  // The most that each force can differ from f(z), if the solver's z is within `drift` of it.
+  [[nodiscard]] Values force_slack(const Values& z, const Values& drift) const;
+
+  const ConstraintProblem<Wide> problem;
+  const Values minimiser;
+  const Rounding rounding;
+  const ListedMatrix<Wide> M_size, J_size;
+
+ private:
+  [[nodiscard]] Wide floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const;
+
+  Values z_, force_;
+  Matrix<Wide> H_, H_inverse_, M_inverse_;
+};
+
+}  // namespace truestep::reference
