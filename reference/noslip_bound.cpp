@@ -99,14 +99,15 @@ class BlockReview {
       P.diagonal() *= 1 + sign * block_.size * rounding_.gamma(block_.size + 6);
       return counts_as_singular(factor(P));
     };
-    const bool is_zero = fresh_.isZero(0);
+    const auto is_inside = [&](const Values& x, Wide margin) {
+      return x.cwiseQuotient(mu).squaredNorm() <= (normal * normal + noslip_guard) * margin;
+    };
     if (normal < model_guard || singular_when_scaled(1)) {
-      ratio = is_zero ? 0 : endless;
-    } else if (singular_when_scaled(-1)) {
-      // Rounding decides whether the block is singular, so only the cone itself can be demanded.
-      const bool inside =
-          fresh_.cwiseQuotient(mu).squaredNorm() <= (normal * normal + noslip_guard) * (1 + rounding_.gamma(32));
-      ratio = inside || fresh_ == old_ ? 0 : endless;
+      ratio = fresh_.isZero(0) ? 0 : endless;
+    } else if (singular_when_scaled(-1) || (!is_inside(solution.x, 2) && is_inside(fresh_, 1))) {
+      // Rounding decides whether the block is singular; or it is so nearly that the guard on the multiplier's step ends
+      // the iteration outside the cone. Either way only the cone itself can be demanded, within that guard's reach.
+      ratio = is_inside(fresh_, 4) || fresh_ == old_ ? 0 : endless;
       slack = endless;
       return;
     } else {

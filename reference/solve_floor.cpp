@@ -20,6 +20,24 @@ Wide sandwich(const ListedMatrix<Wide>& J, Index a, const Matrix<Wide>& B, Index
   return sum;
 }
 
+// The variance, over u², that each entry of A x + c gains in a running sum. Each of its k roundings has a variance of
+// 0.18 u² times the square of the partial sum, which is about the largest term's if that comes first, and a third of
+// the total's if the terms have one sign. Only a long sum of that kind exceeds the square of its terms' size.
+Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const Values& c) {
+  const Values totals = A.times(x) + c;
+  Values variance(c.size());
+  for (Index i = 0; i < c.size(); ++i) {
+    Wide largest = std::abs(c[i]);
+    Index terms = 0;
+    for (const Index j : A.columns(i)) {
+      largest = std::max(largest, std::abs(A.dense(i, j) * x[j]));
+      terms += x[j] != 0 ? 1 : 0;
+    }
+    variance[i] = 0.18L * terms * std::max(largest * largest, totals[i] * totals[i] / 3);
+  }
+  return variance;
+}
+
 // The square of the norm of Jᵀ·weights, over one constraint's rows.
 Wide felt(const ListedMatrix<Wide>& J, Index first, const Values& weights, const Matrix<Wide>& norm) {
   Wide sum = 0;
@@ -41,6 +59,8 @@ SolveYardstick::SolveYardstick(ConstraintProblem<Wide> posed, Values solution, c
       J_size(problem.J.magnitudes()),
       z_(problem.residuals(minimiser)),
       force_(problem.forces(z_)),
+      of_force_sums_(running_sum_variance(ListedMatrix<Wide>(problem.J.dense.transpose()), force_,
+                                          Values::Zero(minimiser.size()))),
       H_(problem.hessian(z_)),
       H_inverse_(inverse_of(H_)),
       M_inverse_(inverse_of(problem.M.dense)) {}
@@ -79,17 +99,27 @@ Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool
   const Values t = J_size.times(size) + problem.aref.cwiseAbs();
   const Values reach = 8 * rounding.unit * t;
   const Values s = M_size.times(size) + problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
-  Wide squares = s.cwiseAbs2().dot(norm.diagonal()) + size.cwiseAbs2().dot(H_.diagonal());
+  const Values a = (minimiser.array() < 0).select(-size, size);
+  const Values of_sums = running_sum_variance(problem.J, a, -problem.aref);
+  const Values of_residuals = t.cwiseAbs2().cwiseMax(of_sums);
+  Values shared = Values::Zero(t.size());
+  const Values of_gradient =
+      s.cwiseAbs2().cwiseMax(running_sum_variance(problem.M, a, -problem.qfrc_smooth) + of_force_sums_);
+  Wide squares = of_gradient.dot(norm.diagonal()) + size.cwiseAbs2().dot(H_.diagonal());
   for (const Constraint<Wide>& c : problem.constraints) {
     Response<Wide> r = problem.respond(c, &z_[c.first]);
     if (problem.is_near_a_kink(c, z_, reach.segment(c.first, c.size))) r.state = zone::quadratic;
     for (Index k = 0; k < c.size; ++k) {
       Values column(c.size);
       for (Index j = 0; j < c.size; ++j) column[j] = problem.weight(c, r, j, k);
-      squares += t[c.first + k] * t[c.first + k] *
+      squares += of_residuals[c.first + k] *
                  std::min(capped ? problem.D[c.first + k] : endless, felt(problem.J, c.first, column, norm));
+      if (k == 0) shared.segment(c.first, c.size) = std::sqrt(of_sums[c.first]) * column;
     }
   }
+  // On a body at rest the edges of a pyramid, and the contacts of a face, have the same terms, and so the same error.
+  const Values together = problem.J.transposed_times(shared);
+  squares += together.dot(norm.lazyProduct(together));
   // A solver takes no step along a direction that is shorter than the model's guard.
   return rounding.unit * std::sqrt(squares) + model_guard * std::sqrt(H_.trace());
 }

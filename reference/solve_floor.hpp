@@ -45,7 +45,7 @@ class SolveYardstick {
  private:
   [[nodiscard]] Wide floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const;
 
-  Values z_, force_;
+  Values z_, force_, of_force_sums_;
   Matrix<Wide> H_, H_inverse_, M_inverse_;
 };
 

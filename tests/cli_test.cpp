@@ -139,6 +139,52 @@ TEST_CASE("bad files exit 2, and name the file, the field and the cause") {
   });
 }
 
+TEST_CASE("a solve needs only the arrays of the contract, and takes its settings as plain scalars") {
+  const TemporaryFolder folder;
+  const fs::path path = folder.path() / "mine.h5";
+  Hdf5Content content = bare_inputs("condims_elliptic", "solve");
+  const std::set<std::string> needed{"M",      "qfrc_smooth", "nefc",       "efc_J",
+                                     "efc_D",  "efc_aref",    "efc_type",   "efc_frictionloss",
+                                     "efc_id", "contact_dim", "contact_mu", "contact_friction"};
+  std::erase_if(content.arrays, [&](const auto& entry) { return !needed.contains(fs::path(entry.first).filename()); });
+  content.arrays["/solve/in/tolerance"] = filled(Type::float64, {}, 1e-5);
+  content.arrays["/solve/in/iterations"] = filled(Type::int32, {}, 30);
+  const auto verify_with = [&](const std::string& name, const std::function<void(Array&)>& change) {
+    Hdf5Content changed = content;
+    Array& array = changed.arrays["/solve/in/" + name];
+    change(array = array.clone());
+    if (array.size() == 0) changed.arrays.erase("/solve/in/" + name);
+    write_hdf5(path, changed);
+    return cli("verify --device emu32 --variant solve/monolith " + word(path));
+  };
+  const Reply reply = verify_with("M", [](Array&) {});
+  REQUIRE_STATUS(reply, 0);
+  CHECK(reply.json.at("samples").at("judged") == 8);
+
+  const auto scale = [](double factor) {
+    return [=](Array& array) {
+      for (float& value : array.values<float>()) value *= factor;
+    };
+  };
+  const auto parents = [](int second) {
+    return [=](Array& array) {
+      array = filled(Type::int32, {8, 35}, -1);
+      for (int i = 0; i < 8; ++i) array[i].set(1, second);
+    };
+  };
+  expect_refusal(verify_with("contact_mu", scale(1.7)), "call for");
+  expect_refusal(verify_with("contact_mu", [](Array& array) { array = {}; }), "contact_mu is missing");
+  expect_refusal(verify_with("efc_frictionloss", [](Array& array) { array = {}; }),
+                 "efc_frictionloss is missing, though row 0");
+  expect_refusal(verify_with("efc_D", scale(0)), "efc_D[0] is 0, and must be positive");
+  expect_refusal(verify_with("efc_type", [](Array& array) { array.set(0, 9); }), "/solve/in/efc_type[0] is 9");
+  expect_refusal(verify_with("iterations", [](Array& array) { array.set(0, -1); }),
+                 "iterations is -1, and should be from 0 to 10000");
+  expect_refusal(verify_with("solver", [](Array& array) { array = filled(Type::int32, {}, 0); }), "solver is 0");
+  expect_refusal(verify_with("dof_parentid", parents(5)), "dof_parentid[1] is 5");
+  expect_refusal(verify_with("dof_parentid", parents(0)), "the two dofs are not coupled");
+}
+
 TEST_CASE("a file with inputs alone gets its truth computed") {
   const TemporaryFolder folder;
   write_hdf5(folder.path() / "mine.h5", bare_inputs("borders_n17", "cholesky"));

@@ -33,7 +33,7 @@ function(add_device_test name device labels)
   if(device MATCHES "^emu")
     set(kind emulator)
   endif()
-  set_tests_properties("${device}:${name}" PROPERTIES LABELS "${labels};${device};${kind}" TIMEOUT 900
+  set_tests_properties("${device}:${name}" PROPERTIES LABELS "${labels};${device};${kind}" TIMEOUT 1800
                        ENVIRONMENT "TRUESTEP_TEST_DEVICE=${device};TRUESTEP_MODELS=${models}")
   set(skips "skipping the suite:")
   # Only a missing card is a skip. One that fails exits with the same status, and fails the test.

@@ -6,7 +6,7 @@ namespace truestep::testing {
 namespace {
 
 struct Catch {
-  std::string fault, variant, cases, check;
+  std::string fault, variant, cases, checks;
   bool needs_emulator = false;
 };
 
@@ -35,6 +35,32 @@ const std::vector<Catch> catches{
     {"ignored-reset", "hessian/patch-adaptive", "humanoid", "repeat"},
     {"waits-in-enqueue", "cholesky/serial", "borders_n4", "repeat"},
     {"crash", "cholesky/serial", "borders_n4", "run"},
+    {"P24-sleep", "mass-factor/mixed", "sleep_wake", "sleep"},
+    {"P24-capture", "mass-factor/fused-gather", "sleep_wake", "repeat"},
+    {"P24-stride", "mass-factor/fused-gather", "tree_81dof", "guards"},
+    {"P24-slots", "mass-solve/dense-blocks", "forests_n131", "bound-x"},
+    {"lost-descendant", "mass-factor/fused-gather", "chains_n41", "bound-M"},
+    {"unguarded-pivot", "mass-factor/mixed", "forests_n131", "breakdown"},
+    {"stiff-1e-2", "solve/graph", "row_types_n18", "gate-shipped gate-shipped-cg bound-force"},
+    {"stiff-1e-4", "solve/monolith", "hand", "gate-polished identity-force"},
+    {"stiff-1e-4", "solve/cg-warp-monolith", "humanoid", "gate-polished-cg"},
+    {"short-step", "solve/graph", "quadruped", "gate-one-step line-search baseline-iterations"},
+    {"P1", "solve/graph-patch-fused", "humanoid", "gate-shipped"},
+    {"P11", "solve/split", "humanoid", "cap exact"},
+    {"P11", "solve/lifted", "humanoid", "cap exact"},
+    {"P22-counter", "solve/graph-device-counter", "humanoid", "repeat"},
+    {"stale-step", "solve/monolith", "liftoff_zero_rows", "sequence"},
+    {"scaled-force", "solve/monolith", "humanoid", "identity-qfrc"},
+    {"biased-gradient", "solve/cg-coop", "humanoid", "gradient"},
+    {"other-cg-rule", "solve/cg-coop", "humanoid", "direction"},
+    {"misreported-driver", "solve/auto", "humanoid", "exact"},
+    {"P16", "noslip/warp", "row_types_n35", "bound-sweep bound-force"},
+    {"P28", "noslip/serial", "condims", "stop"},
+    {"slipping-normal", "noslip/serial", "humanoid", "bound-sweep"},
+    // On a GPU these two are races, and lanes that disagree on stopping could wait for ever.
+    {"unfenced-forces", "noslip/block", "humanoid", "run", true},
+    {"P15", "dual-finish/warp", "humanoid", "bound-qacc", true},
+    {"P15", "dual-finish/block", "humanoid", "bound-qacc", true},
 };
 
 Reply verify(const std::string& arguments) { return cli("verify " + arguments + " --device " + device()); }
@@ -51,7 +77,8 @@ TEST_CASE("each fault fails the check that is meant for it") {
     const Reply reply =
         verify(fmt::format("{} --variant {} --fault {}", expected.cases, expected.variant, expected.fault));
     REQUIRE_STATUS(reply, 1);
-    CHECK_MESSAGE(reply.checks("fail").contains(expected.check), reply.text);
+    for (const std::string& check : split(expected.checks, ' '))
+      CHECK_MESSAGE(reply.checks("fail").contains(check), check, reply.text);
   }
 }
 
@@ -64,18 +91,28 @@ TEST_CASE("no fault of the catalogue is left out of these tests") {
 }
 
 TEST_CASE("a TF32-width product breaks a bound in every variant") {
+  const std::map<std::string, std::string> broken{{"mass-factor", "bound-M"},
+                                                  {"mass-solve", "bound-x"},
+                                                  {"hessian", "bound-H"},
+                                                  {"cholesky", "bound-L"},
+                                                  {"solve", "gate-polished-cg gradient identity-force identity-qfrc"},
+                                                  {"dual-build", "bound-A bound-b"},
+                                                  {"noslip", "bound-sweep bound-force"},
+                                                  {"dual-finish", "bound-qacc bound-qfrc bound-total"}};
   const Reply reply = verify("humanoid --fault tf32-product");
   REQUIRE_STATUS(reply, 1);
   const Reply listed = cli("list variants");
   for (const Json& variant : listed.json.at("variants")) {
     const std::set<std::string> failed = reply.checks("fail", variant.at("name"));
-    CHECK_MESSAGE((failed.contains("bound-H") || failed.contains("bound-L")), variant.dump());
+    for (const std::string& check : split(broken.at(variant.at("stage")), ' '))
+      CHECK_MESSAGE(failed.contains(check), check, " of ", variant.at("name").dump());
   }
 }
 
 TEST_CASE("a fault stays unseen where its conditions are not met") {
   CHECK(verify("borders_n16 borders_n32 --variant cholesky/tile16 --fault P4").status == 0);
   CHECK(verify("borders_n16 --variant cholesky/tile16-fused --fault P5").status == 0);
+  CHECK(verify("chains_n7 --variant mass-factor/fused-gather --fault lost-descendant").status == 0);
   CHECK(verify("borders_n5 --variant cholesky/tile16 --fault P8 --precision 32").status == 0);
 }
 

@@ -1,37 +1,12 @@
 // What the variants promise beyond the checks of `verify`, through the module ABI.
 #include <bit>
 
-#include "harness/cases/families.hpp"
-#include "harness/cases/goldens.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/verify/examination.hpp"
-#include "tests/support.hpp"
+#include "tests/kernels.hpp"
 
 namespace truestep::testing {
 namespace {
-
-// Opened once, after which this process can no longer fork workers for a GPU.
-const Device& open_device() {
-  static const DeviceChoice choice = choose_device(device());
-  static const auto* const opened = new Device(choice, choice.load_module(false));
-  return *opened;
-}
-
-StageData generated(const std::string& stage, const std::string& generator, int n,
-                    const std::vector<std::string>& samples) {
-  Golden golden = generate(make_recipe(generator, n, 7, samples));
-  compute_golden(golden, "a test");
-  return golden.stages.at(stage);
-}
-
-Run run(const std::string& variant, const std::vector<Arrays>& calls, const SessionOptions& options = {}) {
-  const Device& device = open_device();
-  Session session(device, *find_stage(stage_of(variant)), device.module().select(variant).front(), calls.back(),
-                  options);
-  Run result = run_calls(device, session, calls, {}, [] {});
-  CHECK(session.trespass() == "");
-  return result;
-}
 
 // One letter for each call: R for a rebuild, and a dot otherwise.
 std::string rebuilds(const std::string& variant, const std::string& sample) {
@@ -93,10 +68,11 @@ TEST_CASE("shared-tiled keeps its bits at every width, but not at another chunk 
 
 TEST_CASE("cholesky/fast is right at every size that it takes, and declines the next") {
   const Stage& stage = *find_stage("cholesky");
+  Memo memo;
   for (int n = 1; n <= 136; ++n) {
     const StageData data = generated("cholesky", "matrices", n, {"condition=1e2 scale=10", "negative-pivot=0.7"});
     const Judgement judgement =
-        judge_run(stage, {data.in}, run("cholesky/fast", {data.in}), data.truth, Type::float32, [] {});
+        judge_run(stage, {{data.in}}, run("cholesky/fast", {data.in}), data.truth, Type::float32, memo, [] {});
     CHECK(judgement.results.size() == 3);
     for (const Result& result : judgement.results)
       CHECK_MESSAGE(result.verdict == Verdict::pass, "n = ", n, ": ", result.reason);
@@ -136,10 +112,11 @@ TEST_CASE("a variant that claims no bits is still held to the bounds as a graph,
   const StageData data = generated("hessian", "rows", 9, {"rows=12", "rows=30"});
   const auto verdicts = [&](const truestep_fault* fault) {
     std::map<std::string, Verdict> found;
-    examine({emulated, emulated, *find_stage("hessian"), Variant(modest), data, Type::float32, fault},
+    Memo memo;
+    examine({emulated, emulated, *find_stage("hessian"), Variant(modest), data, Type::float32, fault, memo},
             {.begins = [](const auto&, const auto&) {},
              .finds = [&](const Result& result) { found[result.check] = result.verdict; },
-             .measures = [](const auto&, int, int) {},
+             .measures = [](const auto&, const auto&) {},
              .has_hung = [](const auto&) { return false; }});
     return found;
   };

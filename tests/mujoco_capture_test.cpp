@@ -18,8 +18,11 @@ void replace_in(const fs::path& path, const std::string& from, const std::string
 Reply verify_model(const std::string& file, const std::string& text) {
   const TemporaryFolder folder;
   write_file(folder.path() / file, text);
-  return cli("verify --steps 150 --device emu32 --variant hessian/patch-adaptive --variant cholesky/rank-one " +
-             word(folder.path() / file));
+  return cli(
+      "verify --steps 150 --device emu32 --variant hessian/patch-adaptive --variant cholesky/rank-one --variant "
+      "'*/serial' --variant solve/monolith --variant noslip/component "
+      "" +
+      word(folder.path() / file));
 }
 
 }  // namespace
@@ -166,6 +169,8 @@ TEST_CASE("every variant passes on the public models" * doctest::test_suite("dev
   const Reply reply = cli("verify --device " + device() + models);
   REQUIRE_STATUS(reply, 0);
   CHECK(reply.checks("pass").contains("devices"));
+  for (const Json& run : reply.json.at("runs"))
+    CHECK_MESSAGE(run.at("beyond-float32").get<int>() + run.at("unconverged").get<int>() == 0, run.dump());
 }
 
 }  // namespace truestep::testing

@@ -38,6 +38,15 @@ class Emulator {
 
 TEST_SUITE_BEGIN("unit/simt");
 
+TEST_CASE("the emulator's sum in one meeting has the bits of a butterfly of shuffles") {
+  Emulator(64).run({1, 64}, [] {
+    float value = 1.0F / static_cast<float>(3 + thread_index() * thread_index());
+    const float at_once = Warp::butterfly_sum(value);
+    for (int distance = 16; distance > 0; distance /= 2) value += Warp::shuffle(value, Warp::lane() ^ distance);
+    CHECK(at_once == value);
+  });
+}
+
 TEST_CASE("logical groups behave alike on waves of 32 and 64") {
   for (const int lanes : {32, 64}) {
     std::vector<int> neighbour(96);

@@ -2,6 +2,8 @@
 // serves one thread, a warp and a block.
 #pragma once
 
+#include <utility>
+
 #include "gpu/common/arithmetic.hpp"
 #include "gpu/module/call.hpp"
 
@@ -57,16 +59,23 @@ struct Fixed {
 // start + Σ a[i]·b[i], in ascending order.
 template <class A, class B>
 SIMT_DEVICE float dot(const Vector<A>& a, const Vector<B>& b, int n, float start = 0) {
+  // One thread has only its own loads in flight to hide their latency.
+  SIMT_UNROLL_16
   for (int i = 0; i < n; ++i) start = multiply_add(a[i], b[i], start);
   return start;
 }
 
-// Fully unrolled, so that a compiler that may reassociate has the whole sum before it.
+template <class A, class B, int... Index>
+SIMT_DEVICE float unrolled_dot(const Vector<A>& a, const Vector<B>& b, float start,
+                               std::integer_sequence<int, Index...> /*indices*/) {
+  ((start = multiply_add(a[Index], b[Index], start)), ...);
+  return start;
+}
+
+// A compiler that may reassociate then has the whole sum before it.
 template <class A, class B, int Value>
 SIMT_DEVICE float dot(const Vector<A>& a, const Vector<B>& b, Fixed<Value> /*n*/, float start = 0) {
-  [&]<int... Index>(std::integer_sequence<int, Index...>) { ((start = multiply_add(a[Index], b[Index], start)), ...); }
-  (std::make_integer_sequence<int, Value>{});
-  return start;
+  return unrolled_dot(a, b, start, std::make_integer_sequence<int, Value>{});
 }
 
 // Strided partial sums, and then the team's sum of them.

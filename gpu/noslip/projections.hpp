@@ -103,6 +103,8 @@ SIMT_OUTLINE void project_ellipse(Block& block, const Vector<const float>& mu, f
     if (increase < guard) break;
     multiplier += increase;
   }
+  // A pivot that is only rounding noise ends the iteration at once, far outside the cone. That block is singular.
+  if (multiplier == 0 && squares > multiply_add(4 * normal, normal, guard)) return;
   const float shrink = multiplier != 0 ? normal / simt::sqrt(at_least(squares, static_cast<float>(model_guard))) : 1;
   for (int i = 0; i < block.size; ++i) block.fresh[i] = mu[i] * w[i] * shrink;
 }

@@ -7,6 +7,7 @@
 #define SIMT_ANYWHERE __host__ __device__ __forceinline__
 #define SIMT_OUTLINE __device__ __noinline__ inline
 #define SIMT_UNROLL _Pragma("unroll")
+#define SIMT_UNROLL_16 _Pragma("unroll 16")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
 // HIP's runtime has CUDA's names under another prefix.
 #define GPU_API(name) cuda##name
@@ -15,7 +16,7 @@ namespace truestep::simt {
 
 inline constexpr const char* device_kind = "cuda";
 using DeviceProperties = cudaDeviceProp;
-inline std::size_t shared_limit(const DeviceProperties& properties) { return properties.sharedMemPerBlockOptin; }
+inline constexpr auto shared_limit = cudaDevAttrMaxSharedMemoryPerBlockOptin;
 
 // The driver's stub and a missing driver count as no card. A driver that is too old is a failure.
 inline bool means_no_device(cudaError_t status) {

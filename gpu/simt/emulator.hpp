@@ -6,13 +6,14 @@
 #include <cstdint>
 #include <cstring>
 #include <functional>
-#include <limits>
 #include <stdexcept>
+#include <type_traits>
 
 #define SIMT_DEVICE inline
 #define SIMT_ANYWHERE inline
 #define SIMT_OUTLINE [[gnu::noinline]] inline
 #define SIMT_UNROLL
+#define SIMT_UNROLL_16
 #define SIMT_NO_UNROLL
 
 namespace truestep::simt {
@@ -63,6 +64,10 @@ template <class T>
 T wave_shuffle(std::uint64_t mask, T value, int source_lane) {
   return meet_with(emulator::Collective::shuffle, mask, value, source_lane);
 }
+
+// A butterfly in one meeting of the lanes, and not five.
+template <class T>
+inline constexpr bool has_wave_sum = std::is_floating_point_v<T>;
 
 inline float wave_sum(std::uint64_t mask, float value) {
   return meet_with(emulator::Collective::float_sum, mask, value, 0);

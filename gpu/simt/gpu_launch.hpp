@@ -21,6 +21,9 @@ SIMT_DEVICE int& block_word() {
   return word;
 }
 
+template <class T>
+inline constexpr bool has_wave_sum = false;
+
 SIMT_DEVICE void atomic_add(float& sum, float term) { atomicAdd(&sum, term); }
 
 inline void check(GPU_API(Error_t) status) {
@@ -28,6 +31,15 @@ inline void check(GPU_API(Error_t) status) {
   // Clears an error that is not sticky, so that it is not blamed on the next launch.
   static_cast<void>(GPU_API(GetLastError)());
   throw std::runtime_error(std::string(GPU_API(GetErrorName)(status)) + ": " + GPU_API(GetErrorString)(status));
+}
+
+// Of the current device. block_word takes one aligned slot.
+inline int most_shared_bytes() {
+  int device = 0;
+  int bytes = 0;
+  check(GPU_API(GetDevice)(&device));
+  check(GPU_API(DeviceGetAttribute)(&bytes, shared_limit, device));
+  return bytes - static_cast<int>(sizeof(float4));
 }
 
 template <class Kernel>
@@ -39,9 +51,9 @@ template <class Kernel>
 void launch(void* stream, const Grid& grid, const Kernel& kernel) {
   constexpr std::size_t shared_bytes_without_asking = 47 * 1024;
   if (grid.shared_bytes > shared_bytes_without_asking) {
+    // Always the most, because all threads share the setting.
     check(GPU_API(FuncSetAttribute)(reinterpret_cast<const void*>(&entry<Kernel>),
-                                    GPU_API(FuncAttributeMaxDynamicSharedMemorySize),
-                                    static_cast<int>(grid.shared_bytes)));
+                                    GPU_API(FuncAttributeMaxDynamicSharedMemorySize), most_shared_bytes()));
   }
   entry<Kernel><<<grid.blocks, grid.threads, grid.shared_bytes, static_cast<GPU_API(Stream_t)>(stream)>>>(kernel);
   check(GPU_API(GetLastError)());

@@ -45,9 +45,13 @@ const char* open_device(std::int32_t index, truestep_device* device) {
     Stream stream = nullptr;
     check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
     device->stream = stream;
+    // The pool would give its memory back at every synchronisation, and take it anew for the next allocation.
+    GPU_API(MemPool_t) pool = nullptr;
+    std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+    check(GPU_API(DeviceGetDefaultMemPool)(&pool, index));
+    check(GPU_API(MemPoolSetAttribute)(pool, GPU_API(MemPoolAttrReleaseThreshold), &kept_bytes));
     std::snprintf(device->name, sizeof device->name, "%s", properties.name);
-    // block_word takes one aligned slot.
-    device->shared_bytes = static_cast<std::int64_t>(shared_limit(properties) - sizeof(float4));
+    device->shared_bytes = most_shared_bytes();
     device->free_bytes = static_cast<std::int64_t>(free_bytes);
     device->wave_width = properties.warpSize;
   });
@@ -80,9 +84,20 @@ const char* reported(GPU_API(Error_t) status) {
   return guarded([&] { check(status); });
 }
 
+// In stream order, because a plain free waits for the work of every other thread.
+void* allocate(Stream stream, std::size_t bytes) {
+  void* memory = nullptr;
+  check(GPU_API(MallocAsync)(&memory, bytes, stream));
+  return memory;
+}
+
+void release(Stream stream, void* memory) { reported(GPU_API(FreeAsync)(memory, stream)); }
+
 }  // namespace
 
 void copy(void* stream, void* to, const void* from, std::size_t bytes) {
+  // A copy from or to pageable memory would hold up other threads' copies while it waits for the stream.
+  check(GPU_API(StreamSynchronize)(native(stream)));
   check(GPU_API(MemcpyAsync)(to, from, bytes, GPU_API(MemcpyDefault), native(stream)));
   check(GPU_API(StreamSynchronize)(native(stream)));
 }
@@ -92,10 +107,9 @@ void queue_upload(void* stream, void* to, const void* from, std::size_t bytes) {
 }
 
 std::shared_ptr<void> make_table(const void* from, std::size_t bytes) {
-  void* memory = nullptr;
-  check(GPU_API(Malloc)(&memory, bytes));
-  std::shared_ptr<void> table(memory, [](void* freed) { static_cast<void>(GPU_API(Free)(freed)); });
-  copy(nullptr, memory, from, bytes);
+  std::shared_ptr<void> table(allocate(GPU_API(StreamPerThread), bytes),
+                              [](void* freed) { release(GPU_API(StreamPerThread), freed); });
+  copy(GPU_API(StreamPerThread), table.get(), from, bytes);
   return table;
 }
 
@@ -138,8 +152,9 @@ const truestep_runtime& runtime() {
       .count_devices = count_devices,
       .open = open_device,
       .close = [](void* stream) { reported(GPU_API(StreamDestroy)(native(stream))); },
-      .allocate = [](void*, std::size_t bytes, void** memory) { return reported(GPU_API(Malloc)(memory, bytes)); },
-      .release = [](void*, void* memory) { reported(GPU_API(Free)(memory)); },
+      .allocate = [](void* stream, std::size_t bytes,
+                     void** memory) { return guarded([&] { *memory = allocate(native(stream), bytes); }); },
+      .release = [](void* stream, void* memory) { release(native(stream), memory); },
       .copy = [](void* stream, void* to, const void* from,
                  std::size_t bytes) { return guarded([&] { copy(stream, to, from, bytes); }); },
       .fill = [](void* stream, void* memory, std::int32_t byte,
@@ -147,7 +162,7 @@ const truestep_runtime& runtime() {
       .synchronize = [](void* stream) { return reported(GPU_API(StreamSynchronize)(native(stream))); },
       .begin_capture =
           [](void* stream) {
-            return reported(GPU_API(StreamBeginCapture)(native(stream), GPU_API(StreamCaptureModeGlobal)));
+            return reported(GPU_API(StreamBeginCapture)(native(stream), GPU_API(StreamCaptureModeThreadLocal)));
           },
       .end_capture = end_capture,
       .replay = [](void* stream,

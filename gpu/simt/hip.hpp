@@ -7,6 +7,7 @@
 #define SIMT_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
 #define SIMT_OUTLINE __device__ inline __attribute__((noinline))
 #define SIMT_UNROLL _Pragma("unroll")
+#define SIMT_UNROLL_16 _Pragma("unroll 16")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
 #define GPU_API(name) hip##name
 
@@ -14,7 +15,7 @@ namespace truestep::simt {
 
 inline constexpr const char* device_kind = "hip";
 using DeviceProperties = hipDeviceProp_t;
-inline std::size_t shared_limit(const DeviceProperties& properties) { return properties.sharedMemPerBlock; }
+inline constexpr auto shared_limit = hipDeviceAttributeMaxSharedMemoryPerBlock;
 inline bool means_no_device(hipError_t status) { return status == hipErrorNoDevice; }
 
 SIMT_DEVICE int wave_width() { return warpSize; }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <limits>
 #include <memory>
 
 namespace truestep::simt {
@@ -55,29 +56,24 @@ class Group {
   // Adds the partner at XOR distances Width/2, ..., 1. Every lane gets the same bits.
   template <class T>
   SIMT_DEVICE static T butterfly_sum(T value) {
-#if defined(TRUESTEP_CUDA) || defined(TRUESTEP_HIP)
+    if constexpr (has_wave_sum<T>) return wave_sum(mask(), value);
     SIMT_UNROLL
     for (int distance = Width / 2; distance > 0; distance /= 2) value += shuffle(value, lane() ^ distance);
     return value;
-#else
-    // The same sums in one meeting of the lanes, and not five.
-    return wave_sum(mask(), value);
-#endif
   }
 
   // Adds the lane Width/2, ..., 1 further up. Only lane 0 gets the sum.
   template <class T>
   SIMT_DEVICE static T shuffle_down_sum(T value) {
-#if defined(TRUESTEP_CUDA) || defined(TRUESTEP_HIP)
+    if constexpr (has_wave_sum<T>) {
+      const T sum = wave_sum(mask(), value);
+      return lane() == 0 ? sum : std::numeric_limits<T>::quiet_NaN();
+    }
     SIMT_UNROLL
     for (int distance = Width / 2; distance > 0; distance /= 2) {
       value += shuffle(value, (lane() + distance) & (Width - 1));
     }
     return value;
-#else
-    const T sum = wave_sum(mask(), value);
-    return lane() == 0 ? sum : std::numeric_limits<T>::quiet_NaN();
-#endif
   }
 
  private:

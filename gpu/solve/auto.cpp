@@ -12,7 +12,7 @@ namespace {
 using Clock = std::chrono::steady_clock;
 
 // Numbered from 1, in the tunable `driver` and in the output of that name.
-const std::array<std::string, 4> candidates{"monolith", "split", "lifted", "graph"};
+const std::array<std::string, 4> candidates{"graph", "monolith", "split", "lifted"};
 
 class Trial {
  public:
@@ -69,23 +69,24 @@ void enqueue(Call& call) {
     call.synchronize();
     trial.record(Clock::now() - started);
   }
-  const int reported = call.planted(Fault::misreported_driver) ? 1 : chosen + 1;
+  const int reported = call.planted(Fault::misreported_driver) ? 2 : chosen + 1;
   launch_per_item(call, call.worlds(), 1, Report{call.scalars<std::int32_t>("driver"), reported});
 }
 
 Variant describe() {
   Variant variant{.name = "solve/auto",
-                  .summary = "times monolith, split, lifted and graph on real calls, and keeps the fastest for a while",
+                  .summary = "times graph, monolith, split and lifted on real calls, and keeps the fastest for a while",
                   .claims = TRUESTEP_STRIDED | TRUESTEP_MASKED,
                   .operands = operands_for({solver::cg, solver::newton}),
                   .tunables = {choice("driver", {"fastest"}),
                                {"warm-up", 1, 0, 1000},
                                {"timed", 1, 1, 1000},
                                {"retrial-ms", 5000, 0, 86400000}},
-                  .twins = {{.variant = "solve/monolith", .where = "driver=1"},
-                            {.variant = "solve/split", .where = "driver=2"},
-                            {.variant = "solve/lifted", .where = "driver=3"},
-                            {.variant = "solve/graph", .where = "driver=4"}},
+                  // A short examination ends before the last candidate's turn, so that one is pinned.
+                  .twins = {{.variant = "solve/graph", .where = "driver=1"},
+                            {.variant = "solve/monolith", .where = "driver=2"},
+                            {.variant = "solve/split", .where = "driver=3"},
+                            {.variant = "solve/lifted", .where = "driver=4", .given = "driver=lifted"}},
                   .float32 = enqueue};
   variant.operands.push_back({"driver"});
   std::vector<std::string>& names = variant.tunables.front().choices;

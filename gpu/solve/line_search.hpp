@@ -71,6 +71,8 @@ struct GridSearch {
     float alpha = first / 100;
     for (int point = 0; point < 6; ++point, alpha *= grid_ratio) best = cheaper(best, line.at(alpha));
     if (best.flat || !line.has_budget()) return best;
+    // Past a kink the correction can point backwards, where halving and doubling would lead nowhere.
+    if (!(best.newton_step() > 0)) return bisect(line, best);
     const Point corrected = line.at(best.newton_step());
     return corrected.flat ? corrected : bisect(line, cheaper(best, corrected));
   }

@@ -44,11 +44,13 @@ SIMT_OUTLINE bool solve_newton(const World& w, const Rows& batch, const SerialWo
   const Matrix<float> L = work.L[w.index];
   const Vector<float> diagonal = work.diagonal[w.index];
   const int flips = work.updates.log.advance(w.index, batch);
-  // The updates measure their churn and their pivots against the diagonal of the new H.
+  // The updates measure their churn and their pivots against the diagonal of the new H. With flips, there is no cone.
   for (int dof = 0; dof < n && flips > 0; ++dof) {
     float sum = w.M(dof, dof);
-    for (int row = 0; row < rows.count; ++row) {
-      if (rows.contributes(row)) sum = multiply_add(rows.J(row, dof), rows.weighted(row, dof), sum);
+    SIMT_UNROLL_16
+    for (int row = 0; row < w.rows; ++row) {
+      const float entry = w.J(row, dof);
+      sum = multiply_add(entry, entry * w.D[row] * static_cast<float>(w.state[row] == zone::quadratic), sum);
     }
     diagonal[dof] = sum;
   }

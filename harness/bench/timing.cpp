@@ -1,6 +1,7 @@
 #include "harness/bench/timing.hpp"
 
 #include <algorithm>
+#include <numeric>
 #include <set>
 
 #include "harness/core/hash.hpp"
@@ -53,7 +54,15 @@ class Checker {
 }  // namespace
 
 Workload::Workload(const Stage& stage, Arrays call, Arrays truth, int worlds, std::int64_t device_bytes)
-    : stage(stage), samples(std::move(call)), truth(std::move(truth)) {
+    : stage(stage), given(std::move(call)), samples(given), truth(std::move(truth)) {
+  if (samples.contains("nefc")) {
+    // A single world should not be one without rows.
+    std::vector<int> order(sample_count(samples));
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](int sample) { return samples.at("nefc").get(sample); });
+    samples = gather(samples, order);
+    this->truth = gather(this->truth, order);
+  }
   // The outputs are about as large as the inputs, and the host holds the batch, two mirrors and the results.
   const auto input_bytes = static_cast<std::int64_t>(byte_count(sample_of(samples, 0))) * worlds;
   const std::int64_t most_bytes = std::min(device_bytes / 2, host_memory_bytes() / 8);

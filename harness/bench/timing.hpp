@@ -8,7 +8,8 @@ namespace truestep {
 // A batch that repeats a case's samples until it has enough worlds. Each world has memory of its own.
 struct Workload {
   const Stage& stage;
-  Arrays samples, truth, batch;
+  Arrays given;
+  Arrays samples, truth, batch;  // those with the most rows first
 
   // Throws InputError if the batch would not fit in the memory of the device or of the host.
   Workload(const Stage& stage, Arrays call, Arrays truth, int worlds, std::int64_t device_bytes);

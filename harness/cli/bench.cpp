@@ -101,7 +101,7 @@ class Bench {
     const Arrays call = stage.single_call(task.data.in, variant.abilities());
     if (!task.method.empty() && call.at("solver") != task.data.in.at("solver"))
       return {.verdict = Verdict::skipped, .reason = "it has no " + task.method};
-    if (!workload || workload->samples != call)
+    if (!workload || workload->given != call)
       workload.emplace(stage, call, task.data.truth, task.worlds, device_.info().free_bytes);
     try {
       return time_variant(device_, variant, *workload, session_options_, repeats_);

@@ -35,6 +35,7 @@ Session::Session(const Device& device, const Stage& stage, const Variant& varian
 }
 
 Session::~Session() {
+  static_cast<void>(device_.runtime().synchronize(device_.stream()));
   if (graph_ != nullptr) device_.runtime().release_graph(graph_);
   variant_.abi().destroy(instance_);
 }

@@ -32,6 +32,7 @@ Json results_as_json(const std::vector<Outcome>& outcomes, const std::string& pr
                                        {"precision", outcome.precision},
                                        {"samples", outcome.samples}});
     run.update(Json(outcome.coverage));
+    run["seconds"] = outcome.seconds;
     if (outcome.measurement && !outcome.measurement->iterations.empty())
       run["iterations"] = outcome.measurement->iterations;
   }

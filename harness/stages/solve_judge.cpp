@@ -128,9 +128,10 @@ class SolveJudge {
       hampered.iterations /= 4;
       hampered.narrow_vectors = trial_.precision == Type::float32;
       const bool short_of_iterations = capped && error <= bound_given(twin_error(own, hampered));
-      // A step of CG gains at least E²/2λ, so its stop test allows √λ times the error that Newton's does.
-      const bool stalled =
-          is_cg(own) && error <= std::sqrt(yardstick_.stiffness()) * tolerated + 4 * yardstick_.cg_floor(size);
+      // A step of CG gains at least E²/2λ, so its stop test allows √λ times the error that Newton's does. It also takes
+      // many steps, each of which rounds the iterate and its products anew.
+      const Wide out_of_sight = yardstick_.cg_floor(size) + std::sqrt(own.iterations) * floor;
+      const bool stalled = is_cg(own) && error <= std::sqrt(yardstick_.stiffness()) * tolerated + 4 * out_of_sight;
       finding.verdict = short_of_iterations || stalled ? Verdict::unconverged : Verdict::fail;
       finding.reason = describe_miss(own, error, bound, floor, of_twin);
       if (finding.verdict == Verdict::unconverged) finding.ratio.reset();

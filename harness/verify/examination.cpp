@@ -205,19 +205,32 @@ class Examination {
     }
   }
 
-  // The same calls, by another variant or on another device.
-  Run run_other(const Device& device, const Variant& variant) {
+  // The same calls, by another variant or on another device. A variant without state makes only those in the scope.
+  Run run_other(const Device& device, const Variant& variant, const BitScope& scope = {}) {
+    std::vector<std::size_t> wanted;
+    std::vector<Arrays> calls;
+    for (std::size_t call = 0; call < run_.size(); ++call) {
+      const auto covers = [&](const Pairing& pair) { return !scope.holds || scope.holds(call, pair.first); };
+      if (!variant.claims(TRUESTEP_STATEFUL) && std::ranges::none_of(same_worlds(samples_), covers)) continue;
+      wanted.push_back(call);
+      calls.push_back(calls_.inputs[call]);
+    }
     const bool here = &device == &of_.device;
-    if (auto known = here ? of_.memo.recall(of_.stage, variant, of_.precision, calls_.inputs) : std::nullopt)
-      return *known;
-    Session session(device, of_.stage, variant, calls_.inputs.back(), standard_options());
-    Run run = run_calls(device, session, calls_.inputs, {}, alive_);
-    if (here) of_.memo.remember(of_.stage, variant, of_.precision, calls_.inputs, run);
+    std::optional<Run> made = here ? of_.memo.recall(of_.stage, variant, of_.precision, calls) : std::nullopt;
+    if (!made) {
+      Session session(device, of_.stage, variant, calls.back(), standard_options());
+      made = run_calls(device, session, calls, {}, alive_);
+      if (here) of_.memo.remember(of_.stage, variant, of_.precision, calls, *made);
+    }
+    Run run(run_.size());
+    for (std::size_t i = 0; i < wanted.size(); ++i) run[wanted[i]] = (*made)[i];
     return run;
   }
 
-  void compare_with(const Run& own, const Run& other, const std::string& name, const truestep_twin& claim) {
+  void compare_with(const Run& own, const Device& device, const Variant& variant, const std::string& name,
+                    const truestep_twin& claim) {
     const BitScope scope = scope_of(claim, of_.variant, calls_, own);
+    const Run other = run_other(device, variant, scope);
     const BitComparison comparison = compare_bits(own, other, same_worlds(samples_), scope);
     if (!expect_same(comparison, "its bits are not those of " + name)) return;
     if (comparison.compared > 0)
@@ -231,7 +244,7 @@ class Examination {
     begin("devices");
     const Device& other = of_.other_device;
     try {
-      compare_with(run_, run_other(other, other.module().select(of_.variant.name()).front()), other.info().name, {});
+      compare_with(run_, other, other.module().select(of_.variant.name()).front(), other.info().name, {});
     } catch (const Declined& reason) {
       report(Verdict::skipped, fmt::format("{} {}", other.info().name, reason.what()));
     }
@@ -243,8 +256,8 @@ class Examination {
     if (observer_.has_hung(twin.base_name())) return report(Verdict::skipped, twin.base_name() + " has hung");
     if (twin.name() == own.name()) return report(Verdict::skipped, "with these tunables it is its own twin");
     try {
-      compare_with(own.name() == of_.variant.name() ? run_ : run_other(of_.device, own), run_other(of_.device, twin),
-                   twin.name(), claim);
+      compare_with(own.name() == of_.variant.name() ? run_ : run_other(of_.device, own), of_.device, twin, twin.name(),
+                   claim);
     } catch (const Declined& reason) {
       report(Verdict::skipped, fmt::format("{} {}", twin.name(), reason.what()));
     }

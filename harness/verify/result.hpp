@@ -43,6 +43,7 @@ struct Outcome {
   std::optional<Measurement> measurement{};
   int samples = 0;
   Coverage coverage{};
+  double seconds = 0;
   std::string command{};  // that repeats it
 
   [[nodiscard]] Verdict verdict() const;  // pass if anything was judged and nothing failed

@@ -1,0 +1,55 @@
+#include "harness/verify/examiner.hpp"
+
+#include <chrono>
+#include <nlohmann/json.hpp>
+#include <utility>
+
+#include "harness/verify/examination.hpp"
+
+namespace truestep {
+
+Equipment::Equipment(const Verification& plan)
+    : plan(plan),
+      other_choice(emulator(plan.device.name == "emu32" ? 64 : 32)),
+      module(plan.device.load_module(!plan.fault.empty())),
+      other_module(other_choice.load_module(!plan.fault.empty())),
+      fault(plan.fault.empty() ? nullptr : &module.fault(plan.fault)) {}
+
+bool Examiner::run(const Job& job, const std::set<std::string>& hung, const std::function<void(Json)>& tell) {
+  const Verification& plan = equipment_.plan;
+  const Observer observer{.begins =
+                              [&](const auto& check, const auto& other) {
+                                tell({{"begins", check}, {"other", other}});
+                              },
+                          .finds =
+                              [&](const Result& result) {
+                                tell({{"finds", result}});
+                              },
+                          .measures =
+                              [&](const Measurement& measurement, const Coverage& coverage) {
+                                tell({{"measures", measurement}, {"coverage", coverage}});
+                              },
+                          .has_hung = [&](const std::string& variant) { return hung.contains(variant); }};
+  try {
+    if (!device_) device_.emplace(plan.device, equipment_.module);
+    if (!other_device_) other_device_.emplace(equipment_.other_choice, equipment_.other_module);
+    const auto started = std::chrono::steady_clock::now();
+    StageData data = job.data();
+    if (plan.sample) data = {gather(data.in, {&*plan.sample, 1}), gather(data.truth, {&*plan.sample, 1})};
+    if (std::exchange(memo_topic_, &job.data()) != &job.data()) memo_ = {};
+    examine({*device_, *other_device_, *job.stage, job.variant, data, real_type(job.outcome.precision),
+             equipment_.fault, memo_, job.baseline},
+            observer);
+    tell({{"took", std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count()}});
+    return true;
+  } catch (const InputError& error) {
+    tell({{"bad input", error.what()}});
+  } catch (const DeviceError& error) {
+    tell({{"device failed", error.what()}});
+  } catch (const std::exception& error) {
+    tell({{"kernel failed", error.what()}});
+  }
+  return false;
+}
+
+}  // namespace truestep
