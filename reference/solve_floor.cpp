@@ -20,20 +20,30 @@ Wide sandwich(const ListedMatrix<Wide>& J, Index a, const Matrix<Wide>& B, Index
   return sum;
 }
 
-// The variance, over u², that each entry of A x + c gains in a running sum. Each of its k roundings has a variance of
-// 0.18 u² times the square of the partial sum, which is about the largest term's if that comes first, and a third of
-// the total's if the terms have one sign. Only a long sum of that kind exceeds the square of its terms' size.
-Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const Values& c) {
+// The variance, over u², that each entry of A x + c gains in a running sum. A rounding has a variance of 0.18 u² times
+// the square of the partial sum, which is about the largest term's if that comes first, and a third of the total's if
+// the terms have one sign. Equal terms, as the edges of a resting pyramid give, are rounded alike, so their errors add
+// up and not their variances. Only a long sum of these kinds exceeds the square of its terms' size.
+Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const Values& c, Wide unit) {
   const Values totals = A.times(x) + c;
-  Values variance(c.size());
+  Values variance = Values::Zero(c.size());
+  std::vector<Wide> terms;
   for (Index i = 0; i < c.size(); ++i) {
-    Wide largest = std::abs(c[i]);
-    Index terms = 0;
+    terms.clear();
     for (const Index j : A.columns(i)) {
-      largest = std::max(largest, std::abs(A.dense(i, j) * x[j]));
-      terms += x[j] != 0 ? 1 : 0;
+      if (x[j] != 0) terms.push_back(A.dense(i, j) * x[j]);
     }
-    variance[i] = 0.18L * terms * std::max(largest * largest, totals[i] * totals[i] / 3);
+    if (terms.empty()) continue;
+    std::sort(terms.begin(), terms.end());
+    const Wide partial =
+        std::max({-terms.front(), terms.back(), std::abs(c[i]), std::abs(totals[i]) / std::sqrt(3.0L)});
+    for (auto term = terms.begin(); term != terms.end();) {
+      Wide alike = 0;
+      // No addition can lose more than its term.
+      for (const Wide first = *term; term != terms.end() && *term - first <= unit * partial; ++term)
+        alike += std::min(partial, std::abs(*term) / unit);
+      variance[i] += 0.18L * alike * alike;
+    }
   }
   return variance;
 }
@@ -60,7 +70,7 @@ SolveYardstick::SolveYardstick(ConstraintProblem<Wide> posed, Values solution, c
       z_(problem.residuals(minimiser)),
       force_(problem.forces(z_)),
       of_force_sums_(running_sum_variance(ListedMatrix<Wide>(problem.J.dense.transpose()), force_,
-                                          Values::Zero(minimiser.size()))),
+                                          Values::Zero(minimiser.size()), rounding.unit)),
       H_(problem.hessian(z_)),
       H_inverse_(inverse_of(H_)),
       M_inverse_(inverse_of(problem.M.dense)) {}
@@ -100,11 +110,9 @@ Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool
   const Values reach = 8 * rounding.unit * t;
   const Values s = M_size.times(size) + problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
   const Values a = (minimiser.array() < 0).select(-size, size);
-  const Values of_sums = running_sum_variance(problem.J, a, -problem.aref);
-  const Values of_residuals = t.cwiseAbs2().cwiseMax(of_sums);
-  Values shared = Values::Zero(t.size());
+  const Values of_residuals = t.cwiseAbs2().cwiseMax(running_sum_variance(problem.J, a, -problem.aref, rounding.unit));
   const Values of_gradient =
-      s.cwiseAbs2().cwiseMax(running_sum_variance(problem.M, a, -problem.qfrc_smooth) + of_force_sums_);
+      s.cwiseAbs2().cwiseMax(running_sum_variance(problem.M, a, -problem.qfrc_smooth, rounding.unit) + of_force_sums_);
   Wide squares = of_gradient.dot(norm.diagonal()) + size.cwiseAbs2().dot(H_.diagonal());
   for (const Constraint<Wide>& c : problem.constraints) {
     Response<Wide> r = problem.respond(c, &z_[c.first]);
@@ -114,12 +122,8 @@ Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool
       for (Index j = 0; j < c.size; ++j) column[j] = problem.weight(c, r, j, k);
       squares += of_residuals[c.first + k] *
                  std::min(capped ? problem.D[c.first + k] : endless, felt(problem.J, c.first, column, norm));
-      if (k == 0) shared.segment(c.first, c.size) = std::sqrt(of_sums[c.first]) * column;
     }
   }
-  // On a body at rest the edges of a pyramid, and the contacts of a face, have the same terms, and so the same error.
-  const Values together = problem.J.transposed_times(shared);
-  squares += together.dot(norm.lazyProduct(together));
   // A solver takes no step along a direction that is shorter than the model's guard.
   return rounding.unit * std::sqrt(squares) + model_guard * std::sqrt(H_.trace());
 }

@@ -120,11 +120,11 @@ struct Island {
   std::vector<Constraint<double>> constraints;
 };
 
-std::map<Index, Island> find_islands(const Problem& problem) {
+std::map<Index, Island> find_islands(const Problem& problem, std::span<const std::int32_t> parents) {
   const Index n = problem.qfrc_smooth.size();
   Islands sets(n + std::ssize(problem.constraints));
   for (Index i = 0; i < n; ++i) {
-    for (const Index j : problem.M.columns(i)) sets.join(i, j);
+    if (parents[i] >= 0) sets.join(i, parents[i]);
   }
   Index member = n;
   for (const Constraint<double>& c : problem.constraints) {
@@ -155,7 +155,7 @@ Solution run_solver(const Problem& problem, const SolverOptions& options, const 
   Solution whole{smooth};
   if (problem.constraints.empty()) return whole;
   if (!options.islands) return iterate(problem, options, options.tolerance * options.meaninertia * start.size(), start);
-  for (const auto& [leader, island] : find_islands(problem)) {
+  for (const auto& [leader, island] : find_islands(problem, options.dof_parentid)) {
     const auto& [dofs, rows, constraints] = island;
     if (dofs.empty() || rows.empty()) continue;
     const Problem part{ListedMatrix<double>(problem.M.dense(dofs, dofs)),

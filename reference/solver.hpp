@@ -10,6 +10,7 @@ struct SolverOptions {
   bool islands;
   int iterations, ls_iterations;
   double tolerance, ls_tolerance, meaninertia;
+  std::span<const std::int32_t> dof_parentid;  // an island has whole trees
   // Rounds the iterate, the gradient and the direction to float32. CG then loses its conjugacy as a kernel does.
   bool narrow_vectors = false;
 };

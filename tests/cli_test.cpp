@@ -51,7 +51,11 @@ TEST_CASE("verify writes the keys of the contract, with every claim among the ch
       CHECK((result.at("ratio") > 0 && result.at("ratio") < 1 && result.contains("sample")));
   }
   CHECK(reply.checks("pass") == std::set<std::string>{"baseline-bits", "baseline-error", "batch", "bound-L", "bound-x",
-                                                      "breakdown", "devices", "exact", "guards", "repeat"});
+                                                      "breakdown", "exact", "guards", "repeat"});
+  // The baseline's bits stand in for the other device, unless there is none for these tunables.
+  CHECK(cli("verify conditioned_n16 --variant cholesky/tile16:in-place=1 --device emu64")
+            .checks("pass")
+            .contains("devices"));
   CHECK(reply.checks("beyond-float32") == std::set<std::string>{"breakdown"});
   CHECK_SAYS(reply, "% beyond-float32");
   CHECK_SAYS(reply, "emulated on the CPU");

@@ -35,7 +35,7 @@ void for_each_solve(const std::function<void(mjOption&)>& choose,
     Simulation simulation(*model, scene.capture);
     for (int step = 1; step <= 400; ++step) {
       REQUIRE(simulation.step());
-      if (step % 100 != 0) continue;
+      if (step % 40 != 0) continue;
       INFO(scene.name, " at step ", step);
       mj_copyState(model.get(), &simulation.data(), data.get(), mjSTATE_INTEGRATION);
       mj_forward(chosen.get(), data.get());
@@ -84,7 +84,7 @@ TEST_CASE("the certified minimiser is that of a tightly converged MuJoCo, for ev
   MESSAGE("largest relative difference: ", worst);
   CHECK(worst < 1e-8);
   // Five kinds that are no contact, a frictionless one, and three dimensions of each cone.
-  CHECK(kinds.size() == 12);
+  CHECK_MESSAGE(kinds.size() == 12, Json(kinds).dump());
   CHECK(states.size() == 5);
 }
 

@@ -1,11 +1,25 @@
 #include "harness/cases/goldens.hpp"
 #include "harness/core/hash.hpp"
-#include "harness/device/device.hpp"
+#include "harness/device/session.hpp"
 #include "harness/storage/hdf5.hpp"
 #include "harness/verify/baseline.hpp"
 #include "tests/support.hpp"
 
 namespace truestep::testing {
+namespace {
+
+bool declines(const Variant& variant, const Stage& stage, const Arrays& in) {
+  static const Device device(emulator(32), emulator(32).load_module(false));
+  const int first = 0;
+  try {
+    const Session session(device, stage, variant, stage.single_call(gather(in, {&first, 1}), variant.abilities()), {});
+    return false;
+  } catch (const Declined&) {
+    return true;
+  }
+}
+
+}  // namespace
 
 TEST_SUITE_BEGIN("unit/storage");
 
@@ -75,6 +89,7 @@ TEST_CASE("the shipped library is small and current, and has a baseline for ever
     for (const auto& [stage, data] : load_golden(one).stages) {
       const std::string inputs = hash_arrays(data.in);
       for (const Variant& variant : emulator(32).load_module(false).select({}, stage)) {
+        if (declines(variant, *find_stage(stage), data.in)) continue;
         const Measurement* recorded = baselines.find({.case_name = one.name, .variant = variant.name()});
         CHECK_MESSAGE((recorded != nullptr && recorded->inputs_hash == inputs), variant.name(), " on ", one.name,
                       "; run: truestep baseline --update");

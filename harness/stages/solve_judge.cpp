@@ -181,9 +181,11 @@ class SolveJudge {
 }  // namespace
 
 reference::SolverOptions solver_options(const Arrays& sample) {
-  return {integer(sample, "solver"),       integer(sample, "cg_rule"),       integer(sample, "stop_rule"),
-          integer(sample, "islands") != 0, integer(sample, "iterations"),    integer(sample, "ls_iterations"),
-          sample.at("tolerance").get(0),   sample.at("ls_tolerance").get(0), sample.at("meaninertia").get(0)};
+  return {integer(sample, "solver"),       integer(sample, "cg_rule"),
+          integer(sample, "stop_rule"),    integer(sample, "islands") != 0,
+          integer(sample, "iterations"),   integer(sample, "ls_iterations"),
+          sample.at("tolerance").get(0),   sample.at("ls_tolerance").get(0),
+          sample.at("meaninertia").get(0), sample.at("dof_parentid").values<std::int32_t>()};
 }
 
 std::vector<Finding> judge_solve(const Trial& trial) { return SolveJudge(trial).run(); }

@@ -100,9 +100,9 @@ class Examination {
   [[nodiscard]] bool holds(Run other, const std::vector<Pairing>& pairs, std::uint32_t claim, const std::string& what) {
     const BitComparison comparison = compare_bits(run_, other, pairs);
     if (claims(claim)) return expect_same(comparison, what + " gives other bits");
-    if (!comparison.difference) return true;
-    unclaimed_difference_ =
-        fmt::format("{} gives other bits, inside the bounds: {}", what, comparison.difference->description);
+    if (comparison.difference)
+      unclaimed_difference_ =
+          fmt::format("{} gives other bits, inside the bounds: {}", what, comparison.difference->description);
     std::vector<int> samples;
     std::vector<int> worlds;
     for (const auto& [sample, world] : pairs) {
