@@ -1,5 +1,9 @@
 // truestep_runtime for CUDA and HIP.
 #include <cstdio>
+#include <mutex>
+#include <set>
+#include <utility>
+#include <vector>
 
 #include "gpu/simt/runtime.hpp"
 #include "gpu/simt/simt.hpp"
@@ -24,6 +28,33 @@ Clock& thread_clock() {
   }
   return clock;
 }
+
+// Destroying a graph that has a loop node waits for the whole device, and holds up every other thread meanwhile. So
+// such graphs are destroyed in batches.
+class LoopGraphs {
+ public:
+  static inline thread_local bool capture_has_loop = false;
+
+  void note(Graph graph) {
+    const std::scoped_lock lock(mutex_);
+    if (std::exchange(capture_has_loop, false)) alive_.insert(graph);
+  }
+
+  void release(Graph graph) {
+    std::vector<Graph> doomed{graph};
+    if (const std::scoped_lock lock(mutex_); alive_.erase(graph) > 0) {
+      retired_.push_back(graph);
+      doomed = retired_.size() < batch ? std::vector<Graph>{} : std::exchange(retired_, {});
+    }
+    for (const Graph one : doomed) static_cast<void>(GPU_API(GraphExecDestroy)(one));
+  }
+
+ private:
+  static constexpr std::size_t batch = 200;
+  std::mutex mutex_;
+  std::set<Graph> alive_;
+  std::vector<Graph> retired_;
+} loop_graphs;
 
 const char* count_devices(std::int32_t* count) {
   return guarded([&] {
@@ -65,6 +96,7 @@ const char* end_capture(void* stream, void** graph) {
     const auto status = GPU_API(GraphInstantiateWithFlags)(&executable, recorded, 0);
     check(GPU_API(GraphDestroy)(recorded));
     check(status);
+    loop_graphs.note(executable);
     *graph = executable;
   });
 }
@@ -121,6 +153,7 @@ bool is_capturing(void* stream) {
 
 #if defined(TRUESTEP_CUDA) && CUDART_VERSION >= 13000
 void add_loop_node(void* stream, const std::function<void(void*, Condition)>& body) {
+  LoopGraphs::capture_has_loop = true;
   cudaStreamCaptureStatus status{};
   cudaGraph_t graph = nullptr;
   const cudaGraphNode_t* before = nullptr;
@@ -167,7 +200,7 @@ const truestep_runtime& runtime() {
       .end_capture = end_capture,
       .replay = [](void* stream,
                    void* graph) { return reported(GPU_API(GraphLaunch)(static_cast<Graph>(graph), native(stream))); },
-      .release_graph = [](void* graph) { reported(GPU_API(GraphExecDestroy)(static_cast<Graph>(graph))); },
+      .release_graph = [](void* graph) { loop_graphs.release(static_cast<Graph>(graph)); },
       .start_clock =
           [](void* stream) {
             return guarded([&] { check(GPU_API(EventRecord)(thread_clock().start, native(stream))); });

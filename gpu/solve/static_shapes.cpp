@@ -15,7 +15,7 @@ void enqueue(Call& call) {
       return run_monolith(call, 32, n, Fixed<Size>{});
   }
   if constexpr (sizeof...(Others) > 0) return enqueue<InReductions, Others...>(call);
-  Call::decline("is not built for this number of dofs; TRUESTEP_STATIC_DOFS adds sizes");
+  Call::decline("is not built for " + std::to_string(n) + " dofs; TRUESTEP_STATIC_DOFS adds sizes");
 }
 
 const Registration elementwise{{

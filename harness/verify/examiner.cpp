@@ -2,7 +2,6 @@
 
 #include <chrono>
 #include <nlohmann/json.hpp>
-#include <utility>
 
 #include "harness/verify/examination.hpp"
 
@@ -14,6 +13,13 @@ Equipment::Equipment(const Verification& plan)
       module(plan.device.load_module(!plan.fault.empty())),
       other_module(other_choice.load_module(!plan.fault.empty())),
       fault(plan.fault.empty() ? nullptr : &module.fault(plan.fault)) {}
+
+std::shared_ptr<Memo> Equipment::memo_of(const StageData& data) const {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Memo> memo = memos_[&data].lock();
+  if (!memo) memos_[&data] = memo = std::make_shared<Memo>();
+  return memo;
+}
 
 bool Examiner::run(const Job& job, const std::set<std::string>& hung, const std::function<void(Json)>& tell) {
   const Verification& plan = equipment_.plan;
@@ -36,9 +42,9 @@ bool Examiner::run(const Job& job, const std::set<std::string>& hung, const std:
     const auto started = std::chrono::steady_clock::now();
     StageData data = job.data();
     if (plan.sample) data = {gather(data.in, {&*plan.sample, 1}), gather(data.truth, {&*plan.sample, 1})};
-    if (std::exchange(memo_topic_, &job.data()) != &job.data()) memo_ = {};
+    memo_ = equipment_.memo_of(job.data());
     examine({*device_, *other_device_, *job.stage, job.variant, data, real_type(job.outcome.precision),
-             equipment_.fault, memo_, job.baseline},
+             equipment_.fault, *memo_, job.baseline},
             observer);
     tell({{"took", std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count()}});
     return true;

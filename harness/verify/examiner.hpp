@@ -27,6 +27,13 @@ struct Equipment {
   const DeviceChoice other_choice;
   const Module module, other_module;
   const truestep_fault* fault;
+
+  // The same one for all threads, for as long as any of them holds it.
+  std::shared_ptr<Memo> memo_of(const StageData& data) const;
+
+ private:
+  mutable std::mutex mutex_;
+  mutable std::map<const StageData*, std::weak_ptr<Memo>> memos_;
 };
 
 // For one thread. It opens the devices when it first needs them.
@@ -40,8 +47,7 @@ class Examiner {
  private:
   const Equipment& equipment_;
   std::optional<Device> device_, other_device_;
-  Memo memo_;
-  const StageData* memo_topic_ = nullptr;
+  std::shared_ptr<Memo> memo_;
 };
 
 }  // namespace truestep

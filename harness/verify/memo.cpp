@@ -25,21 +25,27 @@ Arrays without_constants(const Stage& stage, Arrays call) {
 
 }  // namespace
 
-const std::vector<Finding>& Memo::findings(const Stage& stage, const Trial& trial) {
+std::vector<Finding> Memo::findings(const Stage& stage, const Trial& trial) {
   const std::string key = hash_arrays(trial.outputs.front());
+  std::unique_lock lock(mutex_);
   const auto [first, last] = findings_.equal_range(key);
   for (auto entry = first; entry != last; ++entry) {
     const auto& [known, findings] = entry->second;
     if (known.outputs == trial.outputs && known.inputs == trial.inputs && known.names == trial.names) return findings;
   }
+  lock.unlock();
+  std::vector<Finding> findings = stage.judge(trial);
+  lock.lock();
   // A trial keeps the whole batch alive that its arrays are views of.
   if (!is_small(trial.outputs) || findings_.size() > 256) findings_.clear();
-  return findings_.emplace(key, std::pair(trial, stage.judge(trial)))->second.second;
+  findings_.emplace(key, std::pair(trial, findings));
+  return findings;
 }
 
 void Memo::remember(const Stage& stage, const Variant& variant, Type precision, const std::vector<Arrays>& calls,
                     const Run& run) {
   if (variant.claims(TRUESTEP_STATEFUL) || !variant.claims(TRUESTEP_REPEATABLE) || !is_small(run)) return;
+  const std::scoped_lock lock(mutex_);
   for (std::size_t call = 0; call < calls.size(); ++call) {
     calls_.insert({{variant.name(), precision}, {without_constants(stage, calls[call]), run[call]}});
   }
@@ -47,6 +53,7 @@ void Memo::remember(const Stage& stage, const Variant& variant, Type precision, 
 
 std::optional<Run> Memo::recall(const Stage& stage, const Variant& variant, Type precision,
                                 const std::vector<Arrays>& calls) const {
+  const std::scoped_lock lock(mutex_);
   const auto [first, last] = calls_.equal_range({variant.name(), precision});
   Run run;
   for (const Arrays& call : calls) {
@@ -58,7 +65,8 @@ std::optional<Run> Memo::recall(const Stage& stage, const Variant& variant, Type
   return run;
 }
 
-const Arrays& Memo::truth_without_rows(const Stage& stage, const Arrays& in) {
+Arrays Memo::truth_without_rows(const Stage& stage, const Arrays& in) {
+  const std::scoped_lock lock(mutex_);
   if (truth_without_rows_.empty()) truth_without_rows_ = compute_truth(stage, in);
   return truth_without_rows_;
 }
