@@ -40,6 +40,7 @@ target_compile_options(truestep-settings INTERFACE
 
 include(CTest)
 include(cmake/dependencies.cmake)
+include(cmake/units.cmake)
 add_subdirectory(reference)
 add_subdirectory(gpu)
 add_subdirectory(harness)

@@ -4,7 +4,6 @@ namespace truestep::reference {
 namespace {
 
 using Values = Vector<Wide>;
-constexpr Wide endless = std::numeric_limits<Wide>::infinity();
 
 class BlockReview {
  public:

@@ -4,7 +4,6 @@ namespace truestep::reference {
 namespace {
 
 using Values = SolveYardstick::Values;
-constexpr Wide endless = std::numeric_limits<Wide>::infinity();
 
 Matrix<Wide> inverse_of(const Matrix<Wide>& A) {
   const auto factored = factor(A);
@@ -130,6 +129,14 @@ Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool
 
 Wide SolveYardstick::floor(const Values& size) const { return floor_in(H_inverse_, size, true); }
 Wide SolveYardstick::cg_floor(const Values& size) const { return floor_in(M_inverse_, size, false); }
+
+std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
+  const auto along = [&](const Values& w) {
+    const Wide norm = std::sqrt(w.dot(H_inverse_.lazyProduct(w)));
+    return norm > 0 ? w.dot(a - minimiser) / norm : 0;
+  };
+  return {along(H_.lazyProduct(minimiser)), along(problem.J.transposed_times(force_))};
+}
 
 Wide SolveYardstick::conditioning(const Values& a) const {
   if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());

@@ -22,6 +22,10 @@ class SolveYardstick {
   // The same errors in the norm of M⁻¹. CG steers by M⁻¹g, so it can see nothing below this.
   [[nodiscard]] Wide cg_floor(const Values& size) const;
 
+  // The signed error w·(a − a*) over the norm of w in H⁻¹, for w = H a* and for the constraint force. Neither exceeds
+  // E.
+  [[nodiscard]] std::array<Wide, 2> signed_errors(const Values& a) const;
+
   // κ = Σ H[i, i]·H⁻¹[i, i] at a point. Endless where H cannot be factored.
   [[nodiscard]] Wide conditioning(const Values& a) const;
 

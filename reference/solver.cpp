@@ -9,7 +9,7 @@ namespace truestep::reference {
 namespace {
 
 using Problem = ConstraintProblem<double>;
-using Values = Vector<double>;
+using Doubles = Vector<double>;
 using Point = Line<double>::Point;
 
 // MuJoCo's line search.
@@ -69,13 +69,13 @@ class Search {
 };
 
 struct Gradient {
-  Values g, y;  // y is g preconditioned
+  Doubles g, y;  // y is g preconditioned
 };
 
-double cg_beta(std::int32_t rule, const Gradient& now, const Gradient& old, const Values& p) {
+double cg_beta(std::int32_t rule, const Gradient& now, const Gradient& old, const Doubles& p) {
   if (rule == cg_rule::polak_ribiere)
     return std::max(0.0, now.g.dot(now.y - old.y) / std::max(model_guard, old.g.dot(old.y)));
-  const Values change = now.g - old.g;
+  const Doubles change = now.g - old.g;
   const double along = p.dot(change);
   if (along < model_guard) return 0;
   return std::max((change.dot(now.y) - 2 * change.dot(now.y - old.y) * p.dot(now.g) / along) / along,
@@ -83,24 +83,24 @@ double cg_beta(std::int32_t rule, const Gradient& now, const Gradient& old, cons
 }
 
 // `threshold` is the tolerance over κ.
-Solution iterate(const Problem& problem, const SolverOptions& options, double threshold, Values a) {
+Solution iterate(const Problem& problem, const SolverOptions& options, double threshold, Doubles a) {
   const bool newton = options.solver == solver::newton;
   const bool genesis = options.stop_rule == stop_rule::genesis;
   std::optional<Factor<double>> factored = factor(problem.M.dense);
-  const auto stored = [&](const Values& x) {
+  const auto stored = [&](const Doubles& x) {
     return options.narrow_vectors ? x.cast<float>().cast<double>().eval() : x;
   };
   const auto linearise = [&] {
     // If rounding makes H indefinite, the last factor still gives a direction of descent.
     if (auto of_H = newton ? factor(problem.hessian(problem.residuals(a))) : std::nullopt) factored = std::move(of_H);
-    const Values g = stored(problem.gradient(a));
+    const Doubles g = stored(problem.gradient(a));
     return Gradient{g, stored(factored ? solve(*factored, g) : g)};
   };
   Gradient now = linearise();
   const auto promises_little = [&] { return now.g.dot(now.y) / 2 < threshold; };
   bool done = !genesis && promises_little() && (!newton || now.g.norm() < threshold);
   int count = 0;
-  for (Values p = -now.y; !done && count < options.iterations && p.norm() >= model_guard; ++count) {
+  for (Doubles p = -now.y; !done && count < options.iterations && p.norm() >= model_guard; ++count) {
     const Line line(problem, a, p);
     const double alpha = Search(line, threshold * options.ls_tolerance * p.norm(), options.ls_iterations).run();
     if (!(std::abs(alpha) > (genesis ? std::numeric_limits<float>::epsilon() : 0))) break;
@@ -146,12 +146,12 @@ std::map<Index, Island> find_islands(const Problem& problem, std::span<const std
 
 }  // namespace
 
-Values choose_start(const Problem& problem, const Values& smooth, const Values& warm) {
+Doubles choose_start(const Problem& problem, const Doubles& smooth, const Doubles& warm) {
   return !problem.constraints.empty() && Line<double>(problem, smooth, warm - smooth).at(1).cost <= 0 ? warm : smooth;
 }
 
-Solution run_solver(const Problem& problem, const SolverOptions& options, const Values& smooth, const Values& warm) {
-  const Values start = choose_start(problem, smooth, warm);
+Solution run_solver(const Problem& problem, const SolverOptions& options, const Doubles& smooth, const Doubles& warm) {
+  const Doubles start = choose_start(problem, smooth, warm);
   Solution whole{smooth};
   if (problem.constraints.empty()) return whole;
   if (!options.islands) return iterate(problem, options, options.tolerance * options.meaninertia * start.size(), start);
@@ -171,9 +171,9 @@ Solution run_solver(const Problem& problem, const SolverOptions& options, const 
   return whole;
 }
 
-Values within_one_step(const Problem& problem, const Values& minimiser, const Values& start) {
+Doubles within_one_step(const Problem& problem, const Doubles& minimiser, const Doubles& start) {
   const std::vector<std::int32_t> states = problem.states(problem.residuals(minimiser));
-  Values offset = start - minimiser;
+  Doubles offset = start - minimiser;
   for (int halvings = 0; halvings < 64 && problem.states(problem.residuals(minimiser + offset)) != states; ++halvings)
     offset /= 2;
   return minimiser + offset / 2;

@@ -9,6 +9,7 @@ target_link_libraries(truestep-tests PRIVATE
   truestep-harness $<TARGET_NAME_IF_EXISTS:truestep-mujoco> doctest::doctest Boost::context)
 target_compile_options(truestep-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(truestep-tests truestep emulator-faults emulator-fast-math)
+truestep_compile_in_units(truestep-tests)
 if(TARGET capture)
   add_dependencies(truestep-tests capture)
 endif()

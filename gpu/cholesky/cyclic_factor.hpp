@@ -53,13 +53,28 @@ class CyclicFactor {
       }
       at(Blocks, I) = Side * I + first_column >= 0 ? b[Side * I + first_column] : 0;
     }
+  }
+
+  // Adds left(i)·right(j) to each entry (i, j). Call it between `load` and `factor`.
+  template <class Left, class Right>
+  SIMT_DEVICE void add_product(const Left& left, const Right& right) {
+    float by_column[Blocks];
+    SIMT_UNROLL
+    for (int I = 0; I < Blocks; ++I) {
+      by_column[I] = Side * I + q_ >= padding_ ? right(Side * I + q_ - padding_) : 0;
+      const float by_row = Side * I + p_ >= padding_ ? left(Side * I + p_ - padding_) : 0;
+      SIMT_UNROLL
+      for (int J = 0; J <= I; ++J) at(I, J) = multiply_add(by_row, by_column[J], at(I, J));
+    }
+  }
+
+  SIMT_DEVICE void factor() {
     SIMT_UNROLL
     for (int K = 0; K < Blocks; ++K) {
       if (p_ == q_) shared_.floors[Side * K + q_] = pivot_floor(at(K, K));
     }
+    factor_from<0>();
   }
-
-  SIMT_DEVICE void factor() { factor_from<0>(); }
 
   // L = W D^(−1/2). Call it between `factor` and `solve`, from every lane.
   SIMT_DEVICE void store_factor(const Matrix<float>& L, bool wanted) {

@@ -32,13 +32,21 @@ SIMT_DEVICE Real drop_bits(Real value, int bits) {
   return narrow;
 }
 
+template <class Real>
+SIMT_DEVICE Real as_tf32(Real value) {
+  return drop_bits(value, 13);
+}
+
+SIMT_DEVICE float rounded_towards_zero(double exact) {
+  const auto nearest = static_cast<float>(exact);
+  return (exact < 0 ? nearest < exact : nearest > exact) ? simt::fma(nearest, -0x1p-24F, nearest) : nearest;
+}
+
 // a·b + c, rounded once. In the fast-math profile the compiler decides.
 template <class Real>
 SIMT_DEVICE Real multiply_add(Real a, Real b, Real c) {
-  constexpr int bits_that_tf32_lacks = 13;
-  if (planted(Fault::tf32_product)) {
-    return simt::fma(drop_bits(a, bits_that_tf32_lacks), drop_bits(b, bits_that_tf32_lacks), c);
-  }
+  if (planted(Fault::tf32_product)) return simt::fma(as_tf32(a), as_tf32(b), c);
+  if (planted(Fault::towards_zero)) return rounded_towards_zero(simt::fma(double{a}, double{b}, double{c}));
   return fast_math ? a * b + c : simt::fma(a, b, c);
 }
 

@@ -21,7 +21,8 @@ struct WorldRows {
 
   // (WJ)[row, dof] of a row that contributes. W is D on a quadratic row and contact_H on a cone's block.
   [[nodiscard]] SIMT_DEVICE float weighted(int row, int dof) const {
-    if (state[row] == zone::quadratic) return D[row] * J(row, dof);
+    if (state[row] == zone::quadratic)
+      return planted(Fault::tf32_hessian) ? as_tf32(D[row] * J(row, dof)) : D[row] * J(row, dof);
     const int contact = id[row];
     const int first = contact_efc_address[contact];
     const int dim = contact_dim[contact];

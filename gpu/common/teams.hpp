@@ -14,6 +14,7 @@ struct Solo {
   SIMT_DEVICE static int lane() { return 0; }
   SIMT_DEVICE static void sync() {}
   SIMT_DEVICE static float sum(float partial) { return partial; }
+  SIMT_DEVICE static int allot(int count, int& total) { return (total += count) - count; }
 };
 
 struct WarpTeam {
@@ -21,6 +22,19 @@ struct WarpTeam {
   SIMT_DEVICE static int lane() { return simt::Warp::lane(); }
   SIMT_DEVICE static void sync() { simt::Warp::sync(); }
   SIMT_DEVICE static float sum(float partial) { return simt::Warp::butterfly_sum(partial); }
+
+  // Gives each lane `count` places from `total` on, in the order of the lanes. Returns its first, and raises `total`.
+  SIMT_DEVICE static int allot(int count, int& total) {
+    if (simt::Warp::ballot(count > 0) == 0) return total;
+    int up_to_own = count;
+    for (int distance = 1; distance < width(); distance *= 2) {
+      const int before = simt::Warp::shuffle(up_to_own, (lane() - distance) & (width() - 1));
+      if (lane() >= distance) up_to_own += before;
+    }
+    const int first = total + up_to_own - count;
+    total += simt::Warp::shuffle(up_to_own, width() - 1);
+    return first;
+  }
 };
 
 // A block of whole warps. Its sum uses the first `shared_bytes` of shared memory.

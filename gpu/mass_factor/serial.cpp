@@ -1,10 +1,11 @@
+#include "gpu/mass_factor/elimination.hpp"
 #include "gpu/mass_factor/problem.hpp"
 #include "gpu/module/variant.hpp"
 
 namespace truestep::gpu::mass_factor {
 namespace {
 
-// From the last dof to the first, each row is subtracted from its ancestors' rows, the nearest first.
+// From the last dof to the first.
 struct Serial {
   Problem problem;
 
@@ -17,16 +18,8 @@ struct Serial {
 
     bool broke = false;
     for (int i = end - 1; i >= first; --i) {
-      const Vector<float> row = F.from(forest.row_start[i]);
-      const int depth = forest.depth(i);
-      broke = broke || problem.is_bad_pivot(world, i, row[depth]);
-      const float reciprocal = problem.qLDiagInv[world][i] = 1 / row[depth];
-      for (int up = depth - 1; up >= 0; --up) {
-        const Vector<float> ancestor = F.from(forest.row_start[forest.column[forest.row_start[i] + up]]);
-        const float multiplier = row[up] * reciprocal;
-        for (int e = 0; e <= up; ++e) ancestor[e] = multiply_add(-multiplier, row[e], ancestor[e]);
-        row[up] = multiplier;
-      }
+      broke = broke || problem.is_bad_pivot(world, i, F[forest.diagonal(i)]);
+      problem.qLDiagInv[world][i] = eliminate(forest, F, i);
     }
     problem.report(world, tree, false, broke);
   }

@@ -52,12 +52,6 @@ std::span<const std::int32_t> Call::constant(std::string_view name, bool may_be_
   throw std::runtime_error("the constant '" + std::string(name) + "' is missing");
 }
 
-const std::int32_t* Call::table(const std::vector<std::int32_t>& values) {
-  if (!keepsakes_.on_device || values.empty()) return nullptr;
-  keepsakes_.tables.push_back(simt::make_table(values.data(), values.size() * sizeof(std::int32_t)));
-  return static_cast<const std::int32_t*>(keepsakes_.tables.back().get());
-}
-
 void Call::synchronize() const {
   if (!dry_run_) require(simt::runtime().synchronize(call_.stream));
 }

@@ -86,7 +86,7 @@ class Call {
             narrow(a.shape[2]),      narrow(a.stride[1]), narrow(a.stride[2])};
   }
 
-  // An input that never changes, on the host. One that is optional and not there is empty.
+  // An input that never changes, on the host; a real one as its bits. One that is optional and not there is empty.
   [[nodiscard]] std::span<const std::int32_t> constant(std::string_view name, bool may_be_absent = false) const;
 
   // The instance's one T, which is constructed from the call when the instance is created.
@@ -97,7 +97,12 @@ class Call {
   }
 
   // For such a constructor: a copy on the device that lasts as long as the instance.
-  const std::int32_t* table(const std::vector<std::int32_t>& values);
+  template <class T = std::int32_t>
+  const T* table(const std::vector<T>& values) {
+    if (!keepsakes_.on_device || values.empty()) return nullptr;
+    return static_cast<const T*>(
+        keepsakes_.tables.emplace_back(simt::make_table(values.data(), values.size() * sizeof(T))).get());
+  }
 
   // Workspace keeps its content between calls, provided that every call takes the same pieces in the same order.
   template <class T>

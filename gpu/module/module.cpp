@@ -1,8 +1,10 @@
 // Presents the registered variants through the C ABI.
 #include <cstring>
 #include <deque>
+#include <numeric>
 
 #include "gpu/common/arithmetic.hpp"
+#include "gpu/module/fault_catalogue.hpp"
 #include "gpu/module/registry.hpp"
 #include "gpu/simt/runtime.hpp"
 
@@ -38,8 +40,10 @@ Instance plan(const truestep_variant& described, const truestep_problem& problem
     tune(instance.settings, instance.variant->tunables[i], problem.tunables[i]);
   for (int i = 0; i < problem.constant_count; ++i) {
     const truestep_array& constant = *problem.constants[i];
-    const auto* values = static_cast<const std::int32_t*>(constant.data);
-    instance.settings.constants[constant.name].assign(values, values + (constant.rank > 0 ? constant.shape[0] : 1));
+    if (constant.type == TRUESTEP_FLOAT64) throw std::runtime_error(std::string(constant.name) + " should be float32");
+    std::vector<std::int32_t>& words = instance.settings.constants[constant.name];
+    words.resize(std::accumulate(constant.shape, constant.shape + constant.rank, std::int64_t{1}, std::multiplies()));
+    std::memcpy(words.data(), constant.data, words.size() * sizeof(std::int32_t));
   }
   const truestep_call shapes{
       .struct_size = sizeof(truestep_call), .array_count = problem.array_count, .arrays = problem.arrays};
@@ -155,8 +159,10 @@ truestep_variant describe(const Variant& variant, Entry& entry) {
 truestep_module describe_module() {
   static std::deque<Entry> entries;
   static List<truestep_variant> variants;
+  static List<truestep_variant> instruments;
   static List<truestep_fault> faults;
-  for (const auto& [name, variant] : close_registry()) variants.add(describe(variant, entries.emplace_back()));
+  for (const auto& [name, variant] : close_registry())
+    (name.starts_with("instrument/") ? instruments : variants).add(describe(variant, entries.emplace_back()));
   for (const FaultEntry& entry : fault_catalogue) {
     if (faults_built_in) faults.add({sizeof(truestep_fault), entry.name, entry.summary, entry.variants});
   }
@@ -168,7 +174,9 @@ truestep_module describe_module() {
           .variant_count = variants.count(),
           .fault_count = faults.count(),
           .variants = variants.pointers.data(),
-          .faults = faults.pointers.data()};
+          .faults = faults.pointers.data(),
+          .instrument_count = instruments.count(),
+          .instruments = instruments.pointers.data()};
 }
 
 }  // namespace

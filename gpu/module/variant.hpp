@@ -70,4 +70,9 @@ struct Registration {
   explicit Registration(Variant variant);
 };
 
+// A kernel of a rollout that belongs to no stage.
+inline Registration instrument(const char* name, const char* summary, void (*enqueue)(Call&)) {
+  return Registration({.name = name, .summary = summary, .claims = deterministic, .operands = {}, .float32 = enqueue});
+}
+
 }  // namespace truestep::gpu

@@ -89,6 +89,8 @@ struct Condition {
   }
 };
 
+inline int count_bits(std::uint32_t word) { return __builtin_popcount(word); }
+
 using std::fma;
 using std::sqrt;
 inline float reciprocal_in_range(float x) { return 1 / x; }

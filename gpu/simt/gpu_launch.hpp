@@ -24,6 +24,8 @@ SIMT_DEVICE int& block_word() {
 template <class T>
 inline constexpr bool has_wave_sum = false;
 
+SIMT_DEVICE int count_bits(std::uint32_t word) { return static_cast<int>(__popc(word)); }
+
 SIMT_DEVICE void atomic_add(float& sum, float term) { atomicAdd(&sum, term); }
 
 inline void check(GPU_API(Error_t) status) {

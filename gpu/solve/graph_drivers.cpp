@@ -27,6 +27,7 @@ class NewtonSystem {
   NewtonSystem(Call& call, const Problem& problem, const std::string& hessian, const std::string& cholesky)
       : broke(call.workspace<std::int32_t>()),
         live_(problem.live_newton.data),
+        frozen_(call.planted(Fault::frozen_hessian)),
         hessian_(call, "hessian/" + hessian),
         cholesky_(call, "cholesky/" + cholesky) {
     const auto H = call.workspace<float>(problem.dofs, problem.dofs);
@@ -48,7 +49,7 @@ class NewtonSystem {
   void solve(When when) {
     for (Part* part : {&hessian_, &cholesky_}) {
       if (when == When::start) part->reset(live_);
-      part->enqueue(live_);
+      if (part != &hessian_ || when == When::start || !frozen_) part->enqueue(live_);
     }
   }
 
@@ -56,6 +57,7 @@ class NewtonSystem {
 
  private:
   const std::int32_t* live_;
+  bool frozen_;
   Part hessian_, cholesky_;
 };
 

@@ -21,15 +21,15 @@ SIMT_DEVICE void start_row(const World& w, int row, Size n) {
   w.Jv[row] = dot(w.J.row(row), w.warmstart, n, -w.aref[row]);
 }
 
-template <class Size>
+template <class Team = Solo, class Size>
 SIMT_OUTLINE bool warm_start_is_cheaper(const World& w, Size n) {
   float difference = 0;
-  for (int dof = 0; dof < n; ++dof) {
+  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
     const float mean_gradient = (w.Ma[dof] + w.Mv[dof]) / 2 - w.qfrc_smooth[dof];
     difference = multiply_add(w.warmstart[dof] - w.qacc_smooth[dof], mean_gradient, difference);
   }
-  for (int row = 0; row < w.rows; ++row) difference += cost_difference(w, row);
-  return w.rows > 0 && difference <= 0;
+  for (int row = Team::lane(); row < w.rows; row += Team::width()) difference += cost_difference(w, row);
+  return w.rows > 0 && Team::sum(difference) <= 0 && !planted(Fault::cold_start);
 }
 
 template <class Team, class Size>
@@ -65,6 +65,7 @@ SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
   progress.live = point.cost < 0 && magnitude(point.alpha) > least_step;
   progress.alpha = progress.live ? point.alpha * (planted(Fault::short_step) ? 0.9F : 1) : 0;
   progress.decrease = -point.cost;
+  spoil_answer<typename Search::Team>(w, progress);
 }
 
 template <class Team, class Size>
@@ -86,8 +87,7 @@ SIMT_DEVICE void save_gradient(const World& w, Size n) {
 }
 
 SIMT_DEVICE void sum_constraint_force(const World& w, int dof) {
-  w.qfrc_constraint[dof] =
-      dot(w.J.transposed().row(dof), w.force, w.rows) * (planted(Fault::scaled_force) ? 1.0001F : 1);
+  w.qfrc_constraint[dof] = spoil_force(w, dof, dot(w.J.transposed().row(dof), w.force, w.rows));
 }
 
 // Also copies g to Mgrad, where CG solves in place.
@@ -139,6 +139,7 @@ SIMT_OUTLINE float decide(const World& w, Progress& progress, bool at_start, Siz
   if (!at_start) ++progress.iterations;
   progress.broke = progress.broke || !is_finite(length);
   progress.live = w.rows > 0 && !converged && is_finite(length) && progress.iterations < w.options.iterations;
+  spoil_answer<Team>(w, progress);
   return at_start || w.is_newton() ? 0 : cg_beta<Team>(w, length, n);
 }
 

@@ -9,6 +9,7 @@ Problem::Problem(Call& call)
       most_iterations(call.constant("most_iterations")[0]),
       any_newton((call.constant("solvers")[0] >> solver::newton & 1) != 0),
       any_cg((call.constant("solvers")[0] >> solver::cg & 1) != 0),
+      probed(call.has("grad") || call.has("Mgrad") || call.has("search")),
       solver(call.scalars<const std::int32_t>("solver")),
       cg_rule(call.scalars<const std::int32_t>("cg_rule")),
       stop_rule(call.scalars<const std::int32_t>("stop_rule")),

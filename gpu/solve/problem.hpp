@@ -40,6 +40,7 @@ struct Problem {
   int dofs, capacity;
   int most_iterations;  // of any world in any call
   bool any_newton, any_cg;
+  bool probed;  // the caller wants the last gradient and direction
 
   Scalars<const std::int32_t> solver, cg_rule, stop_rule, iterations, ls_iterations;
   Scalars<const float> tolerance, ls_tolerance, meaninertia;
@@ -61,7 +62,7 @@ struct Problem {
   SIMT_DEVICE World operator[](int w) const {
     return {w,
             dofs,
-            rows.nefc[w],
+            rows.nefc[w] - (planted(Fault::dropped_row) && rows.nefc[w] > 0 ? 1 : 0),
             {solver[w], cg_rule[w], stop_rule[w], iterations[w], ls_iterations[w],
              tolerance[w] * (meaninertia[w] * static_cast<float>(dofs)), ls_tolerance[w]},
             factor[w],

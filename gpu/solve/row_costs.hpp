@@ -1,7 +1,7 @@
 // The cost, force and curvature of each kind of row, as functions of z = J·a − aref.
 #pragma once
 
-#include "gpu/solve/problem.hpp"
+#include "gpu/solve/planted.hpp"
 
 namespace truestep::gpu::solve {
 
@@ -89,11 +89,6 @@ SIMT_DEVICE float cost_difference(const World& w, int row) {
   return w.D[row] * (cost(w.Jv[row]) - cost(w.Jaref[row]));
 }
 
-SIMT_DEVICE float stiffness_error() {
-  if (planted(Fault::stiff_by_a_percent)) return 1.01F;
-  return planted(Fault::stiff_by_a_trace) ? 1.0001F : 1;
-}
-
 // W = Dm·Λ[e eᵀ + (μ(μT − N) / T)·diag(0, 1 − UUᵀ/T²)]Λ, where e = (1, −μU/T).
 SIMT_DEVICE void write_cone_block(const World& w, int first, const Cone& cone) {
   const int contact = w.id[first];
@@ -121,7 +116,7 @@ SIMT_OUTLINE void update_cone(const World& w, int first) {
       const float scale = k == 0 ? 0 : w.friction(w.id[first], k - 1);
       force = k == 0 ? normal : -normal * scale * (scale * z / cone.T);
     }
-    w.force[first + k] = force * stiffness_error();
+    w.force[first + k] = force * stiffness_error(w);
     w.state[first + k] = cone.state;
   }
   if (cone.state == zone::cone && w.is_newton()) write_cone_block(w, first, cone);
@@ -144,7 +139,7 @@ SIMT_DEVICE void update_row(const World& w, int row) {
     w.force[row] = lossy ? -w.frictionloss[row] : 0;
   } else {
     w.state[row] = zone::quadratic;
-    w.force[row] = -w.D[row] * z * stiffness_error();
+    w.force[row] = -w.D[row] * z * stiffness_error(w);
   }
 }
 

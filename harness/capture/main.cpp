@@ -5,8 +5,10 @@
 #include "harness/capture/newton_system.hpp"
 #include "harness/capture/sampling.hpp"
 #include "harness/capture/solver_problem.hpp"
+#include "harness/capture/whole_step.hpp"
 #include "harness/cases/path.hpp"
 #include "harness/cases/solver_stages.hpp"
+#include "harness/core/text.hpp"
 
 namespace truestep {
 namespace {
@@ -28,6 +30,18 @@ void load_plugins() {
   }
 }
 
+// A run applies no outside forces, so the last state gets some.
+void add_whole_step(Golden& golden, const mjModel& model, std::vector<Arrays> states) {
+  Random random(states.size());
+  for (const char* name : {"qfrc_applied", "xfrc_applied"}) {
+    for (float& force : states.back().at(name).values<float>()) force = static_cast<float>(random.uniform());
+  }
+  const Arrays arrays = in_float32(read_model_arrays(model));
+  for (Arrays& state : states) state.insert(arrays.begin(), arrays.end());
+  Arrays& in = golden.stages["dynamics"].in = stack(states);
+  golden.stages["rows"].in.insert(in.extract("tree_asleep"));
+}
+
 Golden capture(const fs::path& path, const CaptureSettings& settings) {
   const ModelPointer model = load_model(path);
   Golden golden{.provenance = {{"mujoco", mj_versionString()}}};
@@ -35,15 +49,25 @@ Golden capture(const fs::path& path, const CaptureSettings& settings) {
   Simulation simulation(*model, settings);
   std::vector<Arrays> samples;
   std::vector<Arrays> problems;
+  std::vector<Arrays> states;
+  const auto [chosen_steps, most_contacts, most_rows] = choose_steps(*model, settings);
+  const std::vector<std::string> unsupported = unsupported_features(*model);
   int step = 0;
-  for (const auto& [chosen, reasons] : choose_steps(*model, settings)) {
+  for (const auto& [chosen, reasons] : chosen_steps) {
     for (; step < chosen; ++step) simulation.step();
     samples.push_back(newton_sample(*model, simulation.data()));
     problems.push_back(solver_sample(*model, simulation.data()));
+    if (unsupported.empty()) states.push_back(in_float32(read_state(*model, simulation.data())));
     golden.sample_labels.push_back(fmt::format("step {}: {}", chosen, reasons));
   }
   add_newton_systems(golden, samples);
   add_solver_stages(golden, problems);
+  if (unsupported.empty()) {
+    add_whole_step(golden, *model, states);
+    golden.start = in_float32(read_start(*model, most_contacts, most_rows));
+  } else {
+    golden.provenance["unsupported"] = join(unsupported, " and no ");
+  }
   return golden;
 }
 

@@ -93,13 +93,17 @@ class Records {
 
 }  // namespace
 
-std::map<int, std::string> choose_steps(const mjModel& model, const CaptureSettings& settings) {
+ChosenSteps choose_steps(const mjModel& model, const CaptureSettings& settings) {
   Simulation simulation(model, settings);
   Records records(model, settings.steps);
   Progress progress("capture", settings.steps);
   int steps = 0;
+  int most_contacts = 0;
+  int most_rows = 0;
   for (; steps < settings.steps && simulation.step(); ++steps) {
     records.observe(steps, simulation.data());
+    most_contacts = std::max(most_contacts, simulation.data().ncon);
+    most_rows = std::max(most_rows, simulation.data().nefc);
     progress.advance("steps");
   }
   progress.clear();
@@ -116,7 +120,7 @@ std::map<int, std::string> choose_steps(const mjModel& model, const CaptureSetti
     while (chosen.contains(step)) step = (step + 1) % steps;
     chosen[step] = "evenly spaced";
   }
-  return chosen;
+  return {chosen, most_contacts, most_rows};
 }
 
 }  // namespace truestep

@@ -6,6 +6,8 @@
 
 namespace truestep {
 
+Arrays read_solver_options(const mjModel& model);
+
 // As float64, with the model's options, and without a sample axis. The constraints of `data` must be set up.
 Arrays read_solver_problem(const mjModel& model, const mjData& data);
 

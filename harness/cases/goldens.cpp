@@ -22,9 +22,7 @@ bool link_inputs(Golden& golden, const Stage& stage) {
 
 const Stage& known_stage(const std::string& name, const std::string& source) {
   if (const Stage* stage = find_stage(name)) return *stage;
-  std::vector<std::string> names;
-  for (const Stage* stage : all_stages()) names.push_back(stage->name());
-  throw InputError("{}: /{} is none of the stages {}", source, name, join(names, ", "));
+  throw InputError("{}: /{} is none of the stages {}", source, name, join(stage_names(), ", "));
 }
 
 void require_sound(const Golden& golden, const fs::path& path, const std::string& remedy) {

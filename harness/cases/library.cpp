@@ -32,6 +32,7 @@ Library::Library(const fs::path& root) : root_(root.empty() ? standard_root() : 
         throw InputError("{}: there is already a case named '{}'", manifest.string(), read.name);
       }
       read.golden = goldens() / (read.recipe.empty() ? "scenes" : "families") / (read.name + ".h5");
+      read.rollout_golden = goldens() / "rollouts" / (read.name + ".h5");
       cases_.push_back(std::move(read));
     }
   }

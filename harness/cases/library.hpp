@@ -13,9 +13,10 @@ struct Case {
   std::string name;
   std::string group;  // the manifest's name, which stands for all its cases
   std::string summary;
-  fs::path golden;
+  fs::path golden, rollout_golden;
   fs::path scene;  // empty for a family
   CaptureSettings capture;
+  int rollout_steps = 1000;     // that the reference follows a scene for, at most
   std::string recipe;           // empty for a scene
   bool beyond_float32 = false;  // it is no error if none of its samples can be judged
 };

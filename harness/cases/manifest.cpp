@@ -56,13 +56,15 @@ std::vector<Case> read_cases(const toml::table& table, const fs::path& path) {
               .beyond_float32 = read(table, "beyond_float32", false)};
   const auto seed = read<std::int64_t>(table, "seed", 0);
   if (!table.contains("generator")) {
-    require_known_keys(table, {"summary", "beyond_float32", "seed", "scene", "steps", "samples"});
+    require_known_keys(table, {"summary", "beyond_float32", "seed", "scene", "steps", "samples", "rollout_steps"});
     const CaptureSettings standard;
     common.scene = path.parent_path() / read<std::string>(table, "scene", common.name + ".xml");
     common.capture = {
         in_range(read<std::int64_t>(table, "steps", standard.steps), "steps", most),
         in_range(read<std::int64_t>(table, "samples", standard.samples), "samples", CaptureSettings::most_samples),
         seed};
+    common.rollout_steps = in_range(read<std::int64_t>(table, "rollout_steps", common.rollout_steps), "rollout_steps",
+                                    common.rollout_steps);
     return {common};
   }
   require_known_keys(table, {"summary", "beyond_float32", "seed", "generator", "sizes", "samples"});

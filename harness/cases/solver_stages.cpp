@@ -23,6 +23,8 @@ void add_solver_stages(Golden& golden, const std::vector<Arrays>& samples) {
 
 void add_linked_stages(Golden& golden) {
   for (const char* linked : {"dual-build", "dual-finish"}) golden.stages.try_emplace(linked);
+  if (!golden.stages.contains("dynamics")) return;
+  for (const char* linked : whole_step_stages) golden.stages.try_emplace(linked);
 }
 
 }  // namespace truestep

@@ -178,6 +178,7 @@ class Bench {
 ExitStatus bench_command(const Options& options) {
   std::vector<const Stage*> stages = all_stages();
   std::vector<std::string> names = options.names;
+  if (!names.empty() && names.front() == "step") return bench_step(options, {names.begin() + 1, names.end()});
   if (const Stage* stage = names.empty() ? nullptr : find_stage(names.front())) {
     stages = {stage};
     names.erase(names.begin());

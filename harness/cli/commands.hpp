@@ -3,6 +3,8 @@
 
 #include "harness/cases/library.hpp"
 #include "harness/regen/regeneration.hpp"
+#include "harness/rollout/rollout.hpp"
+#include "harness/verify/baseline.hpp"
 #include "harness/verify/verification.hpp"
 
 namespace truestep {
@@ -19,6 +21,10 @@ struct Options {
   std::vector<int> sizes{16, 27, 35, 64, 81, 126};
   std::vector<int> worlds;
   std::optional<int> repeats;
+  std::vector<std::string> pipelines{"fast"};
+
+  RolloutPlan rollout;  // as far as options of its own set it
+  std::optional<int> contacts, rows;
 
   [[nodiscard]] DeviceChoice chosen_device() const {
     DeviceChoice choice = choose_device(device);
@@ -34,6 +40,24 @@ ExitStatus baseline_command(const Options& options);
 ExitStatus regen_command(const Options& options);
 ExitStatus diff_command(const Options& options);
 ExitStatus bench_command(const Options& options);
+ExitStatus bench_step(const Options& options, const std::vector<std::string>& names);
+ExitStatus rollout_command(const Options& options);
+
+// The standard pipelines on the chosen scenes: judged for `--update`, and else only compared with their baselines.
+std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoice& device, Baselines& baselines);
+
+// A case's name has no dot and no slash, so no file can stand in for one by accident.
+inline bool names_a_file(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
+bool names_a_golden(const fs::path& path);
+
+struct NamedScenario {
+  Scenario scenario;
+  std::string arguments;  // that name it on the command line
+  fs::path envelope{};    // empty unless it is of the library
+  bool may_go_unjudged = false;
+};
+
+NamedScenario load_scenario(const std::string& name, const Options& options);
 
 // Cases of the library, goldens and models, by name or path. No names means the whole library.
 std::vector<Subject> load_subjects(const std::vector<std::string>& names, const Options& options);

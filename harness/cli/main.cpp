@@ -20,6 +20,7 @@ class Parser {
     app_.footer("Exit status: 0 everything held, 1 a check failed, 2 bad input or nothing checked, 3 no such device.");
     app_.require_subcommand(1);
     declare_checks();
+    declare_rollout();
     declare_goldens();
   }
 
@@ -67,17 +68,21 @@ class Parser {
     app.add_option("--seed", settings.seed, "Seed of a model's controls")->capture_default_str();
   }
 
-  void add_kernel_options(CLI::App& app) {
-    Verification& plan = options_.verification;
+  void add_device_options(CLI::App& app) {
     app.add_option("--device", options_.device, "auto, cuda[:N], hip[:N], emu32 or emu64")->capture_default_str();
-    app.add_option("--variant", plan.variants, "Variants by glob, with any tunables after colons; may be repeated")
-        ->type_name("GLOB")
-        ->allow_extra_args(false);
-    app.add_option("--fault", plan.fault, "Plant a fault (see: list faults)")->type_name("NAME");
-    app.add_option("--precision", plan.precision, "Only kernels of this many bits")->check(CLI::IsMember({32, 64}));
+    app.add_option("--fault", options_.verification.fault, "Plant a fault (see: list faults)")->type_name("NAME");
     app.add_option("--profile", options_.profile, "How the kernels were compiled")
         ->check(CLI::IsMember({"strict", "fast-math"}))
         ->capture_default_str();
+  }
+
+  void add_kernel_options(CLI::App& app) {
+    Verification& plan = options_.verification;
+    add_device_options(app);
+    app.add_option("--variant", plan.variants, "Variants by glob, with any tunables after colons; may be repeated")
+        ->type_name("GLOB")
+        ->allow_extra_args(false);
+    app.add_option("--precision", plan.precision, "Only kernels of this many bits")->check(CLI::IsMember({32, 64}));
   }
 
   void add_verdict_options(CLI::App& app) {
@@ -103,8 +108,9 @@ class Parser {
     add_verdict_options(baseline);
 
     CLI::App& bench = add("bench", "Time kernels, and check what they compute", bench_command);
-    bench.add_option("what", options_.names,
-                     "A stage, then any cases, goldens or models; generated systems or two scenes by default");
+    bench.add_option(
+        "what", options_.names,
+        "A stage or `step`, then any cases, goldens or models; generated systems or two scenes by default");
     add_kernel_options(bench);
     bench.add_option("--sizes", options_.sizes, "Dofs of the generated systems of hessian and cholesky")
         ->delimiter(',')
@@ -115,9 +121,47 @@ class Parser {
         ->delimiter(',')
         ->allow_extra_args(false)
         ->check(CLI::Range(1, static_cast<int>(limit::worlds)));
-    bench.add_option("--repeats", options_.repeats, "Timed calls; 21 on a GPU, 3 on the emulator")
+    bench
+        .add_option("--repeats", options_.repeats,
+                    "Timed calls: 21 on a GPU and 3 on the emulator; or steps: 1000 and 20")
         ->check(CLI::Range(1, 10000));
+    bench.add_option("--pipeline", options_.pipelines, "The pipeline of `step`; may be repeated")
+        ->allow_extra_args(false)
+        ->capture_default_str();
     add_capture_options(bench);
+  }
+
+  void declare_rollout() {
+    RolloutPlan& plan = options_.rollout;
+    const CLI::Range long_run(std::int64_t{1}, std::int64_t{1} << 40);
+    CLI::App& app = add("rollout", "Run the whole step many times, and judge its drift", rollout_command);
+    app.add_option("case", options_.names, "A scene of the library, its golden, or a model")->required()->expected(1);
+    app.add_option("--pipeline", plan.pipeline,
+                   "plain or fast, then any ,STAGE=VARIANT[:TUNABLE=VALUE], then any @DEVICE or @MODULE")
+        ->capture_default_str();
+    app.add_option("--against", plan.against, "Demand the bits of this pipeline, or of trace:FILE");
+    app.add_option("--steps", plan.steps, "Steps to run")->check(long_run)->capture_default_str();
+    app.add_option("--worlds", plan.worlds.count, "Worlds in the batch; 256 on a GPU and 8 on the emulator")
+        ->check(CLI::Range(1, static_cast<int>(limit::worlds)));
+    app.add_option("--first-world", plan.worlds.first, "The number of the batch's first world")
+        ->check(CLI::Range(0, most))
+        ->capture_default_str();
+    app.add_option("--seed", options_.capture.seed, "Seed of the worlds' velocities and controls")
+        ->capture_default_str();
+    app.add_option("--record", plan.record, "Write the run's hashes as a trace")->type_name("FILE");
+    app.add_option("--shadow", plan.shadowed, "World-steps that the reference judges, besides the flagged ones")
+        ->check(long_run)
+        ->capture_default_str();
+    app.add_flag("--hash-only", plan.hash_only, "Judge only the bits, NaN and full buffers");
+    app.add_flag("--keep-going", plan.keep_going, "Do not stop at a step that fails a bound");
+    app.add_option("--contacts", options_.contacts, "Room for contacts in each world")
+        ->check(CLI::Range(1, static_cast<int>(limit::contacts)));
+    app.add_option("--rows", options_.rows, "Room for rows in each world")
+        ->check(CLI::Range(1, static_cast<int>(limit::rows)));
+    app.add_option("--precision", options_.verification.precision, "The whole step is built in 32 bits")
+        ->check(CLI::IsMember({32}));
+    app.add_option("--junit", options_.junit, "Also write the results as JUnit XML")->type_name("FILE");
+    add_device_options(app);
   }
 
   void declare_goldens() {

@@ -10,13 +10,10 @@
 namespace truestep {
 namespace {
 
-// A case's name has no dot and no slash, so no file can stand in for one by accident.
-bool names_a_file(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
-
 Subject load_file(const fs::path& path, const CaptureSettings& settings) {
   require_file(path);
   Subject subject{.name = path.stem(), .arguments = shell_word(path)};
-  if (extension_of(path) == ".h5" || extension_of(path) == ".hdf5" || is_hdf5(path)) {
+  if (names_a_golden(path)) {
     subject.golden = load_golden(path);
     return subject;
   }
@@ -30,6 +27,10 @@ Subject load_file(const fs::path& path, const CaptureSettings& settings) {
 }
 
 }  // namespace
+
+bool names_a_golden(const fs::path& path) {
+  return extension_of(path) == ".h5" || extension_of(path) == ".hdf5" || is_hdf5(path);
+}
 
 std::vector<Subject> load_subjects(const std::vector<std::string>& names, const Options& options) {
   std::vector<std::string> patterns;

@@ -11,8 +11,11 @@ namespace {
 
 class VerifyRun {
  public:
-  explicit VerifyRun(const Options& options) : options_(options), plan_(options.verification) {
+  VerifyRun(const Options& options, bool with_rollouts) : options_(options), plan_(options.verification) {
     plan_.device = options.chosen_device();
+    if (with_rollouts)
+      std::erase_if(plan_.variants, [](const std::string& pattern) { return pattern.starts_with("step/"); });
+    const bool only_rollouts = plan_.variants.empty() && !options.verification.variants.empty();
     // A misspelt variant is reported before the goldens are made.
     for (const std::string& pattern : plan_.variants)
       static_cast<void>(plan_.device.load_module(false).select(pattern));
@@ -25,7 +28,13 @@ class VerifyRun {
       plan_.baseline_of = [this](const Outcome& one) {
         return may_have_baseline(one) ? baselines_->find(one) : nullptr;
       };
-    outcomes_ = verify(plan_, subjects_);
+    if (!only_rollouts) outcomes_ = verify(plan_, subjects_);
+  }
+
+  void add_rollouts() {
+    if (plan_.fault.empty() && plan_.precision != 64)
+      std::ranges::copy(baseline_rollouts(options_, plan_.device, *baselines_), std::back_inserter(outcomes_));
+    if (outcomes_.empty()) throw InputError("nothing to check: none of these cases is a scene with such a pipeline");
   }
 
   // A variant or a case without a usable baseline gets `otherwise`.
@@ -35,10 +44,7 @@ class VerifyRun {
       if (!has_baseline(outcome)) continue;
       const Measurement* recorded = baselines_->find(outcome);
       if (recorded == nullptr || recorded->inputs_hash != outcome.measurement->inputs_hash) {
-        const char* cause = recorded == nullptr ? "there is no baseline" : "the baseline is of other inputs";
-        outcome.results.push_back({.check = "baseline-bits",
-                                   .verdict = otherwise,
-                                   .reason = std::string(cause) + "; run: truestep baseline --update"});
+        outcome.results.push_back(without_baseline(recorded, otherwise));
         continue;
       }
       if (module.select(outcome.variant).front().claims(TRUESTEP_DEVICE_INVARIANT)) {
@@ -106,8 +112,8 @@ class VerifyRun {
         coverage += outcome.coverage;
         ++chosen;
       }
-      const int judged = coverage.judged;
-      const int beyond = coverage.seen() - judged;
+      const std::int64_t judged = coverage.judged;
+      const std::int64_t beyond = coverage.seen() - judged;
       const bool expected = beyond > 0 && subject.may_go_unjudged;
       anything = anything || judged > 0 || expected;
       if (judged == 0 && !expected && (beyond > 0 || (chosen > 0 && !options_.names.empty())))
@@ -130,7 +136,7 @@ class VerifyRun {
 }  // namespace
 
 ExitStatus verify_command(const Options& options) {
-  VerifyRun run(options);
+  VerifyRun run(options, false);
   run.compare_with_baselines(Verdict::skipped);
   return run.report();
 }
@@ -141,8 +147,9 @@ ExitStatus baseline_command(const Options& options) {
   }
   if (options.profile != "strict") throw InputError("only the strict profile has baselines");
   static_cast<void>(Library(options.library).select(options.names));
-  VerifyRun run(options);
+  VerifyRun run(options, true);
   if (!options.update) run.compare_with_baselines(Verdict::fail);
+  run.add_rollouts();
   const ExitStatus status = run.report();
   if (options.update && status == exit_held) run.update_baselines();
   if (options.update && status != exit_held) fmt::print("No baseline was written, because the run failed.\n");

@@ -5,7 +5,7 @@
 
 namespace truestep {
 
-Progress::Progress(std::string task, int total)
+Progress::Progress(std::string task, std::int64_t total)
     : task_(std::move(task)), total_(total), terminal_(isatty(STDERR_FILENO) != 0) {}
 
 void Progress::advance(const std::string& item) {

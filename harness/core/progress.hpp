@@ -8,7 +8,7 @@ namespace truestep {
 
 class Progress {
  public:
-  Progress(std::string task, int total);
+  Progress(std::string task, std::int64_t total);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { clear(); }
@@ -20,7 +20,7 @@ class Progress {
 
  private:
   std::string task_;
-  int total_, done_ = 0;
+  std::int64_t total_, done_ = 0;
   bool terminal_, visible_ = false;
   std::chrono::steady_clock::time_point shown_ = std::chrono::steady_clock::now();
 };

@@ -123,6 +123,13 @@ std::vector<Variant> Module::select(const std::vector<std::string>& patterns, co
   return selected;
 }
 
+Variant Module::instrument(const std::string& name) const {
+  for (const truestep_variant* one : std::span(abi_->instruments, abi_->instrument_count)) {
+    if (one->name == "instrument/" + name) return Variant(*one);
+  }
+  throw DeviceError("the {} module has no instrument/{}, so it cannot run a rollout", abi_->device_kind, name);
+}
+
 const truestep_fault& Module::fault(const std::string& name) const {
   std::vector<std::string> names;
   for (const truestep_fault* fault : faults()) {

@@ -63,6 +63,9 @@ class Module {
   // What any of the patterns selects, or all variants if there are none, among those of one stage.
   [[nodiscard]] std::vector<Variant> select(const std::vector<std::string>& patterns, const std::string& stage) const;
 
+  // Throws DeviceError if the module lacks instrument/NAME.
+  [[nodiscard]] Variant instrument(const std::string& name) const;
+
   // In any letter case. Throws InputError if there is none.
   [[nodiscard]] const truestep_fault& fault(const std::string& name) const;
 

@@ -15,11 +15,12 @@ const std::string workspace_name = "the workspace";
 Session::Session(const Device& device, const Stage& stage, const Variant& variant, const Arrays& inputs,
                  SessionOptions options)
     : device_(device), stage_(stage), variant_(variant), options_(std::move(options)), worlds_(sample_count(inputs)) {
+  Arrays constants;
   for (const Field& field : stage.inputs()) {
-    if (field.constant && inputs.contains(field.name)) constants_[field.name] = inputs.at(field.name)[0];
+    if (field.constant && inputs.contains(field.name)) constants[field.name] = inputs.at(field.name)[0];
   }
   for (const auto& [name, array] : inputs) {
-    if (constants_.contains(name)) continue;
+    if (constants.contains(name)) continue;
     add_slot(name, array.type() == Type::int32 ? Type::int32 : options_.precision, array.shape(), options_.gaps);
   }
   input_count_ = slots_.size();
@@ -31,13 +32,7 @@ Session::Session(const Device& device, const Stage& stage, const Variant& varian
   }
   array_count_ = slots_.size();
   if (!options_.active.empty()) add_slot(mask_name, Type::int32, {worlds_}, false);
-  create_instance();
-}
-
-Session::~Session() {
-  static_cast<void>(device_.runtime().synchronize(device_.stream()));
-  if (graph_ != nullptr) device_.runtime().release_graph(graph_);
-  variant_.abi().destroy(instance_);
+  create_instance(constants);
 }
 
 void Session::add_slot(const std::string& name, Type type, const Shape& shape, bool gaps) {
@@ -46,61 +41,28 @@ void Session::add_slot(const std::string& name, Type type, const Shape& shape, b
                       slots_.empty() ? 0 : slots_.back().end());
 }
 
-void Session::describe_arrays() {
-  arrays_.clear();
-  pointers_.clear();
-  for (std::size_t i = 0; i < array_count_; ++i) arrays_.push_back(slots_[i].describe(buffer_.get()));
-  for (const truestep_array& array : arrays_) pointers_.push_back(&array);
-  call_.array_count = static_cast<std::int32_t>(pointers_.size());
-  call_.arrays = pointers_.data();
+std::vector<truestep_array> Session::describe_arrays() const {
+  std::vector<truestep_array> arrays(array_count_);
+  for (std::size_t i = 0; i < array_count_; ++i) arrays[i] = slots_[i].describe(buffer_.get());
+  return arrays;
 }
 
-void Session::create_instance() {
-  const truestep_variant& abi = variant_.abi();
-  const bool faulty = options_.fault != nullptr && holds_fault(variant_, *options_.fault);
-  describe_arrays();
-  std::vector<truestep_array> constants;
-  std::vector<const truestep_array*> constant_pointers;
-  constants.reserve(constants_.size());
-  for (const auto& [name, values] : constants_) {
-    constant_pointers.push_back(&constants.emplace_back(truestep_array{sizeof(truestep_array),
-                                                                       name.c_str(),
-                                                                       values.bytes().data(),
-                                                                       TRUESTEP_INT32,
-                                                                       static_cast<std::int32_t>(values.shape().size()),
-                                                                       {static_cast<std::int64_t>(values.size())},
-                                                                       {1}}));
-  }
-  truestep_problem problem{.struct_size = sizeof(truestep_problem),
-                           .worlds = worlds_,
-                           .precision = static_cast<std::int32_t>(options_.precision),
-                           .array_count = call_.array_count,
-                           .arrays = call_.arrays,
-                           .tunables = variant_.tunable_values().data(),
-                           .shared_bytes = device_.info().shared_bytes,
-                           .fault = faulty ? options_.fault->name : nullptr,
-                           .constant_count = static_cast<std::int32_t>(constants.size()),
-                           .constants = constant_pointers.data()};
-  if (const char* reason = abi.declines(&abi, &problem)) throw Declined(reason);
-  std::size_t workspace_bytes = 0;
-  throw_if_failed(abi.workspace_bytes(&abi, &problem, &workspace_bytes));
-  add_slot(workspace_name, Type::int32, {1, static_cast<std::int64_t>((workspace_bytes + 3) / 4)}, false);
-
+void Session::create_instance(const Arrays& constants) {
+  instance_.emplace(device_, variant_, InstancePlan{worlds_, options_.precision, options_.fault, constants},
+                    describe_arrays());
+  add_slot(workspace_name, Type::int32, {1, static_cast<std::int64_t>((instance_->workspace_bytes() + 3) / 4)}, false);
   buffer_ = device_.allocate(slots_.back().end());
-  describe_arrays();
-  problem.arrays = call_.arrays;
-  call_.workspace = slots_.back().describe(buffer_.get()).data;
-  call_.stream = device_.stream();
 
   expected_.resize(slots_.back().end());
   poison(expected_, Poison::guard);
   for (std::size_t i = input_count_; i < slots_.size(); ++i) slots_[i].poison_values(expected_.data());
+  const std::int32_t* active = nullptr;
   if (!options_.active.empty()) {
-    void* mask = slot(mask_name).describe(expected_.data()).data;
-    std::memcpy(mask, options_.active.data(), worlds_ * sizeof(std::int32_t));
-    call_.active = static_cast<std::int32_t*>(slot(mask_name).describe(buffer_.get()).data);
+    std::memcpy(slot(mask_name).describe(expected_.data()).data, options_.active.data(),
+                worlds_ * sizeof(std::int32_t));
+    active = static_cast<std::int32_t*>(slot(mask_name).describe(buffer_.get()).data);
   }
-  throw_if_failed(abi.create(&abi, &problem, &instance_));
+  instance_->create(describe_arrays(), slots_.back().describe(buffer_.get()).data, active);
 }
 
 const Slot& Session::slot(const std::string& name) const {
@@ -133,22 +95,9 @@ void Session::reload(const std::string& output) {
   device_.copy(buffer_.get() + place.begin(), &expected_[place.begin()], place.end() - place.begin());
 }
 
-void Session::reset() { throw_if_failed(variant_.abi().reset(instance_, &call_)); }
-
-void Session::enqueue() { throw_if_failed(variant_.abi().enqueue(instance_, &call_)); }
-
 void Session::replay() {
-  const truestep_runtime& runtime = device_.runtime();
-  if (graph_ == nullptr) {
-    throw_if_failed(runtime.begin_capture(device_.stream()));
-    const char* refused = variant_.abi().enqueue(instance_, &call_);
-    // The capture has to end whatever happened, and that replaces the message.
-    const std::string refusal = refused != nullptr ? refused : "";
-    const char* failed = runtime.end_capture(device_.stream(), &graph_);
-    if (refused != nullptr) throw KernelError("a graph cannot record its enqueue: " + refusal);
-    throw_if_failed(failed);
-  }
-  throw_if_failed(runtime.replay(device_.stream(), graph_));
+  if (!graph_) graph_.emplace(device_, [&] { enqueue(); });
+  graph_->replay();
 }
 
 Arrays Session::collect() {
@@ -188,13 +137,10 @@ Array Session::peek(const std::string& output) {
 }
 
 void Session::save_and_restore() {
-  const truestep_variant& abi = variant_.abi();
-  if (abi.state_bytes == nullptr) throw KernelError("it is stateful, but cannot save its state");
-  std::vector<std::byte> state(abi.state_bytes(instance_));
-  throw_if_failed(abi.save_state(instance_, &call_, state.data()));
+  const std::vector<std::byte> state = instance_->save_state();
   slots_.back().poison_values(expected_.data());
   reload(workspace_name);
-  throw_if_failed(abi.restore_state(instance_, &call_, state.data()));
+  instance_->restore_state(state);
 }
 
 }  // namespace truestep

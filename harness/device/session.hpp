@@ -1,7 +1,7 @@
 // One instance of a variant on a device, with every array in one guarded buffer that the host mirrors.
 #pragma once
 
-#include "harness/device/device.hpp"
+#include "harness/device/instance.hpp"
 #include "harness/device/slot.hpp"
 #include "harness/stages/stage.hpp"
 
@@ -15,11 +15,6 @@ struct SessionOptions {
   std::vector<std::int32_t> active{};  // empty means all worlds, and no mask
 };
 
-// The variant does not take the problem.
-struct Declined : std::runtime_error {
-  using std::runtime_error::runtime_error;
-};
-
 // Everything here throws KernelError when the variant or the device reports one.
 class Session {
  public:
@@ -28,15 +23,14 @@ class Session {
           SessionOptions options);
   Session(const Session&) = delete;
   Session& operator=(const Session&) = delete;
-  ~Session();
 
   // Sends the inputs, and poisons every output that the variant does not keep. Call it before anything else.
   void load(const Arrays& inputs);
   // Puts one output back as `load` left it.
   void reload(const std::string& output);
 
-  void reset();
-  void enqueue();
+  void reset() const { instance_->reset(); }
+  void enqueue() const { instance_->enqueue(); }
   // The first call records `enqueue` as a graph.
   void replay();
 
@@ -54,10 +48,10 @@ class Session {
 
  private:
   void add_slot(const std::string& name, Type type, const Shape& shape, bool gaps);
-  void create_instance();
+  void create_instance(const Arrays& constants);
   [[nodiscard]] const Slot& slot(const std::string& name) const;
   [[nodiscard]] std::vector<std::string> outputs() const;
-  void describe_arrays();
+  [[nodiscard]] std::vector<truestep_array> describe_arrays() const;
   void find_trespass();
 
   const Device& device_;
@@ -66,17 +60,13 @@ class Session {
   SessionOptions options_;
   int worlds_;
 
-  Arrays constants_;
   std::vector<Slot> slots_;  // inputs, outputs, the mask, the workspace
   std::size_t input_count_ = 0, array_count_ = 0;
-  std::vector<truestep_array> arrays_;
-  std::vector<const truestep_array*> pointers_;
-  truestep_call call_{.struct_size = sizeof(truestep_call)};
 
   std::shared_ptr<std::byte> buffer_;
   std::vector<std::byte> expected_, found_;
-  void* instance_ = nullptr;
-  void* graph_ = nullptr;
+  std::optional<Instance> instance_;
+  std::optional<Graph> graph_;
   std::string trespass_;
 };
 

@@ -110,6 +110,7 @@ std::string Change::line() const {
 
 std::vector<Change> find_changes(const Golden& before, const Golden& after) {
   std::vector<Change> changes;
+  compare_group("start", "in", before.start, after.start, {"start", {}}, changes);
   for (const std::string& stage : keys_of(before.stages, after.stages)) {
     if (!before.stages.contains(stage) || !after.stages.contains(stage)) {
       changes.push_back({stage, "*", before.stages.contains(stage) ? "the stage was removed" : "the stage was added"});

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/cases/goldens.hpp"
+#include "harness/rollout/envelope.hpp"
 #include "harness/stages/dual.hpp"
 
 namespace truestep {
@@ -33,7 +34,8 @@ std::string why_inputs_are_unusable(const Golden& stored, const Case& of) {
   if (of.recipe.empty()) {
     for (const Stage* stage : all_stages()) {
       const bool left_out =
-          (stage->name() == "dual-build" || stage->name() == "noslip") && dual_samples(stored).empty();
+          ((stage->name() == "dual-build" || stage->name() == "noslip") && dual_samples(stored).empty()) ||
+          (std::ranges::count(whole_step_stages, stage->name()) > 0 && !stored.unsupported().empty());
       if (!stored.stages.contains(stage->name()) && !left_out) return "it lacks the stage " + stage->name();
     }
   }
@@ -47,9 +49,7 @@ std::string why_content_differs(const Golden& stored, const Golden& fresh) {
   return "";
 }
 
-}  // namespace
-
-Regeneration regenerate(const Case& of, const RegenOptions& options) {
+Regeneration regenerate_stages(const Case& of, const RegenOptions& options) {
   Regeneration result;
   const std::optional<Golden> stored = read_stored(of, options.recapture, result.cause);
   if (stored) result.cause = why_inputs_are_unusable(*stored, of);
@@ -68,13 +68,52 @@ Regeneration regenerate(const Case& of, const RegenOptions& options) {
   return result;
 }
 
+// It follows from the stages' golden, so one that cannot be read is simply made again.
+void regenerate_rollout(const Case& of, const RegenOptions& options, Regeneration& result) {
+  const Golden source = open_golden(of.golden);
+  if (source.start.empty()) return;
+  const Scenario scenario(of.name, source);
+  const Golden fresh = Envelope::compute(scenario, 0, Envelope::worlds, of.rollout_steps).to_golden(scenario);
+  std::string cause = "it has no rollout golden that can be read";
+  try {
+    Golden stored = read_golden_file(of.rollout_golden);
+    const bool same =
+        stored.content_hash() == fresh.content_hash() && stored.recorded_content_hash == fresh.content_hash();
+    if (same && stored.provenance["scenario"] == scenario.hash()) return;
+    cause = "its reference rollout is not the stored one";
+    for (const auto& [name, values] : fresh.stages.at("rollout").truth) {
+      if (stored.stages["rollout"].truth[name] != values)
+        result.changes.push_back({"rollout", "truth/" + name, "moved"});
+    }
+  } catch (const NewerFormat&) {
+    throw;
+  } catch (const InputError&) {
+    // The cause says so.
+  }
+  if (result.cause.empty()) result.cause = cause;
+  if (options.check) return;
+  fs::create_directories(of.rollout_golden.parent_path());
+  write_golden_file(of.rollout_golden, fresh);
+}
+
+}  // namespace
+
+Regeneration regenerate(const Case& of, const RegenOptions& options) {
+  Regeneration result = regenerate_stages(of, options);
+  if (!of.scene.empty() && (result.cause.empty() || !options.check)) regenerate_rollout(of, options, result);
+  return result;
+}
+
 std::vector<fs::path> orphans(const Library& library) {
   if (!fs::is_directory(library.goldens())) return {};
   std::set<fs::path> found;
   for (const auto& entry : fs::recursive_directory_iterator(library.goldens())) {
     if (extension_of(entry.path()) == ".h5") found.insert(entry.path());
   }
-  for (const Case& known : library.cases()) found.erase(known.golden);
+  for (const Case& known : library.cases()) {
+    found.erase(known.golden);
+    found.erase(known.rollout_golden);
+  }
   return {found.begin(), found.end()};
 }
 

@@ -12,7 +12,8 @@ constexpr int failures_shown_per_check = 2;
 
 // The outcomes of one variant in one precision, added up.
 struct Tally {
-  int samples = 0, failed_cases = 0;
+  std::int64_t samples = 0;
+  int failed_cases = 0;
   Coverage coverage;
   double worst_ratio = -1;
   std::string worst_case;
@@ -31,7 +32,7 @@ struct Tally {
     }
   }
 
-  [[nodiscard]] int skipped() const { return samples - coverage.seen(); }
+  [[nodiscard]] std::int64_t skipped() const { return samples - coverage.seen(); }
 
   [[nodiscard]] std::string also_held() const {
     std::vector<std::string> held;
@@ -66,17 +67,18 @@ void print_failures(const std::vector<const Outcome*>& outcomes, bool verbose) {
 
 std::string describe_failure(const Outcome& outcome, const Result& result) {
   return fmt::format("FAIL {} (float{}) on {}{}, check {}: {}\n  repeat: {}", outcome.variant, outcome.precision,
-                     outcome.case_name, result.sample ? fmt::format(", sample {}", *result.sample) : "", result.check,
-                     join(split(result.reason, '\n'), "\n  "), outcome.command_for(result));
+                     outcome.case_name, result.place(), result.check, join(split(result.reason, '\n'), "\n  "),
+                     outcome.command_for(result));
 }
 
 std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& outcomes) {
   std::vector<std::vector<const Outcome*>> groups;
-  for (const Stage* stage : all_stages()) {
+  std::vector<std::string> stages = stage_names();
+  stages.emplace_back("step");
+  for (const std::string& stage : stages) {
     std::map<std::pair<std::string, int>, std::vector<const Outcome*>> of_stage;
     for (const Outcome& outcome : outcomes) {
-      if (stage_of(outcome.variant) == stage->name())
-        of_stage[{outcome.variant, outcome.precision}].push_back(&outcome);
+      if (stage_of(outcome.variant) == stage) of_stage[{outcome.variant, outcome.precision}].push_back(&outcome);
     }
     for (auto& [key, group] : of_stage) groups.push_back(std::move(group));
   }
@@ -112,7 +114,7 @@ void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& de
   if (!verbose && skips.size() > skips_shown)
     fmt::print("  and {} more; --verbose shows them\n", skips.size() - skips_shown);
 
-  const auto share = [&](int count) { return 100.0 * count / total.samples; };
+  const auto share = [&](std::int64_t count) { return 100.0 * count / total.samples; };
   fmt::print("\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32, {:.1f}% unconverged and {:.1f}% skipped.\n",
              total.samples, share(total.coverage.judged), share(total.coverage.beyond_float32),
              share(total.coverage.unconverged), share(total.skipped()));

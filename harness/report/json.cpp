@@ -14,7 +14,7 @@ void write_json(const fs::path& path, const DeviceChoice* device, const Json& bo
 
 Json results_as_json(const std::vector<Outcome>& outcomes, const std::string& profile) {
   Json results = Json::array();
-  int samples = 0;
+  std::int64_t samples = 0;
   Coverage total;
   Json runs = Json::array();
   for (const Outcome& outcome : outcomes) {

@@ -11,7 +11,7 @@ namespace {
 
 using reference::Exact;
 
-Finding compare_output(const Arrays& sample, const std::string& name, const Array& output, const Array& expected,
+Finding compare_finish(const Arrays& sample, const std::string& name, const Array& output, const Array& expected,
                        Type precision) {
   const reference::Rounding rounding = rounding_of(precision);
   const WideMatrix columns = jacobian_of<Wide>(sample).transpose();
@@ -90,13 +90,13 @@ class DualFinish final : public Stage {
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
     std::vector<Finding> findings;
     for (const auto& [name, value] : trial.outputs.front())
-      findings.push_back(compare_output(trial.inputs.front(), name, value, trial.truth.at(name), trial.precision));
+      findings.push_back(compare_finish(trial.inputs.front(), name, value, trial.truth.at(name), trial.precision));
     return findings;
   }
 
   [[nodiscard]] std::optional<double> distance(const Arrays& sample, const std::string& name, const Array& before,
                                                const Array& after) const override {
-    return compare_output(sample, name, after, before, Type::float32).ratio;
+    return compare_finish(sample, name, after, before, Type::float32).ratio;
   }
 };
 

@@ -190,9 +190,8 @@ class MassFactor final : public Stage {
           judge.judge_awake(trial.truth.at("breakdown").get(tree) == 0, of_trees);
         }
       }
-      std::map<std::string, std::vector<Finding>> by_check;
-      for (const Finding& finding : of_trees) by_check[finding.check].push_back(finding);
-      for (const auto& [check, all] : by_check) findings.emplace_back(worst_of(all)).call = static_cast<int>(call);
+      for (const Finding& worst : worst_of_each_check(of_trees))
+        findings.emplace_back(worst).call = static_cast<int>(call);
     }
     return findings;
   }

@@ -53,6 +53,15 @@ Finding worst_of(const std::vector<Finding>& findings) {
                            [&](const Finding& a, const Finding& b) { return rank(a) < rank(b); });
 }
 
+std::vector<Finding> worst_of_each_check(const std::vector<Finding>& findings) {
+  std::map<std::string, std::vector<Finding>> by_check;
+  for (const Finding& finding : findings) by_check[finding.check].push_back(finding);
+  std::vector<Finding> worst;
+  worst.reserve(by_check.size());
+  for (const auto& [check, all] : by_check) worst.push_back(worst_of(all));
+  return worst;
+}
+
 std::optional<Finding> find_non_finite(const std::string& check, const std::string& name, const Array& output) {
   std::size_t first = output.size();
   std::size_t count = 0;

@@ -66,6 +66,7 @@ Finding compare_entries(const std::string& check, const std::function<std::strin
 
 // There must be one.
 Finding worst_of(const std::vector<Finding>& findings);
+std::vector<Finding> worst_of_each_check(const std::vector<Finding>& findings);
 
 // Fails if an entry is not finite, and says whether it was ever written.
 std::optional<Finding> find_non_finite(const std::string& check, const std::string& name, const Array& output);

@@ -90,6 +90,8 @@ class Noslip final : public Stage {
     return script;
   }
 
+  [[nodiscard]] bool needs_further_calls() const override { return true; }
+
   void poison_padding(Arrays& call) const override { poison_unused_rows(call); }
 
   [[nodiscard]] Arrays truth(const Arrays& sample) const override {

@@ -7,7 +7,7 @@ namespace truestep {
 namespace {
 
 // Returns the number of its rows.
-int check_cone(const Arrays& sample, int row, int nefc) {
+int check_cone_block(const Arrays& sample, int row, int nefc) {
   for (const char* name : {"efc_id", "contact_dim", "contact_efc_address", "contact_H"}) {
     if (!sample.contains(name)) throw InputError("{} is missing, though row {} is in the cone state", name, row);
   }
@@ -72,7 +72,7 @@ void check_rows(const Arrays& sample) {
       throw InputError("efc_state[{}] is {}, and should be from 0 to 4", row, state[row]);
     }
   }
-  for (int row = 0; row < nefc;) row += state[row] == zone::cone ? check_cone(sample, row, nefc) : 1;
+  for (int row = 0; row < nefc;) row += state[row] == zone::cone ? check_cone_block(sample, row, nefc) : 1;
 }
 
 void poison_unused_rows(Arrays& call) {

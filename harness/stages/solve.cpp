@@ -68,6 +68,26 @@ void check_cones(const Arrays& sample) {
   }
 }
 
+// Where M is not positive definite, the certificate is −1 and the rest is 0.
+template <class Real>
+Arrays minimiser_in(const Arrays& sample) {
+  const auto problem = constraint_problem<Real>(sample);
+  reference::Vector<Real> qacc = reference::Vector<Real>::Zero(problem.qfrc_smooth.size());
+  reference::Vector<Real> force = reference::Vector<Real>::Zero(problem.D.size());
+  double certificate = -1;
+  if (const auto of_M = reference::factor(problem.M.dense)) {
+    // Doubles find the active set, which leaves few of the costly iterations.
+    const auto rough = reference::minimise<double>(constraint_problem<double>(sample), qacc.template cast<double>());
+    qacc = reference::minimise<Real>(problem, rough.allFinite() ? rough.template cast<Real>().eval() : qacc);
+    force = problem.forces(problem.residuals(qacc));
+    certificate = static_cast<double>(reference::certificate(problem, *of_M, qacc));
+  }
+  return {{"qacc", to_array(qacc, Type::float64)},
+          {"efc_force", to_padded_array<Real>(force, Type::float64, sample.at("efc_D").shape())},
+          {"qfrc_constraint", to_array(problem.J.transposed_times(force), Type::float64)},
+          {"certificate", filled(Type::float64, {}, certificate)}};
+}
+
 class Solve final : public Stage {
  public:
   [[nodiscard]] std::string name() const override { return "solve"; }
@@ -135,29 +155,17 @@ class Solve final : public Stage {
   [[nodiscard]] Script script(const StageData& data, const Abilities& abilities) const override {
     return solve_script(data, abilities);
   }
+  [[nodiscard]] bool needs_further_calls() const override { return true; }
+  [[nodiscard]] Script shadow_script(const StageData& data, const Abilities& abilities) const override {
+    return solve_gates(data, abilities);
+  }
   [[nodiscard]] Arrays single_call(const Arrays& in, const Abilities& abilities) const override {
     return solve_as_shipped(in, abilities);
   }
   void poison_padding(Arrays& call) const override { poison_unused_rows(call); }
 
-  // Where M is not positive definite, the certificate is −1 and the rest is 0.
-  [[nodiscard]] Arrays truth(const Arrays& sample) const override {
-    const auto problem = constraint_problem<Exact>(sample);
-    reference::Vector<Exact> qacc = reference::Vector<Exact>::Zero(problem.qfrc_smooth.size());
-    reference::Vector<Exact> force = reference::Vector<Exact>::Zero(problem.D.size());
-    double certificate = -1;
-    if (const auto of_M = reference::factor(problem.M.dense)) {
-      // Doubles find the active set, which leaves few of the costly iterations.
-      const auto rough = reference::minimise<double>(constraint_problem<double>(sample), qacc.cast<double>());
-      qacc = reference::minimise<Exact>(problem, rough.allFinite() ? rough.cast<Exact>().eval() : qacc);
-      force = problem.forces(problem.residuals(qacc));
-      certificate = static_cast<double>(reference::certificate(problem, *of_M, qacc));
-    }
-    return {{"qacc", to_array(qacc, Type::float64)},
-            {"efc_force", to_padded_array<Exact>(force, Type::float64, sample.at("efc_D").shape())},
-            {"qfrc_constraint", to_array(problem.J.transposed_times(force), Type::float64)},
-            {"certificate", filled(Type::float64, {}, certificate)}};
-  }
+  [[nodiscard]] Arrays truth(const Arrays& sample) const override { return minimiser_in<Exact>(sample); }
+  [[nodiscard]] Arrays truth_for_judge(const Arrays& sample) const override { return minimiser_in<Wide>(sample); }
 
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override { return judge_solve(trial); }
 

@@ -136,6 +136,10 @@ class SolveJudge {
       finding.reason = describe_miss(own, error, bound, floor, of_twin);
       if (finding.verdict == Verdict::unconverged) finding.ratio.reset();
     }
+    if (polished && finding.verdict != Verdict::unconverged && !problem_.constraints.empty()) {
+      const auto [first, second] = yardstick_.signed_errors(own.qacc);
+      finding.leans = {static_cast<double>(first / floor), static_cast<double>(second / floor)};
+    }
     findings_.push_back(finding);
     if (finding.verdict == Verdict::pass) add(judge_forces(own, trial_.truth, bound));
   }

@@ -59,6 +59,22 @@ Array starts_within_one_step(const StageData& data) {
       .at("start");
 }
 
+void add_polish(Script& script, Arrays call, std::size_t shipped) {
+  call = with_each(with(call, "tolerance", 0), "iterations", call.at("solver"),
+                   [](int used) { return used == solver::cg ? cg_polish : newton_polish; });
+  script.calls.push_back({solve_call::polished, [call, shipped](const std::vector<Arrays>& outputs) {
+                            Arrays restart = call;
+                            restart["qacc_warmstart"] = outputs[shipped].at("qacc").converted(Type::float32);
+                            return restart;
+                          }});
+}
+
+void add_one_step(Script& script, Arrays call, const StageData& data) {
+  call = to_the_end(with(call, "solver", solver::newton), 1);
+  call["qacc_warmstart"] = starts_within_one_step(data);
+  script.add(solve_call::one_step, call);
+}
+
 // From a cold start, where the gradient is large. Two calls make one probe, so they need the same bits on a repeat.
 void add_probes(Script& script, Arrays call, const Abilities& abilities) {
   for (const char* output : {"grad", "Mgrad", "search", "alpha"}) {
@@ -87,6 +103,16 @@ Arrays solve_as_shipped(const Arrays& in, const Abilities& abilities) {
   return with_constants(call, solvers, 0);
 }
 
+Script solve_gates(const StageData& data, const Abilities& abilities) {
+  const bool newton = integers(data.in, "solver")[0] == solver::newton;
+  const Arrays call = with(solve_as_shipped(data.in, abilities), "most_iterations", newton ? newton_polish : cg_polish);
+  Script script;
+  script.add(solve_call::shipped, data.in);
+  add_polish(script, call, 0);
+  if (newton) add_one_step(script, call, data);
+  return script;
+}
+
 Script solve_script(const StageData& data, const Abilities& abilities) {
   const auto takes = [&](int wanted) { return abilities.takes("solver", wanted, solver::newton); };
   const int solvers = (takes(solver::cg) ? 1 << solver::cg : 0) | (takes(solver::newton) ? 1 << solver::newton : 0);
@@ -102,19 +128,9 @@ Script solve_script(const StageData& data, const Abilities& abilities) {
   for (std::size_t i = 0; i < shipped.size(); ++i) {
     Arrays call = adapted(own, abilities);
     call["solver"] = shipped[i].at("solver");
-    call = with_each(with(call, "tolerance", 0), "iterations", call.at("solver"),
-                     [](int used) { return used == solver::cg ? cg_polish : newton_polish; });
-    script.calls.push_back({solve_call::polished, [call, i](const std::vector<Arrays>& outputs) {
-                              Arrays restart = call;
-                              restart["qacc_warmstart"] = outputs[i].at("qacc").converted(Type::float32);
-                              return restart;
-                            }});
+    add_polish(script, call, i);
   }
-  if (takes(solver::newton)) {
-    Arrays call = to_the_end(with(adapted(own, abilities), "solver", solver::newton), 1);
-    call["qacc_warmstart"] = starts_within_one_step(data);
-    script.add(solve_call::one_step, call);
-  }
+  if (takes(solver::newton)) add_one_step(script, adapted(own, abilities), data);
   if (!abilities.claims(TRUESTEP_REPEATABLE) || abilities.operand("solver_niter") == nullptr) return script;
 
   script.calls.push_back({solve_call::tight_cap, [call = shipped.front()](const std::vector<Arrays>& outputs) {

@@ -18,4 +18,7 @@ inline const std::string rough_iteration = "one iteration with a rough search";
 Arrays solve_as_shipped(const Arrays& in, const Abilities& abilities);
 Script solve_script(const StageData& data, const Abilities& abilities);
 
+// Only the calls of the three gates, with options that the variant takes.
+Script solve_gates(const StageData& data, const Abilities& abilities);
+
 }  // namespace truestep

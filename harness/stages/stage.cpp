@@ -6,6 +6,11 @@
 
 namespace truestep {
 
+const Stage& dynamics_stage();
+const Stage& collision_stage();
+const Stage& contact_sort_stage();
+const Stage& rows_stage();
+const Stage& integrate_stage();
 const Stage& mass_factor_stage();
 const Stage& mass_solve_stage();
 const Stage& hessian_stage();
@@ -16,10 +21,17 @@ const Stage& noslip_stage();
 const Stage& dual_finish_stage();
 
 const std::vector<const Stage*>& all_stages() {
-  static const std::vector<const Stage*> stages{&mass_factor_stage(), &mass_solve_stage(), &hessian_stage(),
-                                                &cholesky_stage(),    &solve_stage(),      &dual_build_stage(),
-                                                &noslip_stage(),      &dual_finish_stage()};
+  static const std::vector<const Stage*> stages{
+      &dynamics_stage(), &mass_factor_stage(), &mass_solve_stage(), &collision_stage(), &contact_sort_stage(),
+      &rows_stage(),     &hessian_stage(),     &cholesky_stage(),   &solve_stage(),     &dual_build_stage(),
+      &noslip_stage(),   &dual_finish_stage(), &integrate_stage()};
   return stages;
+}
+
+std::vector<std::string> stage_names() {
+  std::vector<std::string> names;
+  for (const Stage* stage : all_stages()) names.push_back(stage->name());
+  return names;
 }
 
 Script Stage::script(const StageData& data, const Abilities& abilities) const {

@@ -1,6 +1,7 @@
 // A stage as the harness sees it: its arrays, its truth and its acceptance rule.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "harness/stages/script.hpp"
@@ -21,7 +22,7 @@ struct Field {
   bool optional = false;
   bool varies = false;        // an input that changes along a path
   bool intermediate = false;  // an output that is only a means to the others
-  bool constant = false;      // an integer input that all samples share, and that a variant gets on the host
+  bool constant = false;      // an input that all samples share, and that a variant gets on the host
   bool setting = false;       // a scalar input that a file may give once for all samples
 };
 
@@ -45,6 +46,7 @@ struct Finding {
   double typical_ratio = 0;       // their root mean square, which is steadier
   std::string reason{};
   int call = 0;
+  std::optional<std::array<double, 2>> leans{};  // signed errors for the test of bias, in units of the floor
 };
 
 // Methods that take `sample` get arrays without the sample axis.
@@ -83,13 +85,26 @@ class Stage {
   [[nodiscard]] virtual Arrays truth(const Arrays& sample) const = 0;
   [[nodiscard]] virtual std::vector<Finding> judge(const Trial& trial) const = 0;
 
+  // For a step of a rollout: as much of the truth as the judge needs, as cheaply as it can be had.
+  [[nodiscard]] virtual Arrays truth_for_judge(const Arrays& sample) const { return truth(sample); }
+
+  // The calls that judge steps of a rollout, if the rollout's own are not enough. The first stands for those.
+  [[nodiscard]] virtual bool needs_further_calls() const { return false; }
+  [[nodiscard]] virtual Script shadow_script(const StageData& data, const Abilities& abilities) const {
+    return script(data, abilities);
+  }
+
   // How far two float32 results for one sample's inputs are apart, in units of the bound. Empty if `name` has none.
   [[nodiscard]] virtual std::optional<double> distance(const Arrays& sample, const std::string& name,
                                                        const Array& before, const Array& after) const = 0;
 };
 
+// These need the model, and take only some features of MuJoCo.
+inline constexpr std::array whole_step_stages{"dynamics", "collision", "contact-sort", "rows", "integrate"};
+
 // In the order of a step.
 const std::vector<const Stage*>& all_stages();
+std::vector<std::string> stage_names();
 const Stage* find_stage(const std::string& name);
 
 // "hessian" of "hessian/serial".

@@ -11,7 +11,7 @@
 namespace truestep {
 namespace {
 
-constexpr std::int64_t longest_path = 256;
+constexpr std::int64_t longest_path = 256, most_of_a_list = 65536;
 
 const Extents limits{{"samples", limit::worlds},
                      {"calls", longest_path},
@@ -19,6 +19,17 @@ const Extents limits{{"samples", limit::worlds},
                      {"rows", limit::rows},
                      {"contacts", limit::contacts},
                      {"trees", limit::dofs},
+                     {"ntree", limit::dofs},
+                     {"njnt", limit::dofs},
+                     {"nq", 2 * limit::dofs},
+                     {"nbody", limit::bodies},
+                     {"nmocap", limit::bodies},
+                     {"ngeom", limit::geoms},
+                     {"nsite", most_of_a_list},
+                     {"npair", most_of_a_list},
+                     {"nexclude", most_of_a_list},
+                     {"neq", limit::rows},
+                     {"nu", most_of_a_list},
                      {"nC", limit::dofs*(limit::dofs + 1) / 2},
                      {"blocks", limit::dofs* dense_tree_limit}};
 
@@ -100,12 +111,21 @@ Extents extents_of(const Stage& stage, const Arrays& in) {
     for (const auto& [axis, length] : extents_of_forest(sample_of(in, 0))) extents[axis] = length;
     check_fields(stage.inputs(), in, Type::float32, extents);
   }
+  for (const auto& [capacity, axis] : {std::pair("nconmax", "contacts"), std::pair("njmax", "rows")}) {
+    if (!in.contains(capacity)) continue;
+    require_range(in, capacity, 1, static_cast<double>(limits.at(axis)));
+    extents[axis] = static_cast<std::int64_t>(in.at(capacity).get(0));
+  }
   return extents;
 }
 
 Shape shape_of(const Field& field, const Extents& extents) {
   Shape shape{extents.at("samples")};
-  for (const std::string& axis : field.axes) shape.push_back(extents.at(axis));
+  for (const std::string& axis : field.axes) {
+    // An output has one entry even of something that the model has none of.
+    const std::int64_t otherwise = limits.contains(axis) ? 1 : std::stoi(axis);
+    shape.push_back(extents.contains(axis) ? extents.at(axis) : otherwise);
+  }
   return shape;
 }
 

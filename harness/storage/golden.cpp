@@ -12,6 +12,7 @@ const std::map<std::string, Arrays StageData::*> groups{
 
 Arrays by_path(const Golden& golden, std::initializer_list<const char*> wanted) {
   Arrays arrays;
+  for (const auto& [name, array] : golden.start) arrays["/start/" + name] = array;
   for (const auto& [stage, data] : golden.stages) {
     for (const char* group : wanted) {
       for (const auto& [name, array] : data.*groups.at(group))
@@ -33,6 +34,10 @@ std::string Golden::inputs_hash() const { return hash_arrays(by_path(*this, {"in
 
 std::string Golden::recipe() const { return provenance.contains("recipe") ? provenance.at("recipe") : ""; }
 
+std::string Golden::unsupported() const {
+  return provenance.contains("unsupported") ? provenance.at("unsupported") : "";
+}
+
 Golden read_golden_file(const fs::path& path) {
   Hdf5Content content = read_hdf5(path);
   if (content.integers["format_version"] > golden_format_version) {
@@ -42,6 +47,7 @@ Golden read_golden_file(const fs::path& path) {
   Golden golden;
   for (const auto& [name, array] : content.arrays) {
     const std::vector<std::string> parts = split(name.substr(1), '/');
+    if (parts.size() == 2 && parts[0] == "start") golden.start[parts[1]] = array;
     if (parts.size() == 3 && groups.contains(parts[1]))
       (golden.stages[parts[0]].*groups.at(parts[1]))[parts[2]] = array;
   }

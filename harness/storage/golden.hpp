@@ -17,6 +17,7 @@ struct Golden {
   std::map<std::string, StageData> stages;
   std::map<std::string, std::string> provenance;
   std::vector<std::string> sample_labels;
+  Arrays start;  // of a scene that can be rolled out: its first state, its solver's options and its capacities
 
   // As the file records them; empty in a dump.
   std::string recorded_content_hash, recorded_inputs_hash;
@@ -26,6 +27,9 @@ struct Golden {
 
   // A generated family's inputs are not stored. This is what makes them, or else empty.
   [[nodiscard]] std::string recipe() const;
+
+  // What a scene has that the whole step lacks, or else empty.
+  [[nodiscard]] std::string unsupported() const;
 };
 
 // The file comes from a later release, and must not be taken for damaged and replaced.

@@ -85,6 +85,12 @@ int Baselines::save(const std::set<std::string>& cases) {
   return written;
 }
 
+Result without_baseline(const Measurement* recorded, Verdict verdict) {
+  const char* cause = recorded == nullptr ? "there is no baseline" : "the baseline is of other inputs";
+  return {
+      .check = "baseline-bits", .verdict = verdict, .reason = std::string(cause) + "; run: truestep baseline --update"};
+}
+
 Result compare_hashes(const Measurement& recorded, const Measurement& now, std::optional<int> sample) {
   Result result{.check = "baseline-bits"};
   int changed = 0;

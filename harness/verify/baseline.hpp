@@ -32,6 +32,9 @@ class Baselines {
   std::map<std::string, Entries> variants_;
 };
 
+// The check "baseline-bits", where `recorded` is null or of other inputs.
+Result without_baseline(const Measurement* recorded, Verdict verdict);
+
 // The check "baseline-bits". `sample` is the one that `now` was restricted to, if any.
 Result compare_hashes(const Measurement& recorded, const Measurement& now, std::optional<int> sample);
 

@@ -9,9 +9,10 @@
 namespace truestep {
 namespace {
 
-void fill_with_nan(const Arrays& call, int world) {
-  for (const auto& [name, array] : call) {
-    if (array.type() != Type::int32) poison(array[world].bytes(), Poison::padding);
+void fill_with_nan(const Stage& stage, const Arrays& call, int world) {
+  for (const Field& field : stage.inputs()) {
+    if (!field.integer && !field.constant && call.contains(field.name))
+      poison(call.at(field.name)[world].bytes(), Poison::padding);
   }
 }
 
@@ -146,7 +147,7 @@ class Examination {
       if (rowless && world % 2 == 0)
         upset.inputs[0].at("nefc")[emptied.emplace_back(world)].set(0, 0);
       else
-        fill_with_nan(upset.inputs[0], world);
+        fill_with_nan(of_.stage, upset.inputs[0], world);
     }
     const Run run = run_calls(of_.device, session, upset.inputs, {.as_graph = claims(TRUESTEP_CAPTURABLE)}, alive_);
     check_guards(session);
@@ -192,7 +193,7 @@ class Examination {
     }
     try {
       const Calls mixed = calls_.part(script_.repeated, batch.samples);
-      for (const Arrays& call : mixed.inputs) fill_with_nan(call, Batch::nan_world);
+      for (const Arrays& call : mixed.inputs) fill_with_nan(of_.stage, call, Batch::nan_world);
       if (!holds(run_batch(mixed.inputs, options), batch.pairs, TRUESTEP_BATCH_INVARIANT,
                  fmt::format("a batch of {} worlds", batch.samples.size())))
         return;

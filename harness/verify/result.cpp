@@ -8,6 +8,12 @@
 
 namespace truestep {
 
+std::string Result::place() const {
+  std::string text = sample ? fmt::format(", sample {}", *sample) : "";
+  if (step) text += fmt::format(", step {}", *step);
+  return world ? fmt::format("{}, world {}", text, *world) : text;
+}
+
 Verdict Coverage::verdict() const {
   if (judged > 0) return Verdict::pass;
   if (beyond_float32 > 0) return Verdict::beyond_float32;
@@ -31,6 +37,12 @@ Verdict Outcome::verdict() const {
 std::string Outcome::hash() const { return measurement ? hash_text(join(measurement->hashes, " ")) : ""; }
 
 std::string Outcome::command_for(const Result& result) const {
+  if (!batch.empty()) {
+    const bool of_one_step = result.step && result.world && result.check != "envelope" && result.check != "against";
+    return of_one_step
+               ? fmt::format("{} --first-world {} --worlds 1 --steps {}", command, *result.world, *result.step + 1)
+               : command + " " + batch;
+  }
   // These depend on the batch around the sample, or on its place in it.
   const std::set<std::string> of_batch{"batch", "repeat",  "sequence", "guards",
                                        "exact", "devices", "sleep",    "baseline-bits"};
@@ -45,6 +57,8 @@ void to_json(Json& json, const Result& result) {
   if (result.ratio) json["ratio"] = std::min(*result.ratio, std::numeric_limits<double>::max());
   json["reason"] = result.reason;
   if (result.sample) json["sample"] = *result.sample;
+  if (result.step) json["step"] = *result.step;
+  if (result.world) json["world"] = *result.world;
 }
 
 void from_json(const Json& json, Result& result) {

@@ -15,7 +15,11 @@ struct Result {
   Verdict verdict = Verdict::pass;
   std::optional<double> ratio{};
   std::string reason{};
-  std::optional<int> sample{};  // the worst
+  std::optional<int> sample{};                  // the worst
+  std::optional<std::int64_t> step{}, world{};  // or that of a rollout
+
+  // ", sample 3" or the like, or nothing.
+  [[nodiscard]] std::string place() const;
 };
 
 // What a baseline records. Each list has an entry for each sample.
@@ -28,9 +32,9 @@ struct Measurement {
 
 // What became of samples. Any others were skipped, or lost in a crash.
 struct Coverage {
-  int judged = 0, beyond_float32 = 0, unconverged = 0;
+  std::int64_t judged = 0, beyond_float32 = 0, unconverged = 0;
 
-  [[nodiscard]] int seen() const { return judged + beyond_float32 + unconverged; }
+  [[nodiscard]] std::int64_t seen() const { return judged + beyond_float32 + unconverged; }
   [[nodiscard]] Verdict verdict() const;  // pass if anything was judged
   Coverage& operator+=(const Coverage& more);
 };
@@ -41,10 +45,11 @@ struct Outcome {
   int precision = 32;
   std::vector<Result> results{};
   std::optional<Measurement> measurement{};
-  int samples = 0;
+  std::int64_t samples = 0;
   Coverage coverage{};
   double seconds = 0;
   std::string command{};  // that repeats it
+  std::string batch{};    // of a rollout: the options for its worlds and steps, which `command` leaves out
 
   [[nodiscard]] Verdict verdict() const;  // pass if anything was judged and nothing failed
   [[nodiscard]] std::string hash() const;

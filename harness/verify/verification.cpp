@@ -67,8 +67,10 @@ std::vector<Job> list_jobs(const Equipment& equipment, const std::vector<Subject
       throw InputError("--sample is {}, and {} has the samples 0 to {}", *plan.sample, subject.name, samples - 1);
   }
   if (jobs.empty()) {
-    throw InputError("nothing to check: none of these variants {}has its stage in these cases",
-                     plan.precision ? fmt::format("is built in float{} and ", *plan.precision) : "");
+    const std::string features = subjects.front().golden.unsupported();
+    throw InputError("nothing to check: none of these variants {}has its stage in these cases{}",
+                     plan.precision ? fmt::format("is built in float{} and ", *plan.precision) : "",
+                     features.empty() ? "" : "; the whole step has no " + features);
   }
   const truestep_fault* fault = equipment.fault;
   if (fault != nullptr &&
@@ -76,6 +78,21 @@ std::vector<Job> list_jobs(const Equipment& equipment, const std::vector<Subject
     throw InputError("the fault {} is in {}, which this run would not reach", fault->name, fault->variants);
   }
   return jobs;
+}
+
+// The stages around the solve, of a model that has something that they lack.
+void add_unsupported(std::vector<Outcome>& outcomes, const Verification& plan, const Subject& subject) {
+  const std::string features = subject.golden.unsupported();
+  if (features.empty() || plan.precision == 64) return;
+  for (const char* stage : whole_step_stages) {
+    for (const Variant& variant : plan.device.load_module(false).select(plan.variants, stage)) {
+      outcomes.push_back(
+          {.case_name = subject.name,
+           .variant = variant.name(),
+           .results = {{.check = "run", .verdict = Verdict::skipped, .reason = "the whole step has no " + features}},
+           .samples = plan.sample ? 1 : std::ssize(subject.golden.sample_labels)});
+    }
+  }
 }
 
 class Campaign {
@@ -252,7 +269,9 @@ class Campaign {
 }  // namespace
 
 std::vector<Outcome> verify(const Verification& verification, const std::vector<Subject>& subjects) {
-  return Campaign(verification, subjects).run();
+  std::vector<Outcome> outcomes = Campaign(verification, subjects).run();
+  for (const Subject& subject : subjects) add_unsupported(outcomes, verification, subject);
+  return outcomes;
 }
 
 }  // namespace truestep

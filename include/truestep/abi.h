@@ -179,6 +179,9 @@ typedef struct truestep_module {
   int32_t variant_count, fault_count;
   const truestep_variant* const* variants;
   const truestep_fault* const* faults; /* those that this build can plant */
+  /* The kernels that a rollout needs besides its stages, named "instrument/...". A module with a runtime has them. */
+  int32_t instrument_count;
+  const truestep_variant* const* instruments;
 } truestep_module;
 
 /* The one symbol that a module exports. */

@@ -65,6 +65,7 @@ namespace limit {
 inline constexpr std::int64_t dofs = 1024;
 inline constexpr std::int64_t rows = 16384;
 inline constexpr std::int64_t contacts = 4096;
+inline constexpr int bodies = 16384, geoms = 16384;  // of a model whose whole step is run
 inline constexpr std::int64_t worlds = 1048576;
 inline constexpr int iterations = 10000;
 inline constexpr int dual_rows = 512;  // of a sample that goes into the goldens of dual-build and noslip

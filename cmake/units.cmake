@@ -1,0 +1,22 @@
+# Most of the time to compile or lint a source goes into the headers of Eigen, Boost and nlohmann-json. So the sources of
+# a folder are compiled as one unit. Its private names must therefore differ from those of its neighbours.
+function(truestep_compile_in_units target)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    get_filename_component(folder "${source}" ABSOLUTE)
+    get_filename_component(folder "${folder}" DIRECTORY)
+    get_filename_component(folder "${folder}" NAME)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
+  endforeach()
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+                        UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+
+  # This is never built. It gives each source its own entry in compile_commands.json, for editors and linters.
+  add_library(${target}-sources OBJECT EXCLUDE_FROM_ALL ${sources})
+  foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS COMPILE_OPTIONS LINK_LIBRARIES)
+    get_target_property(value ${target} ${property})
+    if(value)
+      set_target_properties(${target}-sources PROPERTIES ${property} "${value}")
+    endif()
+  endforeach()
+endfunction()

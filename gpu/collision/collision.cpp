@@ -1,0 +1,183 @@
+// Tests every pair, and writes the contacts in the order of the pairs. No counter is shared, so no order is left to
+// chance.
+#include "gpu/collision/box_box.hpp"
+#include "gpu/collision/pairs.hpp"
+#include "gpu/common/loops.hpp"
+#include "gpu/module/variant.hpp"
+
+namespace truestep::gpu::collision {
+namespace {
+
+struct Problem {
+  Worlds worlds;
+  DeviceModel m;
+  Pairs pairs;
+  Matrices<const float> geom_xpos, geom_xmat;
+  Scalars<std::int32_t> ncon;
+  Matrices<std::int32_t> geom;
+  Vectors<std::int32_t> dim;
+  Vectors<float> dist, includemargin;
+  Matrices<float> pos, frame, friction, solref, solreffriction, solimp;
+
+  explicit Problem(Call& call)
+      : worlds(call.worlds()),
+        m(call.prepared<ModelTables>().device),
+        pairs(call.prepared<PairTables>().device),
+        geom_xpos(call.matrices<const float>("geom_xpos")),
+        geom_xmat(call.matrices<const float>("geom_xmat")),
+        ncon(call.scalars<std::int32_t>("ncon")),
+        geom(call.matrices<std::int32_t>("contact_geom")),
+        dim(call.vectors<std::int32_t>("contact_dim")),
+        dist(call.vectors<float>("contact_dist")),
+        includemargin(call.vectors<float>("contact_includemargin")),
+        pos(call.matrices<float>("contact_pos")),
+        frame(call.matrices<float>("contact_frame")),
+        friction(call.matrices<float>("contact_friction")),
+        solref(call.matrices<float>("contact_solref")),
+        solreffriction(call.matrices<float>("contact_solreffriction")),
+        solimp(call.matrices<float>("contact_solimp")) {}
+
+  [[nodiscard]] SIMT_DEVICE Shape shape_of(int w, int id) const {
+    return {load_vec3(geom_xpos[w].row(id)), load_axes(geom_xmat[w].row(id)), load_vec3(m.geom_size, 3 * id)};
+  }
+
+  [[nodiscard]] SIMT_DEVICE bool may_touch(int w, int pair) const {
+    const int a = pairs.first[pair];
+    const Vec3 step = load_vec3(geom_xpos[w].row(pairs.second[pair])) - load_vec3(geom_xpos[w].row(a));
+    if (m.geom_type[a] == shape::plane) return dot(load_axes(geom_xmat[w].row(a)).z, step) <= pairs.reach[pair];
+    return dot(step, step) <= pairs.reach[pair] * pairs.reach[pair];
+  }
+
+  SIMT_DEVICE void test(int w, int pair, Touches& out) const {
+    const Shape a = shape_of(w, pairs.first[pair]);
+    const Shape b = shape_of(w, pairs.second[pair]);
+    const int first = m.geom_type[pairs.first[pair]];
+    const int second = m.geom_type[pairs.second[pair]];
+    out.margin = pairs.materials[material::size * pair + material::reported];
+    if (second == shape::box) {
+      if (first == shape::plane) plane_box(out, a, b);
+      if (first == shape::sphere) sphere_box(out, b, b.X.to_local(a.p - b.p), a.size.x);
+      if (first == shape::capsule) capsule_box(out, a, b);
+      if (first == shape::box) box_box(out, Shape{a}, Shape{b});
+      return;
+    }
+    const float half = second == shape::capsule ? b.size.y : 0;
+    if (first == shape::plane) {
+      plane_sphere(out, a, b.p.plus(b.X.z, half), b.size.x);
+      if (second == shape::capsule) plane_sphere(out, a, b.p.plus(b.X.z, -half), b.size.x);
+    } else if (first == shape::sphere) {
+      sphere_sphere(out, a, b, a.p, b.p.plus(b.X.z, clamped(dot(b.X.z, a.p - b.p), -half, half)));
+    } else {
+      capsule_capsule(out, a, b);
+    }
+  }
+
+  // Those past the capacity are only counted.
+  SIMT_DEVICE void write(int w, int pair, const Touches& touches, int first) const {
+    const int a = pairs.first[pair];
+    const int b = pairs.second[pair];
+    const float* values = pairs.materials + material::size * pair;
+    const bool along_capsule = m.geom_type[a] == shape::plane && m.geom_type[b] == shape::capsule;
+    for (int slot = first; slot < smaller(first + touches.count, dim.size); ++slot) {
+      const Touch& touch = touches.found[slot - first];
+      const Vec3 hint =
+          along_capsule ? load_axes(geom_xmat[w].row(b)).z : Vec3{}.with(magnitude(touch.normal.y) < 0.5F ? 1 : 2, 1);
+      const Vec3 tangent = unit(hint.plus(touch.normal, -dot(touch.normal, hint)));
+      geom[w](slot, 0) = a;
+      geom[w](slot, 1) = b;
+      dim[w][slot] = pairs.dim[pair];
+      dist[w][slot] = touch.dist;
+      includemargin[w][slot] = values[material::margin];
+      store(pos[w].row(slot), touch.pos);
+      store(frame[w].row(slot), Spatial{touch.normal, tangent});
+      store(frame[w].row(slot).from(6), cross(touch.normal, tangent));
+      for (int k = 0; k < 5; ++k) {
+        friction[w](slot, k) = values[material::friction + k];
+        solimp[w](slot, k) = values[material::solimp + k];
+        if (k >= 2) continue;
+        solref[w](slot, k) = values[material::solref + k];
+        solreffriction[w](slot, k) = values[material::solreffriction + k];
+      }
+    }
+  }
+};
+
+struct Serial {
+  Problem problem;
+
+  template <class Team>
+  SIMT_DEVICE void run(int world) const {
+    int count = 0;
+    for (int pair = 0; pair < problem.pairs.count; ++pair) {
+      if (!problem.may_touch(world, pair)) continue;
+      Touches touches;
+      problem.test(world, pair, touches);
+      problem.write(world, pair, touches, count);
+      count += touches.count;
+    }
+    problem.ncon[world] = count;
+  }
+};
+
+// The pairs that may touch wait in a queue until each lane has one to test.
+struct Parallel {
+  static constexpr int max_threads = 32;
+  static constexpr int queue_length = 64;
+  Problem problem;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index();
+    if (!problem.worlds.has(world)) return;
+    const int lane = simt::Warp::lane();
+    auto* queue = simt::shared_memory<std::int32_t>();
+    int head = 0;
+    int tail = 0;
+    int count = 0;
+    for (int next = 0; next < problem.pairs.count || head < tail; head = smaller(head + 32, tail)) {
+      for (; next < problem.pairs.count && tail - head < 32; next += 32) {
+        const bool close = next + lane < problem.pairs.count && problem.may_touch(world, next + lane);
+        const std::uint32_t votes = simt::Warp::ballot(close);
+        if (close) queue[(tail + simt::count_bits(votes & ((1U << lane) - 1))) % queue_length] = next + lane;
+        tail += simt::count_bits(votes);
+      }
+      simt::Warp::sync();
+      const int pair = head + lane < tail ? queue[(head + lane) % queue_length] : -1;
+      simt::Warp::sync();
+      Touches touches;
+      if (pair >= 0) problem.test(world, pair, touches);
+      const int first = WarpTeam::allot(touches.count, count);
+      if (touches.count > 0) problem.write(world, pair, touches, first);
+    }
+    if (lane == 0) problem.ncon[world] = count;
+  }
+};
+
+const std::vector<Operand> outputs{
+    {"ncon"},           {"contact_geom"},           {"contact_dim"},           {"contact_dist"},
+    {"contact_pos"},    {"contact_frame"},          {"contact_includemargin"}, {"contact_friction"},
+    {"contact_solref"}, {"contact_solreffriction"}, {"contact_solimp"}};
+
+const Registration serial{{
+    .name = "collision/serial",
+    .summary = "one thread for each world tests pair after pair",
+    .claims = deterministic,
+    .operands = outputs,
+    .float32 = [](Call& call) { launch_per_world<Solo>(call, Serial{Problem(call)}); },
+}};
+
+const Registration parallel{{
+    .name = "collision/parallel",
+    .summary =
+        "a warp for each world prunes 32 pairs at a time, tests one on each lane, and places contacts by a prefix sum",
+    .claims = deterministic,
+    .operands = outputs,
+    .twins = {{"collision/serial"}},
+    .float32 =
+        [](Call& call) {
+          call.launch({call.worlds().count, 32, Parallel::queue_length * sizeof(std::int32_t)},
+                      Parallel{Problem(call)});
+        },
+}};
+
+}  // namespace
+}  // namespace truestep::gpu::collision

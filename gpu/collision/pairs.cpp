@@ -1,0 +1,117 @@
+#include "gpu/collision/pairs.hpp"
+
+#include <algorithm>
+#include <array>
+#include <set>
+
+namespace truestep::gpu::collision {
+namespace {
+
+using Host = Model<float>;
+
+struct Pair {
+  int first, second, dim;
+  std::array<float, material::size> values{};
+};
+
+bool is_filtered(const Host& m, int a, int b) {
+  const int body_a = m.geom_bodyid[a];
+  const int body_b = m.geom_bodyid[b];
+  const int weld_a = m.body_weldid[body_a];
+  const int weld_b = m.body_weldid[body_b];
+  if (weld_a == weld_b) return true;
+  if (((m.geom_contype[a] & m.geom_conaffinity[b]) | (m.geom_contype[b] & m.geom_conaffinity[a])) == 0) return true;
+  const auto hangs_on = [&](int child, int parent) {
+    return parent != 0 && m.body_weldid[m.body_parentid[child]] == parent;
+  };
+  if (*m.opt_filterparent != 0 && (hangs_on(weld_a, weld_b) || hangs_on(weld_b, weld_a))) return true;
+  const std::int32_t* end = m.exclude_signature + m.nexclude;
+  return std::find(m.exclude_signature, end, (std::min(body_a, body_b) << 16) + std::max(body_a, body_b)) != end;
+}
+
+Pair listed_pair(const Host& m, int k) {
+  Pair pair{m.pair_geom1[k], m.pair_geom2[k], m.pair_dim[k], {m.pair_margin[k], m.pair_margin[k] + m.pair_gap[k]}};
+  std::copy_n(m.pair_friction + 5 * k, 5, &pair.values[material::friction]);
+  std::copy_n(m.pair_solref + 2 * k, 2, &pair.values[material::solref]);
+  std::copy_n(m.pair_solreffriction + 2 * k, 2, &pair.values[material::solreffriction]);
+  std::copy_n(m.pair_solimp + 5 * k, 5, &pair.values[material::solimp]);
+  return pair;
+}
+
+Pair mixed_pair(const Host& m, int a, int b, bool larger_margin) {
+  const float margin =
+      larger_margin ? std::max(m.geom_margin[a], m.geom_margin[b]) : m.geom_margin[a] + m.geom_margin[b];
+  Pair pair{a, b, 0, {margin, margin + (m.geom_gap[a] + m.geom_gap[b])}};
+  if (m.geom_priority[a] > m.geom_priority[b]) b = a;
+  if (m.geom_priority[b] > m.geom_priority[a]) a = b;
+  pair.dim = std::max(m.geom_condim[a], m.geom_condim[b]);
+  const float mix_a = m.geom_solmix[a] < guard ? 0 : m.geom_solmix[a];
+  const float mix_b = m.geom_solmix[b] < guard ? 0 : m.geom_solmix[b];
+  const float share = mix_a + mix_b > 0 ? mix_a / (mix_a + mix_b) : 0.5F;
+  const auto blend = [&](const float* values, int width, int k) {
+    return share * values[width * a + k] + (1 - share) * values[width * b + k];
+  };
+  for (int k = 0; k < 5; ++k) {
+    const int kind = k < 2 ? 0 : std::min(k - 1, 2);
+    pair.values[material::friction + k] = std::max(m.geom_friction[3 * a + kind], m.geom_friction[3 * b + kind]);
+    pair.values[material::solimp + k] = blend(m.geom_solimp, 5, k);
+  }
+  for (int k = 0; k < 2; ++k) {
+    pair.values[material::solref + k] = m.geom_solref[2 * a] > 0 && m.geom_solref[2 * b] > 0
+                                            ? blend(m.geom_solref, 2, k)
+                                            : std::min(m.geom_solref[2 * a + k], m.geom_solref[2 * b + k]);
+  }
+  return pair;
+}
+
+float radius_of(const Host& m, int geom) {
+  const float* size = m.geom_size + 3 * geom;
+  if (m.geom_type[geom] == shape::plane) return 0;
+  if (m.geom_type[geom] == shape::box) return std::sqrt(size[0] * size[0] + size[1] * size[1] + size[2] * size[2]);
+  return m.geom_type[geom] == shape::capsule ? size[0] + size[1] : size[0];
+}
+
+// The explicit ones, and then the others by their geoms.
+std::vector<Pair> list_pairs(const Host& m, bool larger_margin) {
+  std::vector<Pair> pairs;
+  std::set<std::pair<int, int>> taken;
+  for (int k = 0; k < m.npair; ++k) {
+    Pair& pair = pairs.emplace_back(listed_pair(m, k));
+    if (m.geom_type[pair.first] > m.geom_type[pair.second]) std::swap(pair.first, pair.second);
+    taken.insert({{pair.first, pair.second}, {pair.second, pair.first}});
+  }
+  for (int a = 0; a < m.ngeom; ++a) {
+    for (int b = 0; b < m.ngeom; ++b) {
+      if (std::pair(m.geom_type[a], a) < std::pair(m.geom_type[b], b) && !is_filtered(m, a, b) &&
+          !taken.contains({a, b}))
+        pairs.push_back(mixed_pair(m, a, b, larger_margin));
+    }
+  }
+  return pairs;
+}
+
+}  // namespace
+
+PairTables::PairTables(Call& call) {
+  const ModelTables& tables = call.prepared<ModelTables>();
+  const Host& m = tables.host;
+  std::array<std::vector<std::int32_t>, 3> integers;
+  std::vector<float> reach;
+  std::vector<float> materials;
+  for (auto [a, b, dim, values] : list_pairs(m, call.planted(Fault::larger_margin))) {
+    const bool moves = std::max(tables.body_last_dof[m.geom_bodyid[a]], tables.body_last_dof[m.geom_bodyid[b]]) >= 0;
+    if (!moves || m.geom_type[b] == shape::plane) continue;
+    integers[0].push_back(a);
+    integers[1].push_back(b);
+    integers[2].push_back(dim);
+    // Two boxes measure their distance along one axis, which can be √3 times less than that of their corners.
+    reach.push_back(1.001F * (radius_of(m, a) + radius_of(m, b)) + 2 * std::abs(values[material::reported]));
+    for (float& friction : std::span(values).subspan(material::friction, 5))
+      friction = std::max(friction, static_cast<float>(least_friction));
+    materials.insert(materials.end(), values.begin(), values.end());
+  }
+  device = {static_cast<int>(reach.size()), call.table(integers[0]), call.table(integers[1]),
+            call.table(integers[2]),        call.table(reach),       call.table(materials)};
+}
+
+}  // namespace truestep::gpu::collision

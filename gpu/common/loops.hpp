@@ -1,0 +1,67 @@
+// A stage as a list of loops, each over items with disjoint outputs. The same loops run in turn on one thread, on a
+// warp, or as a kernel each, and give the same bits.
+//
+// A loop has `items(problem)` for the host and the device, and `run(problem, world, item)`.
+#pragma once
+
+#include "gpu/common/teams.hpp"
+
+namespace truestep::gpu {
+
+template <class Team, class... Loops, class Problem>
+SIMT_DEVICE void run_loops(const Problem& problem, int world) {
+  const auto run = [&](auto loop) {
+    for (int item = Team::lane(); item < loop.items(problem); item += Team::width()) loop.run(problem, world, item);
+    Team::sync();
+  };
+  (run(Loops{}), ...);
+}
+
+// A team calls body.run<Team>(world) for each active world.
+template <class Team, class Body>
+struct PerWorld {
+  static constexpr int max_threads = 32;
+  Body body;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::global_thread_index() / Team::width();
+    if (body.problem.worlds.has(world)) body.template run<Team>(world);
+  }
+};
+
+template <class Team, class Body>
+void launch_per_world(Call& call, const Body& body) {
+  call.launch(team_per_world<Team>(body.problem.worlds, 32), PerWorld<Team, Body>{body});
+}
+
+template <class Problem, class... Loops>
+struct InTurn {
+  Problem problem;
+
+  template <class Team>
+  SIMT_DEVICE void run(int world) const {
+    run_loops<Team, Loops...>(problem, world);
+  }
+};
+
+template <class Problem, class Loop>
+struct Spread {
+  Problem problem;
+  int threads;
+
+  SIMT_DEVICE void operator()(int world, int first) const {
+    for (int item = first; item < Loop::items(problem); item += threads) Loop::run(problem, world, item);
+  }
+};
+
+// A kernel for each loop, with a thread for each item, or else one for each world.
+template <class... Loops, class Problem>
+void launch_loops(Call& call, const Problem& problem, bool in_parallel = true) {
+  const auto launch = [&]<class Loop>(Loop /*loop*/) {
+    const int threads = in_parallel ? Loop::items(problem) : 1;
+    launch_per_item(call, problem.worlds, threads, Spread<Problem, Loop>{problem, threads}, threads > 4 ? 128 : 32);
+  };
+  (launch(Loops{}), ...);
+}
+
+}  // namespace truestep::gpu

@@ -1,0 +1,62 @@
+// The arrays of the `dynamics` stage.
+#pragma once
+
+#include "gpu/common/forest.hpp"
+#include "gpu/common/model.hpp"
+
+namespace truestep::gpu::dynamics {
+
+struct Problem {
+  Worlds worlds;
+  DeviceModel m;
+  Forest forest;
+  AppliedForces applied;
+  Vectors<const float> qpos, qvel, ctrl;
+  Matrices<const float> mocap_pos, mocap_quat;
+  Matrices<float> xpos, xquat, xanchor, xaxis, xipos, ximat, geom_xpos, geom_xmat, subtree_com, cinert, cdof, cvel,
+      cdof_dot;
+  Vectors<float> M, qfrc_bias, qfrc_passive, actuator_force, qfrc_actuator, qfrc_smooth;
+  Matrices<float> crb, body_force;
+
+  explicit Problem(Call& call)
+      : worlds(call.worlds()),
+        m(call.prepared<ModelTables>().device),
+        forest(call.prepared<ForestTables>().device),
+        applied(call),
+        qpos(call.vectors<const float>("qpos")),
+        qvel(call.vectors<const float>("qvel")),
+        ctrl(call.vectors<const float>("ctrl", m.nu == 0)),
+        mocap_pos(call.matrices<const float>("mocap_pos", Call::optional)),
+        mocap_quat(call.matrices<const float>("mocap_quat", Call::optional)),
+        xpos(call.matrices<float>("xpos")),
+        xquat(call.matrices<float>("xquat")),
+        xanchor(call.matrices<float>("xanchor")),
+        xaxis(call.matrices<float>("xaxis")),
+        xipos(call.matrices<float>("xipos")),
+        ximat(call.matrices<float>("ximat")),
+        geom_xpos(call.matrices<float>("geom_xpos")),
+        geom_xmat(call.matrices<float>("geom_xmat")),
+        subtree_com(call.matrices<float>("subtree_com")),
+        cinert(call.matrices<float>("cinert")),
+        cdof(call.matrices<float>("cdof")),
+        cvel(call.matrices<float>("cvel")),
+        cdof_dot(call.matrices<float>("cdof_dot")),
+        M(call.vectors<float>("M")),
+        qfrc_bias(call.vectors<float>("qfrc_bias")),
+        qfrc_passive(call.vectors<float>("qfrc_passive")),
+        actuator_force(call.vectors<float>("actuator_force")),
+        qfrc_actuator(call.vectors<float>("qfrc_actuator")),
+        qfrc_smooth(call.vectors<float>("qfrc_smooth")),
+        crb(call.workspace<float>(m.nbody, 10)),
+        body_force(call.workspace<float>(m.nbody, 6)) {}
+
+  [[nodiscard]] SIMT_DEVICE Pose pose(int w, int body) const {
+    return {load_vec3(xpos[w].row(body)), load_quat(xquat[w].row(body))};
+  }
+  [[nodiscard]] SIMT_DEVICE Vec3 centre(int w, int body) const {
+    return load_vec3(subtree_com[w].row(m.body_rootid[body]));
+  }
+  [[nodiscard]] SIMT_DEVICE Spatial axis(int w, int dof) const { return load_spatial(cdof[w].row(dof)); }
+};
+
+}  // namespace truestep::gpu::dynamics

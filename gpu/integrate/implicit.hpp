@@ -1,0 +1,81 @@
+// The matrix M − h·∂force/∂v that an implicit step solves with.
+#pragma once
+
+#include "gpu/integrate/problem.hpp"
+
+namespace truestep::gpu::integrate {
+
+// Entry (i, j) of that, without the bias force, given M's.
+SIMT_DEVICE float implicit_entry(const Problem& p, int w, int i, int j, float inertia) {
+  const DeviceModel& m = p.m;
+  const int joint = m.dof_jntid[i];
+  float resistance = i == j && !planted(Fault::lost_damping) ? m.dof_damping[i] : 0;
+  const bool driven = *m.opt_integrator == implicitfast && m.dof_jntid[j] == joint;
+  for (int place = m.actuator_start[joint]; driven && place < m.actuator_start[joint + 1]; ++place) {
+    const int id = m.actuators[place];
+    const float force = p.actuator_force[w][id];
+    const float* range = m.actuator_forcerange + 2 * id;
+    if (m.actuator_forcelimited[id] != 0 && (force <= range[0] || force >= range[1])) continue;
+    float slope = m.actuator_biastype[id] == affine ? m.actuator_biasprm[10 * id + 2] : 0;
+    if (m.actuator_gaintype[id] == affine) slope = multiply_add(m.actuator_gainprm[10 * id + 2], p.ctrl[w][id], slope);
+    const int first = 6 * id - m.jnt_dofadr[joint];
+    resistance = multiply_add(-slope * m.actuator_gear[first + i], m.actuator_gear[first + j], resistance);
+  }
+  return multiply_add(*m.opt_timestep, resistance, inertia);
+}
+
+struct ImplicitRows {
+  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nv; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int dof) {
+    for (int slot = p.forest.row_start[dof]; slot <= p.forest.diagonal(dof); ++slot)
+      p.A[w][slot] = implicit_entry(p, w, dof, p.forest.column[slot], p.M[w][slot]);
+    p.force[w][dof] = p.qfrc_smooth[w][dof] + p.qfrc_constraint[w][dof];
+  }
+};
+
+// Under implicitfast a lone free body also takes its bias force implicitly, which makes its 6 × 6 block unsymmetric.
+struct LoneBodies {
+  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.ntree; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int tree) {
+    const DeviceModel& m = p.m;
+    const int body = m.tree_bodyadr[tree];
+    if (*m.opt_integrator != implicitfast || m.tree_dofnum[tree] != 6 ||
+        m.jnt_type[m.body_jntadr[body]] != joint_type::free || m.body_subtreemass[body] != m.body_mass[body])
+      return;
+    const int first = m.tree_dofadr[tree];
+    float A[6][7];
+    fill(p, w, first, A);
+    for (int k = 0; k < 5; ++k) {
+      for (int i = k + 1; i < 6; ++i) {
+        const float multiplier = A[i][k] / A[k][k];
+        for (int j = k + 1; j < 7; ++j) A[i][j] = multiply_add(-multiplier, A[k][j], A[i][j]);
+      }
+    }
+    for (int i = 5; i >= 0; --i) {
+      for (int j = i + 1; j < 6; ++j) A[i][6] = multiply_add(-A[i][j], A[j][6], A[i][6]);
+      p.qacc_step[w][first + i] = A[i][6] /= A[i][i];
+    }
+  }
+
+ private:
+  // The last column is the force. The bias force does not depend on the linear velocity.
+  SIMT_DEVICE static void fill(const Problem& p, int w, int first, float (&A)[6][7]) {
+    const auto S = [&](int k) { return load_spatial(p.cdof[w].row(first + k)); };
+    const Inertia I = load_inertia(p.cinert[w].row(p.m.dof_bodyid[first]));
+    Spatial spin{};
+    for (int k = 3; k < 6; ++k) spin = spin.plus(S(k), p.qvel[w][first + k]);
+    for (int j = 0; j < 6; ++j) {
+      const Spatial change = j < 3 ? Spatial{} : S(j).cross_force(I * spin) + spin.cross_force(I * S(j));
+      for (int i = 0; i < 6; ++i) {
+        const int row = first + (i > j ? i : j);
+        const int back = i > j ? i - j : j - i;
+        const float inertia = back <= p.forest.depth(row) ? p.M[w][p.forest.diagonal(row) - back] : 0;
+        A[i][j] =
+            multiply_add(*p.m.opt_timestep, dot(S(i), change), implicit_entry(p, w, first + i, first + j, inertia));
+      }
+      A[j][6] = p.force[w][first + j];
+    }
+  }
+};
+
+}  // namespace truestep::gpu::integrate

@@ -1,0 +1,43 @@
+// Joins the trees that touch, are tied by an equality or fell asleep together, and wakes all of an island or none.
+#pragma once
+
+#include "gpu/rows/problem.hpp"
+
+namespace truestep::gpu::rows {
+
+// By one thread. A tree's entry leads to a lower tree of its island, and at last to the least.
+SIMT_DEVICE void find_islands(const Problem& p, int w) {
+  const DeviceModel& m = p.m;
+  const Vector<std::int32_t> island = p.tree_island[w];
+  const auto least = [&](int tree) {
+    while (island[tree] != tree) tree = island[tree];
+    return tree;
+  };
+  const auto join = [&](int a, int b) {
+    if (a < 0 || b < 0 || a == b) return;
+    const int first = least(a);
+    const int second = least(b);
+    island[first] = island[second] = smaller(first, second);
+  };
+  for (int tree = 0; tree < m.ntree; ++tree) {
+    island[tree] = tree;
+    p.awake[w][tree] = 0;
+  }
+  for (int tree = 0; tree < m.ntree; ++tree) join(tree, p.tree_asleep[w][tree]);
+  for (int id = 0; id < m.neq; ++id) {
+    if (m.eq_active0[id] != 0) join(p.operand_tree(id, 0), p.operand_tree(id, 1));
+  }
+  for (int id = 0; id < p.contacts(w) && m.ntree > 1 && !planted(Fault::heavy_sleeper); ++id)
+    join(m.body_treeid[p.body_of(w, id, 0)], m.body_treeid[p.body_of(w, id, 1)]);
+  for (int tree = 0; tree < m.ntree; ++tree) {
+    island[tree] = least(tree);
+    bool stirs = p.tree_asleep[w][tree] < 0 || p.applied.push(m, w, tree);
+    for (int k = 0; k < m.tree_dofnum[tree] && !stirs; ++k) stirs = p.qvel[w][m.tree_dofadr[tree] + k] != 0;
+    if (stirs) p.awake[w][island[tree]] = 1;
+  }
+  for (int tree = 0; tree < m.ntree; ++tree) {
+    if (p.awake[w][island[tree]] == 0) island[tree] = -1;
+  }
+}
+
+}  // namespace truestep::gpu::rows

@@ -1,0 +1,128 @@
+// The arrays of the `rows` stage.
+//
+// A source is something that may make rows: each equality, each dof's friction loss, each side of each joint's limit,
+// and each place in the order of the contacts. Their rows follow each other in that order.
+#pragma once
+
+#include "gpu/common/model.hpp"
+
+namespace truestep::gpu::rows {
+
+// One row, before it is stored. Its J is stored already.
+struct Row {
+  int type, id;
+  float pos, R, aref;
+};
+
+struct Problem {
+  Worlds worlds;
+  DeviceModel m;
+  AppliedForces applied;
+  Vectors<const float> qpos, qvel, dist, includemargin;
+  Matrices<const float> xpos, xquat, subtree_com, cdof, cdof_dot, cvel;
+  Matrices<const float> contact_pos, frame, friction, solref, solreffriction, solimp;
+  Scalars<const std::int32_t> ncon;
+  Vectors<const std::int32_t> tree_asleep, order, dim;
+  Matrices<const std::int32_t> geom;
+
+  Scalars<std::int32_t> nefc, rows_wanted;
+  Vectors<std::int32_t> type, id, tree_island;
+  Matrices<float> J;
+  Vectors<float> pos, D, aref, frictionloss, mu;
+  Vectors<std::int32_t> first_row, awake;  // of each source, and one more; of each island
+
+  explicit Problem(Call& call);
+
+  [[nodiscard]] SIMT_ANYWHERE int first_limit() const { return m.neq + m.nv; }
+  [[nodiscard]] SIMT_ANYWHERE int first_contact() const { return first_limit() + 2 * m.njnt; }
+  [[nodiscard]] SIMT_DEVICE int contacts(int w) const { return smaller(ncon[w], order.size); }
+
+  [[nodiscard]] SIMT_DEVICE int body_of(int w, int contact, int side) const {
+    return m.geom_bodyid[geom[w](contact, side)];
+  }
+
+  // A body, or the joint of a joint equality, which may be −1.
+  [[nodiscard]] SIMT_DEVICE int operand(int equality, int side) const {
+    const int object = side == 0 ? m.eq_obj1id[equality] : m.eq_obj2id[equality];
+    return m.eq_objtype[equality] == site_operands ? m.site_bodyid[object] : object;
+  }
+
+  [[nodiscard]] SIMT_DEVICE int operand_tree(int equality, int side) const {
+    const int object = operand(equality, side);
+    if (m.eq_type[equality] != equality_type::joint) return m.body_treeid[object];
+    return object < 0 ? -1 : m.dof_treeid[m.jnt_dofadr[object]];
+  }
+
+  [[nodiscard]] SIMT_DEVICE bool is_awake(int w, int tree) const { return tree >= 0 && tree_island[w][tree] >= 0; }
+
+  [[nodiscard]] SIMT_DEVICE Vec3 offset(int w, int body, const Vec3& point) const {
+    return point - load_vec3(subtree_com[w].row(m.body_rootid[body]));
+  }
+
+  // The sum of both bodies' weights for translation (0) or rotation (1).
+  [[nodiscard]] SIMT_DEVICE float weight(int a, int b, int turning) const {
+    return m.body_invweight0[2 * a + turning] + m.body_invweight0[2 * b + turning];
+  }
+
+  // Stores entry(the column of a's Jacobian at its point, less that of b's) for each dof, and returns J·qvel. Dofs that
+  // move both are left out if the points are the same.
+  template <class Entry>
+  SIMT_DEVICE float walk_chains(int w, int row, int a, const Vec3& on_a, int b, const Vec3& on_b, bool same_point,
+                                const Entry& entry) const {
+    const Vec3 offset_a = offset(w, a, on_a);
+    const Vec3 offset_b = offset(w, b, on_b);
+    float velocity = 0;
+    for (int i = m.body_last_dof[a], j = m.body_last_dof[b]; i != j || (i >= 0 && !same_point);) {
+      const int dof = i > j ? i : j;
+      const Spatial S = load_spatial(cdof[w].row(dof));
+      Spatial column{};
+      if (i == dof) column = {S.angular, S.at(offset_a)};
+      if (j == dof) column = column + Spatial{-S.angular, -S.at(offset_b)};
+      velocity = multiply_add(J[w](row, dof) = entry(column), qvel[w][dof], velocity);
+      if (i == dof) i = m.dof_parentid[dof];
+      if (j == dof) j = m.dof_parentid[dof];
+    }
+    return velocity;
+  }
+};
+
+inline Problem::Problem(Call& call)
+    : worlds(call.worlds()),
+      m(call.prepared<ModelTables>().device),
+      applied(call),
+      qpos(call.vectors<const float>("qpos")),
+      qvel(call.vectors<const float>("qvel")),
+      dist(call.vectors<const float>("contact_dist")),
+      includemargin(call.vectors<const float>("contact_includemargin")),
+      xpos(call.matrices<const float>("xpos")),
+      xquat(call.matrices<const float>("xquat")),
+      subtree_com(call.matrices<const float>("subtree_com")),
+      cdof(call.matrices<const float>("cdof")),
+      cdof_dot(call.matrices<const float>("cdof_dot")),
+      cvel(call.matrices<const float>("cvel")),
+      contact_pos(call.matrices<const float>("contact_pos")),
+      frame(call.matrices<const float>("contact_frame")),
+      friction(call.matrices<const float>("contact_friction")),
+      solref(call.matrices<const float>("contact_solref")),
+      solreffriction(call.matrices<const float>("contact_solreffriction")),
+      solimp(call.matrices<const float>("contact_solimp")),
+      ncon(call.scalars<const std::int32_t>("ncon")),
+      tree_asleep(call.vectors<const std::int32_t>("tree_asleep")),
+      order(call.vectors<const std::int32_t>("contact_order")),
+      dim(call.vectors<const std::int32_t>("contact_dim")),
+      geom(call.matrices<const std::int32_t>("contact_geom")),
+      nefc(call.scalars<std::int32_t>("nefc")),
+      rows_wanted(call.scalars<std::int32_t>("rows_wanted")),
+      type(call.vectors<std::int32_t>("efc_type")),
+      id(call.vectors<std::int32_t>("efc_id")),
+      tree_island(call.vectors<std::int32_t>("tree_island")),
+      J(call.matrices<float>("efc_J")),
+      pos(call.vectors<float>("efc_pos")),
+      D(call.vectors<float>("efc_D")),
+      aref(call.vectors<float>("efc_aref")),
+      frictionloss(call.vectors<float>("efc_frictionloss")),
+      mu(call.vectors<float>("contact_mu")),
+      first_row(call.workspace<std::int32_t>(first_contact() + order.size + 1)),
+      awake(call.workspace<std::int32_t>(m.ntree)) {}
+
+}  // namespace truestep::gpu::rows

@@ -1,0 +1,148 @@
+// Counts each source's rows, gives them their places by a prefix sum, and writes them.
+#include "gpu/common/loops.hpp"
+#include "gpu/module/variant.hpp"
+#include "gpu/rows/islands.hpp"
+#include "gpu/rows/kinds.hpp"
+
+namespace truestep::gpu::rows {
+namespace {
+
+SIMT_DEVICE int rows_of_contact(const Problem& p, int w, int contact) {
+  p.mu[w][contact] = cone_friction(p, w, contact);
+  const bool awake = p.is_awake(w, p.m.body_treeid[p.body_of(w, contact, 0)]) ||
+                     p.is_awake(w, p.m.body_treeid[p.body_of(w, contact, 1)]);
+  if (!awake || !(p.dist[w][contact] < p.includemargin[w][contact])) return 0;
+  const int dim = p.dim[w][contact];
+  return dim > 1 && *p.m.opt_cone != elliptic_cones ? 2 * (dim - 1) : dim;
+}
+
+SIMT_DEVICE int rows_of(const Problem& p, int w, int source) {
+  const DeviceModel& m = p.m;
+  if (source >= p.first_contact()) return rows_of_contact(p, w, p.order[w][source - p.first_contact()]);
+  if (source >= p.first_limit()) {
+    const int joint = (source - p.first_limit()) / 2;
+    const int side = (source - p.first_limit()) % 2;
+    const bool exists = m.jnt_type[joint] != joint_type::free && (side == 0 || !m.turns_freely(joint));
+    if (m.jnt_limited[joint] == 0 || !exists || !p.is_awake(w, m.dof_treeid[m.jnt_dofadr[joint]])) return 0;
+    return Clearance(p, w, joint, side).pos < m.jnt_margin[joint] ? 1 : 0;
+  }
+  if (const int dof = source - m.neq; dof >= 0)
+    return m.dof_frictionloss[dof] != 0 && p.is_awake(w, m.dof_treeid[dof]) ? 1 : 0;
+  if (m.eq_active0[source] == 0 ||
+      !(p.is_awake(w, p.operand_tree(source, 0)) || p.is_awake(w, p.operand_tree(source, 1))))
+    return 0;
+  return m.eq_type[source] == equality_type::joint ? 1 : 3 + 3 * m.eq_type[source];
+}
+
+// Fills in first_row. Only sources whose rows all fit count towards nefc.
+template <class Team>
+SIMT_DEVICE void place_rows(const Problem& p, int w) {
+  if (Team::lane() == 0) find_islands(p, w);
+  Team::sync();
+  const int sources = p.first_contact() + p.contacts(w);
+  int total = 0;
+  for (int source = Team::lane(); source - Team::lane() <= sources; source += Team::width()) {
+    const int count = source < sources ? rows_of(p, w, source) : 0;
+    const int first = Team::allot(count, total);
+    if (source > sources) continue;
+    p.first_row[w][source] = first;
+    if (first <= p.D.size && (first + count > p.D.size || source == sources)) p.nefc[w] = first;
+  }
+  if (Team::lane() == 0) p.rows_wanted[w] = total;
+  Team::sync();
+}
+
+// Row k of a source, on a row of J that is 0.
+SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k) {
+  const DeviceModel& m = p.m;
+  Row made{};
+  if (source >= p.first_contact()) {
+    made = contact_row(p, w, row, p.order[w][source - p.first_contact()], k);
+  } else if (source >= p.first_limit()) {
+    made = limit_row(p, w, row, (source - p.first_limit()) / 2, (source - p.first_limit()) % 2);
+  } else if (source >= m.neq) {
+    made = friction_row(p, w, row, source - m.neq);
+  } else {
+    made = m.eq_type[source] == equality_type::joint ? joint_equality_row(p, w, row, source)
+                                                     : body_equality_row(p, w, row, source, k);
+  }
+  p.type[w][row] = made.type;
+  p.id[w][row] = made.id;
+  p.pos[w][row] = made.pos;
+  p.D[w][row] = 1 / made.R;
+  p.aref[w][row] = made.aref;
+  p.frictionloss[w][row] = made.type == row_type::dof_friction ? m.dof_frictionloss[made.id] : 0;
+}
+
+struct Places {
+  SIMT_ANYWHERE static int items(const Problem& /*p*/) { return 1; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int /*item*/) { place_rows<Solo>(p, w); }
+};
+
+struct Sources {
+  SIMT_ANYWHERE static int items(const Problem& p) { return p.first_contact() + p.order.size; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int source) {
+    if (source >= p.first_contact() + p.contacts(w)) return;
+    const int first = p.first_row[w][source];
+    for (int row = first; row < smaller(p.first_row[w][source + 1], p.nefc[w]); ++row) {
+      for (int dof = 0; dof < p.m.nv; ++dof) p.J[w](row, dof) = 0;
+      write_row(p, w, source, row, row - first);
+    }
+  }
+};
+
+struct ByRow {
+  Problem problem;
+
+  template <class Team>
+  SIMT_DEVICE void run(int w) const {
+    const Problem& p = problem;
+    place_rows<Team>(p, w);
+    const int rows = p.nefc[w];
+    for (int row = 0; row < rows; ++row) {
+      for (int dof = Team::lane(); dof < p.m.nv; dof += Team::width()) p.J[w](row, dof) = 0;
+    }
+    Team::sync();
+    for (int row = Team::lane(); row < rows; row += Team::width()) {
+      // The last source that starts at this row or before.
+      int source = 0;
+      for (int end = p.first_contact() + p.contacts(w); end - source > 1;) {
+        const int middle = (source + end) / 2;
+        (p.first_row[w][middle] <= row ? source : end) = middle;
+      }
+      write_row(p, w, source, row, row - p.first_row[w][source]);
+    }
+  }
+};
+
+Variant rows_variant(const char* name, const char* summary, void (*enqueue)(Call&),
+                     std::vector<Twin> twins = {{"rows/serial"}}) {
+  return {.name = name,
+          .summary = summary,
+          .claims = deterministic,
+          .operands = {{"nefc"},
+                       {"rows_wanted"},
+                       {"efc_type"},
+                       {"efc_id"},
+                       {"efc_J"},
+                       {"efc_pos"},
+                       {"efc_D"},
+                       {"efc_aref"},
+                       {"efc_frictionloss"},
+                       {"contact_mu"},
+                       {"tree_island"}},
+          .twins = std::move(twins),
+          .float32 = enqueue};
+}
+
+const Registration serial{rows_variant(
+    "rows/serial", "one thread for each world builds all rows",
+    [](Call& call) { launch_per_world<Solo>(call, InTurn<Problem, Places, Sources>{Problem(call)}); }, {})};
+const Registration parallel{rows_variant("rows/parallel",
+                                         "a thread for each contact, limit or equality, at rows placed before",
+                                         [](Call& call) { launch_loops<Places, Sources>(call, Problem(call)); })};
+const Registration warp{rows_variant("rows/warp", "a warp for each world places the rows, and builds one on each lane",
+                                     [](Call& call) { launch_per_world<WarpTeam>(call, ByRow{Problem(call)}); })};
+
+}  // namespace
+}  // namespace truestep::gpu::rows

@@ -1,0 +1,61 @@
+#include "harness/core/text.hpp"
+#include "harness/report/rollout.hpp"
+#include "harness/report/table.hpp"
+#include "harness/report/verdicts.hpp"
+
+namespace truestep {
+namespace {
+
+std::vector<std::string> row_of(const Outcome& outcome) {
+  const Result* worst = nullptr;
+  std::vector<std::string> failed;
+  for (const Result& result : outcome.results) {
+    if (result.ratio && (worst == nullptr || result.ratio > worst->ratio)) worst = &result;
+    if (result.verdict == Verdict::fail) failed.push_back(result.check);
+  }
+  const auto number = [](std::int64_t value) { return std::to_string(value); };
+  return {outcome.variant,
+          number(outcome.coverage.judged),
+          number(outcome.coverage.beyond_float32),
+          number(outcome.coverage.unconverged),
+          worst != nullptr ? fmt::format("{:.3g}", *worst->ratio) : "-",
+          worst != nullptr ? worst->check + worst->place() : "",
+          failed.empty() ? name_of(outcome.verdict()) : "FAIL " + join(failed, " ")};
+}
+
+}  // namespace
+
+void print_rollout(const RolloutReport& report) {
+  Table table({"variant", ">judged", ">beyond", ">unconverged", ">error/bound", "worst in", "verdict"});
+  std::string notes;
+  for (const Outcome& outcome : report.outcomes) {
+    table.add(row_of(outcome));
+    for (const Result& result : outcome.results) {
+      if (result.verdict == Verdict::fail) {
+        fmt::print("{}\n\n", describe_failure(outcome, result));
+      } else if (!result.reason.empty()) {
+        notes +=
+            fmt::format("{} ({}): {}\n", result.check, name_of(result.verdict), split(result.reason, '\n').front());
+      }
+    }
+  }
+  table.print();
+  fmt::print("\n{}", notes);
+
+  const Json& details = report.details;
+  const auto number = [&](const char* key) { return details.at(key).get<std::int64_t>(); };
+  for (const Outcome& outcome : report.outcomes) {
+    if (stage_of(outcome.variant) != "solve" || outcome.samples == 0) continue;
+    fmt::print(
+        "The screen looked at {} solves and flagged {}; {:.3g}% were left unjudged. The reference judged those it had "
+        "to, and a sample of {} steps.\n",
+        outcome.samples, number("flagged"), 100.0 * (outcome.samples - outcome.coverage.judged) / outcome.samples,
+        number("sampled"));
+  }
+  fmt::print("On {}, {} steps of {} worlds of {} took {:.1f} s, and have the digest {}.\n", report.device.description(),
+             number("steps"), number("worlds"), report.outcomes.back().case_name, details.at("seconds").get<double>(),
+             details.at("digest").get<std::string>());
+  if (report.interrupted) fmt::print("The run was interrupted, and this is what had been judged.\n");
+}
+
+}  // namespace truestep

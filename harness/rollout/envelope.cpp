@@ -1,0 +1,149 @@
+#include "harness/rollout/envelope.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "harness/core/parallel.hpp"
+#include "harness/core/random.hpp"
+#include "harness/rollout/reference_run.hpp"
+
+namespace truestep {
+namespace {
+
+constexpr int twins = 8, worlds_out_to_fail = 3;
+constexpr double disturbance = 16 * 0x1p-24, widest = 0.01, tolerated_widths = 4;
+
+// Every step at first, and then further and further apart.
+Array checkpoints_within(std::int64_t steps) {
+  std::vector<std::int32_t> all;
+  for (int k = 1, step = 1; step <= std::min<std::int64_t>(steps, Envelope::most_steps); step += (++k + 1) / 2)
+    all.push_back(step);
+  const Array array(Type::int32, {std::ssize(all)});
+  std::ranges::copy(all, array.values<std::int32_t>().begin());
+  return array;
+}
+
+// NaN is endlessly far.
+template <class Values>
+double distance(std::span<const double> a, const Values& b) {
+  double most = 0;
+  for (std::size_t i = 0; i < a.size(); ++i)
+    most = std::max(most, std::isnan(a[i] - b[i]) ? HUGE_VAL : std::abs(a[i] - b[i]));
+  return most;
+}
+
+void follow_world(const Scenario& scenario, std::int64_t world, std::span<const std::int32_t> checkpoints,
+                  const Array& qpos, Array widths, const std::function<bool()>& stop) {
+  std::vector<ReferenceRun> runs;
+  for (int run = 0; run <= twins; ++run) runs.emplace_back(scenario, scenario.initial_state(world), run == 0);
+  Random random(scenario.seed ^ world << 20);
+  std::vector<float> controls(scenario.start.contains("ctrl") ? scenario.start.at("ctrl").size() : 0);
+  const std::vector<double>& reference = runs.front().sheet.reals["qpos"];
+  double width = 0;
+  for (int step = 0, next = 0; next < std::ssize(checkpoints) && !(stop && stop()); ++step) {
+    if (scenario.changes_controls(step)) scenario.write_controls(world, step, controls);
+    for (ReferenceRun& run : runs) run.step(std::vector<double>(controls.begin(), controls.end()));
+    for (ReferenceRun& twin : std::span(runs).subspan(1)) {
+      for (double& value : twin.sheet.reals["qpos"]) value *= 1 + disturbance * random.uniform();
+      for (double& value : twin.sheet.reals["qvel"]) value *= 1 + disturbance * random.uniform();
+      width = std::max(width, distance(reference, twin.sheet.reals["qpos"]));
+    }
+    if (width >= widest) return;
+    if (step + 1 < checkpoints[next]) continue;
+    std::ranges::copy(reference, qpos[next].values<double>().begin());
+    widths.set(next++, width);
+  }
+}
+
+}  // namespace
+
+Envelope Envelope::compute(const Scenario& scenario, std::int64_t first_world, int count, std::int64_t steps,
+                           const std::function<bool()>& stop) {
+  const Array checkpoints = checkpoints_within(steps);
+  const Array qpos(Type::float64, {count, checkpoints.extent(0), scenario.start.at("qpos").extent(0)});
+  const Array width = filled(Type::float64, {count, checkpoints.extent(0)}, -1);
+  parallel_for(count, [&](int world) {
+    follow_world(scenario, first_world + world, checkpoints.values<std::int32_t>(), qpos[world], width[world], stop);
+  });
+  return {{{"checkpoints", checkpoints}, {"qpos", qpos}, {"width", width}}};
+}
+
+Golden Envelope::to_golden(const Scenario& scenario) const {
+  return {.stages = {{"rollout", {.truth = arrays}}},
+          .provenance = {{"case", scenario.name},
+                         {"scenario", scenario.hash()},
+                         {"reference", "float64"},
+                         {"written_by", "truestep " TRUESTEP_VERSION}}};
+}
+
+std::optional<Envelope> Envelope::load(const fs::path& path, const Scenario& scenario) {
+  Golden golden = read_golden_file(path);
+  if (golden.content_hash() != golden.recorded_content_hash) {
+    throw InputError(
+        "{} is damaged or was edited: its arrays do not have its content_hash\n  restore it, or run: truestep regen {}",
+        path.string(), scenario.name);
+  }
+  if (golden.provenance["scenario"] != scenario.hash()) return std::nullopt;
+  return Envelope{golden.stages["rollout"].truth};
+}
+
+EnvelopeTest::EnvelopeTest(Envelope envelope, std::int64_t first_world, int count)
+    : envelope_(std::move(envelope)), first_world_(first_world), distances_(count) {}
+
+void EnvelopeTest::observe(std::int64_t step, const std::function<Array(int)>& read_qpos) {
+  const Array& checkpoints = envelope_.arrays.at("checkpoints");
+  if (next_ == checkpoints.extent(0) || checkpoints.values<std::int32_t>()[next_] != step + 1) return;
+  for (int world = 0; world < std::ssize(distances_); ++world) {
+    if (envelope_.arrays.at("width")[world].get(next_) < 0) continue;
+    distances_[world].push_back(
+        distance(envelope_.arrays.at("qpos")[world][next_].values<double>(), read_qpos(world).values<float>()));
+  }
+  ++next_;
+}
+
+Result EnvelopeTest::result() const {
+  const auto checkpoints = envelope_.arrays.at("checkpoints").values<std::int32_t>();
+  std::vector<Result> worlds;
+  std::vector<int> horizons;
+  for (int world = 0; world < std::ssize(distances_); ++world) {
+    if (distances_[world].empty()) continue;
+    horizons.push_back(checkpoints[distances_[world].size() - 1]);
+    Result& worst = worlds.emplace_back(Result{.check = "envelope", .ratio = 0, .world = first_world_ + world});
+    // Once a world is out, its first step outside is the one to look at.
+    for (std::size_t k = 0; k < distances_[world].size(); ++k) {
+      const double ratio =
+          distances_[world][k] / (tolerated_widths * envelope_.arrays.at("width")[world].get(k) + 1e-300);
+      if (ratio >= worst.ratio && worst.ratio <= 1) worst.step = checkpoints[k] - 1;
+      worst.ratio = std::max(*worst.ratio, ratio);
+    }
+  }
+  if (std::ssize(worlds) < worlds_out_to_fail)
+    return {.check = "envelope",
+            .verdict = Verdict::skipped,
+            .reason = fmt::format("it takes {} worlds with a horizon", worlds_out_to_fail)};
+  std::ranges::sort(worlds, std::greater(), &Result::ratio);
+  std::ranges::sort(horizons);
+  Result deciding = worlds[worlds_out_to_fail - 1];
+  deciding.verdict = deciding.ratio > 1 ? Verdict::fail : Verdict::pass;
+  deciding.reason =
+      fmt::format("{} of {} worlds are out, and {} would fail; it says nothing past their horizons of {} to {} steps",
+                  std::ranges::count_if(worlds, [](const Result& one) { return one.ratio > 1; }), worlds.size(),
+                  worlds_out_to_fail, horizons.front(), horizons.back());
+  return deciding;
+}
+
+Json EnvelopeTest::details() const {
+  const auto checkpoints = envelope_.arrays.at("checkpoints").values<std::int32_t>();
+  Json worlds = Json::array();
+  for (int world = 0; world < std::ssize(distances_); ++world) {
+    const std::size_t count = distances_[world].size();
+    const auto widths = envelope_.arrays.at("width")[world].values<double>();
+    worlds.push_back({{"world", first_world_ + world},
+                      {"horizon", count > 0 ? checkpoints[count - 1] : 0},
+                      {"steps", std::vector(checkpoints.begin(), checkpoints.begin() + count)},
+                      {"distance", distances_[world]},
+                      {"width", std::vector(widths.begin(), widths.begin() + count)}});
+  }
+  return worlds;
+}
+
+}  // namespace truestep

@@ -1,0 +1,88 @@
+#include "harness/rollout/ledger.hpp"
+
+#include <cmath>
+
+namespace truestep {
+namespace {
+
+// Below this the screen stops as soon as it is sure, so its ratios say little.
+constexpr double least_listed_ratio = 0.31622776601683794;
+constexpr std::size_t most_listed_misses = 100;
+
+int bin_of(double ratio) { return static_cast<int>(std::floor(2 * std::log10(std::min(ratio, 1e10)))); }
+
+bool is_worse(const Finding& finding, const Result& than) {
+  if (than.verdict == Verdict::fail) return false;
+  // A check that held on other steps is not shown as unjudged; the shares say how many were.
+  const auto rank = [](Verdict verdict) {
+    return verdict == Verdict::fail ? 2 : static_cast<int>(verdict == Verdict::pass);
+  };
+  return std::pair(rank(finding.verdict), finding.ratio) > std::pair(rank(than.verdict), than.ratio);
+}
+
+void count(Coverage& coverage, Verdict verdict) {
+  coverage += {verdict == Verdict::pass || verdict == Verdict::fail ? 1 : 0, verdict == Verdict::beyond_float32 ? 1 : 0,
+               verdict == Verdict::unconverged ? 1 : 0};
+}
+
+}  // namespace
+
+bool Ledger::add_screened(float ratio) {
+  ++screened_;
+  if (ratio >= least_listed_ratio) ++tails_["screen"][bin_of(ratio)];
+  ++(ratio <= 1 ? solves_.judged : flagged_);
+  return !(ratio <= 1);
+}
+
+Finding Ledger::weigh(Finding finding, const ShadowedStep& step) {
+  if (!finding.check.starts_with("gate-") || !finding.ratio) return finding;
+  if (finding.ratio >= least_listed_ratio) ++tails_[finding.check][bin_of(*finding.ratio)];
+  if (finding.verdict != Verdict::fail) return finding;
+  ++misses_[finding.check];
+  if (missed_.size() < most_listed_misses)
+    missed_.push_back(
+        {{"check", finding.check}, {"step", step.step}, {"world", step.world}, {"ratio", *finding.ratio}});
+  return finding;
+}
+
+void Ledger::add(const ShadowedStep& step) {
+  sampled_ += step.sampled ? 1 : 0;
+  if (step.flagged) count(solves_, step.verdict_of("solve"));
+  for (const auto& [stage, findings] : step.findings) {
+    Entry& entry = stages_[stage];
+    ++entry.steps;
+    count(entry.coverage, step.verdict_of(stage));
+    for (const Finding& found : findings) {
+      const Finding finding = weigh(found, step);
+      if (finding.leans && step.sampled) bias_.add(step.world, *finding.leans);
+      entry.ties += finding.check == "tie" ? 1 : 0;
+      failed_ = failed_ || finding.verdict == Verdict::fail;
+      if (entry.worst.contains(finding.check) && !is_worse(finding, entry.worst[finding.check])) continue;
+      entry.worst[finding.check] = {finding.check, finding.verdict, finding.ratio, finding.reason, {},
+                                    step.step,     step.world};
+    }
+  }
+}
+
+void Ledger::fill(const std::string& stage, Outcome& outcome) const {
+  if (!stages_.contains(stage)) return;
+  const Entry& entry = stages_.at(stage);
+  for (const auto& [check, result] : entry.worst) outcome.results.push_back(result);
+  outcome.samples = stage == "solve" ? screened_ : entry.steps;
+  outcome.coverage = stage == "solve" ? solves_ : entry.coverage;
+  if (stage == "solve") outcome.results.push_back(bias_.result());
+}
+
+Json Ledger::details() const {
+  Json tails = Json::object();
+  for (const auto& [check, histogram] : tails_) {
+    for (const auto& [bin, steps] : histogram)
+      tails[check].push_back({{"from", std::pow(10, bin / 2.0)}, {"steps", steps}});
+  }
+  std::int64_t ties = 0;
+  for (const auto& [stage, entry] : stages_) ties += entry.ties;
+  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},
+          {"ties", ties},          {"tails", tails},      {"misses", missed_}};
+}
+
+}  // namespace truestep

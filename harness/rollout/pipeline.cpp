@@ -1,0 +1,114 @@
+#include "harness/rollout/pipeline.hpp"
+
+#include "harness/core/text.hpp"
+#include "harness/stages/stage.hpp"
+#include "truestep/contract.hpp"
+
+namespace truestep {
+namespace {
+
+// solve/fast keeps H in registers, which hold no more.
+constexpr int most_dofs_of_fast = 136;
+
+std::vector<std::string> standard_variants(const std::string& base, const Scenario& scenario) {
+  const bool noslip = scenario.setting("noslip_iterations") > 0;
+  std::string names;
+  if (base == "plain") {
+    names =
+        "dynamics/serial mass-factor/serial mass-solve/serial collision/serial contact-sort/global-insertion "
+        "rows/serial solve/graph integrate/serial";
+    if (noslip) names += " dual-build/serial noslip/serial dual-finish/serial";
+  } else if (base == "fast") {
+    names =
+        "dynamics/warp mass-factor/fused-gather mass-solve/level-gather collision/parallel contact-sort/warp-bitonic "
+        "rows/warp integrate/parallel:factor=fused-gather:solve=level-gather";
+    names += scenario.start.at("qvel").extent(0) <= most_dofs_of_fast ? " solve/fast" : " solve/graph:cholesky=tile16";
+    if (noslip) names += " dual-build/skip-zero noslip/warp dual-finish/warp";
+  } else {
+    throw InputError("it starts with '{}', and should start with plain or fast{}", base,
+                     suggestion(base, {"plain", "fast"}));
+  }
+  return split(names, ' ');
+}
+
+std::string place_of(const std::string& text) {
+  const auto at = text.find('@');
+  return at == std::string::npos ? "" : text.substr(at + 1);
+}
+
+// No device has a dot or a slash in its name.
+bool names_a_module(const std::string& place) { return place.find_first_of("./") != std::string::npos; }
+
+DeviceChoice device_at(const std::string& place, const DeviceChoice& standard) {
+  if (place.empty()) return standard;
+  if (!names_a_module(place)) {
+    DeviceChoice choice = choose_device(place);
+    choice.profile = standard.profile;
+    return choice;
+  }
+  require_file(place);
+  const Module module(fs::absolute(place));
+  const std::string kind = module.abi().device_kind;
+  if (module.abi().runtime == nullptr) throw InputError("the module {} has no runtime of its own", place);
+  DeviceChoice choice = kind == standard.kind ? standard : choose_device(kind == "emulator" ? "emu32" : kind);
+  choice.profile = module.abi().profile;
+  return choice;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(const std::string& text, const Scenario& scenario, const DeviceChoice& standard,
+                   const std::string& fault_name)
+    : name(text.substr(0, text.find('@'))),
+      device(device_at(place_of(text), standard)),
+      module(names_a_module(place_of(text)) ? Module(fs::absolute(place_of(text)))
+                                            : device.load_module(!fault_name.empty())),
+      fault(fault_name.empty() ? nullptr : &module.fault(fault_name)) {
+  try {
+    std::vector<std::string> parts = split(name, ',');
+    for (const std::string& variant : standard_variants(parts[0], scenario))
+      variants.emplace(stage_of(variant), module.select(variant).front());
+    // These two tune the solve, so they come after it.
+    std::ranges::stable_partition(parts.begin() + 1, parts.end(), [](const std::string& part) {
+      return !part.starts_with("hessian=") && !part.starts_with("cholesky=");
+    });
+    for (const std::string& part : std::span(parts).subspan(1)) {
+      const auto equals = part.find('=');
+      if (equals == std::string::npos) throw InputError("'{}' should be STAGE=VARIANT", part);
+      apply(part.substr(0, equals), part.substr(equals + 1), scenario);
+    }
+  } catch (const InputError& error) {
+    throw InputError("the pipeline '{}': {}", text, error.what());
+  }
+  if (fault != nullptr &&
+      std::ranges::none_of(variants, [&](const auto& one) { return holds_fault(one.second, *fault); }))
+    throw InputError("the fault {} is in {}, which the pipeline '{}' does not have", fault->name, fault->variants,
+                     name);
+}
+
+void Pipeline::apply(const std::string& stage, const std::string& choice, const Scenario& scenario) {
+  if (find_stage(stage) == nullptr) throw InputError("'{}' is no stage{}", stage, suggestion(stage, stage_names()));
+  const std::vector<Variant> chosen = module.select(stage + "/" + choice);
+  if (chosen.size() > 1) throw InputError("'{}' matches {} variants of {}", choice, chosen.size(), stage);
+  if (stage != "hessian" && stage != "cholesky") {
+    if (!variants.contains(stage))
+      throw InputError("{} would not run, because {} has no no-slip iterations", stage, scenario.name);
+    variants.at(stage) = chosen.front();
+    return;
+  }
+  Variant& solve = variants.at("solve");
+  if (adapt(scenario).setting("solver") != solver::newton)
+    throw InputError("{} would not run, because the solver is CG", stage);
+  if (chosen.front().name() != chosen.front().base_name())
+    throw InputError("inside a solve, {} has its standard tunables", chosen.front().base_name());
+  if (!solve.tune(stage + "=" + chosen.front().base_name().substr(stage.size() + 1)))
+    throw InputError("{} would not run, because {} has its own; add solve=graph", chosen.front().name(),
+                     solve.base_name());
+}
+
+Scenario Pipeline::adapt(Scenario scenario) const {
+  variants.at("solve").abilities().adapt(scenario.start, "solver", solver::newton);
+  return scenario;
+}
+
+}  // namespace truestep

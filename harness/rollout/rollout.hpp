@@ -1,0 +1,42 @@
+// Runs a pipeline for many steps, and judges it.
+#pragma once
+
+#include <nlohmann/json.hpp>
+
+#include "harness/rollout/engine.hpp"
+#include "harness/verify/result.hpp"
+
+namespace truestep {
+
+// A baseline holds the digest of the first worlds after each of the first steps.
+inline constexpr int baseline_worlds = 8, baseline_steps = 200;
+
+struct RolloutPlan {
+  DeviceChoice device;
+  std::string pipeline = "fast", against{}, fault{};
+  std::int64_t steps = 1000;
+  WorldRange worlds{};
+  std::int64_t shadowed = 2048;  // world-steps that the reference judges, besides the flagged ones
+  bool hash_only = false, keep_going = false;
+  fs::path record{}, envelope{};        // the golden of the envelope, if there may be one
+  std::string arguments{};              // that name the scenario on the command line
+  std::function<bool()> interrupted{};  // asked before each step
+};
+
+struct RolloutReport {
+  DeviceChoice device;
+  // One for each variant, and last one for the pipeline as a whole, whose variant is step/PIPELINE.
+  std::vector<Outcome> outcomes{};
+  Json details{};
+  Measurement measurement{};  // for a baseline; without hashes if the run lacks its worlds
+  bool interrupted = false;
+
+  [[nodiscard]] bool failed() const;
+};
+
+RolloutReport roll_out(const Scenario& scenario, const RolloutPlan& plan);
+
+// The check "baseline-bits", over the steps that both have.
+Result compare_digests(const Measurement& recorded, const Measurement& now);
+
+}  // namespace truestep

@@ -1,0 +1,22 @@
+// Judges single steps of a rollout on the CPU, every stage from the kernels' own inputs. So chaos never enters.
+#pragma once
+
+#include "harness/rollout/engine.hpp"
+#include "harness/verify/result.hpp"
+
+namespace truestep {
+
+struct ShadowedStep {
+  std::int64_t step, world;
+  bool flagged, sampled;
+  Arrays buffers{};
+  std::map<std::string, std::vector<Finding>> findings{};  // by stage
+
+  // Of the call that the rollout itself made.
+  [[nodiscard]] Verdict verdict_of(const std::string& stage) const;
+};
+
+// Fills in the findings. A stage that needs more calls than the rollout's own gets them on the engine's device.
+void judge_steps(const Engine& engine, const truestep_fault* fault, std::vector<ShadowedStep>& steps);
+
+}  // namespace truestep

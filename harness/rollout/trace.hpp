@@ -1,0 +1,66 @@
+// The hashes of a run, to hold another run to its bits. docs/formats.md describes the file.
+#pragma once
+
+#include "harness/rollout/engine.hpp"
+#include "harness/verify/result.hpp"
+
+namespace truestep {
+
+inline constexpr int trace_format_version = 1;
+
+// Of a whole batch after one step.
+std::uint64_t digest_of(std::span<const Watched> worlds);
+
+// A long or wide run keeps only every so many steps, so a trace has a bounded size. Each hash covers all steps before
+// it.
+class Trace {
+ public:
+  Trace(const Scenario& scenario, WorldRange worlds, std::int64_t planned_steps);
+  explicit Trace(const fs::path& path);
+
+  void record(std::span<const Watched> watched);
+  void save(const fs::path& path, std::map<std::string, std::string> provenance) const;
+
+  // Throws InputError unless the trace is of this scenario, and has all of these worlds and steps.
+  void require_covers(const Scenario& scenario, WorldRange worlds, std::int64_t steps, const std::string& name) const;
+
+  // Null for a step that it does not keep.
+  [[nodiscard]] const std::uint64_t* hashes_after(std::int64_t step, WorldRange worlds) const;
+  [[nodiscard]] const std::uint64_t* digest_after(std::int64_t step, WorldRange worlds) const;
+
+ private:
+  // Every `interval`th step, and the last.
+  struct Series {
+    std::int64_t interval = 1;
+    std::vector<std::uint64_t> values{};
+  };
+
+  [[nodiscard]] const std::uint64_t* find(const Series& series, int width, std::int64_t step) const;
+
+  std::string scenario_;
+  WorldRange worlds_;
+  std::int64_t steps_ = 0;
+  Series hashes_, digests_;
+};
+
+// The check `against`, on another pipeline that runs alongside or on a trace.
+class BitTest {
+ public:
+  BitTest(const std::string& other, const Scenario& scenario, const DeviceChoice& standard, WorldRange worlds,
+          std::int64_t steps);
+
+  void observe(std::int64_t step, std::span<const Watched> watched);
+  [[nodiscard]] Result result() const;
+
+ private:
+  std::string name_;
+  WorldRange worlds_;
+  std::optional<Trace> trace_;
+  std::optional<Scenario> scenario_;
+  std::optional<Engine> engine_;
+  std::int64_t last_same_ = -1;
+  std::optional<std::int64_t> step_, world_, seen_at_;
+  int differing_ = 0;
+};
+
+}  // namespace truestep

@@ -1,0 +1,224 @@
+#include "harness/stages/step_stage.hpp"
+
+#include "harness/core/poison.hpp"
+#include "harness/core/text.hpp"
+#include "harness/stages/dual.hpp"
+#include "harness/stages/stage_data.hpp"
+
+namespace truestep {
+namespace {
+
+// Ties are rare outside collision, so this many ways are all that there are.
+constexpr int most_tries = 256;
+
+const std::map<std::string, Field>& catalogue() {
+  static const std::map<std::string, Field> all = [] {
+    std::map<std::string, Field> fields;
+    const auto add = [&](const std::string& names, Field field) {
+      for (const std::string& name : split(names, ' ')) (fields[name] = field).name = name;
+    };
+    add("qpos qpos_next", {.axes = {"nq"}});
+    add("qvel qvel_next qacc qacc_step qfrc_bias qfrc_passive qfrc_actuator qfrc_smooth qfrc_constraint",
+        {.axes = {"nv"}});
+    add("qfrc_applied", {.axes = {"nv"}, .optional = true});
+    add("xfrc_applied", {.axes = {"nbody", "6"}, .optional = true});
+    add("ctrl actuator_force", {.axes = {"nu"}, .optional = true});
+    add("mocap_pos", {.axes = {"nmocap", "3"}, .optional = true});
+    add("mocap_quat", {.axes = {"nmocap", "4"}, .optional = true});
+    add("xpos xipos subtree_com", {.axes = {"nbody", "3"}});
+    add("xquat", {.axes = {"nbody", "4"}});
+    add("cvel", {.axes = {"nbody", "6"}});
+    add("ximat", {.axes = {"nbody", "9"}});
+    add("cinert", {.axes = {"nbody", "10"}});
+    add("xanchor xaxis", {.axes = {"njnt", "3"}});
+    add("geom_xpos", {.axes = {"ngeom", "3"}});
+    add("geom_xmat", {.axes = {"ngeom", "9"}});
+    add("cdof cdof_dot", {.axes = {"nv", "6"}});
+    add("M", {.axes = {"nC"}});
+    add("tree_asleep tree_asleep_next tree_island", {.axes = {"ntree"}, .integer = true});
+    add("nconmax njmax", {.integer = true, .constant = true});
+    add("ncon nsorted nefc rows_wanted", {.integer = true});
+    add("contact_geom", {.axes = {"contacts", "2"}, .integer = true});
+    add("contact_dim contact_order", {.axes = {"contacts"}, .integer = true});
+    add("contact_dist contact_includemargin contact_mu", {.axes = {"contacts"}});
+    add("contact_solref contact_solreffriction", {.axes = {"contacts", "2"}});
+    add("contact_pos", {.axes = {"contacts", "3"}});
+    add("contact_friction contact_solimp", {.axes = {"contacts", "5"}});
+    add("contact_frame", {.axes = {"contacts", "9"}});
+    add("efc_type efc_id", {.axes = {"rows"}, .integer = true});
+    add("efc_pos efc_D efc_aref efc_frictionloss", {.axes = {"rows"}});
+    add("efc_J", {.axes = {"rows", "nv"}});
+    return fields;
+  }();
+  return all;
+}
+
+// The values of an input that are not padding.
+std::size_t used_values(const Arrays& sample, const std::string& name) {
+  const Array& values = sample.at(name);
+  if (!name.starts_with("contact_")) return values.size();
+  return std::clamp(integer(sample, "ncon"), 0, values.extent(0)) * (values.size() / std::max(values.extent(0), 1));
+}
+
+void check_state(const Arrays& sample, const std::vector<Field>& inputs) {
+  const ModelView m(sample);
+  const int mocaps = 1 + *std::max_element(m->body_mocapid, m->body_mocapid + m->nbody);
+  for (const Field& field : inputs) {
+    if (field.constant || !field.optional) continue;
+    const int needed = field.axes[0] == "nmocap" ? mocaps : m->nu * (field.axes[0] == "nu" ? 1 : 0);
+    if ((sample.contains(field.name) ? sample.at(field.name).extent(0) : 0) < needed)
+      throw InputError("{} is missing or too short: the model has {} of them", field.name, needed);
+  }
+  require_indices(sample, "tree_asleep", fully_awake, m->ntree);
+  require_indices(sample, "tree_island", -1, m->ntree);
+}
+
+std::optional<Finding> compare_integers(const std::string& check, const Sheet<Bounded>& sheet, const Arrays& out) {
+  for (const auto& [name, values] : out) {
+    if (values.type() != Type::int32 || !sheet.integers.contains(name)) continue;
+    const std::vector<std::int32_t>& expected = sheet.integers.at(name);
+    for (std::size_t i = 0; i < std::min(expected.size(), values.size()); ++i) {
+      if (values.get(i) == expected[i]) continue;
+      return Finding{
+          .check = check,
+          .verdict = Verdict::fail,
+          .reason = fmt::format("{}{} is {}, and should be {}", name, values.position(i), values.get(i), expected[i])};
+    }
+  }
+  return std::nullopt;
+}
+
+Finding compare_reals(const std::string& check, const std::string& name, const Array& output,
+                      const std::vector<Bounded>& expected) {
+  const auto count = static_cast<Index>(std::min(expected.size(), output.size()));
+  WideVector truth(count);
+  WideVector bound(count);
+  for (Index i = 0; i < count; ++i) {
+    truth[i] = expected[i].value();
+    bound[i] = expected[i].error() + std::numeric_limits<float>::min();
+  }
+  return compare_entries(
+      check, [&](Index i) { return name + output.position(i); }, to_vector(output, count), truth, bound);
+}
+
+}  // namespace
+
+std::vector<Field> step_fields(const std::string& names) {
+  std::vector<Field> fields;
+  for (const std::string& name : split(names, ' ')) fields.push_back(catalogue().at(name));
+  return fields;
+}
+
+void link_from(const Golden& golden, std::initializer_list<const char*> earlier, const std::vector<Field>& fields,
+               Arrays& in) {
+  for (const char* stage : earlier) {
+    if (!golden.stages.contains(stage))
+      throw InputError("the inputs are missing, and /{} is not there to give them", stage);
+    const Arrays truth = in_float32(truth_in(golden, stage));
+    for (const Field& field : fields) {
+      for (const Arrays* source : {&golden.stages.at(stage).in, &truth}) {
+        if (source->contains(field.name)) in.try_emplace(field.name, source->at(field.name));
+      }
+    }
+  }
+}
+
+Arrays padded(Arrays sample, const std::vector<Field>& fields, const std::string& axis, int length) {
+  for (const Field& field : fields) {
+    if (field.axes.empty() || field.axes[0] != axis) continue;
+    const Array values = sample.at(field.name);
+    Shape shape = values.shape();
+    shape[0] = length;
+    const auto bytes = (sample[field.name] = Array(values.type(), shape)).bytes();
+    std::copy_n(values.bytes().begin(), std::min(bytes.size(), values.bytes().size()), bytes.begin());
+  }
+  return sample;
+}
+
+std::optional<Finding> describe_tie(const reference::TieSearch& search, const std::string& where) {
+  if (search.subject.empty()) return std::nullopt;
+  if (search.outcome == reference::TieSearch::fits)
+    return Finding{.check = "tie",
+                   .reason = fmt::format("{}{} is a tie, which the kernel took the other way", where, search.subject)};
+  return Finding{
+      .check = "tie",
+      .verdict = Verdict::beyond_float32,
+      .reason = fmt::format("{}there are too many ties to try each way; the first is {}", where, search.subject)};
+}
+
+void StepStage::check_values(const Arrays& sample) const {
+  require_range(sample, "ncon", 0, INT32_MAX);
+  for (const auto& [name, values] : sample) require_finite(name, values, used_values(sample, name));
+  if (sample.contains("body_parentid")) {
+    check_model(sample);
+    check_state(sample, inputs());
+  }
+  if (!sample.contains("ncon")) return;
+  const std::size_t contacts = used_values(sample, "contact_geom") / 2;
+  const int geoms = sample.contains("geom_bodyid") ? sample.at("geom_bodyid").extent(0) : 0;
+  require_indices(sample, "geom_bodyid", 0, limit::bodies);
+  require_indices(sample, "contact_geom", 0, geoms, 2 * contacts);
+  require_indices(sample, "contact_dim", 1, max_contact_dim + 1, contacts);
+  require_indices(sample, "contact_order", 0, static_cast<int>(contacts), contacts);
+}
+
+void StepStage::poison_padding(Arrays& call) const {
+  for (auto& [name, array] : call) {
+    if (!name.starts_with("contact_")) continue;
+    array = array.clone();
+    for (int world = 0; world < array.extent(0); ++world) {
+      const std::size_t used = used_values({{"ncon", call.at("ncon")[world]}, {name, array[world]}}, name);
+      poison(array[world].bytes().subspan(used * size_of(array.type())), Poison::padding);
+    }
+  }
+}
+
+std::vector<Finding> StepStage::judge_outputs(const Arrays& in, const Arrays& out, const std::string& exact,
+                                              const Checks& checks) const {
+  const ModelView model(in);
+  Sheet<Bounded> sheet = sheet_of<Bounded>(in);
+  sheet.observed = sheet_of<double>(out).reals;
+  std::vector<Finding> first;
+  std::vector<Finding> findings;
+  const auto fits = [&] {
+    run(*model, sheet);
+    findings.clear();
+    if (!exact.empty()) findings.push_back(compare_integers(exact, sheet, out).value_or(Finding{.check = exact}));
+    const auto none_fails = [&] { return std::ranges::count(findings, Verdict::fail, &Finding::verdict) == 0; };
+    for (const auto& [check, names] : none_fails() ? checks : Checks{}) {
+      std::vector<Finding> of_check;
+      for (const std::string& name : split(names, ' ')) {
+        if (out.contains(name) && sheet.expected.contains(name))
+          of_check.push_back(compare_reals(check, name, out.at(name), sheet.expected.at(name)));
+      }
+      // The first output that is wrong is the cause.
+      const auto wrong = std::ranges::find(of_check, Verdict::fail, &Finding::verdict);
+      if (!of_check.empty()) findings.push_back(wrong != of_check.end() ? *wrong : worst_of(of_check));
+    }
+    if (first.empty()) first = findings;
+    return none_fails();
+  };
+  const reference::TieSearch search = reference::search_ties(fits, most_tries);
+  if (search.outcome == reference::TieSearch::misfit) return first;
+  if (search.outcome == reference::TieSearch::undecided) findings.clear();
+  if (const auto tie = describe_tie(search, "")) findings.push_back(*tie);
+  return findings;
+}
+
+std::optional<double> StepStage::distance(const Arrays& sample, const std::string& name, const Array& before,
+                                          const Array& after) const {
+  if (!sample.contains("body_parentid")) return std::nullopt;
+  const ModelView model(sample);
+  Sheet<double> rough = sheet_of<double>(sample);
+  run(*model, rough);
+  Sheet<Bounded> sheet = sheet_of<Bounded>(sample);
+  sheet.observed = rough.reals;
+  run(*model, sheet);
+  if (!sheet.expected.contains(name)) return std::nullopt;
+  std::vector<Bounded> expected = sheet.expected.at(name);
+  for (std::size_t i = 0; i < std::min(expected.size(), before.size()); ++i)
+    expected[i] = {before.get(i), expected[i].error()};
+  return compare_reals("", name, after, expected).ratio;
+}
+
+}  // namespace truestep

@@ -1,0 +1,38 @@
+// Which geoms are tested against each other, and the contacts of one such pair.
+#pragma once
+
+#include "reference/step/sheet.hpp"
+
+namespace truestep::reference {
+
+struct GeomPair {
+  int first, second;  // the lower type first
+  int listed = -1;    // its number among the model's explicit pairs
+};
+
+// The explicit ones first, and then by their geoms. A stable sort by their bodies gives MuJoCo's order.
+std::vector<GeomPair> geom_pairs(const StepModel& m);
+
+// Whether their bounding spheres are so far apart that no rounding makes a contact.
+bool are_far_apart(const StepModel& m, const GeomPair& pair, const double* geom_xpos, const double* geom_xmat);
+
+// The real arrays of a contact, and the number of values that it has in each.
+inline constexpr std::array<std::pair<const char*, int>, 8> contact_arrays{{{"contact_dist", 1},
+                                                                            {"contact_pos", 3},
+                                                                            {"contact_frame", 9},
+                                                                            {"contact_includemargin", 1},
+                                                                            {"contact_friction", 5},
+                                                                            {"contact_solref", 2},
+                                                                            {"contact_solreffriction", 2},
+                                                                            {"contact_solimp", 5}}};
+
+template <class Real>
+struct Contact {
+  int dim;
+  std::vector<Real> values;  // those of contact_arrays, one after the other
+};
+
+template <class Real>
+std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, Sheet<Real>& sheet);
+
+}  // namespace truestep::reference

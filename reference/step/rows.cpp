@@ -1,0 +1,244 @@
+// The constraint rows: equalities, friction loss, limits and contacts, in that order.
+#include "reference/step/impedance.hpp"
+#include "reference/step/kinematics.hpp"
+#include "reference/step/sleep.hpp"
+#include "reference/step/stages.hpp"
+
+namespace truestep::reference {
+namespace {
+
+template <class Real>
+class RowWriter {
+  using V = Vec3<Real>;
+  using Q = Quat<Real>;
+  using Row = std::map<int, Real>;  // of J, by dof
+
+ public:
+  RowWriter(const StepModel& model, Sheet<Real>& sheet) : m(model), sheet_(sheet) {}
+
+  void write() {
+    const std::vector<std::int32_t>& order = sheet_.integers["contact_order"];
+    const int contacts = std::min<int>(sheet_.integers["ncon"][0], order.size());
+    const auto& island = sheet_.integer_output("tree_island") = wake_islands(m, sheet_, contacts);
+    const auto is_awake = [&](int tree) { return tree >= 0 && island[tree] >= 0; };
+    for (int id = 0; id < m.neq; ++id) {
+      if (m.eq_active0[id] == 0 || std::ranges::none_of(trees_of_equality(m, id), is_awake)) continue;
+      m.eq_type[id] == equality_type::joint ? couple_joints(id) : couple_bodies(id);
+    }
+    for (int dof = 0; dof < m.nv; ++dof) {
+      if (m.dof_frictionloss[dof] != 0 && is_awake(m.dof_treeid[dof])) rub(dof);
+    }
+    for (int joint = 0; joint < m.njnt; ++joint) {
+      if (m.jnt_limited[joint] != 0 && is_awake(m.dof_treeid[m.jnt_dofadr[joint]])) limit(joint);
+    }
+    for (int place = 0; place < contacts; ++place) {
+      const std::int32_t* geoms = &sheet_.integers["contact_geom"][2 * order[place]];
+      const std::array bodies{m.geom_bodyid[geoms[0]], m.geom_bodyid[geoms[1]]};
+      touch(order[place], bodies, is_awake(m.body_treeid[bodies[0]]) || is_awake(m.body_treeid[bodies[1]]));
+    }
+    sheet_.integer_output("nefc") = {static_cast<std::int32_t>(types_.size())};
+  }
+
+ private:
+  // The next row's pos, as later formulas see it.
+  Real position(int ahead, const Real& pos) { return pos_.put(static_cast<int>(types_.size()) + ahead, pos); }
+
+  // `rest` is the part of aref that does not depend on the row's velocity.
+  void add(std::int32_t type, int id, const Row& row, const Real& R, const Real& damping, const Real& rest) {
+    const auto index = static_cast<int>(types_.size());
+    types_.push_back(type);
+    ids_.push_back(id);
+    for (int dof = m.nv - 1; dof >= 0; --dof) J_.put(index * m.nv + dof, Real(0));
+    Real velocity = 0;
+    for (const auto& [dof, entry] : row) velocity += J_.put(index * m.nv + dof, entry) * qvel_[dof];
+    D_.put(index, Real(1) / R);
+    aref_.put(index, rest - damping * velocity);
+    loss_.put(index, Real(type == row_type::dof_friction ? m.dof_frictionloss[id] : 0));
+  }
+
+  void add_single(std::int32_t type, int id, const Row& row, const Real& pos, double margin, const Real& weight,
+                  const double* solref, const double* solimp) {
+    const Real violation = position(0, pos) - Real(margin);
+    const Softness<Real> soft(m, Tuple<Real, 2>::load(solref, id), Tuple<Real, 5>::load(solimp, id), violation);
+    add(type, id, row, soft.regulariser(weight), soft.damping, -(soft.stiffness * soft.impedance * violation));
+  }
+
+  void rub(int dof) {
+    add_single(row_type::dof_friction, dof, {{dof, 1}}, 0, 0, m.dof_invweight0[dof], m.dof_solref, m.dof_solimp);
+  }
+
+  void limit(int joint) {
+    const int dof = m.jnt_dofadr[joint];
+    const int q = m.jnt_qposadr[joint];
+    const double* range = m.jnt_range + 2 * joint;
+    const auto press = [&](const Real& pos, const Row& row) {
+      if (!is_less(pos, Real(m.jnt_margin[joint]), "a joint against its limit")) return;
+      add_single(row_type::joint_limit, joint, row, pos, m.jnt_margin[joint], m.dof_invweight0[dof], m.jnt_solref,
+                 m.jnt_solimp);
+    };
+    if (m.jnt_type[joint] == joint_type::ball) {
+      const V turn = logarithm(unit(qpos_.template tuple<4>(0, q)));
+      const V back = -unit(turn);
+      press(Real(std::max(range[0], range[1])) - length(turn),
+            {{dof, back[0]}, {dof + 1, back[1]}, {dof + 2, back[2]}});
+    } else if (m.jnt_type[joint] != joint_type::free) {
+      press(qpos_[q] - Real(range[0]), {{dof, 1}});
+      press(Real(range[1]) - qpos_[q], {{dof, -1}});
+    }
+  }
+
+  void couple_joints(int id) {
+    const auto [first, second] = operands_of(m, id);
+    const auto shift = [&](int joint) { return qpos_[m.jnt_qposadr[joint]] - Real(m.qpos0[m.jnt_qposadr[joint]]); };
+    const Real y = second >= 0 ? shift(second) : Real(0);
+    Real value = 0;
+    Real slope = 0;
+    for (int k = 4; k >= 0; --k) {
+      slope = slope * y + value;
+      value = value * y + Real(m.eq_data[11 * id + k]);
+    }
+    Row row{{m.jnt_dofadr[first], 1}};
+    Real weight = m.dof_invweight0[m.jnt_dofadr[first]];
+    if (second >= 0) {
+      row[m.jnt_dofadr[second]] -= slope;
+      weight += Real(m.dof_invweight0[m.jnt_dofadr[second]]);
+    }
+    add_single(row_type::equality, id, row, shift(first) - value, 0, weight, m.eq_solref, m.eq_solimp);
+  }
+
+  [[nodiscard]] V offset(int body, const V& point) const { return point - com_.vector(m.body_rootid[body]); }
+
+  // The columns of the Jacobian of one body's point, less those of another's.
+  [[nodiscard]] std::map<int, Spatial<Real>> jacobian(const std::array<int, 2>& bodies,
+                                                      const std::array<V, 2>& points) const {
+    std::map<int, Spatial<Real>> columns;
+    for (const int side : {0, 1}) {
+      for (int dof = last_dof(m, bodies[side]); dof >= 0; dof = m.dof_parentid[dof]) {
+        const Spatial<Real> S = cdof_.spatial(dof);
+        const Spatial<Real> own{S.angular, isotropic(S.at(offset(bodies[side], points[side])))};
+        columns[dof] = columns[dof] + own * Real(side == 0 ? 1 : -1);
+      }
+    }
+    return columns;
+  }
+
+  // A body's angular acceleration and that of its point, when every qacc is 0.
+  [[nodiscard]] Spatial<Real> drift(int body, const V& point) const {
+    Spatial<Real> A;
+    for (int dof = last_dof(m, body); dof >= 0; dof = m.dof_parentid[dof]) {
+      const bool ball = m.jnt_type[m.dof_jntid[dof]] == joint_type::ball;
+      A = A + (ball ? cvel_.spatial(m.dof_bodyid[dof]).cross_motion(cdof_.spatial(dof)) : cdof_dot_.spatial(dof)) *
+                  qvel_[dof];
+    }
+    const Spatial<Real> v = cvel_.spatial(body);
+    return {A.angular, A.at(offset(body, point)) + cross(v.angular, v.at(offset(body, point)))};
+  }
+
+  [[nodiscard]] Pose<Real> operand_frame(int id, int side) {
+    const int body = operands_of(m, id)[side];
+    const Pose<Real> pose{sheet_.input("xpos").vector(body), sheet_.input("xquat").template tuple<4>(body)};
+    const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id];
+    if (m.eq_objtype[id] == site_operands) return pose.then(V::load(m.site_pos, site), Q::load(m.site_quat, site));
+    const bool weld = m.eq_type[id] == equality_type::weld;
+    const double* data = m.eq_data + 11 * id;
+    return pose.then(V::load(data, weld ? 1 - side : side), weld && side == 0 ? Q::load(data + 6) : Q{{Real(1)}});
+  }
+
+  void couple_bodies(int id) {
+    const std::array<int, 2> bodies = operands_of(m, id);
+    const Pose<Real> a = operand_frame(id, 0);
+    const Pose<Real> b = operand_frame(id, 1);
+    const Real scale = m.eq_data[11 * id + 10];
+    const auto between = [&](const Q& q) {
+      return isotropic(vector_part(product(product(conjugate(b.r), q), a.r)) * scale);
+    };
+    const auto pure = [](const V& v) { return quaternion(Real(0), v * Real(0.5)); };
+    const V spin_a = cvel_.spatial(bodies[0]).angular;
+    const V spin_b = cvel_.spatial(bodies[1]).angular;
+    const Spatial<Real> Jdot_v = drift(bodies[0], a.p) + drift(bodies[1], b.p) * Real(-1);
+    const std::array<V, 2> errors{isotropic(a.p - b.p), between({{Real(1)}})};
+    const std::array<V, 2> drifts{isotropic(Jdot_v.linear),
+                                  between(pure(Jdot_v.angular) + product(pure(spin_a - spin_b), pure(spin_a)) -
+                                          product(pure(spin_b), pure(spin_a - spin_b)))};
+    const int count = m.eq_type[id] == equality_type::weld ? 6 : 3;
+    Tuple<Real, 6> pos;
+    for (int k = 0; k < count; ++k) pos[k] = position(k, errors[k / 3][k % 3]);
+    const Softness<Real> soft(m, Tuple<Real, 2>::load(m.eq_solref, id), Tuple<Real, 5>::load(m.eq_solimp, id),
+                              length(pos));
+    const auto columns = jacobian(bodies, {a.p, b.p});
+    for (int k = 0; k < count; ++k) {
+      Row row;
+      for (const auto& [dof, column] : columns)
+        row[dof] = k < 3 ? column.linear[k] : between(pure(column.angular))[k - 3];
+      add(row_type::equality, id, row, soft.regulariser(weight_of(bodies, k / 3)), soft.damping,
+          -(soft.stiffness * soft.impedance * pos[k]) - drifts[k / 3][k % 3]);
+    }
+  }
+
+  [[nodiscard]] Real weight_of(const std::array<int, 2>& bodies, int turning) const {
+    return Real(m.body_invweight0[2 * bodies[0] + turning]) + Real(m.body_invweight0[2 * bodies[1] + turning]);
+  }
+
+  void touch(int id, const std::array<int, 2>& bodies, bool awake) {
+    const auto in = [&](const char* name) { return sheet_.input(name); };
+    const auto friction = in("contact_friction").template tuple<5>(id);
+    const Real mu = mu_.put(id, friction[0] / root(Real(*m.opt_impratio)));
+    const Real dist = in("contact_dist")[id];
+    if (!awake || !is_less(dist, in("contact_includemargin")[id], "a distance against the margin")) return;
+
+    const Real violation = dist - in("contact_includemargin")[id];
+    const Softness<Real> soft(m, in("contact_solref").template tuple<2>(id), in("contact_solimp").template tuple<5>(id),
+                              violation);
+    const Real rest = -(soft.stiffness * soft.impedance * violation);
+    const V point = in("contact_pos").vector(id);
+    const auto columns = jacobian({bodies[1], bodies[0]}, {point, point});
+    const auto frame = in("contact_frame");
+    const auto along = [&](int k, const Real& scale, Row row) {
+      for (const auto& [dof, column] : columns)
+        row[dof] += scale * dot(frame.vector(3 * id + k % 3), k < 3 ? column.linear : column.angular);
+      return row;
+    };
+    const Row normal = along(0, 1, {});
+    const int dim = sheet_.integers["contact_dim"][id];
+    if (dim > 1 && *m.opt_cone != elliptic_cones) {
+      const Real R = Real(2) * mu * mu * soft.regulariser(weight_of(bodies, 0) * (Real(1) + friction[0] * friction[0]));
+      for (int edge = 0; edge < 2 * (dim - 1); ++edge) {
+        position(0, dist);
+        const Real& slant = friction[edge / 2];
+        add(row_type::pyramidal, id, along(1 + edge / 2, edge % 2 == 0 ? slant : -slant, normal), R, soft.damping,
+            rest);
+      }
+      return;
+    }
+    const Real R = soft.regulariser(weight_of(bodies, 0));
+    position(0, dist);
+    add(dim > 1 ? row_type::elliptic : row_type::frictionless, id, normal, R, soft.damping, rest);
+    const auto own = in("contact_solreffriction");
+    const Real damping =
+        any_is_not_zero(own, 2 * id, 2) ? soft.spring_of(own.template tuple<2>(id)).second : soft.damping;
+    for (int k = 1; k < dim; ++k) {
+      position(0, 0);
+      add(row_type::elliptic, id, along(k, 1, {}), R * mu * mu / (friction[k - 1] * friction[k - 1]), damping, 0);
+    }
+  }
+
+  const StepModel& m;
+  Sheet<Real>& sheet_;
+  const Column<Real> qpos_ = sheet_.input("qpos"), qvel_ = sheet_.input("qvel"), com_ = sheet_.input("subtree_com"),
+                     cdof_ = sheet_.input("cdof"), cdof_dot_ = sheet_.input("cdof_dot"), cvel_ = sheet_.input("cvel");
+  const Column<Real> J_ = sheet_.output("efc_J"), pos_ = sheet_.output("efc_pos"), D_ = sheet_.output("efc_D"),
+                     aref_ = sheet_.output("efc_aref"), loss_ = sheet_.output("efc_frictionloss"),
+                     mu_ = sheet_.output("contact_mu");
+  std::vector<std::int32_t>&types_ = sheet_.integer_output("efc_type"), &ids_ = sheet_.integer_output("efc_id");
+};
+
+}  // namespace
+
+template <class Real>
+void rows(const StepModel& m, Sheet<Real>& sheet) {
+  RowWriter<Real>(m, sheet).write();
+}
+
+TRUESTEP_BUILD_STAGE(rows);
+
+}  // namespace truestep::reference

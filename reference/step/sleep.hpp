@@ -1,0 +1,89 @@
+// Which trees sleep. tree_asleep counts up from −11 to −1 while a tree is at rest, and then holds its island's least
+// tree.
+#pragma once
+
+#include "reference/islands.hpp"
+#include "reference/step/sheet.hpp"
+
+namespace truestep::reference {
+
+// The bodies of a connect or a weld, or the joints of a joint equality. The second joint may be −1.
+inline std::array<int, 2> operands_of(const StepModel& m, int id) {
+  const std::array objects{m.eq_obj1id[id], m.eq_obj2id[id]};
+  if (m.eq_objtype[id] != site_operands) return objects;
+  return {m.site_bodyid[objects[0]], m.site_bodyid[objects[1]]};
+}
+
+// −1 for one that does not move.
+inline std::array<int, 2> trees_of_equality(const StepModel& m, int id) {
+  std::array<int, 2> trees = operands_of(m, id);
+  for (int& one : trees) {
+    if (one >= 0) one = m.eq_type[id] == equality_type::joint ? m.dof_treeid[m.jnt_dofadr[one]] : m.body_treeid[one];
+  }
+  return trees;
+}
+
+template <class Real>
+bool any_is_not_zero(const Column<Real>& values, int first, int count) {
+  for (int i = first; i < first + count && !values.empty(); ++i) {
+    if (static_cast<double>(values[i]) != 0) return true;
+  }
+  return false;
+}
+
+template <class Real>
+bool is_pushed(const StepModel& m, Sheet<Real>& sheet, int tree) {
+  return any_is_not_zero(sheet.input("qfrc_applied"), m.tree_dofadr[tree], m.tree_dofnum[tree]) ||
+         any_is_not_zero(sheet.input("xfrc_applied"), 6 * m.tree_bodyadr[tree], 6 * m.tree_bodynum[tree]);
+}
+
+// tree_island: the least tree that contacts, equalities and a shared sleep join to each tree, or −1 if all of them
+// sleep.
+template <class Real>
+std::vector<std::int32_t> wake_islands(const StepModel& m, Sheet<Real>& sheet, int contacts) {
+  const std::vector<std::int32_t>& asleep = sheet.integers["tree_asleep"];
+  const std::vector<std::int32_t>& geoms = sheet.integers["contact_geom"];
+  Islands islands(m.ntree);
+  const auto join = [&](int a, int b) {
+    if (a >= 0 && b >= 0) islands.join(a, b);
+  };
+  for (int tree = 0; tree < m.ntree; ++tree) join(tree, asleep[tree]);
+  for (int id = 0; id < m.neq; ++id) {
+    if (m.eq_active0[id] != 0) std::apply(join, trees_of_equality(m, id));
+  }
+  for (int id = 0; id < contacts; ++id)
+    join(m.body_treeid[m.geom_bodyid[geoms[2 * id]]], m.body_treeid[m.geom_bodyid[geoms[2 * id + 1]]]);
+  std::vector<bool> awake(m.ntree);
+  for (int tree = 0; tree < m.ntree; ++tree) {
+    if (asleep[tree] < 0 || is_pushed(m, sheet, tree) ||
+        any_is_not_zero(sheet.input("qvel"), m.tree_dofadr[tree], m.tree_dofnum[tree]))
+      awake[islands.of(tree)] = true;
+  }
+  std::vector<std::int32_t> island(m.ntree);
+  for (int tree = 0; tree < m.ntree; ++tree) island[tree] = awake[islands.of(tree)] ? islands.of(tree) : -1;
+  return island;
+}
+
+// tree_asleep after the step.
+template <class Real>
+std::vector<std::int32_t> count_rest(const StepModel& m, Sheet<Real>& sheet) {
+  const std::vector<std::int32_t>& island = sheet.integers["tree_island"];
+  std::vector<std::int32_t> asleep = sheet.integers["tree_asleep"];
+  std::vector<bool> restless(m.ntree);
+  for (int tree = 0; tree < m.ntree; ++tree) {
+    if (island[tree] < 0) continue;
+    Real speed = 0;
+    for (int k = 0, dof = m.tree_dofadr[tree]; k < m.tree_dofnum[tree]; ++k, ++dof)
+      speed = larger(speed, Real(Real(m.dof_length[dof]) * magnitude(sheet.input("qvel")[dof])));
+    const bool rests = m.tree_may_sleep[tree] != 0 && !is_pushed(m, sheet, tree) &&
+                       is_less(speed, Real(*m.opt_sleep_tolerance), "a speed against the tolerance of sleep");
+    asleep[tree] = rests ? std::min((asleep[tree] < 0 ? asleep[tree] : fully_awake) + 1, -1) : fully_awake;
+    if (asleep[tree] < -1) restless[island[tree]] = true;
+  }
+  for (int tree = 0; tree < m.ntree; ++tree) {
+    if (island[tree] >= 0 && !restless[island[tree]]) asleep[tree] = island[tree];
+  }
+  return asleep;
+}
+
+}  // namespace truestep::reference
