@@ -62,6 +62,45 @@ const std::vector<Catch> catches{
     {"unfenced-forces", "noslip/block", "humanoid", "run", true},
     {"P15", "dual-finish/warp", "humanoid", "bound-qacc", true},
     {"P15", "dual-finish/block", "humanoid", "bound-qacc", true},
+    {"lost-armature", "dynamics/warp", "humanoid", "bound-inertia"},
+    {"chained-ball", "dynamics/parallel", "workshop", "bound-bias"},
+    {"larger-margin", "collision/parallel", "workshop", "bound-contact"},
+    {"three-corners", "collision/serial", "settling", "contacts"},
+    {"P20", "contact-sort/warp-bitonic", "box_pyramid", "order"},
+    {"P20", "contact-sort/shared-insertion", "hail_capacity", "order"},
+    {"P27", "contact-sort/global-insertion", "box_pyramid", "order"},
+    {"rootless-impratio", "rows/warp", "hand", "bound-D"},
+    {"lost-drift", "rows/parallel", "linkage", "bound-aref"},
+    {"heavy-sleeper", "rows/serial", "sleep_wake", "rows"},
+    {"lost-damping", "integrate/parallel", "quadruped", "bound-qacc"},
+    {"old-velocity", "integrate/serial", "humanoid", "bound-state"},
+    {"unguarded-spin", "integrate/parallel", "sleep_wake", "bound-state"},
+    {"early-sleeper", "integrate/serial", "sleep_wake", "sleep"},
+};
+
+struct SolverFault {
+  std::string fault, check, scene = "humanoid", options{};
+};
+
+// What each shows by in a rollout, where no golden and no baseline helps.
+const std::vector<SolverFault> solver_faults{
+    {"tf32-hessian", "gate-one-step"},
+    {"tf32-gradient", "gate-polished"},
+    {"stiff-1e-2", "gate-shipped"},
+    {"stiff-1e-4", "gate-polished"},
+    {"stiff-1e-6", "bias"},
+    {"dropped-row", "gate-shipped", "humanoid", "--pipeline plain"},
+    {"extra-step", "gate-shipped"},
+    {"P1", "gate-shipped", "humanoid", "--pipeline fast,solve=graph-patch-fused"},
+    {"early-stop", "gate-shipped"},
+    {"bias-1e-5", "gate-polished"},
+    {"bias-1e-6", "bias"},
+    {"bias-1ulp", "bias"},
+    {"towards-zero", "bias"},
+    {"stiff-rarely", "gate-shipped", "humanoid", "--shadow 1"},
+    {"frozen-hessian", "gate-shipped", "humanoid", "--pipeline plain"},
+    {"short-step", "gate-one-step"},
+    {"cold-start", "gate-one-step"},
 };
 
 Reply verify(const std::string& arguments) { return cli("verify " + arguments + " --device " + device()); }
@@ -83,16 +122,31 @@ TEST_CASE("each fault fails the check that is meant for it") {
   }
 }
 
+TEST_CASE("each of the 17 faults of a solver fails a rollout") {
+  CHECK(solver_faults.size() == 17);
+  for (const auto& [fault, check, scene, options] : solver_faults) {
+    const Reply reply = cli(fmt::format("rollout {} --fault {} --steps 200 --worlds 8 --device {} {} {}", scene, fault,
+                                        device(), options, check == "bias" ? "--keep-going" : ""));
+    REQUIRE_STATUS(reply, 1);
+    CHECK_MESSAGE(reply.checks("fail").contains(check), fault, reply.text);
+  }
+}
+
 TEST_CASE("no fault of the catalogue is left out of these tests") {
   std::set<std::string> tested{"tf32-product", "hang"};
   for (const Catch& expected : catches) tested.insert(expected.fault);
+  for (const SolverFault& one : solver_faults) tested.insert(one.fault);
   const Reply listed = cli("list faults");
   CHECK(listed.json.at("faults").size() == tested.size());
   for (const Json& fault : listed.json.at("faults")) CHECK_MESSAGE(tested.contains(fault.at("name")), fault.dump());
 }
 
 TEST_CASE("a TF32-width product breaks a bound in every variant") {
-  const std::map<std::string, std::string> broken{{"mass-factor", "bound-M"},
+  const std::map<std::string, std::string> broken{{"dynamics", "bound-frames bound-inertia bound-bias bound-force"},
+                                                  {"collision", "bound-contact"},
+                                                  {"rows", "bound-J bound-D bound-aref"},
+                                                  {"integrate", "bound-qacc bound-state"},
+                                                  {"mass-factor", "bound-M"},
                                                   {"mass-solve", "bound-x"},
                                                   {"hessian", "bound-H"},
                                                   {"cholesky", "bound-L"},
@@ -104,6 +158,8 @@ TEST_CASE("a TF32-width product breaks a bound in every variant") {
   REQUIRE_STATUS(reply, 1);
   const Reply listed = cli("list variants");
   for (const Json& variant : listed.json.at("variants")) {
+    // It has no arithmetic.
+    if (variant.at("stage") == "contact-sort") continue;
     const std::set<std::string> failed = reply.checks("fail", variant.at("name"));
     for (const std::string& check : split(broken.at(variant.at("stage")), ' '))
       CHECK_MESSAGE(failed.contains(check), check, " of ", variant.at("name").dump());

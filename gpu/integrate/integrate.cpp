@@ -16,7 +16,7 @@ struct Sleep {
       int state = p.tree_asleep[w][tree];
       if (island[tree] >= 0) {
         state = rests(p, w, tree) ? smaller((state < 0 ? state : fully_awake) + 1, -1) : fully_awake;
-        if (state < -1) p.restless[w][island[tree]] = 1;
+        if (state < (planted(Fault::early_sleeper) ? -2 : -1)) p.restless[w][island[tree]] = 1;
       }
       p.asleep_next[w][tree] = state;
     }
@@ -60,7 +60,9 @@ struct Positions {
       const Quat turn = load_quat(q, straight);
       const Vec3 spin = load_vec3(v, straight);
       const bool asleep = p.asleep_next[w][m.body_treeid[body]] >= 0;
-      store(next.from(straight), asleep ? turn : unit(turn) * rotation(unit(spin), h * length(spin)));
+      const bool unguarded = planted(Fault::unguarded_spin);
+      const Vec3 axis = unguarded ? spin * (1 / length(spin)) : unit(spin);
+      store(next.from(straight), asleep && !unguarded ? turn : unit(turn) * rotation(axis, h * length(spin)));
     }
   }
 };

@@ -112,6 +112,9 @@ inline constexpr std::array fault_catalogue{
     FaultEntry{Fault::heavy_sleeper, "heavy-sleeper", "rows/*", "a contact wakes no tree"},
     FaultEntry{Fault::lost_damping, "lost-damping", "integrate/*", "the implicit step leaves out the damping"},
     FaultEntry{Fault::old_velocity, "old-velocity", "integrate/*", "the positions move by the old velocity"},
+    FaultEntry{Fault::early_sleeper, "early-sleeper", "integrate/*", "an island falls asleep one step early"},
+    FaultEntry{Fault::unguarded_spin, "unguarded-spin", "integrate/*",
+               "the axis of a body that does not turn is 0 / 0"},
 };
 
 }  // namespace truestep::gpu

@@ -72,6 +72,8 @@ enum class Fault {
   heavy_sleeper,
   lost_damping,
   old_velocity,
+  unguarded_spin,
+  early_sleeper,
 };
 
 #if defined(TRUESTEP_FAULTS)

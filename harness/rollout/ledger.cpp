@@ -81,8 +81,8 @@ Json Ledger::details() const {
   }
   std::int64_t ties = 0;
   for (const auto& [stage, entry] : stages_) ties += entry.ties;
-  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},
-          {"ties", ties},          {"tails", tails},      {"misses", missed_}};
+  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},    {"ties", ties},
+          {"tails", tails},        {"misses", misses_},   {"first_misses", missed_}};
 }
 
 }  // namespace truestep

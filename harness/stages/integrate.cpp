@@ -32,9 +32,10 @@ class Integrate final : public StepStageOf<IntegrateReference> {
     if (!in.contains("ctrl")) in.erase("actuator_force");
   }
 
-  // Then every tree is at rest and about to fall asleep, which few sampled states show.
+  // First every tree is at rest, two steps and one step from falling asleep, which few sampled states show.
   [[nodiscard]] Script script(const StageData& data, const Abilities& /*abilities*/) const override {
-    return fixed_script({with(with(data.in, "qvel", 0), "tree_asleep", -2), data.in});
+    const Arrays at_rest = with(data.in, "qvel", 0);
+    return fixed_script({with(at_rest, "tree_asleep", -3), with(at_rest, "tree_asleep", -2), data.in});
   }
 
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
