@@ -130,6 +130,22 @@ Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool
 Wide SolveYardstick::floor(const Values& size) const { return floor_in(H_inverse_, size, true); }
 Wide SolveYardstick::cg_floor(const Values& size) const { return floor_in(M_inverse_, size, false); }
 
+Wide SolveYardstick::apparent_error(const Values& a, const Values& size) const {
+  const Values z = problem.residuals(a);
+  const Values reach = 8 * rounding.unit * (J_size.times(size) + problem.aref.cwiseAbs());
+  Matrix<Wide> H = problem.hessian(z);
+  for (const Constraint<Wide>& c : problem.constraints) {
+    if (problem.respond(c, &z[c.first]).state == zone::quadratic ||
+        !problem.is_near_a_kink(c, z, reach.segment(c.first, c.size)))
+      continue;
+    const auto rows = problem.J.dense.middleRows(c.first, c.size);
+    H += rows.transpose().lazyProduct(problem.D.segment(c.first, c.size).asDiagonal() * rows);
+  }
+  const Values g = problem.gradient(a);
+  const auto factored = factor(H);
+  return factored ? std::sqrt(g.dot(solve(*factored, g))) : endless;
+}
+
 std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
   const auto along = [&](const Values& w) {
     const Wide norm = std::sqrt(w.dot(H_inverse_.lazyProduct(w)));
@@ -144,11 +160,11 @@ Wide SolveYardstick::conditioning(const Values& a) const {
   return H.diagonal().dot(inverse_of(H).diagonal());
 }
 
-// The trace of M⁻¹JᵀDJ, over the rows that push.
-Wide SolveYardstick::stiffness() const {
+// The trace of M⁻¹JᵀDJ.
+Wide SolveYardstick::stiffness(bool of_all_rows) const {
   Wide trace = 1;
   for (Index row = 0; row < z_.size(); ++row) {
-    if (force_[row] != 0) trace += problem.D[row] * sandwich(problem.J, row, M_inverse_, row);
+    if (of_all_rows || force_[row] != 0) trace += problem.D[row] * sandwich(problem.J, row, M_inverse_, row);
   }
   return trace;
 }

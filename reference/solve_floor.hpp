@@ -22,6 +22,10 @@ class SolveYardstick {
   // The same errors in the norm of M⁻¹. CG steers by M⁻¹g, so it can see nothing below this.
   [[nodiscard]] Wide cg_floor(const Values& size) const;
 
+  // ‖g‖ in the norm of H⁻¹ at a point, which is the E that Newton's stop test sees. A row within rounding of its kink
+  // counts as quadratic, as it may for a kernel.
+  [[nodiscard]] Wide apparent_error(const Values& a, const Values& size) const;
+
   // The signed error w·(a − a*) over the norm of w in H⁻¹, for w = H a* and for the constraint force. Neither exceeds
   // E.
   [[nodiscard]] std::array<Wide, 2> signed_errors(const Values& a) const;
@@ -30,7 +34,7 @@ class SolveYardstick {
   [[nodiscard]] Wide conditioning(const Values& a) const;
 
   // At least the largest eigenvalue of M⁻¹H, which decides how fast CG must converge.
-  [[nodiscard]] Wide stiffness() const;
+  [[nodiscard]] Wide stiffness(bool of_all_rows = false) const;  // or of those that push at a*
 
   // What rounding can have done at worst to the products that a solver keeps up to date by increments.
   struct Drift {

@@ -106,6 +106,7 @@ Solution iterate(const Problem& problem, const SolverOptions& options, double th
     if (!(std::abs(alpha) > (genesis ? std::numeric_limits<float>::epsilon() : 0))) break;
     const double decrease = -line.at(alpha).cost;
     a = stored(a + alpha * p);
+    if (options.visit && !options.islands) options.visit(a);
     const Gradient old = std::exchange(now, linearise());
     done = genesis
                ? !(now.g.norm() > threshold && decrease > threshold)

@@ -13,6 +13,7 @@ struct SolverOptions {
   std::span<const std::int32_t> dof_parentid;  // an island has whole trees
   // Rounds the iterate, the gradient and the direction to float32. CG then loses its conjugacy as a kernel does.
   bool narrow_vectors = false;
+  std::function<void(const Vector<double>&)> visit{};  // sees each iterate, unless there are islands
 };
 
 struct Solution {

@@ -1,5 +1,6 @@
 // `rollout`, as a user runs it.
 #include "harness/cases/library.hpp"
+#include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
 #include "tests/support.hpp"
 
@@ -22,11 +23,15 @@ std::vector<Case> scenes_with_rollouts() {
   return scenes;
 }
 
-void require_baseline_held(const Case& scene, const std::string& options) {
-  INFO(scene.name, " ", options);
-  const Reply reply = rollout(scene.name + " " + options);
-  CHECK_MESSAGE(reply.status == 0, reply.text);
-  CHECK(result_of(reply, "baseline-bits").at("verdict") == "pass");
+// A rollout on the emulator keeps one core busy, so the scenes run side by side.
+void require_baselines_held(const std::vector<Case>& scenes, const std::string& options) {
+  std::vector<Reply> replies(scenes.size());
+  parallel_for(static_cast<int>(scenes.size()),
+               [&](int i) { replies[i] = rollout(scenes[i].name + " --worlds 8 " + options); });
+  for (const Reply& reply : replies) {
+    CHECK_MESSAGE(reply.status == 0, reply.text);
+    CHECK(result_of(reply, "baseline-bits").at("verdict") == "pass");
+  }
 }
 
 }  // namespace
@@ -177,9 +182,9 @@ TEST_SUITE_END();
 TEST_SUITE_BEGIN("device/rollout-library");
 
 TEST_CASE("200 steps of every scene pass, with the bits of the baseline") {
-  for (const Case& scene : scenes_with_rollouts()) require_baseline_held(scene, "--steps 200 --worlds 8 --shadow 16");
-  for (const Case& scene : Library({}).select({"humanoid", "workshop_implicit", "pinch_impratio_1000"}))
-    require_baseline_held(scene, "--pipeline plain --steps 200 --worlds 8 --shadow 16");
+  require_baselines_held(scenes_with_rollouts(), "--steps 200 --shadow 16");
+  require_baselines_held(Library({}).select({"humanoid", "pinch_impratio_1000"}),
+                         "--pipeline plain --steps 200 --shadow 16");
 }
 
 TEST_SUITE_END();
@@ -187,8 +192,7 @@ TEST_SUITE_END();
 TEST_SUITE_BEGIN("full/rollout-plain");
 
 TEST_CASE("so do 200 steps of every scene under plain") {
-  for (const Case& scene : scenes_with_rollouts())
-    require_baseline_held(scene, "--pipeline plain --steps 200 --worlds 8 --shadow 64");
+  require_baselines_held(scenes_with_rollouts(), "--pipeline plain --steps 200 --shadow 64");
 }
 
 TEST_SUITE_END();
@@ -196,8 +200,7 @@ TEST_SUITE_END();
 TEST_SUITE_BEGIN("long/rollout-10000");
 
 TEST_CASE("10,000 steps of every scene pass") {
-  for (const Case& scene : scenes_with_rollouts())
-    require_baseline_held(scene, "--steps 10000 --worlds 8 --shadow 1024");
+  require_baselines_held(scenes_with_rollouts(), "--steps 10000 --shadow 1024");
 }
 
 TEST_SUITE_END();

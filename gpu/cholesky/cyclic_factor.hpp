@@ -68,10 +68,11 @@ class CyclicFactor {
     }
   }
 
-  SIMT_DEVICE void factor() {
+  // Of the matrix with its diagonal multiplied by `weight`.
+  SIMT_DEVICE void factor(float weight = 1) {
     SIMT_UNROLL
     for (int K = 0; K < Blocks; ++K) {
-      if (p_ == q_) shared_.floors[Side * K + q_] = pivot_floor(at(K, K));
+      if (p_ == q_) shared_.floors[Side * K + q_] = pivot_floor(at(K, K) *= weight);
     }
     factor_from<0>();
   }

@@ -17,9 +17,9 @@ SIMT_DEVICE float polynomial(float x, float lowest, Higher... higher) {
   }
 }
 
-// Anything past a million, and NaN, counts as that much.
+// Anything past 2²⁴, and NaN, counts as that much.
 SIMT_DEVICE int nearest_integer(float x) {
-  const float size = magnitude(x) < 1e6F ? magnitude(x) : 1e6F;
+  const float size = magnitude(x) < 0x1p24F ? magnitude(x) : 0x1p24F;
   return static_cast<int>(size + 0.5F) * (x < 0 ? -1 : 1);
 }
 
@@ -30,8 +30,8 @@ struct Circle {
 SIMT_DEVICE Circle on_circle(float angle) {
   const int quarters = nearest_integer(angle * (2 / half_turn));
   const auto whole = static_cast<float>(quarters);
-  // π/2 in two parts.
-  const float x = simt::fma(whole, 4.37113883e-8F, simt::fma(whole, -1.57079637F, angle));
+  // π/2 in two parts. The clamp is for an angle so large that its last bit is worth a turn.
+  const float x = clamped(simt::fma(whole, 4.37113883e-8F, simt::fma(whole, -1.57079637F, angle)), -3, 3);
   const float y = x * x;
   const float sine = multiply_add(x * y, polynomial(y, -1.0F / 6, 1.0F / 120, -1.0F / 5040, 1.0F / 362880), x);
   const float cosine = polynomial(y, 1.0F, -0.5F, 1.0F / 24, -1.0F / 720, 1.0F / 40320, -1.0F / 3628800);

@@ -28,7 +28,7 @@ struct Watch {
         std::uint32_t word = 0x7FC00000;  // for every NaN
         if (value == value) __builtin_memcpy(&word, &value, sizeof word);
         fold(word);
-        finite = finite && is_finite(value);
+        finite = finite && magnitude(value) <= watch::largest_value;
       }
     };
     fold_reals(qpos);

@@ -91,7 +91,14 @@ struct Condition {
 
 inline int count_bits(std::uint32_t word) { return __builtin_popcount(word); }
 
-using std::fma;
+// The barrier keeps GCC from turning −fma(a, b, c) into one instruction, which gives a zero the other sign.
+template <class Real>
+Real fma(Real a, Real b, Real c) {
+  Real result = std::fma(a, b, c);
+  asm("" : "+x"(result));
+  return result;
+}
+
 using std::sqrt;
 inline float reciprocal_in_range(float x) { return 1 / x; }
 

@@ -147,7 +147,8 @@ struct Fast {
     return progress.decrease < w.options.threshold || progress.iterations + 1 >= w.options.iterations;
   }
 
-  // Mgrad = H⁻¹g. Returns whether the factorisation broke down.
+  // Mgrad = H⁻¹g. If rounding makes H indefinite, a heavier diagonal still gives a direction of descent. Returns
+  // whether that happened.
   SIMT_DEVICE static bool solve_newton(Frame<Factor>& frame, int n) {
     const World& w = frame.world;
     const WorldRows rows{w.rows,
@@ -159,13 +160,17 @@ struct Fast {
                          w.contact_efc_address.read_only(),
                          w.contact_H.read_only()};
     Factor factor(frame.factor, n);
-    factor.load(w.M.data, w.M.column_stride, w.grad.data);
-    for (int row = 0; row < rows.count; ++row) {
-      if (!rows.contributes(row)) continue;
-      factor.add_product([&](int dof) { return rows.J(row, dof); }, [&](int dof) { return rows.weighted(row, dof); });
+    SIMT_NO_UNROLL
+    for (float raise = 0;; raise = at_least(64 * raise, 16 * epsilon<float>)) {
+      factor.load(w.M.data, w.M.column_stride, w.grad.data);
+      for (int row = 0; row < rows.count; ++row) {
+        if (!rows.contributes(row)) continue;
+        factor.add_product([&](int dof) { return rows.J(row, dof); }, [&](int dof) { return rows.weighted(row, dof); });
+      }
+      factor.factor(1 + raise);
+      if (!factor.solve(w.Mgrad, true) || raise > 1e-3F) return raise > 0;
+      Team::sync();
     }
-    factor.factor();
-    return factor.solve(w.Mgrad, true);
   }
 };
 

@@ -42,6 +42,21 @@ void add_whole_step(Golden& golden, const mjModel& model, std::vector<Arrays> st
   golden.stages["rows"].in.insert(in.extract("tree_asleep"));
 }
 
+// A line for each, which is empty if it has no name.
+void add_names(Golden& golden, const mjModel& model) {
+  for (const auto& [key, type, count] :
+       {std::tuple("body_names", mjOBJ_BODY, model.nbody), std::tuple("joint_names", mjOBJ_JOINT, model.njnt),
+        std::tuple("geom_names", mjOBJ_GEOM, model.ngeom), std::tuple("equality_names", mjOBJ_EQUALITY, model.neq),
+        std::tuple("actuator_names", mjOBJ_ACTUATOR, model.nactuator)}) {
+    std::vector<std::string> names;
+    for (int id = 0; id < count; ++id) {
+      const char* name = mj_id2name(&model, type, id);
+      std::ranges::replace(names.emplace_back(name != nullptr ? name : ""), '\n', ' ');
+    }
+    golden.provenance[key] = join(names, "\n");
+  }
+}
+
 Golden capture(const fs::path& path, const CaptureSettings& settings) {
   const ModelPointer model = load_model(path);
   Golden golden{.provenance = {{"mujoco", mj_versionString()}}};
@@ -64,6 +79,7 @@ Golden capture(const fs::path& path, const CaptureSettings& settings) {
   add_solver_stages(golden, problems);
   if (unsupported.empty()) {
     add_whole_step(golden, *model, states);
+    add_names(golden, *model);
     golden.start = in_float32(read_start(*model, most_contacts, most_rows));
   } else {
     golden.provenance["unsupported"] = join(unsupported, " and no ");

@@ -41,13 +41,15 @@ void follow_world(const Scenario& scenario, std::int64_t world, std::span<const 
   double width = 0;
   for (int step = 0, next = 0; next < std::ssize(checkpoints) && !(stop && stop()); ++step) {
     if (scenario.changes_controls(step)) scenario.write_controls(world, step, controls);
-    for (ReferenceRun& run : runs) run.step(std::vector<double>(controls.begin(), controls.end()));
+    const std::vector<double> held(controls.begin(), controls.end());
+    runs.front().step(held);
     for (ReferenceRun& twin : std::span(runs).subspan(1)) {
-      for (double& value : twin.sheet.reals["qpos"]) value *= 1 + disturbance * random.uniform();
-      for (double& value : twin.sheet.reals["qvel"]) value *= 1 + disturbance * random.uniform();
+      twin.step(held, [&](std::vector<double>& values) {
+        for (double& value : values) value *= 1 + disturbance * random.uniform();
+      });
       width = std::max(width, distance(reference, twin.sheet.reals["qpos"]));
     }
-    if (width >= widest) return;
+    if (width >= widest || runs.front().is_beyond_float32()) return;
     if (step + 1 < checkpoints[next]) continue;
     std::ranges::copy(reference, qpos[next].values<double>().begin());
     widths.set(next++, width);

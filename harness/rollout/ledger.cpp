@@ -34,26 +34,38 @@ bool Ledger::add_screened(float ratio) {
   return !(ratio <= 1);
 }
 
-Finding Ledger::weigh(Finding finding, const ShadowedStep& step) {
-  if (!finding.check.starts_with("gate-") || !finding.ratio) return finding;
+void Ledger::weigh(Finding& finding, const ShadowedStep& step) {
+  if (!finding.check.starts_with("gate-") || !finding.ratio) return;
   if (finding.ratio >= least_listed_ratio) ++tails_[finding.check][bin_of(*finding.ratio)];
-  if (finding.verdict != Verdict::fail) return finding;
+  if (finding.verdict != Verdict::fail) return;
   ++misses_[finding.check];
   if (missed_.size() < most_listed_misses)
     missed_.push_back(
         {{"check", finding.check}, {"step", step.step}, {"world", step.world}, {"ratio", *finding.ratio}});
-  return finding;
+  if (!finding.rare) return;
+  if (early_stops_++ == 0) first_early_stop_ = {.reason = finding.reason, .step = step.step, .world = step.world};
+  finding.verdict = Verdict::unconverged;
+  finding.ratio.reset();
 }
 
-void Ledger::add(const ShadowedStep& step) {
+Result Ledger::tail() const {
+  if (early_stops_ == 0) return {.check = "tail"};
+  Result result = first_early_stop_;
+  result.check = "tail";
+  result.verdict = early_stops_ > tolerated_stops_ ? Verdict::fail : Verdict::pass;
+  result.reason =
+      fmt::format("{} solves missed their gate as an early stop can, and a run of this size may have {}\nthe first: {}",
+                  early_stops_, tolerated_stops_, result.reason);
+  return result;
+}
+
+void Ledger::add(ShadowedStep step) {
   sampled_ += step.sampled ? 1 : 0;
-  if (step.flagged) count(solves_, step.verdict_of("solve"));
-  for (const auto& [stage, findings] : step.findings) {
+  for (auto& [stage, findings] : step.findings) {
     Entry& entry = stages_[stage];
     ++entry.steps;
-    count(entry.coverage, step.verdict_of(stage));
-    for (const Finding& found : findings) {
-      const Finding finding = weigh(found, step);
+    for (Finding& finding : findings) {
+      weigh(finding, step);
       if (finding.leans && step.sampled) bias_.add(step.world, *finding.leans);
       entry.ties += finding.check == "tie" ? 1 : 0;
       failed_ = failed_ || finding.verdict == Verdict::fail;
@@ -61,7 +73,9 @@ void Ledger::add(const ShadowedStep& step) {
       entry.worst[finding.check] = {finding.check, finding.verdict, finding.ratio, finding.reason, {},
                                     step.step,     step.world};
     }
+    count(entry.coverage, step.verdict_of(stage));
   }
+  if (step.flagged) count(solves_, step.verdict_of("solve"));
 }
 
 void Ledger::fill(const std::string& stage, Outcome& outcome) const {
@@ -70,7 +84,7 @@ void Ledger::fill(const std::string& stage, Outcome& outcome) const {
   for (const auto& [check, result] : entry.worst) outcome.results.push_back(result);
   outcome.samples = stage == "solve" ? screened_ : entry.steps;
   outcome.coverage = stage == "solve" ? solves_ : entry.coverage;
-  if (stage == "solve") outcome.results.push_back(bias_.result());
+  if (stage == "solve") outcome.results.insert(outcome.results.end(), {tail(), bias_.result()});
 }
 
 Json Ledger::details() const {

@@ -5,21 +5,22 @@
 
 #include "harness/rollout/bias.hpp"
 #include "harness/rollout/shadow.hpp"
+#include "harness/rollout/tail.hpp"
 
 namespace truestep {
 
 class Ledger {
  public:
   // `world_steps` is the size of the whole run.
-  explicit Ledger(std::int64_t world_steps) : world_steps_(world_steps) {}
+  explicit Ledger(std::int64_t world_steps) : tolerated_stops_(tolerated_early_stops(world_steps)) {}
 
   // Returns whether the reference has to look at the step.
   bool add_screened(float ratio);
   // Of a flagged step that used up its iterations, and that the reference does not get to see.
   void add_capped() { ++solves_.unconverged; }
-  void add(const ShadowedStep& step);
+  void add(ShadowedStep step);
 
-  [[nodiscard]] bool has_failure() const { return failed_; }
+  [[nodiscard]] bool has_failure() const { return failed_ || early_stops_ > tolerated_stops_; }
   [[nodiscard]] std::int64_t flagged() const { return flagged_; }
 
   // Its results and its coverage. The solve's are those of every screened step.
@@ -36,9 +37,11 @@ class Ledger {
   // Counts of ratios, by their half-decade: bin k is from 10^(k/2) up to the next.
   using Histogram = std::map<int, std::int64_t>;
 
-  Finding weigh(Finding finding, const ShadowedStep& step);
+  void weigh(Finding& finding, const ShadowedStep& step);
+  [[nodiscard]] Result tail() const;
 
-  std::int64_t world_steps_, screened_ = 0, flagged_ = 0, sampled_ = 0;
+  Result first_early_stop_{};
+  std::int64_t tolerated_stops_, early_stops_ = 0, screened_ = 0, flagged_ = 0, sampled_ = 0;
   std::map<std::string, Entry> stages_;
   Coverage solves_;
   std::map<std::string, Histogram> tails_;

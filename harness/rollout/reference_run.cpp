@@ -34,17 +34,28 @@ ReferenceRun::ReferenceRun(const Scenario& scenario, const Arrays& state, bool c
   sheet.reals["qacc"].resize(model_->nv);
 }
 
-void ReferenceRun::step(std::span<const double> controls) {
+void ReferenceRun::step(std::span<const double> controls, const std::function<void(std::vector<double>&)>& disturb) {
   sheet.reals["ctrl"].assign(controls.begin(), controls.end());
   reference::dynamics(*model_, sheet);
+  if (disturb) disturb(sheet.reals["M"]);
   reference::collision(*model_, sheet);
   sheet.integers["contact_order"] =
       reference::contact_order(model_->geom_bodyid, sheet.integers["contact_geom"].data(), sheet.integers["ncon"][0]);
   reference::rows(*model_, sheet);
   solve();
   reference::integrate(*model_, sheet);
-  for (const std::string name : {"qpos", "qvel"}) sheet.reals[name] = sheet.reals[name + "_next"];
+  for (const std::string name : {"qpos", "qvel"}) {
+    sheet.reals[name] = sheet.reals[name + "_next"];
+    if (disturb) disturb(sheet.reals[name]);
+  }
   sheet.integers["tree_asleep"] = sheet.integers["tree_asleep_next"];
+}
+
+bool ReferenceRun::is_beyond_float32() const {
+  const reference::Matrix<double> H = problem_.hessian(problem_.residuals(answer_));
+  const auto factored = reference::factor(H);
+  return !factored ||
+         0x1p-24 * reference::dot<double>(H.diagonal(), inverse(*factored).diagonal()) > worst_conditioning;
 }
 
 void ReferenceRun::solve() {
@@ -65,11 +76,11 @@ void ReferenceRun::solve() {
   for (Index dof = 0; dof < forest.dofs(); ++dof) factor.inverse_D[dof] = 1 / factor.F[forest.slot(dof, dof)];
   sample["M"] = to_array(M, Type::float64);
 
-  const auto problem = constraint_problem<double>(sample);
+  const auto& problem = problem_ = constraint_problem<double>(sample);
   const Values smooth = factor.solve(problem.qfrc_smooth);
   const Values warm = scenario_.setting("warmstart") != 0 ? values_of(sheet.reals["qacc"]) : smooth;
-  Values qacc = converged_ ? minimise(problem, choose_start(problem, smooth, warm))
-                           : run_solver(problem, solver_options(sample), smooth, warm).qacc;
+  Values qacc = answer_ = converged_ ? minimise(problem, choose_start(problem, smooth, warm))
+                                     : run_solver(problem, solver_options(sample), smooth, warm).qacc;
   Values force = problem.forces(problem.residuals(qacc));
   if (scenario_.setting("noslip_iterations") > 0 && force.size() > 0) {
     force = without_slip(sample, problem, factor, smooth, force);

@@ -3,6 +3,7 @@
 
 #include "harness/rollout/scenario.hpp"
 #include "harness/stages/model.hpp"
+#include "reference/constraints.hpp"
 
 namespace truestep {
 
@@ -12,7 +13,11 @@ class ReferenceRun {
   // `state` has qpos, qvel, tree_asleep and any other inputs that stay as they are.
   ReferenceRun(const Scenario& scenario, const Arrays& state, bool converged);
 
-  void step(std::span<const double> controls);
+  // `disturb` is given each array that a kernel would round.
+  void step(std::span<const double> controls, const std::function<void(std::vector<double>&)>& disturb = {});
+
+  // Whether the last step's solve was too ill-conditioned for float32.
+  [[nodiscard]] bool is_beyond_float32() const;
 
   // qpos and qvel are the next step's, and the other arrays the last one's.
   reference::Sheet<double> sheet;
@@ -23,6 +28,8 @@ class ReferenceRun {
   const Scenario& scenario_;
   const ModelView model_;
   bool converged_;
+  reference::ConstraintProblem<double> problem_;
+  reference::Vector<double> answer_;
 };
 
 }  // namespace truestep

@@ -119,14 +119,14 @@ class Rollout {
       result.reason = overflow("rows", "rows_wanted", "njmax");
     } else {
       result.check = "finite";
-      result.reason = "the world's state or acceleration is not finite";
+      result.reason = "the world's state or acceleration is not finite, or is past 1e10";
     }
     return result;
   }
 
   void judge_waiting() {
     judge_steps(*engine_, pipeline_.fault, waiting_);
-    for (const ShadowedStep& step : waiting_) ledger_.add(step);
+    for (ShadowedStep& step : waiting_) ledger_.add(std::move(step));
     waiting_.clear();
     waiting_bytes_ = 0;
   }

@@ -7,8 +7,6 @@ namespace {
 
 using reference::SolveYardstick;
 
-// Past this u·κ, honest Newton solves begin to fail the gates.
-constexpr Wide worst_conditioning = 0.01;
 // The truth has to be this much better than the floor.
 constexpr Wide truth_margin = 0.01;
 constexpr Wide newton_factor = 4, cg_factor = 16;
@@ -66,14 +64,25 @@ class SolveJudge {
             out.contains("solver_niter") ? std::clamp(integer(out, "solver_niter"), 0, cap) : cap};
   }
 
+  static std::string describe_conditioning(Wide worst, const char* where) {
+    return fmt::format("u times the conditioning of H{} is {:.2g}, and solves are judged up to {:.2g}", where, worst,
+                       worst_conditioning);
+  }
+
+  // Of the Hessians that the twin meets, which the inputs alone decide.
+  [[nodiscard]] Wide conditioning_on_the_way(const SolveCall& own, reference::SolverOptions options) const {
+    Wide worst = 0;
+    options.visit = [&](const auto& a) { worst = std::max(worst, yardstick_.conditioning(a.template cast<Wide>())); };
+    static_cast<void>(twin_error(own, options));
+    return yardstick_.rounding.unit * worst;
+  }
+
   // From the inputs alone.
   [[nodiscard]] std::string why_beyond() const {
     const double certificate = trial_.truth.at("certificate").get(0);
     if (certificate < 0) return "M is not positive definite";
     const Wide worst = yardstick_.rounding.unit * std::max(conditioning_, yardstick_.conditioning(call(0).start));
-    if (!(worst <= worst_conditioning))
-      return fmt::format("u times the conditioning of H is {:.2g}, and solves are judged up to {}", worst,
-                         worst_conditioning);
+    if (!(worst <= worst_conditioning)) return describe_conditioning(worst, "");
     if (!(certificate <= truth_margin * least_floor_))
       return "the minimiser lies on a cone's boundary, where the rounded inputs make the cost jump";
     return "";
@@ -132,11 +141,21 @@ class SolveJudge {
       // many steps, each of which rounds the iterate and its products anew.
       const Wide out_of_sight = yardstick_.cg_floor(size) + std::sqrt(own.iterations) * floor;
       const bool stalled = is_cg(own) && error <= std::sqrt(yardstick_.stiffness()) * tolerated + 4 * out_of_sight;
-      finding.verdict = short_of_iterations || stalled ? Verdict::unconverged : Verdict::fail;
+      // A stiff row that pushes a little, and would let go on the way to a*, hides the error from Newton's stop test.
+      const bool deceived = name == solve_call::shipped && !is_cg(own) && options.stop_rule == stop_rule::mujoco &&
+                            yardstick_.apparent_error(own.qacc, size) <= tolerated + 4 * floor;
+      finding.verdict = short_of_iterations || stalled || deceived ? Verdict::unconverged : Verdict::fail;
       finding.reason = describe_miss(own, error, bound, floor, of_twin);
-      if (finding.verdict == Verdict::unconverged) finding.ratio.reset();
+      // A stiff row that sets in can cut a step so short that its gain passes for convergence.
+      finding.rare = name == solve_call::shipped && !is_cg(own) && own.iterations > 0 &&
+                     error <= std::sqrt(yardstick_.stiffness(true)) * tolerated + bound;
+      if (const Wide worst = is_cg(own) ? 0 : conditioning_on_the_way(own, options); worst > worst_conditioning) {
+        finding.verdict = Verdict::beyond_float32;
+        finding.reason = describe_conditioning(worst, " on the way");
+      }
+      if (finding.verdict != Verdict::fail) finding.ratio.reset();
     }
-    if (polished && finding.verdict != Verdict::unconverged && !problem_.constraints.empty()) {
+    if (polished && finding.ratio && !problem_.constraints.empty()) {
       const auto [first, second] = yardstick_.signed_errors(own.qacc);
       finding.leans = {static_cast<double>(first / floor), static_cast<double>(second / floor)};
     }

@@ -7,6 +7,9 @@
 
 namespace truestep {
 
+// Past this u·κ, honest Newton solves begin to fail the gates.
+inline constexpr Wide worst_conditioning = 0.01;
+
 std::vector<Finding> judge_solve(const Trial& trial);
 
 reference::SolverOptions solver_options(const Arrays& sample);

@@ -47,6 +47,7 @@ struct Finding {
   std::string reason{};
   int call = 0;
   std::optional<std::array<double, 2>> leans{};  // signed errors for the test of bias, in units of the floor
+  bool rare = false;  // a failure that an honest kernel has now and then, so that a long run has to count them
 };
 
 // Methods that take `sample` get arrays without the sample axis.

@@ -38,7 +38,8 @@ std::string Outcome::hash() const { return measurement ? hash_text(join(measurem
 
 std::string Outcome::command_for(const Result& result) const {
   if (!batch.empty()) {
-    const bool of_one_step = result.step && result.world && result.check != "envelope" && result.check != "against";
+    const bool of_one_step =
+        result.step && result.world && !std::set<std::string>{"envelope", "against", "tail"}.contains(result.check);
     return of_one_step
                ? fmt::format("{} --first-world {} --worlds 1 --steps {}", command, *result.world, *result.step + 1)
                : command + " " + batch;
