@@ -28,6 +28,7 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/truestep/runtime" "$ORIGIN/runtime")
 add_link_options(LINKER:--disable-new-dtags)
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/share/truestep" SYMBOLIC)
+configure_file(tools/git-bisect bin/truestep-git-bisect COPYONLY)
 
 add_library(truestep-settings INTERFACE)
 target_include_directories(truestep-settings INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_SOURCE_DIR}/include")

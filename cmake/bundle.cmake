@@ -7,6 +7,7 @@ install(TARGETS truestep emulator RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTI
 install(TARGETS ${modules} LIBRARY DESTINATION lib/truestep OPTIONAL)
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/truestep/runtime
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+install(PROGRAMS tools/git-bisect DESTINATION bin RENAME truestep-git-bisect)
 install(DIRECTORY cases goldens DESTINATION share/truestep)
 install(FILES LICENSE README.md DESTINATION share/truestep)
 

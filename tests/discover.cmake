@@ -55,12 +55,13 @@ else()
   add_test(unit:not-built "${unit}")
 endif()
 
-# A suite is named KIND/SUBJECT. Those of the kind `unit` run once, `device` on each device, `full` likewise under the
-# label `full`, and `long` on each GPU under the label `long`.
+# A suite is named KIND/SUBJECT. Those of the kind `unit` run once, and `once` too, but under the label `full`.
+# `device` runs on each device, `full` likewise under the label `full`, and `long` on each GPU under the label `long`.
 foreach(suite IN LISTS suites)
-  if(suite MATCHES "^unit/(.*)")
-    add_test("unit:${CMAKE_MATCH_1}" "${unit}" --test-suite=${suite})
-    set_tests_properties("unit:${CMAKE_MATCH_1}" PROPERTIES LABELS unit TIMEOUT 900
+  if(suite MATCHES "^(unit|once)/(.*)")
+    string(REPLACE once "unit;full" labels "${CMAKE_MATCH_1}")
+    add_test("unit:${CMAKE_MATCH_2}" "${unit}" --test-suite=${suite})
+    set_tests_properties("unit:${CMAKE_MATCH_2}" PROPERTIES LABELS "${labels}" TIMEOUT 1800
                          SKIP_REGULAR_EXPRESSION "skipping the suite:")
   endif()
 endforeach()

@@ -39,7 +39,8 @@ std::string random_body(Random& random, int depth, bool is_root) {
 std::string verify_distinct() {
   std::string command = "verify --device " + device();
   for (const char* pattern : {"mass-*", "hessian/*", "cholesky/*", "solve/monolith", "solve/graph-patch-fused",
-                              "solve/cg-coop-direction", "dual-*/serial", "noslip/*"}) {
+                              "solve/cg-coop-direction", "solve/fast", "dual-*/serial", "noslip/*", "dynamics/serial",
+                              "collision/serial", "rows/serial", "integrate/serial"}) {
     command += " --variant " + shell_word(pattern);
   }
   return command;

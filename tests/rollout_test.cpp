@@ -2,6 +2,7 @@
 #include "harness/cases/library.hpp"
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
+#include "harness/rollout/tail.hpp"
 #include "tests/support.hpp"
 
 namespace truestep::testing {
@@ -112,7 +113,7 @@ TEST_CASE("the screen alone finds a rare fault, and the command that it prints s
 }
 
 TEST_CASE("the screen passes no solve that the reference fails") {
-  for (const char* scene : {"humanoid", "hand", "cluttered_table"}) {
+  for (const char* scene : {"humanoid", "hand", "humanoid --pipeline fast,solve=cg-warp-monolith"}) {
     const Reply reply =
         rollout(std::string(scene) + " --fault stiff-1e-2 --steps 40 --worlds 2 --shadow 80 --keep-going");
     const Json& details = reply.json.at("rollout");
@@ -124,6 +125,18 @@ TEST_CASE("the screen passes no solve that the reference fails") {
     CHECK(details.at("flagged") >= misses);
     CHECK(details.at("flagged") <= 2 * misses);
   }
+}
+
+TEST_CASE("an early stop on a stiff row is counted, and fails only a run that has too many") {
+  const Reply reply = rollout("mass_ratio_1e6 --first-world 992 --worlds 1 --steps 100 --shadow 1");
+  REQUIRE_STATUS(reply, 0);
+  CHECK_SAYS(reply, "1 solves missed their gate as an early stop can, and a run of this size may have 1");
+  CHECK(rollout("mass_ratio_1e6 --first-world 992 --worlds 1 --steps 2").checks("fail") ==
+        std::set<std::string>{"tail"});
+  // The 99.9% points of Poisson's distribution at the means 0.032, 2 and 2,000.
+  CHECK(tolerated_early_stops(1600) == 1);
+  CHECK(tolerated_early_stops(100'000) == 8);
+  CHECK(tolerated_early_stops(100'000'000) == 2140);
 }
 
 TEST_CASE("a full buffer and a NaN fail with their world and step") {

@@ -8,10 +8,10 @@ namespace truestep::gpu::cholesky {
 
 // Subtracts each square from the pivot in turn.
 template <class Real>
-SIMT_DEVICE void finish_diagonal(const Matrix<Real>& A, int j, bool& broke) {
+SIMT_DEVICE Real diagonal_root(const Matrix<Real>& A, int j, bool& broke) {
   Real pivot = A(j, j);
   for (int k = 0; k < j; ++k) pivot = multiply_add(-A(j, k), A(j, k), pivot);
-  A(j, j) = pivot_root(pivot, A(j, j), broke);
+  return pivot_root(pivot, A(j, j), broke);
 }
 
 // The dot is summed from 0. `reciprocal` is 1 / L[j, j].
@@ -27,7 +27,7 @@ template <class Real, class Size>
 SIMT_DEVICE bool factor_serially(const Matrix<Real>& A, Size n) {
   bool broke = false;
   for (int j = 0; j < n; ++j) {
-    finish_diagonal(A, j, broke);
+    A(j, j) = diagonal_root(A, j, broke);
     const Real reciprocal = 1 / A(j, j);
     for (int i = j + 1; i < n; ++i) {
       finish_entry(A, i, j, reciprocal);

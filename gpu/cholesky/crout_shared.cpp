@@ -1,5 +1,6 @@
 #include "gpu/cholesky/crout.hpp"
 #include "gpu/cholesky/substitution.hpp"
+#include "gpu/common/teams.hpp"
 #include "gpu/module/variant.hpp"
 
 namespace truestep::gpu::cholesky {
@@ -23,14 +24,33 @@ struct CroutShared {
 
     bool broke = false;
     for (int j = 0; j < n; ++j) {
-      if (thread == 0) finish_diagonal(A, j, broke);
-      if (!planted(Fault::missing_barrier)) simt::sync_block();
-      const Real reciprocal = 1 / A(j, j);
+      const Real reciprocal = 1 / share_root(A, j, broke);
       for (int i = j + 1 + thread; i < n; i += max_threads) finish_entry(A, i, j, reciprocal);
       simt::sync_block();
     }
     copy_lower(A, problem.L[world], n, thread, max_threads);
     if (thread == 0) problem.breakdown[world] = broke ? 1 : 0;
+  }
+
+  SIMT_DEVICE static Real share_root(const Matrix<Real>& A, int j, bool& broke) {
+    if (planted(Fault::overwritten_pivot)) {
+      const Real root = diagonal_root(A, j, broke);
+      if (simt::thread_index() == 0) A(j, j) = root;
+      return root;
+    }
+    if (simt::thread_index() == 0) A(j, j) = diagonal_root(A, j, broke);
+    if (!planted(Fault::missing_barrier)) simt::sync_block();
+    return A(j, j);
+  }
+};
+
+// For a fault.
+template <class Real>
+struct CopyH {
+  Problem<Real> problem;
+
+  SIMT_DEVICE void operator()(int world, int /*item*/) const {
+    copy_lower(problem.H[world], problem.L[world], problem.n, 0, 1);
   }
 };
 
@@ -38,9 +58,12 @@ template <class Real>
 void enqueue(Call& call) {
   const Problem<Real> problem(call);
   const int padded = round_up(problem.n, 32);
-  call.launch({problem.worlds.count, CroutShared<Real>::max_threads, sizeof(Real) * padded * (padded + 1)},
-              CroutShared<Real>{problem, padded});
+  const int width = call.planted(Fault::narrow_launch) ? 32 : CroutShared<Real>::max_threads;
+  call.launch({problem.worlds.count, width, sizeof(Real) * padded * (padded + 1)}, CroutShared<Real>{problem, padded});
   BlockSubstitution<Real>::launch(call, problem);
+  if constexpr (faults_built_in) {
+    if (call.planted(Fault::factor_holds_H)) launch_per_item(call, problem.worlds, 1, CopyH<Real>{problem});
+  }
 }
 
 const Registration registration{{

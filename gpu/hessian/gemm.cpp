@@ -1,4 +1,6 @@
 // The upper triangle of H as a sum of small matrix products, by one block for each world.
+#include <atomic>
+
 #include "gpu/common/scalar_gemm.hpp"
 #include "gpu/hessian/problem.hpp"
 #include "gpu/module/variant.hpp"
@@ -12,6 +14,7 @@ struct Gemm {
   static constexpr int max_threads = Width;
   Problem problem;
   int size;
+  bool backwards;  // for faults
 
   SIMT_DEVICE void operator()() const {
     const int world = simt::block_index();
@@ -37,7 +40,7 @@ struct Gemm {
         weighted(c, dof) = contributes ? rows.weighted(first + c, dof) : 0;
       }
       simt::sync_block();
-      scalar_gemm({weighted, plain, tile, size, 1, Width == 128 && planted(Fault::reordered_sum)});
+      scalar_gemm({weighted, plain, tile, size, 1, faults_built_in && backwards});
       simt::sync_block();
     }
     for (int item = simt::thread_index(); item < size * size; item += Width) {
@@ -52,8 +55,11 @@ template <int Width>
 void enqueue(Call& call) {
   const Problem problem(call);
   const int size = round_up(problem.n, 4);
+  static std::atomic<bool> has_run = false;
+  const bool switched = call.planted(Fault::global_switch) && !call.is_dry_run() && has_run.exchange(true);
+  const bool backwards = Width == 128 && (switched || call.planted(Fault::reordered_sum));
   call.launch({problem.worlds.count, Width, sizeof(float) * size * (size + 2 * gemm_depth)},
-              Gemm<Width>{problem, size});
+              Gemm<Width>{problem, size, backwards});
 }
 
 const Registration gemm_96{{

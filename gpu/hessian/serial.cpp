@@ -19,7 +19,10 @@ struct Serial {
   }
 };
 
-void enqueue(Call& call) { call.launch(thread_per_world(call.worlds(), Serial::max_threads), Serial{Problem(call)}); }
+void enqueue(Call& call) {
+  const int width = call.planted(Fault::never_launched) ? 2048 : Serial::max_threads;
+  call.launch(thread_per_world(call.worlds(), width), Serial{Problem(call)});
+}
 
 const Registration registration{{
     .name = "hessian/serial",

@@ -71,7 +71,7 @@ struct ByWarp {
     bool broke = false;
     for (int j = 0; j < n; ++j) {
       if (lane == 0) {
-        cholesky::finish_diagonal(A, j, broke);
+        A(j, j) = cholesky::diagonal_root(A, j, broke);
         L(j, j) = A(j, j);
       }
       simt::Warp::sync();

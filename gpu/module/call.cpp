@@ -85,6 +85,10 @@ void Call::repeat(const std::int32_t* counter, int most, bool as_node,
     if (captured && as_node) {
       return simt::add_loop_node(call_.stream, [&](void* inner, simt::Condition condition) {
         void* const outer = std::exchange(call_.stream, inner);
+        if (void* scratch = nullptr; planted(Fault::allocates_in_loop)) {
+          require(simt::runtime().allocate(inner, sizeof(float), &scratch));
+          simt::runtime().release(inner, scratch);
+        }
         body(condition);
         call_.stream = outer;
       });

@@ -60,7 +60,11 @@ class Call {
   [[nodiscard]] Worlds worlds() const;
   [[nodiscard]] int tunable(std::string_view name) const { return setting(name).value; }
   [[nodiscard]] const std::string& choice(std::string_view name) const { return setting(name).choice; }
+  [[nodiscard]] const truestep_array* find(std::string_view name) const;  // null if there is none
   [[nodiscard]] bool has(std::string_view array) const { return find(array) != nullptr; }
+  [[nodiscard]] std::span<const truestep_array* const> arrays() const {
+    return {call_.arrays, static_cast<std::size_t>(call_.array_count)};
+  }
   [[nodiscard]] bool planted(Fault fault) const { return faults_built_in && settings_.fault == fault; }
   [[nodiscard]] bool fits_in_shared(std::size_t bytes) const { return bytes <= settings_.shared_bytes; }
 
@@ -181,7 +185,6 @@ class Call {
   static int narrow(std::int64_t value) { return static_cast<int>(value); }
 
   [[nodiscard]] const Setting& setting(std::string_view name) const;
-  [[nodiscard]] const truestep_array* find(std::string_view name) const;
   [[nodiscard]] const truestep_array& array(std::string_view name, int type, int rank, bool may_be_absent) const;
   void* take(std::size_t bytes);
 

@@ -74,6 +74,22 @@ enum class Fault {
   old_velocity,
   unguarded_spin,
   early_sleeper,
+  factored_start,
+  in_place_path,
+  factor_holds_H,
+  hidden_candidate,
+  never_launched,
+  one_world_order,
+  uncounted_trees,
+  divergent_sum,
+  narrow_launch,
+  low_root,
+  allocates_in_loop,
+  global_switch,
+  stale_force,
+  cost_difference,
+  overwritten_pivot,
+  stiff_hardly_ever,
 };
 
 #if defined(TRUESTEP_FAULTS)

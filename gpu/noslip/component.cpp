@@ -100,7 +100,7 @@ struct Component {
       if (number < 0) number = count++;
       labels.of_row[row] = number;
     }
-    return count <= most_components ? count : whole_world;
+    return count <= most_components || planted(Fault::no_fallback) ? count : whole_world;
   }
 };
 
@@ -110,7 +110,8 @@ void enqueue(Call& call) {
   const Component kernel{problem, forest, call.tunable("contacts"), call.tunable("components"),
                          call.scalars<std::int32_t>("whole_world")};
   launch_block_per_item(call, problem.worlds, smaller(kernel.most_components, forest.trees + 1), kernel,
-                        call.tunable("width"), Labels::bytes(forest.trees, problem.A.rows));
+                        call.tunable("width"),
+                        Labels::bytes(call.planted(Fault::uncounted_trees) ? -1 : forest.trees, problem.A.rows));
 }
 
 const Registration registration{{

@@ -65,6 +65,7 @@ class Sweeps {
     for (int other = Team::lane(); other < end; other += Team::width()) {
       if (island_.has(other)) partial = multiply_add(w_.A(row, other), w_.force[other], partial);
     }
+    if (planted(Fault::divergent_sum) && Team::lane() >= end) return w_.b[row];
     return alone ? partial : Team::sum(partial) + w_.b[row];
   }
 

@@ -69,7 +69,7 @@ SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k) 
   p.type[w][row] = made.type;
   p.id[w][row] = made.id;
   p.pos[w][row] = made.pos;
-  p.D[w][row] = 1 / made.R;
+  p.D[w][row] = planted(Fault::one_world_order) && p.worlds.count == 1 ? 3 / (3 * made.R) : 1 / made.R;
   p.aref[w][row] = made.aref;
   p.frictionloss[w][row] = made.type == row_type::dof_friction ? m.dof_frictionloss[made.id] : 0;
 }
@@ -90,6 +90,22 @@ struct Sources {
     }
   }
 };
+
+// For a fault. The rows past nefc may hold anything.
+struct Litter {
+  SIMT_ANYWHERE static int items(const Problem& p) { return p.D.size; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int row) {
+    if (row >= p.nefc[w]) p.J[w](row, 0) = std::numeric_limits<float>::quiet_NaN();
+  }
+};
+
+void enqueue_parallel(Call& call) {
+  const Problem problem(call);
+  launch_loops<Places, Sources>(call, problem);
+  if constexpr (faults_built_in) {
+    if (call.planted(Fault::masked_by_zero)) launch_loops<Litter>(call, problem);
+  }
+}
 
 struct ByRow {
   Problem problem;
@@ -138,9 +154,8 @@ Variant rows_variant(const char* name, const char* summary, void (*enqueue)(Call
 const Registration serial{rows_variant(
     "rows/serial", "one thread for each world builds all rows",
     [](Call& call) { launch_per_world<Solo>(call, InTurn<Problem, Places, Sources>{Problem(call)}); }, {})};
-const Registration parallel{rows_variant("rows/parallel",
-                                         "a thread for each contact, limit or equality, at rows placed before",
-                                         [](Call& call) { launch_loops<Places, Sources>(call, Problem(call)); })};
+const Registration parallel{rows_variant(
+    "rows/parallel", "a thread for each contact, limit or equality, at rows placed before", enqueue_parallel)};
 const Registration warp{rows_variant("rows/warp", "a warp for each world places the rows, and builds one on each lane",
                                      [](Call& call) { launch_per_world<WarpTeam>(call, ByRow{Problem(call)}); })};
 

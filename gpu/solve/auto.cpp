@@ -59,7 +59,8 @@ void enqueue(Call& call) {
   Trial& trial = call.prepared<Trial>();
   if (call.is_dry_run()) return;
 
-  const int pinned = call.tunable("driver");
+  int pinned = call.tunable("driver");
+  if (pinned == 0 && call.planted(Fault::hidden_candidate)) pinned = call.worlds().count < 1024 ? 2 : 4;
   const int chosen = pinned != 0 ? pinned - 1 : trial.next();
   const bool timed = pinned == 0 && !trial.is_over();
   if (timed) call.synchronize();

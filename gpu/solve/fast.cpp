@@ -131,8 +131,9 @@ struct Fast {
     bool broke = false;
     if (!w.is_newton()) {
       w.factor.solve<Team>(w.Mgrad);
-    } else if (w.rows > 0 && (at_start || !stops_anyway(w, frame.progress))) {
-      broke = solve_newton(frame, n);
+    } else if (const bool needed = at_start || !stops_anyway(w, frame.progress);
+               w.rows > 0 && (needed || problem.probed)) {
+      broke = solve_newton(frame, n) && needed;
     }
     Team::sync();
     by_first_warp(frame, [&](Progress& progress) {

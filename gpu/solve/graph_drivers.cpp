@@ -1,6 +1,7 @@
 // The drivers with one kernel for each phase, inside a graph's loop.
 #include <optional>
 
+#include "gpu/cholesky/crout.hpp"
 #include "gpu/module/part.hpp"
 #include "gpu/solve/graph_loop.hpp"
 #include "gpu/solve/phase_kernels.hpp"
@@ -18,27 +19,32 @@ enum Feature : unsigned {
   warp_direction = 32,
 };
 
-// What fits in the 48 KiB of shared memory that every card has, so that the choice is the same on all.
-constexpr int most_shared_dofs = 96;
+// For a fault.
+struct FactorInPlace {
+  Matrices<float> H;
+
+  SIMT_DEVICE void operator()(int world, int /*item*/) const { cholesky::factor_serially(H[world], H.rows); }
+};
 
 // The `hessian` and `cholesky` variants that give Mgrad = H⁻¹g.
 class NewtonSystem {
  public:
   NewtonSystem(Call& call, const Problem& problem, const std::string& hessian, const std::string& cholesky)
       : broke(call.workspace<std::int32_t>()),
+        call_(call),
         live_(problem.live_newton.data),
-        frozen_(call.planted(Fault::frozen_hessian)),
+        H_(call.workspace<float>(problem.dofs, problem.dofs)),
         hessian_(call, "hessian/" + hessian),
         cholesky_(call, "cholesky/" + cholesky) {
-    const auto H = call.workspace<float>(problem.dofs, problem.dofs);
     for (Part* part : {&hessian_, &cholesky_}) {
-      part->add("H", H);
+      part->add("H", H_);
       part->add("rebuilt", call.workspace<std::int32_t>());
       part->add("contact_H", problem.contact_H);
       part->add("contact_efc_address", problem.contact_efc_address);
     }
     if ((cholesky_.operand("L")->flags & TRUESTEP_OPTIONAL) == 0)
       cholesky_.add("L", call.workspace<float>(problem.dofs, problem.dofs));
+    if (call.planted(Fault::in_place_path) && cholesky == "serial") cholesky_.add("L", H_);
     cholesky_.add("b", problem.grad);
     cholesky_.add("x", problem.Mgrad);
     cholesky_.add("breakdown", broke);
@@ -49,15 +55,20 @@ class NewtonSystem {
   void solve(When when) {
     for (Part* part : {&hessian_, &cholesky_}) {
       if (when == When::start) part->reset(live_);
-      if (part != &hessian_ || when == When::start || !frozen_) part->enqueue(live_);
+      if (part != &hessian_ || when == When::start || !call_.planted(Fault::frozen_hessian)) part->enqueue(live_);
+    }
+    if constexpr (faults_built_in) {
+      if (when == When::start && call_.planted(Fault::factored_start))
+        launch_per_item(call_, {call_.worlds().count, {live_}}, 1, FactorInPlace{H_});
     }
   }
 
   Scalars<std::int32_t> broke;
 
  private:
+  Call& call_;
   const std::int32_t* live_;
-  bool frozen_;
+  Matrices<float> H_;
   Part hessian_, cholesky_;
 };
 
@@ -73,12 +84,16 @@ class GraphDriver {
   GraphDriver(Call& call, unsigned features)
       : call_(call), features_(features), problem_(call), loop_(call, problem_, has(device_counter)) {
     if (!problem_.any_newton) return;
-    const bool fits = problem_.dofs <= most_shared_dofs;
+    const bool fits = problem_.dofs <= by_size_dofs;
     if (has(patch_and_fuse) && fits && problem_.dofs >= 16) {
       newton_.emplace(call, problem_, "patch-adaptive", "tile16-fused");
       return;
     }
     const bool tuned = !has(patch_and_fuse);
+    if (!tuned && call.planted(Fault::in_place_path)) {
+      newton_.emplace(call, problem_, "patch-adaptive", "serial");
+      return;
+    }
     std::string cholesky = tuned ? call.choice("cholesky") : "by-size";
     if (cholesky == "by-size") cholesky = fits ? "crout-shared" : "serial";
     newton_.emplace(call, problem_, tuned ? call.choice("hessian") : "shared-tiled", cholesky);

@@ -36,6 +36,7 @@ template <class Team, class Size>
 SIMT_DEVICE void take_start(const World& w, bool warm, Size n) {
   for (int dof = Team::lane(); dof < n; dof += Team::width()) {
     w.qacc[dof] = warm ? w.warmstart[dof] : w.qacc_smooth[dof];
+    if (planted(Fault::stale_step) && w.rows > 0) w.last_Mgrad[dof] = w.qacc_smooth[dof] - w.warmstart[dof];
     if (planted(Fault::stale_step) && w.rows == 0 && is_finite(w.last_Mgrad[dof])) w.qacc[dof] -= w.last_Mgrad[dof];
     if (warm) w.Ma[dof] = w.Mv[dof];
   }
@@ -60,7 +61,8 @@ SIMT_DEVICE void multiply_search(const World& w, int item, Size n) {
 template <class Search, class Size>
 SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
   Line<typename Search::Team> line(w, n);
-  const Point point = line.length < static_cast<float>(model_guard) ? Point{} : Search::run(line);
+  Point point = line.length < static_cast<float>(model_guard) ? Point{} : Search::run(line);
+  if (planted(Fault::cost_difference)) point.cost = (whole_cost(w) + point.cost) - whole_cost(w);
   const float least_step = w.options.stop_rule == stop_rule::genesis ? epsilon<float> : 0;
   progress.live = point.cost < 0 && magnitude(point.alpha) > least_step;
   progress.alpha = progress.live ? point.alpha * (planted(Fault::short_step) ? 0.9F : 1) : 0;
@@ -87,6 +89,7 @@ SIMT_DEVICE void save_gradient(const World& w, Size n) {
 }
 
 SIMT_DEVICE void sum_constraint_force(const World& w, int dof) {
+  if (planted(Fault::stale_force) && w.rows == 0) return;
   w.qfrc_constraint[dof] = spoil_force(w, dof, dot(w.J.transposed().row(dof), w.force, w.rows));
 }
 

@@ -6,7 +6,7 @@
 namespace truestep::gpu::solve {
 
 SIMT_DEVICE float stiffness_error(const World& w) {
-  if (planted(Fault::stiff_now_and_then)) {
+  if (planted(Fault::stiff_now_and_then) || planted(Fault::stiff_hardly_ever)) {
     // The problem's own bits decide, so that the step can be repeated.
     std::uint32_t word = 0;
     for (int row = 0; row < w.rows; ++row) {
@@ -14,11 +14,19 @@ SIMT_DEVICE float stiffness_error(const World& w) {
       __builtin_memcpy(&bits, &w.aref[row], sizeof bits);
       word = (word ^ bits) * 0x9E3779B1U;
     }
-    return (word >> 8) % 200 == 0 ? 1.01F : 1;
+    return (word >> 8) % (planted(Fault::stiff_now_and_then) ? 200 : 10000) == 0 ? 1.01F : 1;
   }
   if (planted(Fault::stiff_by_a_percent)) return 1.01F;
   if (planted(Fault::stiff_by_a_millionth)) return 1.000001F;
   return planted(Fault::stiff_by_a_trace) ? 1.0001F : 1;
+}
+
+// With every row taken as quadratic, which gives the cost's size.
+SIMT_DEVICE float whole_cost(const World& w) {
+  float sum = 0;
+  for (int dof = 0; dof < w.dofs; ++dof) sum += (w.qacc[dof] - w.qacc_smooth[dof]) * (w.Ma[dof] - w.qfrc_smooth[dof]);
+  for (int row = 0; row < w.rows; ++row) sum += w.force[row] * w.force[row] / w.D[row];
+  return sum / 2;
 }
 
 // One entry of Jᵀf, given the right one.

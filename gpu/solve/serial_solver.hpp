@@ -119,8 +119,8 @@ struct SerialKernel {
     Progress progress{};
     if (Part != Span::start) {
       progress = solver.problem.load(world);
-      const bool ungated =
-          planted(Fault::no_gate) && solver.problem.rows.nefc[world] > 0 && pass < solver.problem.iterations[world];
+      const bool gateless = planted(Fault::no_gate) || (planted(Fault::hidden_candidate) && Part == Span::iteration);
+      const bool ungated = gateless && solver.problem.rows.nefc[world] > 0 && pass < solver.problem.iterations[world];
       if (!progress.live && !ungated) return;
       if (!progress.live && Part != Span::update) return step_again(solver.problem[world], progress);
       if (!progress.live) return;

@@ -89,6 +89,9 @@ std::string why_outdated(const Golden& golden, const Case& of) {
 
 Golden load_golden(const fs::path& path) {
   Golden golden = open_golden(path);
+  if (golden.is_reproducer()) {
+    for (auto& [name, data] : golden.stages) data.out.clear();
+  }
   // A pass of the variants must not be taken for a pass of somebody's outputs.
   for (const auto& [name, data] : golden.stages) {
     if (data.out.empty()) continue;

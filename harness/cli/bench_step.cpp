@@ -15,7 +15,7 @@ struct StepTiming {
 
 // The screened run reads every step's record, so it is the one that finds trouble. It does so off the clock.
 StepTiming time_steps(const Scenario& scenario, const Pipeline& pipeline, int worlds, int steps, bool screened) {
-  Engine engine(scenario, pipeline, {0, worlds}, screened);
+  Engine engine(scenario, pipeline, {0, worlds}, {.screen = screened});
   const Device& device = engine.device();
   StepTiming timing{.bytes = engine.bytes()};
   engine.step();

@@ -1,6 +1,7 @@
 // The commands, after parsing. Each returns its exit status.
 #pragma once
 
+#include "harness/bisect/bisection.hpp"
 #include "harness/cases/library.hpp"
 #include "harness/regen/regeneration.hpp"
 #include "harness/rollout/rollout.hpp"
@@ -12,7 +13,7 @@ namespace truestep {
 struct Options {
   std::vector<std::string> names;  // the positional arguments
   std::string library, json, junit, output;
-  std::string device = "auto", profile = "strict";
+  std::string device = "auto", profile = "strict", module;
   Verification verification;  // without its device
   CaptureSettings capture;
   RegenOptions regen;
@@ -24,12 +25,14 @@ struct Options {
   std::vector<std::string> pipelines{"fast"};
 
   RolloutPlan rollout;  // as far as options of its own set it
+  BisectPlan bisect;
+  std::string fail_on = "bits";
   std::optional<int> contacts, rows;
 
   [[nodiscard]] DeviceChoice chosen_device() const {
     DeviceChoice choice = choose_device(device);
     choice.profile = profile;
-    return choice;
+    return module.empty() ? choice : choose_for_module(module, choice);
   }
 };
 
@@ -42,6 +45,10 @@ ExitStatus diff_command(const Options& options);
 ExitStatus bench_command(const Options& options);
 ExitStatus bench_step(const Options& options, const std::vector<std::string>& names);
 ExitStatus rollout_command(const Options& options);
+ExitStatus bisect_command(const Options& options);
+
+// The files that the options ask for. `device` is null for a command that uses none.
+void write_reports(const Options& options, const DeviceChoice* device, const Json& body);
 
 // The standard pipelines on the chosen scenes: judged for `--update`, and else only compared with their baselines.
 std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoice& device, Baselines& baselines);

@@ -12,6 +12,7 @@ namespace {
 
 using Command = ExitStatus (*)(const Options&);
 constexpr int most = std::numeric_limits<int>::max();
+const CLI::Range long_run(std::int64_t{1}, std::int64_t{1} << 40);
 
 class Parser {
  public:
@@ -21,6 +22,7 @@ class Parser {
     app_.require_subcommand(1);
     declare_checks();
     declare_rollout();
+    declare_bisect();
     declare_goldens();
   }
 
@@ -70,6 +72,8 @@ class Parser {
 
   void add_device_options(CLI::App& app) {
     app.add_option("--device", options_.device, "auto, cuda[:N], hip[:N], emu32 or emu64")->capture_default_str();
+    app.add_option("--module", options_.module, "Another build's kernels, in place of this one's")
+        ->type_name("FILE.so");
     app.add_option("--fault", options_.verification.fault, "Plant a fault (see: list faults)")->type_name("NAME");
     app.add_option("--profile", options_.profile, "How the kernels were compiled")
         ->check(CLI::IsMember({"strict", "fast-math"}))
@@ -133,7 +137,6 @@ class Parser {
 
   void declare_rollout() {
     RolloutPlan& plan = options_.rollout;
-    const CLI::Range long_run(std::int64_t{1}, std::int64_t{1} << 40);
     CLI::App& app = add("rollout", "Run the whole step many times, and judge its drift", rollout_command);
     app.add_option("case", options_.names, "A scene of the library, its golden, or a model")->required()->expected(1);
     app.add_option("--pipeline", plan.pipeline,
@@ -154,14 +157,43 @@ class Parser {
         ->capture_default_str();
     app.add_flag("--hash-only", plan.hash_only, "Judge only the bits, NaN and full buffers");
     app.add_flag("--keep-going", plan.keep_going, "Do not stop at a step that fails a bound");
+    app.add_option("--junit", options_.junit, "Also write the results as JUnit XML")->type_name("FILE");
+    add_step_options(app);
+  }
+
+  void add_step_options(CLI::App& app) {
     app.add_option("--contacts", options_.contacts, "Room for contacts in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::contacts)));
     app.add_option("--rows", options_.rows, "Room for rows in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::rows)));
     app.add_option("--precision", options_.verification.precision, "The whole step is built in 32 bits")
         ->check(CLI::IsMember({32}));
-    app.add_option("--junit", options_.junit, "Also write the results as JUnit XML")->type_name("FILE");
     add_device_options(app);
+  }
+
+  void declare_bisect() {
+    BisectPlan& plan = options_.bisect;
+    CLI::App& app =
+        add("bisect", "Find the step, world, stage and variants at which two pipelines part", bisect_command);
+    app.add_option("case", options_.names, "A scene of the library, its golden, or a model")->required()->expected(1);
+    app.add_option("--good", plan.good, "A pipeline as in rollout, with any @DEVICE or @MODULE, or trace:FILE")
+        ->required();
+    app.add_option("--bad", plan.bad, "Likewise; --fault is planted in this one")->required();
+    app.add_option("--steps", plan.steps, "Steps to run; 1000, or a trace's")->check(long_run);
+    app.add_option("--worlds", plan.worlds, "Worlds in the batch; 256 on a GPU and 8 on the emulator, or a trace's")
+        ->check(CLI::Range(1, static_cast<int>(limit::worlds)));
+    app.add_option("--first-world", plan.first_world, "The number of the batch's first world")
+        ->check(CLI::Range(0, most));
+    app.add_option("--seed", plan.seed, "Seed of the worlds' velocities and controls");
+    app.add_option("--fail-on", options_.fail_on, "Exit 1 for any changed bit, or only for a violation")
+        ->check(CLI::IsMember({"bits", "fault"}))
+        ->capture_default_str();
+    app.add_option("--shadow", plan.budget, "World-steps that the reference judges, besides those that stand out")
+        ->check(long_run)
+        ->capture_default_str();
+    app.add_option("-o,--output", options_.output, "The reproducer; CASE-STAGE-step-N.h5 by default")
+        ->type_name("FILE.h5");
+    add_step_options(app);
   }
 
   void declare_goldens() {

@@ -1,26 +1,15 @@
 // `rollout`, and the rollouts of `baseline`.
 #include "harness/report/rollout.hpp"
 
-#include <csignal>
-
 #include "harness/cases/goldens.hpp"
 #include "harness/cases/scene.hpp"
 #include "harness/cli/commands.hpp"
+#include "harness/cli/interruption.hpp"
 #include "harness/core/text.hpp"
 #include "harness/report/verdicts.hpp"
 
 namespace truestep {
 namespace {
-
-volatile std::sig_atomic_t interrupted = 0;
-
-// A second Ctrl-C ends the program at once.
-void catch_first_interrupt() {
-  std::signal(SIGINT, [](int) {
-    interrupted = 1;
-    std::signal(SIGINT, SIG_DFL);
-  });
-}
 
 // Baselines are of the two standard pipelines in the strict profile, at the first seed.
 bool may_have_baseline(const RolloutReport& report, const Scenario& scenario) {
@@ -38,9 +27,7 @@ void compare_with_baseline(RolloutReport& report, Baselines& baselines, Verdict 
                                  : without_baseline(recorded, otherwise));
 }
 
-}  // namespace
-
-NamedScenario load_scenario(const std::string& name, const Options& options) {
+NamedScenario find_scenario(const std::string& name, const Options& options) {
   if (names_a_file(name)) {
     require_file(name);
     const Golden golden = names_a_golden(name) ? load_golden(fs::path(name)) : capture_inputs(name, {.samples = 1});
@@ -53,6 +40,19 @@ NamedScenario load_scenario(const std::string& name, const Options& options) {
           cases[0].rollout_golden, cases[0].beyond_float32};
 }
 
+}  // namespace
+
+NamedScenario load_scenario(const std::string& name, const Options& options) {
+  NamedScenario named = find_scenario(name, options);
+  for (const auto& [flag, setting, value] :
+       {std::tuple("contacts", "nconmax", options.contacts), std::tuple("rows", "njmax", options.rows)}) {
+    if (!value) continue;
+    named.scenario.start[setting] = filled(Type::int32, {}, *value);
+    named.arguments += fmt::format(" --{} {}", flag, *value);
+  }
+  return named;
+}
+
 ExitStatus rollout_command(const Options& options) {
   RolloutPlan plan = options.rollout;
   if (!plan.record.empty()) require_writable(plan.record);
@@ -60,17 +60,10 @@ ExitStatus rollout_command(const Options& options) {
   auto [scenario, arguments, envelope, may_go_unjudged] = load_scenario(options.names.front(), options);
   scenario.seed = options.capture.seed;
   plan.arguments = arguments;
-  for (const auto& [flag, setting, value] :
-       {std::tuple("contacts", "nconmax", options.contacts), std::tuple("rows", "njmax", options.rows)}) {
-    if (!value) continue;
-    scenario.start[setting] = filled(Type::int32, {}, *value);
-    plan.arguments += fmt::format(" --{} {}", flag, *value);
-  }
   if (plan.worlds.count == 0) plan.worlds.count = plan.device.emulated() ? 8 : 256;
   plan.fault = options.verification.fault;
   plan.envelope = envelope;
-  plan.interrupted = [] { return interrupted != 0; };
-  catch_first_interrupt();
+  plan.interrupted = catch_first_interrupt();
 
   RolloutReport report = roll_out(scenario, plan);
   if (!envelope.empty() && may_have_baseline(report, scenario)) {
@@ -78,15 +71,12 @@ ExitStatus rollout_command(const Options& options) {
     compare_with_baseline(report, baselines, Verdict::skipped);
   }
   print_rollout(report);
-  if (!options.json.empty()) {
-    Json body = results_as_json(report.outcomes, report.device.profile);
-    body["rollout"] = report.details;
-    write_json(options.json, &report.device, body);
-  }
+  Json body = results_as_json(report.outcomes, report.device.profile);
+  body["rollout"] = report.details;
+  write_reports(options, &report.device, body);
   if (!options.junit.empty()) write_junit(options.junit, report.outcomes, report.device);
   if (report.failed()) return exit_failed;
-  // An unfinished run must not pass for a whole one.
-  if (report.interrupted) std::raise(SIGINT);
+  if (report.interrupted) end_as_interrupted();
   for (const Outcome& outcome : report.outcomes) {
     if (outcome.coverage.judged == 0 && !may_go_unjudged)
       throw InputError("nothing was judged of {}: every step was unconverged or beyond float32", outcome.variant);

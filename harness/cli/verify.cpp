@@ -20,8 +20,10 @@ class VerifyRun {
     for (const std::string& pattern : plan_.variants)
       static_cast<void>(plan_.device.load_module(false).select(pattern));
     subjects_ = load_subjects(options.names, options);
-    for (const Subject& subject : subjects_) {
+    for (Subject& subject : subjects_) {
       if (subject.in_library) library_cases_.insert(subject.name);
+      if (subjects_.size() == 1 && subject.golden.is_reproducer() && plan_.variants.empty())
+        plan_.variants = split(subject.golden.provenance["variants"], ' ');
     }
     if (!library_cases_.empty()) baselines_.emplace(Library(options.library).goldens() / "baselines");
     if (!options.update)
@@ -80,8 +82,7 @@ class VerifyRun {
 
   [[nodiscard]] ExitStatus report() const {
     print_outcomes(outcomes_, plan_.device, options_.verbose);
-    if (!options_.json.empty())
-      write_json(options_.json, &plan_.device, results_as_json(outcomes_, plan_.device.profile));
+    write_reports(options_, &plan_.device, results_as_json(outcomes_, plan_.device.profile));
     if (!options_.junit.empty()) write_junit(options_.junit, outcomes_, plan_.device);
     const auto failed = [](const Outcome& one) { return one.verdict() == Verdict::fail; };
     if (std::any_of(outcomes_.begin(), outcomes_.end(), failed)) return exit_failed;

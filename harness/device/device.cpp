@@ -50,8 +50,8 @@ DeviceChoice choose_automatically() {
 }  // namespace
 
 std::string DeviceChoice::option() const {
-  if (emulated()) return name;
-  return index == 0 ? kind : fmt::format("{}:{}", kind, index);
+  const std::string card = index == 0 ? kind : fmt::format("{}:{}", kind, index);
+  return (emulated() ? name : card) + (module.empty() ? "" : " --module " + shell_word(module));
 }
 
 std::string DeviceChoice::description() const {
@@ -60,13 +60,14 @@ std::string DeviceChoice::description() const {
 }
 
 Module DeviceChoice::load_module(bool with_faults) const {
+  if (!module.empty()) return Module(module);
   if (with_faults && profile != "strict") throw InputError("faults are built only in the strict profile");
-  std::string module = with_faults ? kind + "-faults" : kind;
-  if (profile != "strict") module += "-" + profile;
-  if (!fs::exists(Module::path_of(module))) {
-    throw DeviceError("the module {} is not built; run: ./run build {}", Module::path_of(module).string(), module);
+  std::string target = with_faults ? kind + "-faults" : kind;
+  if (profile != "strict") target += "-" + profile;
+  if (!fs::exists(Module::path_of(target))) {
+    throw DeviceError("the module {} is not built; run: ./run build {}", Module::path_of(target).string(), target);
   }
-  return Module(Module::path_of(module));
+  return Module(Module::path_of(target));
 }
 
 DeviceChoice emulator(int lanes) { return {"emulator", lanes == 64 ? 1 : 0, fmt::format("emu{}", lanes)}; }
@@ -112,6 +113,17 @@ DeviceChoice choose_device(const std::string& option) {
     throw InputError("--device is '{}', and should be auto, cuda[:N], hip[:N], emu32 or emu64", option);
   }
   return choose_gpu(parts[0], index);
+}
+
+DeviceChoice choose_for_module(const fs::path& path, const DeviceChoice& preferred) {
+  require_file(path);
+  const Module module(fs::absolute(path));
+  const std::string kind = module.abi().device_kind;
+  if (module.abi().runtime == nullptr) throw InputError("the module {} has no runtime of its own", path.string());
+  DeviceChoice choice = kind == preferred.kind ? preferred : choose_device(kind == "emulator" ? "emu32" : kind);
+  choice.profile = module.abi().profile;
+  choice.module = fs::absolute(path);
+  return choice;
 }
 
 Device::Device(const DeviceChoice& choice, const Module& module) : module_(module), runtime_(*module.abi().runtime) {

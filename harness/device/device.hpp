@@ -13,9 +13,10 @@ struct DeviceChoice {
   int index = 0;
   std::string name;  // the card's, or "emu32" or "emu64"
   std::string profile = "strict";
+  fs::path module{};  // of another build, in place of this one's
 
   [[nodiscard]] bool emulated() const { return kind == "emulator"; }
-  [[nodiscard]] std::string option() const;       // as --device takes it
+  [[nodiscard]] std::string option() const;       // what follows --device in a command
   [[nodiscard]] std::string description() const;  // says plainly whether it is a GPU
   [[nodiscard]] Module load_module(bool with_faults) const;
 };
@@ -33,6 +34,9 @@ Survey survey(const std::string& kind);
 
 // Takes auto, cuda[:N], hip[:N], emu32 or emu64. Throws DeviceError for a device that is missing or fails.
 DeviceChoice choose_device(const std::string& option);
+
+// The device for another build's module: `preferred` if it is of the module's kind.
+DeviceChoice choose_for_module(const fs::path& path, const DeviceChoice& preferred);
 
 // A call into a variant, or the work that it queued, has failed. A GPU may be unusable for this process afterwards.
 struct KernelError : std::runtime_error {

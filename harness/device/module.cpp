@@ -10,6 +10,7 @@
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
+#include "truestep/contract.hpp"
 
 namespace truestep {
 namespace {
@@ -139,10 +140,23 @@ const truestep_fault& Module::fault(const std::string& name) const {
   throw InputError("there is no fault '{}' (see: truestep list faults){}", name, suggestion(name, names));
 }
 
+std::map<std::string, std::string> parts_of(const Variant& variant, int dofs) {
+  std::map<std::string, std::string> parts;
+  for (std::size_t i = 0; i < variant.tunables().size(); ++i) {
+    const std::vector<std::string> setting = split(variant.setting(i), '=');
+    if (setting[0] != "hessian" && setting[0] != "cholesky") continue;
+    const char* by_size = dofs <= by_size_dofs ? "crout-shared" : "serial";
+    parts[setting[0]] = setting[1] == "by-size" ? by_size : setting[1];
+  }
+  return parts;
+}
+
 bool holds_fault(const Variant& variant, const truestep_fault& fault) {
-  const std::vector<std::string> patterns = split(fault.variants, ' ');
-  return std::any_of(patterns.begin(), patterns.end(),
-                     [&](const std::string& pattern) { return matches_glob(pattern, variant.base_name()); });
+  std::vector<std::string> names{variant.base_name()};
+  for (const auto& [stage, part] : parts_of(variant, 0)) names.push_back(fmt::format("{}/{}", stage, part));
+  return std::ranges::any_of(split(fault.variants, ' '), [&](const std::string& pattern) {
+    return std::ranges::any_of(names, [&](const std::string& name) { return matches_glob(pattern, name); });
+  });
 }
 
 }  // namespace truestep

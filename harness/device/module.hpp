@@ -73,6 +73,10 @@ class Module {
   const truestep_module* abi_;
 };
 
+// The variants of hessian and cholesky that a solver's tunables choose, by stage and without the stage's name.
+std::map<std::string, std::string> parts_of(const Variant& variant, int dofs);
+
+// It or one of those parts.
 bool holds_fault(const Variant& variant, const truestep_fault& fault);
 
 }  // namespace truestep

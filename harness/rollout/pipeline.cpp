@@ -36,22 +36,12 @@ std::string place_of(const std::string& text) {
   return at == std::string::npos ? "" : text.substr(at + 1);
 }
 
-// No device has a dot or a slash in its name.
-bool names_a_module(const std::string& place) { return place.find_first_of("./") != std::string::npos; }
-
 DeviceChoice device_at(const std::string& place, const DeviceChoice& standard) {
   if (place.empty()) return standard;
-  if (!names_a_module(place)) {
-    DeviceChoice choice = choose_device(place);
-    choice.profile = standard.profile;
-    return choice;
-  }
-  require_file(place);
-  const Module module(fs::absolute(place));
-  const std::string kind = module.abi().device_kind;
-  if (module.abi().runtime == nullptr) throw InputError("the module {} has no runtime of its own", place);
-  DeviceChoice choice = kind == standard.kind ? standard : choose_device(kind == "emulator" ? "emu32" : kind);
-  choice.profile = module.abi().profile;
+  // No device has a dot or a slash in its name.
+  if (place.find_first_of("./") != std::string::npos) return choose_for_module(place, standard);
+  DeviceChoice choice = choose_device(place);
+  choice.profile = standard.profile;
   return choice;
 }
 
@@ -61,9 +51,9 @@ Pipeline::Pipeline(const std::string& text, const Scenario& scenario, const Devi
                    const std::string& fault_name)
     : name(text.substr(0, text.find('@'))),
       device(device_at(place_of(text), standard)),
-      module(names_a_module(place_of(text)) ? Module(fs::absolute(place_of(text)))
-                                            : device.load_module(!fault_name.empty())),
-      fault(fault_name.empty() ? nullptr : &module.fault(fault_name)) {
+      nudge(Nudge::parse(fault_name)),
+      module(device.load_module(!fault_name.empty() && !nudge)),
+      fault(fault_name.empty() || nudge ? nullptr : &module.fault(fault_name)) {
   try {
     std::vector<std::string> parts = split(name, ',');
     for (const std::string& variant : standard_variants(parts[0], scenario))
@@ -80,6 +70,8 @@ Pipeline::Pipeline(const std::string& text, const Scenario& scenario, const Devi
   } catch (const InputError& error) {
     throw InputError("the pipeline '{}': {}", text, error.what());
   }
+  if (nudge && !variants.contains(nudge->stage))
+    throw InputError("the nudge is in '{}', which is no stage of the pipeline '{}'", nudge->stage, name);
   if (fault != nullptr &&
       std::ranges::none_of(variants, [&](const auto& one) { return holds_fault(one.second, *fault); }))
     throw InputError("the fault {} is in {}, which the pipeline '{}' does not have", fault->name, fault->variants,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/device/device.hpp"
+#include "harness/rollout/nudge.hpp"
 #include "harness/rollout/scenario.hpp"
 
 namespace truestep {
@@ -15,6 +16,7 @@ class Pipeline {
 
   std::string name;  // without the place
   DeviceChoice device;
+  std::optional<Nudge> nudge;
   Module module;
   const truestep_fault* fault = nullptr;
   std::map<std::string, Variant> variants;  // by stage; hessian and cholesky are tunables of the solve

@@ -1,5 +1,6 @@
 #include "harness/rollout/rollout.hpp"
 
+#include <bit>
 #include <chrono>
 
 #include "harness/core/progress.hpp"
@@ -12,7 +13,7 @@
 namespace truestep {
 namespace {
 
-constexpr int sampled_worlds = 8;
+constexpr int sampled_worlds = 8, longest_plain_stride = 10000;
 // Steps wait for the reference until there are enough to keep the cores busy.
 constexpr std::size_t most_waiting_steps = 64, most_waiting_bytes = std::size_t{64} << 20;
 
@@ -31,13 +32,13 @@ class Rollout {
         ledger_(plan.steps * plan.worlds.count) {
     // Every device is looked for before any is opened.
     if (!plan.against.empty()) bits_.emplace(plan.against, scenario, plan.device, plan.worlds, plan.steps);
-    if (!plan.record.empty()) trace_.emplace(scenario_, plan.worlds, plan.steps);
+    if (!plan.record.empty()) trace_.emplace(scenario_, pipeline_, plan.worlds, plan.steps);
   }
 
   RolloutReport run() {
     const auto started = Clock::now();
     try {
-      engine_.emplace(scenario_, pipeline_, plan_.worlds, !plan_.hash_only);
+      engine_.emplace(scenario_, pipeline_, plan_.worlds, Probes{!plan_.hash_only, trace_.has_value()});
       if (!plan_.hash_only) envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
       Progress progress("rollout", plan_.steps);
       for (; done_ < plan_.steps && !must_stop(); ++done_) {
@@ -51,17 +52,29 @@ class Rollout {
                          .reason = fmt::format("a kernel failed: {}", error.what()),
                          .step = done_});
     }
-    if (trace_ && done_ > 0)
-      trace_->save(
-          plan_.record,
-          {{"case", scenario_.name}, {"pipeline", pipeline_.name}, {"device", pipeline_.device.description()}});
-    return report(std::chrono::duration<double>(Clock::now() - started).count());
+    RolloutReport made = report(std::chrono::duration<double>(Clock::now() - started).count());
+    if (trace_ && done_ > 0) save_trace(made);
+    return made;
   }
 
  private:
   [[nodiscard]] bool is_interrupted() const { return plan_.interrupted && plan_.interrupted(); }
   [[nodiscard]] bool must_stop() const {
     return is_interrupted() || !events_.empty() || (ledger_.has_failure() && !plan_.keep_going);
+  }
+
+  // With the first step that failed, since a trace holds no values to judge later.
+  void save_trace(const RolloutReport& report) {
+    Json failure;
+    for (const Outcome& outcome : report.outcomes) {
+      for (const Result& result : outcome.results) {
+        if (result.verdict != Verdict::fail || !result.world || stage_of(outcome.variant) == "step") continue;
+        if (failure.is_null() || *result.step < failure.at("step")) (failure = result)["variant"] = outcome.variant;
+      }
+    }
+    trace_->provenance["judged"] = plan_.hash_only ? "no" : "yes";
+    if (!failure.is_null()) trace_->provenance["failure"] = to_text(failure);
+    trace_->save(plan_.record);
   }
 
   [[nodiscard]] Envelope find_envelope() const {
@@ -71,8 +84,12 @@ class Rollout {
     return Envelope::compute(scenario_, plan_.worlds.first, sample_, sample_ < 3 ? 0 : plan_.steps, plan_.interrupted);
   }
 
-  // The sampled steps of a world are evenly spread, and those of the first end with the last step.
+  // The sampled steps of a world are evenly spread, and those of the first end with the last step. That one also has a
+  // few early on, for a long run that is interrupted.
   [[nodiscard]] bool is_sampled(int world) const {
+    if (world == 0 && stride_ > longest_plain_stride && done_ < stride_ &&
+        std::has_single_bit(static_cast<std::uint64_t>(done_)))
+      return true;
     return world < sample_ && (plan_.steps - 1 - done_) % stride_ == world * stride_ / sample_;
   }
 
@@ -84,7 +101,7 @@ class Rollout {
     digest_ = digest_of(watched);
     if (plan_.worlds.first == 0 && plan_.worlds.count >= baseline_worlds && done_ < baseline_steps)
       digests_.push_back(hexadecimal(digest_of(watched.first(baseline_worlds))));
-    if (trace_) trace_->record(watched);
+    if (trace_) trace_->record(*engine_);
     if (bits_) bits_->observe(done_, watched);
     if (envelope_) envelope_->observe(done_, [&](int world) { return engine_->read("qpos_next", world); });
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/core/hash.hpp"
+#include "harness/core/text.hpp"
 #include "harness/stages/model.hpp"
 #include "harness/stages/stage_data.hpp"
 
@@ -73,6 +74,9 @@ Scenario::Scenario(std::string case_name, const Golden& golden) : name(std::move
     throw InputError("{} cannot be rolled out: it holds no model, only the inputs of some stages", name);
   const Arrays sample = sample_of(golden.stages.at("dynamics").in, 0);
   model = model_of(sample);
+  for (const auto& [key, lines] : golden.provenance) {
+    if (key.ends_with("_names")) names[key.substr(0, key.rfind('_'))] = split(lines, '\n');
+  }
   try {
     check_start(start, sample);
   } catch (const InputError& error) {

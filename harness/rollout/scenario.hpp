@@ -12,7 +12,8 @@ struct Scenario {
   Scenario(std::string case_name, const Golden& golden);
 
   std::string name;
-  Arrays model, start;  // without a sample axis
+  Arrays model, start;                                    // without a sample axis
+  std::map<std::string, std::vector<std::string>> names;  // of each body, joint, geom, equality and actuator
   std::int64_t seed = 0;
   bool driven = true;  // or else each world holds its first controls, which lie within 0.1 of the keyframe's
 

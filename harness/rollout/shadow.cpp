@@ -7,12 +7,6 @@
 namespace truestep {
 namespace {
 
-Arrays arrays_at(const Arrays& buffers, const std::map<std::string, std::string>& bindings) {
-  Arrays arrays;
-  for (const auto& [name, buffer] : bindings) arrays[name] = buffers.at(buffer);
-  return arrays;
-}
-
 // The rollout's own call is the first of the script, and the variant makes the others now.
 void add_further_calls(const Engine& engine, const Link& link, const truestep_fault* fault,
                        const std::vector<Trial*>& trials) {
@@ -53,14 +47,27 @@ bool are_finite(const Arrays& arrays) {
                              });
 }
 
+}  // namespace
+
+Arrays arrays_at(const Arrays& buffers, const std::map<std::string, std::string>& bindings) {
+  Arrays arrays;
+  for (const auto& [name, buffer] : bindings) arrays[name] = buffers.at(buffer);
+  return arrays;
+}
+
+Arrays inputs_of(const Link& link, const Arrays& buffers) {
+  Arrays in = arrays_at(buffers, link.inputs);
+  in.insert(link.constants.begin(), link.constants.end());
+  return in;
+}
+
 void judge_stage(const Engine& engine, const Link& link, const truestep_fault* fault,
                  std::vector<ShadowedStep>& steps) {
   const Stage& stage = *link.stage;
   std::vector<Trial> trials(steps.size());
   parallel_for(static_cast<int>(steps.size()), [&](int i) {
-    Arrays in = arrays_at(steps[i].buffers, link.inputs);
+    const Arrays in = inputs_of(link, steps[i].buffers);
     if (!is_sound(steps[i]) || !are_finite(in)) return;
-    in.insert(link.constants.begin(), link.constants.end());
     trials[i] = {{in}, {arrays_at(steps[i].buffers, link.outputs)}, stage.truth_for_judge(in)};
   });
   std::vector<Trial*> made;
@@ -72,8 +79,6 @@ void judge_stage(const Engine& engine, const Link& link, const truestep_fault* f
     if (!trials[i].inputs.empty()) steps[i].findings[stage.name()] = stage.judge(trials[i]);
   });
 }
-
-}  // namespace
 
 Verdict ShadowedStep::verdict_of(const std::string& stage) const {
   if (!findings.contains(stage)) return Verdict::skipped;

@@ -2,12 +2,14 @@
 
 #include <cstring>
 
+#include "harness/core/text.hpp"
 #include "harness/storage/hdf5.hpp"
 
 namespace truestep {
 namespace {
 
-constexpr std::int64_t most_hashes = 1 << 21;
+constexpr std::int64_t most_hashes = 1 << 20;
+constexpr std::uint64_t digest_factor = 0x9E3779B97F4A7C15U;
 
 std::int64_t divided_up(std::int64_t value, std::int64_t divisor) { return (value + divisor - 1) / divisor; }
 
@@ -15,15 +17,38 @@ std::int64_t divided_up(std::int64_t value, std::int64_t divisor) { return (valu
 
 std::uint64_t digest_of(std::span<const Watched> worlds) {
   std::uint64_t digest = 0;
-  for (const Watched& world : worlds) digest = digest * 0x9E3779B97F4A7C15U + world.hash;
+  for (const Watched& world : worlds) digest = digest * digest_factor + world.hash;
   return digest;
 }
 
-Trace::Trace(const Scenario& scenario, WorldRange worlds, std::int64_t planned_steps)
-    : scenario_(scenario.hash()),
+Trace::Trace(const Scenario& scenario, const Pipeline& pipeline, WorldRange worlds, std::int64_t planned_steps)
+    : provenance{{"case", scenario.name},
+                 {"pipeline", pipeline.name},
+                 {"device", pipeline.device.description()},
+                 {"profile", pipeline.device.profile},
+                 {"seed", std::to_string(scenario.seed)}},
+      scenario_(scenario.hash()),
       worlds_(worlds),
-      hashes_{divided_up(planned_steps, most_hashes / worlds.count)},
-      digests_{divided_up(planned_steps, most_hashes)} {}
+      planned_steps_(planned_steps) {
+  std::vector<std::string> variants;
+  for (const std::string& stage : stage_names()) {
+    if (pipeline.variants.contains(stage)) variants.push_back(pipeline.variants.at(stage).name());
+  }
+  provenance["variants"] = join(variants, " ");
+  const auto interval = [&](std::int64_t width) {
+    return divided_up(planned_steps, std::max<std::int64_t>(most_hashes / width, 1));
+  };
+  hashes_ = {interval(worlds.count)};
+  digests_ = {interval(1)};
+  stage_hashes_ = {interval(worlds.count * std::ssize(variants))};
+  stage_digests_ = {interval(std::ssize(variants))};
+}
+
+std::vector<std::string> Trace::stages() const {
+  std::vector<std::string> names = split(provenance.at("variants"), ' ');
+  std::ranges::transform(names, names.begin(), stage_of);
+  return names;
+}
 
 Trace::Trace(const fs::path& path) {
   Hdf5Content content = read_hdf5(path);
@@ -36,6 +61,11 @@ Trace::Trace(const fs::path& path) {
   scenario_ = content.texts["scenario"];
   worlds_ = {numbers["first_world"], static_cast<int>(numbers["worlds"])};
   steps_ = numbers["steps"];
+  planned_steps_ = numbers["planned_steps"];
+  provenance = content.texts;
+  for (const char* key : {"pipeline", "variants", "profile", "seed"}) {
+    if (provenance[key].empty()) throw InputError("{}: the attribute {} is missing", path.string(), key);
+  }
   const auto load = [&](const std::string& name, int width) {
     Series series{numbers[name + "_interval"]};
     const Array& words = content.arrays["/" + name];
@@ -49,24 +79,68 @@ Trace::Trace(const fs::path& path) {
   };
   hashes_ = load("hashes", worlds_.count);
   digests_ = load("digests", 1);
+  const auto count = static_cast<int>(stages().size());
+  stage_hashes_ = load("stage_hashes", worlds_.count * count);
+  stage_digests_ = load("stage_digests", count);
 }
 
 // Each step takes the place of the one before, until an interval is full.
-void Trace::record(std::span<const Watched> watched) {
-  hashes_.values.resize((steps_ / hashes_.interval + 1) * worlds_.count);
-  std::ranges::transform(watched, hashes_.values.end() - worlds_.count, &Watched::hash);
-  digests_.values.resize(steps_ / digests_.interval + 1);
-  digests_.values.back() = digest_of(watched);
+void Trace::record(Engine& engine) {
+  const auto next = [&](Series& series, std::size_t width) {
+    series.values.resize((steps_ / series.interval + 1) * width);
+    return std::span(series.values).last(width);
+  };
+  const std::span<const Watched> watched = engine.watch();
+  std::ranges::transform(watched, next(hashes_, watched.size()).begin(), &Watched::hash);
+  next(digests_, 1)[0] = digest_of(watched);
+
+  const Array words = engine.read_all("stage_hashes");
+  const auto hashes = next(stage_hashes_, words.size() / 2);
+  std::memcpy(hashes.data(), words.bytes().data(), words.bytes().size());
+  const auto digests = next(stage_digests_, hashes.size() / watched.size());
+  std::ranges::fill(digests, 0);
+  for (std::size_t first = 0; first < hashes.size(); first += digests.size()) {
+    for (std::size_t i = 0; i < digests.size(); ++i) digests[i] = digests[i] * digest_factor + hashes[first + i];
+  }
   ++steps_;
 }
 
-void Trace::save(const fs::path& path, std::map<std::string, std::string> provenance) const {
-  provenance.insert({{"kind", "trace"}, {"scenario", scenario_}, {"written_by", "truestep " TRUESTEP_VERSION}});
-  Hdf5Content content{.texts = std::move(provenance),
+std::optional<Trace::Parting> Trace::first_difference(const Trace& other) const {
+  const std::vector<std::string> names = stages();
+  const auto count = static_cast<int>(names.size());
+  std::optional<Parting> parting;
+  std::ptrdiff_t stage = 0;
+  for (std::int64_t step = 0; step < std::min(steps_, other.steps_); ++step) {
+    const std::uint64_t* own = find(stage_digests_, count, step);
+    const std::uint64_t* theirs = other.find(other.stage_digests_, count, step);
+    if (!parting && own != nullptr && theirs != nullptr) {
+      stage = std::mismatch(own, own + count, theirs).first - own;
+      if (stage < count) parting = {step, worlds_.first, names[stage], false};
+    }
+    own = find(stage_hashes_, worlds_.count * count, step);
+    theirs = other.find(other.stage_hashes_, worlds_.count * count, step);
+    if (!parting || own == nullptr || theirs == nullptr) continue;
+    std::vector<int> worlds;
+    for (int world = 0; world < worlds_.count; ++world) {
+      if (own[world * count + stage] != theirs[world * count + stage]) worlds.push_back(world);
+    }
+    if (worlds.empty()) continue;
+    parting->world += worlds.front();
+    parting->exact = stage_digests_.interval == 1 && (step == parting->step || worlds.size() == 1);
+    break;
+  }
+  return parting;
+}
+
+void Trace::save(const fs::path& path) const {
+  std::map<std::string, std::string> texts = provenance;
+  texts.insert({{"kind", "trace"}, {"scenario", scenario_}, {"written_by", "truestep " TRUESTEP_VERSION}});
+  Hdf5Content content{.texts = std::move(texts),
                       .integers = {{"format_version", trace_format_version},
                                    {"first_world", worlds_.first},
                                    {"worlds", worlds_.count},
-                                   {"steps", steps_}}};
+                                   {"steps", steps_},
+                                   {"planned_steps", planned_steps_}}};
   const auto store = [&](const std::string& name, const Series& series, int width) {
     content.integers[name + "_interval"] = series.interval;
     const Array& words = content.arrays["/" + name] = Array(Type::int32, {std::ssize(series.values) / width, width, 2});
@@ -74,6 +148,9 @@ void Trace::save(const fs::path& path, std::map<std::string, std::string> proven
   };
   store("hashes", hashes_, worlds_.count);
   store("digests", digests_, 1);
+  const auto count = static_cast<int>(stages().size());
+  store("stage_hashes", stage_hashes_, worlds_.count * count);
+  store("stage_digests", stage_digests_, count);
   write_hdf5(path, content);
 }
 
@@ -110,7 +187,7 @@ BitTest::BitTest(const std::string& other, const Scenario& scenario, const Devic
     return;
   }
   const Pipeline pipeline(other, scenario, standard);
-  engine_.emplace(scenario_.emplace(pipeline.adapt(scenario)), pipeline, worlds, false);
+  engine_.emplace(scenario_.emplace(pipeline.adapt(scenario)), pipeline, worlds, Probes{});
 }
 
 void BitTest::observe(std::int64_t step, std::span<const Watched> watched) {

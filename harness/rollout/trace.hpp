@@ -15,11 +15,27 @@ std::uint64_t digest_of(std::span<const Watched> worlds);
 // it.
 class Trace {
  public:
-  Trace(const Scenario& scenario, WorldRange worlds, std::int64_t planned_steps);
+  Trace(const Scenario& scenario, const Pipeline& pipeline, WorldRange worlds, std::int64_t planned_steps);
   explicit Trace(const fs::path& path);
 
-  void record(std::span<const Watched> watched);
-  void save(const fs::path& path, std::map<std::string, std::string> provenance) const;
+  // The engine has Probes::stage_hashes.
+  void record(Engine& engine);
+  void save(const fs::path& path) const;
+
+  [[nodiscard]] WorldRange worlds() const { return worlds_; }
+  [[nodiscard]] std::int64_t steps() const { return steps_; }
+  [[nodiscard]] std::int64_t planned_steps() const { return planned_steps_; }
+
+  // Of two runs of the same worlds and plan.
+  struct Parting {
+    std::int64_t step, world;
+    std::string stage;
+    bool exact;  // or else steps are missing, and this is where the difference first shows
+  };
+  [[nodiscard]] std::optional<Parting> first_difference(const Trace& other) const;
+
+  // Texts: the pipeline, its variants, its device and its profile, and what the run's own judges found.
+  std::map<std::string, std::string> provenance;
 
   // Throws InputError unless the trace is of this scenario, and has all of these worlds and steps.
   void require_covers(const Scenario& scenario, WorldRange worlds, std::int64_t steps, const std::string& name) const;
@@ -36,11 +52,12 @@ class Trace {
   };
 
   [[nodiscard]] const std::uint64_t* find(const Series& series, int width, std::int64_t step) const;
+  [[nodiscard]] std::vector<std::string> stages() const;
 
   std::string scenario_;
   WorldRange worlds_;
-  std::int64_t steps_ = 0;
-  Series hashes_, digests_;
+  std::int64_t steps_ = 0, planned_steps_ = 0;
+  Series hashes_, digests_, stage_hashes_, stage_digests_;
 };
 
 // The check `against`, on another pipeline that runs alongside or on a trace.

@@ -28,6 +28,11 @@ struct Golden {
   // A generated family's inputs are not stored. This is what makes them, or else empty.
   [[nodiscard]] std::string recipe() const;
 
+  // Such a file names the variants to replay in its attribute `variants`.
+  [[nodiscard]] bool is_reproducer() const {
+    return provenance.contains("kind") && provenance.at("kind") == "reproducer";
+  }
+
   // What a scene has that the whole step lacks, or else empty.
   [[nodiscard]] std::string unsupported() const;
 };

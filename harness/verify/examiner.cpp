@@ -7,9 +7,20 @@
 
 namespace truestep {
 
+namespace {
+
+// Another build's emulator is compared with itself at the other width.
+DeviceChoice other_device_for(const DeviceChoice& device) {
+  DeviceChoice other = emulator(device.name == "emu32" ? 64 : 32);
+  if (device.emulated()) other.module = device.module;
+  return other;
+}
+
+}  // namespace
+
 Equipment::Equipment(const Verification& plan)
     : plan(plan),
-      other_choice(emulator(plan.device.name == "emu32" ? 64 : 32)),
+      other_choice(other_device_for(plan.device)),
       module(plan.device.load_module(!plan.fault.empty())),
       other_module(other_choice.load_module(!plan.fault.empty())),
       fault(plan.fault.empty() ? nullptr : &module.fault(plan.fault)) {}

@@ -50,6 +50,10 @@ inline constexpr int noslip_multiplier_steps = 20;
 // A tree of up to this many dofs, unless it is diagonal, has a square block in qU.
 inline constexpr int dense_tree_limit = 64;
 
+// Up to this many dofs the choice `by-size` is cholesky/crout-shared, and above it cholesky/serial. That much fits in
+// the shared memory of every card.
+inline constexpr int by_size_dofs = 96;
+
 // contact_H holds a dim × dim block, row-major, at the start of this many slots.
 inline constexpr int max_contact_dim = 6;
 inline constexpr int cone_block_slots = max_contact_dim * max_contact_dim;

@@ -1,0 +1,51 @@
+#include "harness/bisect/tandem.hpp"
+
+namespace truestep {
+
+Tandem::Tandem(const Side& good, const Side& bad, WorldRange worlds)
+    : good_side(good),
+      bad_side(bad),
+      bad(bad.scenario, bad.pipeline, worlds, Probes{.screen = true}),
+      good(good.scenario, good.pipeline, this->bad) {}
+
+void Tandem::shuffle(std::uint64_t seed) const {
+  bad.device().runtime().set_schedule(bad.device().stream(), TRUESTEP_DESCENDING + seed);
+}
+
+void Tandem::step() {
+  bad.checkpoint();
+  // An honest kernel does not mind, and a race can hide in any one order.
+  shuffle(steps_++);
+  bad.step();
+  good.step();
+  watched = bad.watch();
+  scores_ = good.read_all("scores");
+}
+
+bool Tandem::differs(int world, std::size_t segment) const {
+  const std::span<const float> own = scores(world);
+  for (std::size_t slot = 0; slot < own.size(); ++slot) {
+    if (compared()[slot].segment == segment && own[slot] != 0) return true;
+  }
+  return false;
+}
+
+std::vector<std::vector<Finding>> Tandem::judge(const Engine& engine, std::size_t segment,
+                                                const std::vector<int>& worlds) const {
+  const Link& link = engine.wiring().link_of(segment);
+  std::vector<ShadowedStep> steps;
+  steps.reserve(worlds.size());
+  for (const int world : worlds) steps.push_back({last_step(), world, false, false, engine.snapshot(world, &link)});
+  judge_stage(engine, link, (&engine == &bad ? bad_side : good_side).pipeline.fault, steps);
+  std::vector<std::vector<Finding>> findings;
+  findings.reserve(steps.size());
+  for (ShadowedStep& step : steps) findings.push_back(std::move(step.findings[link.stage->name()]));
+  return findings;
+}
+
+const Finding* first_failure(const std::vector<Finding>& findings) {
+  const auto found = std::ranges::find(findings, Verdict::fail, &Finding::verdict);
+  return found != findings.end() ? &*found : nullptr;
+}
+
+}  // namespace truestep

@@ -1,0 +1,12 @@
+// What a bisect has found, for people and for programs.
+#pragma once
+
+#include "harness/bisect/bisection.hpp"
+#include "harness/verify/result.hpp"
+
+namespace truestep {
+
+void print_bisection(const Bisection& found);
+Json bisection_as_json(const Bisection& found);
+
+}  // namespace truestep
