@@ -4,6 +4,9 @@ get_property(modules GLOBAL PROPERTY TRUESTEP_MODULES)
 list(REMOVE_ITEM modules emulator)
 
 install(TARGETS truestep emulator RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin LIBRARY DESTINATION lib/truestep)
+if(SKBUILD)
+  install(TARGETS python RUNTIME_DEPENDENCY_SET libraries LIBRARY DESTINATION .)
+endif()
 install(TARGETS ${modules} LIBRARY DESTINATION lib/truestep OPTIONAL)
 install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/truestep/runtime
         PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
@@ -20,6 +23,6 @@ if(TARGET capture)
 endif()
 
 if(TARGET truestep-tests)
-  install(TARGETS truestep-tests RUNTIME DESTINATION bin OPTIONAL)
+  install(TARGETS truestep-tests test-plugin RUNTIME DESTINATION bin OPTIONAL LIBRARY DESTINATION lib/truestep OPTIONAL)
   install(FILES tests/discover.cmake DESTINATION . RENAME CTestTestfile.cmake)
 endif()

@@ -54,17 +54,33 @@ install_mujoco() {
   rm -rf "$deps/partial"
 }
 
-# Debian's device libraries stop at gfx90a, so these come from conda-forge.
-install_hip() {
-  local conda
-  install_packages clang-19 clang-tools-19 lld-19 libamdhip64-dev
-  [ ! -d "$deps/rocm-device-libs" ] || return 0
+install_from_conda_forge() {
+  local conda name=${1%%=*}
+  [ ! -d "$deps/$name" ] || return 0
   conda=$(command -v micromamba mamba conda | head -n 1) || true
-  [ -n "$conda" ] || stop "HIP needs ROCm, or else micromamba or conda to fetch its device libraries"
-  say "downloading rocm-device-libs $rocm_device_libs_version from conda-forge into $deps/rocm-device-libs"
+  [ -n "$conda" ] || stop "$name is missing, and there is no micromamba or conda to fetch it"
+  say "downloading $1 from conda-forge into $deps/$name"
   fresh_folder
-  "$conda" create --quiet --yes --no-deps --override-channels --channel conda-forge --prefix "$deps/partial/libs" \
-    "rocm-device-libs=$rocm_device_libs_version" >&2 || stop "$conda could not download rocm-device-libs"
-  mv "$deps/partial/libs" "$deps/rocm-device-libs"
+  "$conda" create --quiet --yes --no-deps --override-channels --channel conda-forge --prefix "$deps/partial/one" "$1" >&2 ||
+    stop "$conda could not download $name"
+  mv "$deps/partial/one" "$deps/$name"
   rm -rf "$deps/partial"
+}
+
+# Debian's device libraries stop at gfx90a.
+install_hip() {
+  install_packages clang-19 clang-tools-19 lld-19 libamdhip64-dev
+  install_from_conda_forge "rocm-device-libs=$rocm_device_libs_version"
+}
+
+# A virtual environment in .deps, with packages from a file in tests/python.
+install_python() {
+  local place=$deps/$1 wanted=$root/tests/python/requirements-$1.txt
+  ! cmp -s "$wanted" "$place/requirements.txt" || return 0
+  python3 -c 'import ensurepip, os, sysconfig as s; exit(not os.path.exists(s.get_path("include") + "/Python.h"))' \
+    2>/dev/null || install_packages python3-dev python3-venv
+  say "installing Python packages into $place"
+  python3 -m venv "$place" && "$place/bin/pip" install --quiet --disable-pip-version-check -r "$wanted" >&2 ||
+    stop "pip could not install what $wanted lists"
+  cp "$wanted" "$place/requirements.txt"
 }

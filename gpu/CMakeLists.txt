@@ -10,7 +10,7 @@ file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/generated/static_sizes.hpp" CONTENT
 
 function(truestep_add_module name)
   add_library(${name} MODULE ${ARGN})
-  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET hidden CUDA_VISIBILITY_PRESET hidden)
+  set_target_properties(${name} PROPERTIES PREFIX "" CUDA_VISIBILITY_PRESET hidden)
   target_link_libraries(${name} PRIVATE truestep-settings)
   target_include_directories(${name} PRIVATE "${PROJECT_BINARY_DIR}/generated")
   target_link_options(${name} PRIVATE LINKER:--no-undefined "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/module/exports.map")

@@ -8,7 +8,8 @@ add_executable(truestep-tests ${sources} ../gpu/simt/emulator_runtime.cpp ../gpu
 target_link_libraries(truestep-tests PRIVATE
   truestep-harness $<TARGET_NAME_IF_EXISTS:truestep-mujoco> doctest::doctest Boost::context)
 target_compile_options(truestep-tests PRIVATE $<$<CONFIG:Release>:-O0>)
-add_dependencies(truestep-tests truestep emulator-faults emulator-fast-math)
+truestep_add_plugin(test-plugin plugin/host_plugin.cpp)
+add_dependencies(truestep-tests truestep emulator-faults emulator-fast-math test-plugin)
 truestep_compile_in_units(truestep-tests)
 if(TARGET capture)
   add_dependencies(truestep-tests capture)
@@ -20,3 +21,25 @@ set(models "@TRUESTEP_MODELS@")
 include("@CMAKE_CURRENT_SOURCE_DIR@/discover.cmake")
 ]])
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/tests.cmake")
+
+# A file of Python tests. Each runs in the environment that ./run makes for it, and is skipped where there is none.
+function(truestep_add_python_test name environment labels)
+  set(python "${TRUESTEP_DEPS}/${environment}/bin/python")
+  add_test(NAME python:${name} WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
+           COMMAND sh -c "test -x \"$0\" || exit 77; exec \"$0\" \"$@\"" "${python}" -m pytest -q -p no:cacheprovider
+                   "${CMAKE_CURRENT_SOURCE_DIR}/python/test_${name}.py")
+  set_tests_properties(python:${name} PROPERTIES LABELS "python;${labels}" TIMEOUT 3000 SKIP_RETURN_CODE 77 ENVIRONMENT
+                       "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TRUESTEP_MODELS=${TRUESTEP_MODELS};TRUESTEP_DEPS=${TRUESTEP_DEPS}")
+endfunction()
+
+if(TARGET python)
+  foreach(name api dumps pytest_plugin dashboard warp)
+    truestep_add_python_test(${name} python "")
+  endforeach()
+  foreach(name browser install large_dumps warp_scenes workflow)
+    truestep_add_python_test(${name} python full)
+  endforeach()
+  foreach(name frameworks genesis)
+    truestep_add_python_test(${name} genesis full)
+  endforeach()
+endif()

@@ -6,7 +6,7 @@
 namespace truestep::testing {
 namespace {
 
-using Names = std::vector<std::string>;
+using Culprits = std::vector<std::string>;
 
 class BisectRuns {
  protected:
@@ -25,7 +25,7 @@ class BisectRuns {
   TemporaryFolder folder_;
 };
 
-void require_blamed(const Reply& reply, const std::string& cause, const std::string& stage, const Names& culprits) {
+void require_blamed(const Reply& reply, const std::string& cause, const std::string& stage, const Culprits& culprits) {
   INFO(reply.text);
   REQUIRE(reply.status == 1);
   CHECK(reply.json.at("cause") == cause);
@@ -49,9 +49,10 @@ TEST_CASE_FIXTURE(BisectRuns, "equal pipelines and twins give none") {
 }
 
 TEST_CASE_FIXTURE(BisectRuns, "a rounding difference is explained, with the branch that it flips") {
-  const std::string run = "humanoid --good plain --bad fast --steps 120 --worlds 2 --shadow 16";
+  const std::string run = "pinch_impratio_1000 --good plain --bad fast --steps 40 --worlds 2";
   const Reply reply = bisect(run);
-  require_blamed(reply, "rounding", "mass-factor", {"mass-factor/fused-gather"});
+  require_blamed(reply, "rounding", "solve", {"solve/fast"});
+  CHECK(reply.json.at("first_bit").at("phase") == "Newton direction");
   const Json& value = reply.json.at("first_bit").at("value");
   CHECK(value.at("ulps") > 0);
   CHECK(value.at("truth").get<double>() == doctest::Approx(value.at("good").get<double>()).epsilon(1e-4));
@@ -77,7 +78,7 @@ TEST_CASE_FIXTURE(BisectRuns, "rounding at step 0 does not hide a fault at step 
 TEST_CASE_FIXTURE(BisectRuns, "faults are placed among many differences, and their reproducers fail verify") {
   struct Planted {
     std::string fault, scene, bad, stage;
-    Names culprits;
+    Culprits culprits;
     std::string phase{};
   };
   for (const Planted& one :
@@ -89,7 +90,7 @@ TEST_CASE_FIXTURE(BisectRuns, "faults are placed among many differences, and the
                              "fast",
                              "integrate",
                              {"integrate/parallel:factor=fused-gather:solve=level-gather"}},
-                            {"slipping-normal", "pinch_impratio_1000", "fast", "noslip", {"noslip/warp"}},
+                            {"slipping-normal", "cluttered_table", "fast", "noslip", {"noslip/warp"}},
                             {"stiff-1e-2", "humanoid", "fast", "solve", {"solve/fast"}, "row forces"},
                             {"short-step", "humanoid", "fast", "solve", {"solve/fast"}, "line search"},
                             {"P11", "humanoid", "plain,solve=split", "solve", {"solve/split"}, "after convergence"},
@@ -118,10 +119,11 @@ TEST_CASE_FIXTURE(BisectRuns, "faults are placed among many differences, and the
 
 TEST_CASE_FIXTURE(BisectRuns, "two variants of different stages fail only together") {
   const auto with = [&](const char* bad) {
-    return bisect(fmt::format("humanoid --good plain --bad {} --fault P26 --steps 40 --worlds 2 --fail-on fault", bad));
+    return bisect(fmt::format("humanoid --good plain --bad {} --fault P26 --steps 40 --worlds 1 --fail-on fault", bad));
   };
   require_blamed(with("fast,solve=graph,hessian=gemm-96,rows=parallel"), "fault", "solve",
                  {"rows/parallel", "hessian/gemm-96"});
+  CHECK(cli("verify --device emu32 --fault P26 " + word(path("reproducer.h5"))).status == 1);
   CHECK(with("fast,solve=graph,hessian=gemm-96").status == 0);
   CHECK(with("fast,solve=graph,rows=parallel").status == 0);
 }
@@ -189,7 +191,8 @@ TEST_CASE("git bisect run finds the commit that changed the bits, past those tha
   const std::string good = Module::path_of("emulator");
   const std::string changed = Module::path_of("emulator-fast-math");
   int number = 0;
-  for (const std::string& source : Names{good, good, "missing", "kernels", good, changed, changed, "kernels", changed})
+  for (const std::string& source :
+       std::vector<std::string>{good, good, "missing", "kernels", good, changed, changed, "kernels", changed})
     script += fmt::format(" && echo {0} > kernels && git add kernels && git commit -q --allow-empty -m c{1}",
                           shell_word(source), number++);
   const Reply made = shell(script);

@@ -35,6 +35,9 @@ function(add_device_test name device labels)
   endif()
   set_tests_properties("${device}:${name}" PROPERTIES LABELS "${labels};${device};${kind}" TIMEOUT 1800
                        ENVIRONMENT "TRUESTEP_TEST_DEVICE=${device};TRUESTEP_MODELS=${models}")
+  if(kind STREQUAL gpu)
+    set_tests_properties("${device}:${name}" PROPERTIES RESOURCE_GROUPS gpus:1)
+  endif()
   set(skips "skipping the suite:")
   # Only a missing card is a skip. One that fails exits with the same status, and fails the test.
   if(NOT required MATCHES "${device}")

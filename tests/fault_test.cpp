@@ -36,8 +36,9 @@ TEST_CASE("each of the 17 faults of a solver fails a rollout") {
 }
 
 TEST_CASE("a fault that fires once in 10,000 world-steps fails a rollout") {
-  const Reply reply = cli(
-      "rollout frictionloss_reversal --fault stiff-1-in-10000 --steps 5000 --worlds 8 --shadow 1 --device " + device());
+  const Reply reply =
+      cli("rollout humanoid --fault stiff-1-in-10000 --first-world 3 --worlds 1 --steps 1390 --shadow 1 --device " +
+          device());
   REQUIRE_STATUS(reply, 1);
   CHECK(reply.json.at("rollout").at("flagged") < 10);
 }

@@ -1,6 +1,5 @@
 // What a hand-set tolerance and LAPACK's residual ratio would catch of the faults that `verify` catches.
 #include "harness/cases/goldens.hpp"
-#include "harness/core/poison.hpp"
 #include "harness/core/text.hpp"
 #include "harness/stages/matrices.hpp"
 #include "harness/verify/runs.hpp"
@@ -12,13 +11,15 @@ namespace {
 
 constexpr double usual_tolerance = 0.1, lapack_ratio = 30;
 
-// Both absolute and relative, against the honest kernel. What that leaves unwritten does not count.
+// Both absolute and relative, and exact for integers, against the honest kernel. What that leaves unwritten does not
+// count.
 bool leaves_tolerance(const Arrays& honest, const Arrays& faulty) {
   for (const auto& [name, values] : honest) {
-    if (name == "solver_niter" || name == "efc_sweeps" || name == "driver") continue;
+    if (name == "solver_niter" || name == "efc_sweeps" || name == "efc_state" || name == "driver") continue;
     for (std::size_t i = 0; i < values.size(); ++i) {
       const double error = std::abs(faulty.at(name).get(i) - values.get(i));
-      if (std::isfinite(values.get(i)) && !(error <= usual_tolerance * (1 + std::abs(values.get(i))))) return true;
+      const double allowed = values.type() == Type::int32 ? 0 : usual_tolerance * (1 + std::abs(values.get(i)));
+      if (std::isfinite(values.get(i)) && !(error <= allowed)) return true;
     }
   }
   return false;
@@ -40,7 +41,7 @@ struct Caught {
   bool by_tolerance = false, by_ratio = false;
 };
 
-// The calls of the variant's path, or for a solve the one as shipped, on clean buffers in one batch.
+// The calls of the variant's path, or for a solve the one as shipped, with the padding poisoned as in `verify`.
 void try_yardsticks(const Catch& fault, const Case& of, Caught& caught) {
   const DeviceChoice choice = emulator(32);
   const Module module = choice.load_module(true);

@@ -4,7 +4,7 @@
   <default><geom density="600"/></default>
   <worldbody>
     <geom name="floor" type="plane" size="0 0 1" margin="0.002" solmix="2" solimp="0.85 0.97 0.004 0.3 3"/>
-    <geom name="bench" type="box" pos="0 0 0.05" size="0.3 0.25 0.05" euler="2 -1 5" priority="1" condim="4"/>
+    <geom name="bench" margin="0.0005" type="box" pos="0 0 0.05" size="0.3 0.25 0.05" euler="2 -1 5" priority="1" condim="4"/>
     <body name="hook" mocap="true" pos="0.9 0.1 0.62" euler="10 5 0">
       <site name="hook" pos="0 0.01 -0.02" euler="0 10 20"/>
     </body>

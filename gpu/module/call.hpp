@@ -46,6 +46,7 @@ struct Keepsakes {
   bool on_device = false;  // false while sizes are only being asked for
   std::map<std::type_index, std::shared_ptr<void>> prepared;
   std::vector<std::shared_ptr<void>> tables;
+  std::map<const truestep_variant*, std::shared_ptr<void>> foreign;  // the instances of plug-ins
   std::shared_ptr<void> graph;
   std::vector<const void*> graph_addresses;
 };
@@ -181,6 +182,7 @@ class Call {
 
  private:
   friend class Part;
+  friend class Foreign;
 
   static int narrow(std::int64_t value) { return static_cast<int>(value); }
 

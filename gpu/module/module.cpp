@@ -1,10 +1,12 @@
 // Presents the registered variants through the C ABI.
 #include <cstring>
 #include <deque>
+#include <mutex>
 #include <numeric>
 
 #include "gpu/common/arithmetic.hpp"
 #include "gpu/module/fault_catalogue.hpp"
+#include "gpu/module/foreign.hpp"
 #include "gpu/module/registry.hpp"
 #include "gpu/simt/runtime.hpp"
 
@@ -156,33 +158,52 @@ truestep_variant describe(const Variant& variant, Entry& entry) {
   return described;
 }
 
-truestep_module describe_module() {
-  static std::deque<Entry> entries;
-  static List<truestep_variant> variants;
-  static List<truestep_variant> instruments;
-  static List<truestep_fault> faults;
-  for (const auto& [name, variant] : close_registry())
+struct Description {
+  std::deque<Entry> entries;
+  List<truestep_variant> variants, instruments;
+  List<truestep_fault> faults;
+  truestep_module module{};
+};
+
+// Earlier ones stay, since the caller may still hold them.
+std::deque<Description> descriptions;
+std::mutex describing;
+
+const truestep_module* adopt(const truestep_variant* foreign);
+
+const truestep_module* describe_module() {
+  auto& [entries, variants, instruments, faults, module] = descriptions.emplace_back();
+  for (const auto& [name, variant] : close_registry()) {
+    if (variant.foreign != nullptr) continue;
     (name.starts_with("instrument/") ? instruments : variants).add(describe(variant, entries.emplace_back()));
+  }
   for (const FaultEntry& entry : fault_catalogue) {
     if (faults_built_in) faults.add({sizeof(truestep_fault), entry.name, entry.summary, entry.variants});
   }
-  return {.struct_size = sizeof(truestep_module),
-          .abi_version = TRUESTEP_ABI_VERSION,
-          .device_kind = simt::device_kind,
-          .profile = fast_math ? "fast-math" : "strict",
-          .runtime = &simt::runtime(),
-          .variant_count = variants.count(),
-          .fault_count = faults.count(),
-          .variants = variants.pointers.data(),
-          .faults = faults.pointers.data(),
-          .instrument_count = instruments.count(),
-          .instruments = instruments.pointers.data()};
+  module = {.struct_size = sizeof(truestep_module),
+            .abi_version = TRUESTEP_ABI_VERSION,
+            .device_kind = simt::device_kind,
+            .profile = fast_math ? "fast-math" : "strict",
+            .runtime = &simt::runtime(),
+            .variant_count = variants.count(),
+            .fault_count = faults.count(),
+            .variants = variants.pointers.data(),
+            .faults = faults.pointers.data(),
+            .instrument_count = instruments.count(),
+            .instruments = instruments.pointers.data(),
+            .adopt = adopt};
+  return &module;
+}
+
+const truestep_module* adopt(const truestep_variant* foreign) {
+  const std::scoped_lock lock(describing);
+  return register_foreign(*foreign) ? describe_module() : &descriptions.back().module;
 }
 
 }  // namespace
 }  // namespace truestep::gpu
 
 const truestep_module* truestep_get_module() {
-  static const truestep_module module = truestep::gpu::describe_module();
-  return &module;
+  static const truestep_module* const module = truestep::gpu::describe_module();
+  return module;
 }

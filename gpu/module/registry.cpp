@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "gpu/module/foreign.hpp"
+
 namespace truestep::gpu {
 namespace {
 
@@ -56,6 +58,7 @@ void tune(Settings& settings, const Tunable& tunable, int value) {
 }
 
 void run_variant(const Variant& variant, Call& call, int precision) {
+  if (variant.foreign != nullptr) return Foreign(*variant.foreign, call).run(variant.foreign->enqueue);
   if (is_stateful(variant)) call.workspace<std::int32_t>();  // Call::primed
   const auto enqueue = precision == TRUESTEP_FLOAT64 ? variant.float64 : variant.float32;
   if (enqueue == nullptr) Call::decline("is not built in this precision");
@@ -64,6 +67,7 @@ void run_variant(const Variant& variant, Call& call, int precision) {
 
 void reset_variant(const Variant& variant, Call& call) {
   if (!is_stateful(variant)) return;
+  if (variant.foreign != nullptr) return Foreign(*variant.foreign, call).run(variant.foreign->reset);
   call.launch(thread_per_world(call.worlds(), Forget::max_threads), Forget{call.worlds(), call.primed()});
 }
 

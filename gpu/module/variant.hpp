@@ -63,6 +63,7 @@ struct Variant {
   // Enqueue one call. A precision that is left out is not offered.
   void (*float32)(Call&) = nullptr;
   void (*float64)(Call&) = nullptr;
+  const truestep_variant* foreign = nullptr;  // a plug-in's, in place of those
 };
 
 // Adds a variant to the module when the module is loaded.

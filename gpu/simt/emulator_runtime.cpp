@@ -26,7 +26,10 @@ constexpr std::int64_t shared_bytes_at_64 = std::int64_t{64} << 10;
 // Inaccessible on both sides of an allocation, so that a wild access crashes and cannot damage the host's data.
 constexpr std::size_t moat_bytes = std::size_t{16} << 20;
 
+void enqueue_on_host(void* stream, void (*work)(const void*), const void* argument, std::size_t bytes);
+
 struct Stream {
+  truestep_host_stream for_plugins{sizeof(truestep_host_stream), enqueue_on_host};
   int wave_width = 0;
   std::int64_t shared_bytes = 0;
   std::uint64_t schedule = TRUESTEP_ASCENDING;
@@ -48,6 +51,10 @@ struct Stream {
 };
 
 Stream& native(void* stream) { return *static_cast<Stream*>(stream); }
+
+void enqueue_on_host(void* stream, void (*work)(const void*), const void* argument, std::size_t bytes) {
+  native(stream).enqueue([work, copy = make_table(argument, bytes)] { work(copy.get()); });
+}
 
 const char* open_device(std::int32_t index, truestep_device* device) {
   return guarded([&] {

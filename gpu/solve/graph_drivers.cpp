@@ -42,9 +42,11 @@ class NewtonSystem {
       part->add("contact_H", problem.contact_H);
       part->add("contact_efc_address", problem.contact_efc_address);
     }
-    if ((cholesky_.operand("L")->flags & TRUESTEP_OPTIONAL) == 0)
+    if (const Operand* L = cholesky_.operand("L"); L != nullptr && (L->flags & TRUESTEP_OPTIONAL) == 0)
       cholesky_.add("L", call.workspace<float>(problem.dofs, problem.dofs));
     if (call.planted(Fault::in_place_path) && cholesky == "serial") cholesky_.add("L", H_);
+    if (cholesky_.operand("x") == nullptr || cholesky_.operand("breakdown") == nullptr)
+      Call::decline("needs a cholesky that writes x and breakdown");
     cholesky_.add("b", problem.grad);
     cholesky_.add("x", problem.Mgrad);
     cholesky_.add("breakdown", broke);

@@ -40,6 +40,9 @@ class Bisector {
     const bool emulated = good_.pipeline.device.emulated() || bad_.pipeline.device.emulated();
     const WorldRange usual = trace_ ? trace_->worlds() : WorldRange{0, emulated ? 8 : 256};
     found_.worlds = {plan.first_world.value_or(usual.first), plan.worlds.value_or(usual.count)};
+    const auto [skipped, count] = plan.shard.range(found_.worlds.count);
+    if (count == 0) throw InputError("{} worlds cannot be split into {} shards", found_.worlds.count, plan.shard.count);
+    found_.worlds = {found_.worlds.first + skipped, static_cast<int>(count)};
     found_.planned_steps = plan.steps.value_or(trace_ ? trace_->steps() : 1000);
     if (good_trace_) require_fitting(*good_trace_, good_, plan.good);
     if (bad_trace_) require_fitting(*bad_trace_, bad_, plan.bad);

@@ -4,6 +4,7 @@
 #include "harness/bisect/branches.hpp"
 #include "harness/bisect/reproducer.hpp"
 #include "harness/bisect/search.hpp"
+#include "harness/core/shard.hpp"
 
 namespace truestep {
 
@@ -14,6 +15,7 @@ struct BisectPlan {
   std::optional<int> worlds{};
   std::int64_t budget = 2048;  // world-steps that the reference judges, besides those that stand out
   bool with_flips = true;
+  Shard shard{};  // of the worlds
   std::function<bool()> interrupted{};
 };
 

@@ -1,44 +1,18 @@
 #include "harness/bisect/diagnosis.hpp"
 
-#include <bit>
-
 #include "harness/bisect/inside_solve.hpp"
 #include "harness/bisect/names.hpp"
 #include "harness/bisect/swaps.hpp"
+#include "harness/bisect/values.hpp"
 #include "harness/stages/trees.hpp"
 
 namespace truestep {
 namespace {
 
-bool are_same(double a, double b) {
-  return (a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b));
-}
-
-std::int64_t place_among_floats(double value) {
-  const std::int64_t size = std::bit_cast<std::int32_t>(static_cast<float>(std::abs(value)));
-  return value < 0 ? -size : size;
-}
-
 // A factor has no stored truth.
 Arrays truth_of(const Stage& stage, const Arrays& in) {
   if (stage.name() != "mass-factor") return stage.truth(in);
   return rounded_factors(forest_of(in), to_vector<reference::Exact>(in.at("M")));
-}
-
-// The first entry that differs, or with `largest` the one that differs most for its size.
-std::optional<std::size_t> pick_entry(const Array& good, const Array& bad, bool largest) {
-  const std::size_t count = std::min(good.size(), bad.size());
-  double mean = 1e-30;
-  for (std::size_t i = 0; i < count; ++i) mean += std::abs(good.get(i)) / static_cast<double>(count);
-  std::optional<std::size_t> picked;
-  double most = -1;
-  for (std::size_t i = 0; i < count && (largest || !picked); ++i) {
-    const double share = std::abs(bad.get(i) - good.get(i)) / (std::abs(good.get(i)) + mean);
-    if (are_same(good.get(i), bad.get(i)) || share <= most) continue;
-    picked = i;
-    most = std::isnan(share) ? HUGE_VAL : share;
-  }
-  return picked;
 }
 
 // The buffer to show: the first that differs, or with `largest` the real one that differs most.
@@ -71,12 +45,9 @@ std::optional<DifferingValue> explain(const Tandem& tandem, int world, std::size
   const auto bound = std::ranges::find(link.outputs, buffer, [](const auto& entry) { return entry.second; });
   const std::string name = bound != link.outputs.end() ? bound->first : buffer;
   const std::vector<Field> fields = link.stage->outputs();
-  DifferingValue value{
-      name + bad.position(*index),
-      ModelNames(tandem.bad_side.scenario, step).of_entry(*std::ranges::find(fields, name, &Field::name), bad, *index),
-      good.get(*index), bad.get(*index)};
-  if (bad.type() == Type::float32 && std::isfinite(value.good) && std::isfinite(value.bad))
-    value.ulps = std::abs(place_among_floats(value.good) - place_among_floats(value.bad));
+  DifferingValue value = differing_value(name, good, bad, *index);
+  value.subject =
+      ModelNames(tandem.bad_side.scenario, step).of_entry(*std::ranges::find(fields, name, &Field::name), bad, *index);
   const Arrays truth = truth_of(*link.stage, found.inputs);
   if (!truth.contains(name) || *index >= truth.at(name).size()) return value;
   value.truth = truth.at(name).get(*index);
@@ -96,29 +67,35 @@ Divergence place_of(const Tandem& tandem, int world, std::size_t segment) {
           .bad_variant = link.variant.name()};
 }
 
+// A fault may need padding to show.
+Arrays with_a_spare_row(Arrays in) {
+  for (auto& [name, values] : in) {
+    if (!name.starts_with("efc_")) continue;
+    Shape shape = values.shape();
+    ++shape[0];
+    if (name == "efc_A") ++shape[1];
+    values = block_of(values, shape);
+  }
+  return in;
+}
+
 void keep_arrays(const Tandem& tandem, int world, const Link& link, Divergence& found) {
   const Engine& bad = tandem.bad;
   const Arrays buffers = bad.snapshot(world, &link);
-  found.inputs = inputs_of(link, buffers);
+  found.inputs = with_a_spare_row(inputs_of(link, buffers));
   found.outputs = arrays_at(buffers, link.outputs);
   if (found.step > 0) found.earlier_inputs = inputs_of(link, bad.snapshot_of_checkpoint(world, link));
   if (const int count = bad.worlds().count; count > 1)
     found.neighbour_inputs = inputs_of(link, bad.snapshot((world + count - 1) % count, &link));
 }
 
-void blame(const Finding& failure, Divergence& found) {
-  found.cause = Cause::fault;
-  found.violation = true;
-  found.check = failure.check;
-  found.reason = failure.reason;
-  found.ratio = failure.ratio;
-}
-
 void swap_until_minimal(const Tandem& tandem, int world, std::size_t segment, Divergence& found) {
   const Link& link = tandem.bad.wiring().link_of(segment);
   const auto shows = [&] {
-    if (found.check != "exact") return first_failure(tandem.judge(tandem.bad, segment, {world}).front()) != nullptr;
-    return arrays_at(tandem.bad.snapshot(world, &link), link.outputs) == found.outputs;
+    if (found.check == "exact") return arrays_at(tandem.bad.snapshot(world, &link), link.outputs) == found.outputs;
+    return std::ranges::any_of(tandem.judge(tandem.bad, segment, {world}).front(), [&](const Finding& finding) {
+      return finding.verdict == Verdict::fail && finding.check == found.check;
+    });
   };
   found.culprits.clear();
   for (const std::size_t number : Swaps(tandem, world, segment).minimise(shows, found.experiments))
@@ -131,22 +108,22 @@ Divergence diagnose(const Tandem& tandem, int world, std::size_t segment, const 
   const Link& link = tandem.bad.wiring().link_of(segment);
   Divergence found = place_of(tandem, world, segment);
   keep_arrays(tandem, world, link, found);
-  if (failure != nullptr) blame(*failure, found);
+  if (failure != nullptr) found.blame(*failure);
   found.value = explain(tandem, world, segment, found);
 
   const bool races = differs_from_itself(tandem, world, segment);
-  found.experiments.push_back({"the same inputs again give the same bits", !races});
+  found.experiments.push_back({"the same inputs again, for other bits", races});
   if (races) {
     found.cause = Cause::race;
     if (found.violation || !link.variant.claims(TRUESTEP_REPEATABLE)) return found;
-    blame({.check = "repeat", .reason = "it claims the same bits on a repeat, and gives others"}, found);
+    found.blame({.check = "repeat", .reason = "it claims the same bits on a repeat, and gives others"});
     found.cause = Cause::race;
     return found;
   }
   if (failure == nullptr) {
     const std::vector<Finding> of_good = tandem.judge(tandem.good, segment, {world}).front();
     if (const Finding* wrong = first_failure(of_good); wrong != nullptr && !wrong->rare) {
-      blame(*wrong, found);
+      found.blame(*wrong);
       found.reason = "it is the good side that fails: " + found.reason;
       found.culprits = {found.good_variant};
       return found;
@@ -171,7 +148,7 @@ Divergence diagnose_error(const Tandem& tandem, const KernelError& error) {
     throw DeviceError("in step {}, {}; `truestep verify` runs each kernel apart", tandem.last_step(), failure.reason);
   Divergence found = place_of(tandem, 0, *segment);
   keep_arrays(tandem, 0, tandem.bad.wiring().link_of(*segment), found);
-  blame(failure, found);
+  found.blame(failure);
   return found;
 }
 

@@ -50,6 +50,14 @@ struct Divergence {
 
   // For a reproducer: the stage's inputs, those of the step before and of the next world, and the bad side's outputs.
   Arrays inputs{}, earlier_inputs{}, neighbour_inputs{}, outputs{};
+
+  void blame(const Finding& failure) {
+    cause = Cause::fault;
+    violation = true;
+    check = failure.check;
+    reason = failure.reason;
+    ratio = failure.ratio;
+  }
 };
 
 }  // namespace truestep

@@ -1,6 +1,7 @@
 #include "harness/bisect/inside_solve.hpp"
 
-#include "harness/core/text.hpp"
+#include <numeric>
+
 #include "harness/stages/matrices.hpp"
 #include "harness/verify/runs.hpp"
 
@@ -22,7 +23,14 @@ class LoneSolve {
   Arrays run(int cap, bool to_the_end = false) {
     Arrays call = with(in_, "iterations", cap);
     if (to_the_end) call = with(with(call, "tolerance", 0), "ls_iterations", thorough_search);
-    return sample_of(run_calls(device_, session_, {call}, {}, [] {}).front(), 0);
+    Arrays out = sample_of(run_calls(device_, session_, {call}, {}, [] {}).front(), 0);
+    // As a snapshot has them, without the padding.
+    std::vector<int> rows(std::max(integer(in_, "nefc"), 1));
+    std::iota(rows.begin(), rows.end(), 0);
+    for (auto& [name, values] : out) {
+      if (name.starts_with("efc_")) values = values.gather(rows);
+    }
+    return out;
   }
 
  private:
@@ -73,7 +81,7 @@ class PartSearch {
   bool shows(const std::map<std::string, std::string>& substitutes) {
     Link link = link_;
     for (const auto& [stage, part] : substitutes) link.variant.tune(fmt::format("{}={}", stage, part));
-    const Arrays in = inputs_of(link, buffers_);
+    const Arrays& in = found_.inputs;
     const Arrays out = LoneSolve(tandem_.bad, tandem_.bad_side, link, in).run(integer(in, "iterations"));
     bool still = out.at("qacc") != good_qacc_;
     if (by_bound_) {
@@ -106,7 +114,10 @@ void look_inside_solve(const Tandem& tandem, int world, std::size_t segment, boo
   const int cap = integer(in, "iterations");
   // What does not happen to the world alone cannot be placed by running it alone.
   const Arrays alone = bad.run(cap);
-  const auto is_repeated = [&](const auto& entry) { return alone.at(entry.first) == entry.second; };
+  const auto is_repeated = [&](const auto& entry) {
+    const bool padding = entry.first.starts_with("efc_") && integer(in, "nefc") == 0;
+    return padding || alone.at(entry.first) == entry.second;
+  };
   if (!std::ranges::all_of(found.outputs, is_repeated)) return;
 
   const auto iterations = [&](const Arrays& out) {

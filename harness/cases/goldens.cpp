@@ -6,6 +6,7 @@
 #include "harness/cases/scene.hpp"
 #include "harness/core/text.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/storage/hdf5.hpp"
 
 namespace truestep {
 namespace {
@@ -107,6 +108,18 @@ Golden load_golden(const fs::path& path) {
   } else {
     compute_golden(golden, path);
   }
+  return golden;
+}
+
+bool names_a_golden(const fs::path& path) {
+  return extension_of(path) == ".h5" || extension_of(path) == ".hdf5" || is_hdf5(path);
+}
+
+Golden golden_of_file(const fs::path& path, const CaptureSettings& settings) {
+  require_file(path);
+  if (names_a_golden(path)) return load_golden(path);
+  Golden golden = capture_inputs(path, settings);
+  compute_golden(golden, path);
   return golden;
 }
 

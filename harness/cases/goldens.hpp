@@ -22,4 +22,11 @@ std::string why_outdated(const Golden& golden, const Case& of);
 Golden load_golden(const fs::path& path);
 Golden load_golden(const Case& of);
 
+// A case's name has no dot and no slash, so no file can stand in for one by accident.
+inline bool names_a_file(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
+bool names_a_golden(const fs::path& path);
+
+// Loads a golden, or captures a model and computes its truth.
+Golden golden_of_file(const fs::path& path, const CaptureSettings& settings);
+
 }  // namespace truestep

@@ -75,7 +75,9 @@ class Bench {
     const auto run_on = [&](const Subject& subject) {
       if (!subject.golden.stages.contains(stage.name())) return;
       for (const auto& [label, data] : methods_of(subject.golden.stages.at(stage.name()))) {
-        for (const int worlds : batches_) run(stage, {subject.name, label, data, worlds}, variants, vendor_count);
+        for (const int worlds : batches_) {
+          if (plan_.shard.has(tasks_++)) run(stage, {subject.name, label, data, worlds}, variants, vendor_count);
+        }
       }
     };
     if (!named.empty()) {
@@ -90,9 +92,10 @@ class Bench {
   }
 
   [[nodiscard]] ExitStatus finish() const {
-    if (!options_.json.empty()) write_json(options_.json, &choice_, {{"timings", report_}});
+    write_reports(options_, &choice_, {{"timings", report_}});
     if (failed_) return exit_failed;
-    if (!timed_anything_) throw InputError("nothing was timed: no chosen variant takes these cases in this precision");
+    if (!timed_anything_ && plan_.shard.count == 1)
+      throw InputError("nothing was timed: no chosen variant takes these cases in this precision");
     return exit_held;
   }
 
@@ -170,6 +173,7 @@ class Bench {
   const int repeats_;
   const SessionOptions session_options_;
   Json report_ = Json::array();
+  std::int64_t tasks_ = 0;
   bool failed_ = false, timed_anything_ = false;
 };
 

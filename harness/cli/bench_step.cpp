@@ -44,10 +44,11 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
   std::vector<Scenario> scenarios;
   for (const std::string& name : names.empty() ? std::vector<std::string>{"humanoid"} : names)
     scenarios.emplace_back(load_scenario(name, options).scenario).driven = false;
+  const auto [first, count] = options.verification.shard.range(std::ssize(scenarios));
   Table table({"case", "pipeline", ">worlds", ">ms a step", ">screened", ">KB a world", "verdict"});
   Json report = Json::array();
   bool failed = false;
-  for (const Scenario& scenario : scenarios) {
+  for (const Scenario& scenario : std::span(scenarios).subspan(first, count)) {
     for (const std::string& text : options.pipelines) {
       const Pipeline pipeline(text, scenario, choice);
       const Scenario adapted = pipeline.adapt(scenario);
@@ -75,7 +76,7 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
   }
   fmt::print("The whole step, as the mean of {}, on {}\n", steps, choice.description());
   table.print();
-  if (!options.json.empty()) write_json(options.json, &choice, {{"timings", report}});
+  write_reports(options, &choice, {{"timings", report}});
   return failed ? exit_failed : exit_held;
 }
 

@@ -1,4 +1,5 @@
 // `bisect`.
+#include "harness/bisect/dumps.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/cli/interruption.hpp"
 #include "harness/report/bisection.hpp"
@@ -15,30 +16,52 @@ fs::path fresh_reproducer_path(const std::string& case_name, const Divergence& f
   return path;
 }
 
+// dump:FILE, or just FILE.h5.
+std::optional<fs::path> dump_named(const std::string& side) {
+  const std::string prefix = "dump:";
+  if (side.starts_with(prefix)) return side.substr(prefix.size());
+  const bool plain_file = !side.starts_with("trace:") && (extension_of(side) == ".h5" || extension_of(side) == ".hdf5");
+  return plain_file ? std::optional<fs::path>(side) : std::nullopt;
+}
+
+Bisection bisect_sides(const Options& options, BisectPlan plan) {
+  const std::optional<fs::path> good = dump_named(plan.good);
+  const std::optional<fs::path> bad = dump_named(plan.bad);
+  if (good && bad) return bisect_dumps(open_dump(*good), open_dump(*bad), options.dump_options());
+  if (good || bad) throw InputError("a dump can be bisected only against another dump; a trace is named trace:FILE");
+  if (options.names.empty()) throw InputError("a case or a model is needed, unless both sides are dumps");
+  if (options.verification.precision == 64) throw InputError("the whole step is built only in 32 bits");
+  plan.device = options.chosen_device();
+  plan.shard = options.verification.shard;
+  return bisect(load_scenario(options.names.front(), options).scenario, plan);
+}
+
 }  // namespace
 
 ExitStatus bisect_command(const Options& options) {
   BisectPlan plan = options.bisect;
   if (!options.output.empty()) require_writable(options.output);
-  plan.device = options.chosen_device();
   plan.fault = options.verification.fault;
-  const Scenario scenario = load_scenario(options.names.front(), options).scenario;
   plan.interrupted = catch_first_interrupt();
 
-  Bisection found = bisect(scenario, plan);
+  Bisection found = bisect_sides(options, plan);
   const std::optional<Divergence>& main = found.main();
   if (main && !main->inputs.empty()) {
     const fs::path path =
-        options.output.empty() ? fresh_reproducer_path(scenario.name, *main) : fs::absolute(options.output);
+        options.output.empty() ? fresh_reproducer_path(found.case_name, *main) : fs::absolute(options.output);
     try {
-      found.reproducer = write_reproducer(path, *main, scenario.name, found.device, plan.fault);
+      found.reproducer = dump_named(plan.bad)
+                             ? write_dump_reproducer(path, *main)
+                             : write_reproducer(path, *main, found.case_name, found.device, plan.fault);
     } catch (const InputError& error) {
       found.notes.push_back(fmt::format("there is no reproducer: {}", error.what()));
     }
   }
   print_bisection(found);
-  write_reports(options, &found.device, bisection_as_json(found));
-  if (found.search.violation || (main && options.fail_on == "bits")) return exit_failed;
+  Json json = bisection_as_json(found);
+  json["failed"] = found.search.violation || (main && options.fail_on == "bits");
+  write_reports(options, &found.device, json);
+  if (json["failed"] == true) return exit_failed;
   if (plan.interrupted()) end_as_interrupted();
   if (found.unjudged) throw InputError("nothing was judged: the bad side is a trace of hashes alone");
   if (found.search.steps < found.planned_steps)

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "harness/bisect/bisection.hpp"
-#include "harness/cases/library.hpp"
+#include "harness/cases/goldens.hpp"
+#include "harness/check/dump.hpp"
 #include "harness/regen/regeneration.hpp"
 #include "harness/rollout/rollout.hpp"
 #include "harness/verify/baseline.hpp"
@@ -12,7 +13,10 @@ namespace truestep {
 
 struct Options {
   std::vector<std::string> names;  // the positional arguments
-  std::string library, json, junit, output;
+  std::string library, json, junit, html, markdown, output, resources;
+  std::string work;  // the command without what differs between its shards
+  std::vector<std::string> plugins;
+  DumpOptions dump;  // without the precision
   std::string device = "auto", profile = "strict", module;
   Verification verification;  // without its device
   CaptureSettings capture;
@@ -29,10 +33,10 @@ struct Options {
   std::string fail_on = "bits";
   std::optional<int> contacts, rows;
 
-  [[nodiscard]] DeviceChoice chosen_device() const {
-    DeviceChoice choice = choose_device(device);
-    choice.profile = profile;
-    return module.empty() ? choice : choose_for_module(module, choice);
+  // Throws InputError if no plug-in is for that device.
+  [[nodiscard]] DeviceChoice chosen_device() const;
+  [[nodiscard]] DumpOptions dump_options() const {
+    return {dump.world_last, dump.triangle, dump.dofs, verification.precision};
   }
 };
 
@@ -46,16 +50,14 @@ ExitStatus bench_command(const Options& options);
 ExitStatus bench_step(const Options& options, const std::vector<std::string>& names);
 ExitStatus rollout_command(const Options& options);
 ExitStatus bisect_command(const Options& options);
+ExitStatus check_command(const Options& options);
+ExitStatus report_command(const Options& options);
 
 // The files that the options ask for. `device` is null for a command that uses none.
 void write_reports(const Options& options, const DeviceChoice* device, const Json& body);
 
 // The standard pipelines on the chosen scenes: judged for `--update`, and else only compared with their baselines.
 std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoice& device, Baselines& baselines);
-
-// A case's name has no dot and no slash, so no file can stand in for one by accident.
-inline bool names_a_file(const std::string& name) { return name.find_first_of("./") != std::string::npos; }
-bool names_a_golden(const fs::path& path);
 
 struct NamedScenario {
   Scenario scenario;

@@ -3,6 +3,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/core/text.hpp"
+#include "harness/device/plugins.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
 
@@ -45,6 +46,10 @@ Json list_variants(const Options& /*options*/) {
   for (const Stage* stage : all_stages()) {
     for (const Variant& variant : emulator(32).load_module(false).select({}, stage->name())) {
       list.push_back(describe_variant(variant));
+    }
+    for (const Module& plugin : plugins()) {
+      if (std::string_view(plugin.abi().device_kind) == "emulator") continue;
+      for (const Variant& variant : plugin.select({}, stage->name())) list.push_back(describe_variant(variant));
     }
   }
   return list;
@@ -99,6 +104,18 @@ Json list_devices(const Options& /*options*/) {
   return list;
 }
 
+// For ctest --resource-spec-file, with one test at a time on each card.
+Json resource_spec(const Json& devices) {
+  Json cards = Json::array();
+  for (const Json& device : devices) {
+    if (device.at("available") == true && device.at("kind") != "emulator")
+      cards.push_back({{"id", std::to_string(cards.size())}, {"slots", 1}});
+  }
+  // The tests of a missing card still need a slot, to be shown as skipped.
+  if (cards.empty()) cards.push_back({{"id", "0"}, {"slots", 1}});
+  return {{"version", {{"major", 1}, {"minor", 0}}}, {"local", Json::array({{{"gpus", cards}}})}};
+}
+
 struct Topic {
   Json (*list)(const Options&);
   std::vector<std::string> columns;
@@ -133,7 +150,9 @@ ExitStatus list_command(const Options& options) {
     table.add(cells);
   }
   table.print();
-  if (!options.json.empty()) write_json(options.json, nullptr, {{name, list}});
+  write_reports(options, nullptr, {{name, list}});
+  if (!options.resources.empty())
+    write_file(options.resources, to_text(resource_spec(list_devices(options)), 1) + "\n");
   return exit_held;
 }
 

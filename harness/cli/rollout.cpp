@@ -61,6 +61,10 @@ ExitStatus rollout_command(const Options& options) {
   scenario.seed = options.capture.seed;
   plan.arguments = arguments;
   if (plan.worlds.count == 0) plan.worlds.count = plan.device.emulated() ? 8 : 256;
+  const auto [skipped, count] = options.verification.shard.range(plan.worlds.count);
+  if (count == 0)
+    throw InputError("{} worlds cannot be split into {} shards", plan.worlds.count, options.verification.shard.count);
+  plan.worlds = {plan.worlds.first + skipped, static_cast<int>(count)};
   plan.fault = options.verification.fault;
   plan.envelope = envelope;
   plan.interrupted = catch_first_interrupt();
@@ -73,8 +77,8 @@ ExitStatus rollout_command(const Options& options) {
   print_rollout(report);
   Json body = results_as_json(report.outcomes, report.device.profile);
   body["rollout"] = report.details;
+  body["rollout"]["case"] = scenario.name;
   write_reports(options, &report.device, body);
-  if (!options.junit.empty()) write_junit(options.junit, report.outcomes, report.device);
   if (report.failed()) return exit_failed;
   if (report.interrupted) end_as_interrupted();
   for (const Outcome& outcome : report.outcomes) {

@@ -1,24 +1,17 @@
 #include <set>
 
 #include "harness/cases/goldens.hpp"
-#include "harness/cases/scene.hpp"
 #include "harness/cli/commands.hpp"
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
-#include "harness/storage/hdf5.hpp"
+#include "harness/device/plugins.hpp"
 
 namespace truestep {
 namespace {
 
 Subject load_file(const fs::path& path, const CaptureSettings& settings) {
-  require_file(path);
-  Subject subject{.name = path.stem(), .arguments = shell_word(path)};
-  if (names_a_golden(path)) {
-    subject.golden = load_golden(path);
-    return subject;
-  }
-  subject.golden = capture_inputs(path, settings);
-  compute_golden(subject.golden, path);
+  Subject subject{path.stem(), shell_word(path), golden_of_file(path, settings)};
+  if (names_a_golden(path)) return subject;
   const CaptureSettings standard;
   if (settings.steps != standard.steps) subject.arguments += fmt::format(" --steps {}", settings.steps);
   if (settings.samples != standard.samples) subject.arguments += fmt::format(" --samples {}", settings.samples);
@@ -28,8 +21,15 @@ Subject load_file(const fs::path& path, const CaptureSettings& settings) {
 
 }  // namespace
 
-bool names_a_golden(const fs::path& path) {
-  return extension_of(path) == ".h5" || extension_of(path) == ".hdf5" || is_hdf5(path);
+DeviceChoice Options::chosen_device() const {
+  DeviceChoice choice = choose_device(device);
+  choice.profile = profile;
+  if (!module.empty()) choice = choose_for_module(module, choice);
+  const auto fits = [&](const Module& plugin) { return plugin.abi().device_kind == choice.kind; };
+  if (!plugins.empty() && std::ranges::none_of(truestep::plugins(), fits))
+    throw InputError("the plug-in {} is for the device kind {}, and the device is {}", plugins.front(),
+                     truestep::plugins().front().abi().device_kind, choice.description());
+  return choice;
 }
 
 std::vector<Subject> load_subjects(const std::vector<std::string>& names, const Options& options) {

@@ -34,9 +34,10 @@ class VerifyRun {
   }
 
   void add_rollouts() {
-    if (plan_.fault.empty() && plan_.precision != 64)
+    if (plan_.fault.empty() && plan_.precision != 64 && plan_.shard.has(0))
       std::ranges::copy(baseline_rollouts(options_, plan_.device, *baselines_), std::back_inserter(outcomes_));
-    if (outcomes_.empty()) throw InputError("nothing to check: none of these cases is a scene with such a pipeline");
+    if (outcomes_.empty() && plan_.shard.count == 1)
+      throw InputError("nothing to check: none of these cases is a scene with such a pipeline");
   }
 
   // A variant or a case without a usable baseline gets `otherwise`.
@@ -81,12 +82,12 @@ class VerifyRun {
   }
 
   [[nodiscard]] ExitStatus report() const {
-    print_outcomes(outcomes_, plan_.device, options_.verbose);
+    fmt::print("{}", describe_outcomes(outcomes_, plan_.device.description(), options_.verbose));
     write_reports(options_, &plan_.device, results_as_json(outcomes_, plan_.device.profile));
-    if (!options_.junit.empty()) write_junit(options_.junit, outcomes_, plan_.device);
     const auto failed = [](const Outcome& one) { return one.verdict() == Verdict::fail; };
     if (std::any_of(outcomes_.begin(), outcomes_.end(), failed)) return exit_failed;
-    require_judged();
+    // Whether anything was judged shows only when the shards are merged.
+    if (plan_.shard.count == 1) require_judged();
     return exit_held;
   }
 
@@ -146,6 +147,8 @@ ExitStatus baseline_command(const Options& options) {
   if (options.update && !options.verification.fault.empty()) {
     throw InputError("--update records no baseline from a run with a planted fault");
   }
+  if (options.update && options.verification.shard.count > 1)
+    throw InputError("--update needs the whole run, and no --shard");
   if (options.profile != "strict") throw InputError("only the strict profile has baselines");
   static_cast<void>(Library(options.library).select(options.names));
   VerifyRun run(options, true);

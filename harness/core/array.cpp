@@ -72,6 +72,32 @@ std::string Array::position(std::size_t index) const {
   return indices.empty() ? "" : describe(indices);
 }
 
+LazyArray lazy(const Array& array) {
+  return {array.type(), array.shape(), [array](std::size_t axis, std::int64_t first, std::int64_t count) {
+            Shape shape = array.shape();
+            if (!shape.empty()) shape[axis] = count;
+            return block_of(array, shape, axis, first);
+          }};
+}
+
+Array block_of(const Array& array, const Shape& shape, std::size_t axis, std::int64_t first) {
+  if (shape == array.shape()) return array.clone();
+  Array block(array.type(), shape);
+  const std::function<void(const Array&, const Array&, std::size_t)> copy = [&](const Array& from, const Array& to,
+                                                                                std::size_t depth) {
+    const std::int64_t skipped = depth == axis ? first : 0;
+    const std::int64_t count = std::min<std::int64_t>(to.extent(0), from.extent(0) - skipped);
+    if (depth + 1 == shape.size()) {
+      const std::size_t size = size_of(from.type());
+      std::ranges::copy(from.bytes().subspan(size * skipped, size * count), to.bytes().begin());
+      return;
+    }
+    for (std::int64_t i = 0; i < count; ++i) copy(from[skipped + i], to[i], depth + 1);
+  };
+  if (block.size() > 0 && array.size() > 0) copy(array, block, 0);
+  return block;
+}
+
 Array filled(Type type, Shape shape, double value) {
   Array array(type, std::move(shape));
   for (std::size_t i = 0; i < array.size(); ++i) array.set(i, value);

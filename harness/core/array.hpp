@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -67,6 +68,21 @@ class Array {
   std::shared_ptr<std::vector<std::byte>> owner_;
   std::span<std::byte> bytes_;
 };
+
+// An array that may be too large for memory.
+struct LazyArray {
+  Type type;
+  Shape shape;
+  // `count` entries of one axis, from `first` on. A scalar is read whole.
+  std::function<Array(std::size_t axis, std::int64_t first, std::int64_t count)> read;
+
+  [[nodiscard]] Array whole() const { return read(0, 0, shape.empty() ? 1 : shape[0]); }
+};
+
+LazyArray lazy(const Array& array);
+
+// The part of that shape from `first` on in one axis, and from 0 on in the others. What the array lacks is 0.
+Array block_of(const Array& array, const Shape& shape, std::size_t axis = 0, std::int64_t first = 0);
 
 Array filled(Type type, Shape shape, double value);
 

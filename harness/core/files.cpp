@@ -67,7 +67,10 @@ void write_file(const fs::path& path, std::string_view content) {
   throw InputError("cannot write {}: {}", path.string(), std::strerror(cause));
 }
 
-fs::path installation_root() { return fs::read_symlink("/proc/self/exe").parent_path().parent_path(); }
+fs::path& installation_root() {
+  static fs::path root = fs::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return root;
+}
 
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 

@@ -21,8 +21,8 @@ std::string read_text(const fs::path& path);
 // Writes a temporary file beside `path` and renames it, so `path` is always the old content or the new, whole.
 void write_file(const fs::path& path, std::string_view content);
 
-// The folder above the one that holds this program: it has bin/, lib/ and share/.
-fs::path installation_root();
+// The folder above the one that holds this program: it has bin/, lib/ and share/. A host such as Python sets it.
+fs::path& installation_root();
 
 // Lower-case, with the dot.
 std::string extension_of(const fs::path& path);

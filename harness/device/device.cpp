@@ -5,6 +5,7 @@
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
 #include "harness/core/workers.hpp"
+#include "harness/device/plugins.hpp"
 
 namespace truestep {
 namespace {
@@ -30,14 +31,24 @@ DeviceChoice choose_gpu(const std::string& kind, int index) {
                     found.devices.empty() ? found.why_none : fmt::format("there are {}", found.devices.size()));
 }
 
+// The card that CTest has given this test, as "id:N,slots:1", or else the first.
+int allotted_card() {
+  const char* group = std::getenv("CTEST_RESOURCE_GROUP_0_GPUS");
+  return group != nullptr && std::string_view(group).starts_with("id:") ? std::max(std::atoi(group + 3), 0) : 0;
+}
+
 DeviceChoice choose_automatically() {
+  if (!plugins().empty()) {
+    const std::string kind = plugins().front().abi().device_kind;
+    return kind == "emulator" ? emulator(32) : choose_gpu(kind, allotted_card());
+  }
   const char* setting = std::getenv("TRUESTEP_REQUIRE_GPU");
   const std::string required = setting != nullptr ? setting : "";
-  if (required == "cuda" || required == "hip") return choose_gpu(required, 0);
+  if (required == "cuda" || required == "hip") return choose_gpu(required, allotted_card());
   std::vector<std::string> reasons;
   for (const char* kind : {"cuda", "hip"}) {
     const Survey found = survey(kind);
-    if (!found.devices.empty()) return found.devices.front();
+    if (!found.devices.empty()) return found.devices[allotted_card() % found.devices.size()];
     reasons.push_back(fmt::format("{}: {}", kind, found.why_none));
     if (found.failed) fmt::print(stderr, "warning: passing over {}\n", reasons.back());
   }
@@ -51,23 +62,24 @@ DeviceChoice choose_automatically() {
 
 std::string DeviceChoice::option() const {
   const std::string card = index == 0 ? kind : fmt::format("{}:{}", kind, index);
-  return (emulated() ? name : card) + (module.empty() ? "" : " --module " + shell_word(module));
+  return (emulated() ? name : card) + (module.empty() ? "" : " --module " + shell_word(module)) + plugin_options();
 }
 
 std::string DeviceChoice::description() const {
+  if (kind == "none") return "outputs made elsewhere";
   const std::string place = emulated() ? name + " (emulated on the CPU)" : fmt::format("{} ({}:{})", name, kind, index);
   return profile == "strict" ? place : fmt::format("{} in the {} profile", place, profile);
 }
 
 Module DeviceChoice::load_module(bool with_faults) const {
-  if (!module.empty()) return Module(module);
+  if (!module.empty()) return Module(module).with_plugins();
   if (with_faults && profile != "strict") throw InputError("faults are built only in the strict profile");
   std::string target = with_faults ? kind + "-faults" : kind;
   if (profile != "strict") target += "-" + profile;
   if (!fs::exists(Module::path_of(target))) {
     throw DeviceError("the module {} is not built; run: ./run build {}", Module::path_of(target).string(), target);
   }
-  return Module(Module::path_of(target));
+  return Module(Module::path_of(target)).with_plugins();
 }
 
 DeviceChoice emulator(int lanes) { return {"emulator", lanes == 64 ? 1 : 0, fmt::format("emu{}", lanes)}; }
@@ -106,7 +118,7 @@ DeviceChoice choose_device(const std::string& option) {
   if (option == "auto") return choose_automatically();
   if (option == "emu32" || option == "emu64") return emulator(option == "emu32" ? 32 : 64);
   const std::vector<std::string> parts = split(option, ':');
-  const std::string number = parts.size() > 1 ? parts[1] : "0";
+  const std::string number = parts.size() > 1 ? parts[1] : std::to_string(allotted_card());
   int index = -1;
   const char* end = std::from_chars(number.data(), number.data() + number.size(), index).ptr;
   if ((parts[0] != "cuda" && parts[0] != "hip") || parts.size() > 2 || index < 0 || *end != '\0') {

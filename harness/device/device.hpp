@@ -22,6 +22,8 @@ struct DeviceChoice {
 };
 
 DeviceChoice emulator(int lanes);
+// Of outputs that were made elsewhere.
+inline DeviceChoice no_device() { return {"none", 0, ""}; }
 
 // What a back end finds. GPUs are looked for in a forked process, so this one can still fork afterwards.
 struct Survey {

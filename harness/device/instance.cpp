@@ -43,7 +43,7 @@ Instance::Instance(const Device& device, const Variant& variant, InstancePlan pl
 }
 
 Instance::~Instance() {
-  if (handle_ == nullptr) return;
+  if (!created_) return;
   static_cast<void>(device_.runtime().synchronize(device_.stream()));
   variant_.abi().destroy(handle_);
 }
@@ -61,6 +61,14 @@ void Instance::create(std::vector<truestep_array> arrays, void* workspace, const
   call_.workspace = workspace;
   call_.stream = device_.stream();
   throw_if_failed(variant_.abi().create(&variant_.abi(), &problem_, &handle_));
+  created_ = true;
+}
+
+void Instance::enqueue() const {
+  running_variant = variant_.abi().name;
+  const char* failure = variant_.abi().enqueue(handle_, &call_);
+  running_variant = nullptr;
+  throw_if_failed(failure);
 }
 
 std::vector<std::byte> Instance::save_state() const {

@@ -10,6 +10,9 @@ struct Declined : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+// The variant whose enqueue this thread is in, or null.
+inline thread_local const char* running_variant = nullptr;
+
 struct InstancePlan {
   int worlds;
   Type precision = Type::float32;
@@ -32,7 +35,7 @@ class Instance {
   void create(std::vector<truestep_array> arrays, void* workspace, const std::int32_t* active);
 
   void reset() const { throw_if_failed(variant_.abi().reset(handle_, &call_)); }
-  void enqueue() const { throw_if_failed(variant_.abi().enqueue(handle_, &call_)); }
+  void enqueue() const;
 
   [[nodiscard]] std::vector<std::byte> save_state() const;
   void restore_state(const std::vector<std::byte>& state) const;
@@ -48,7 +51,8 @@ class Instance {
   truestep_problem problem_{};
   truestep_call call_{.struct_size = sizeof(truestep_call)};
   std::size_t workspace_bytes_ = 0;
-  void* handle_ = nullptr;
+  void* handle_ = nullptr;  // which a variant without state may leave so
+  bool created_ = false;
 };
 
 // Row-major, without gaps.

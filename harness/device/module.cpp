@@ -10,6 +10,7 @@
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
+#include "harness/device/plugins.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
@@ -89,7 +90,20 @@ std::vector<Variant> Module::variants() const {
   std::vector<Variant> all;
   all.reserve(abi_->variant_count);
   for (int i = 0; i < abi_->variant_count; ++i) all.emplace_back(*abi_->variants[i]);
+  all.insert(all.end(), added_.begin(), added_.end());
   return all;
+}
+
+Module Module::with_plugins() const {
+  Module extended = *this;
+  for (const Module& plugin : plugins()) {
+    if (std::string_view(plugin.abi().device_kind) != abi_->device_kind) continue;
+    for (const Variant& variant : plugin.variants()) {
+      extended.added_.push_back(variant);
+      if (abi_->adopt != nullptr) extended.abi_ = abi_->adopt(&variant.abi());
+    }
+  }
+  return extended;
 }
 
 std::vector<Variant> Module::select(const std::string& pattern) const {

@@ -51,6 +51,9 @@ class Module {
   // Throws DeviceError if it cannot be loaded or trusted.
   explicit Module(const fs::path& path);
 
+  // With the variants of the plug-ins for its kind of device.
+  [[nodiscard]] Module with_plugins() const;
+
   [[nodiscard]] const truestep_module& abi() const { return *abi_; }
   [[nodiscard]] std::vector<Variant> variants() const;
   [[nodiscard]] std::span<const truestep_fault* const> faults() const {
@@ -71,6 +74,7 @@ class Module {
 
  private:
   const truestep_module* abi_;
+  std::vector<Variant> added_;
 };
 
 // The variants of hessian and cholesky that a solver's tunables choose, by stage and without the stage's name.

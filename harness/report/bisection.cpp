@@ -44,7 +44,7 @@ Json as_json(const std::optional<Divergence>& found) {
   if (found->ratio) json["ratio"] = std::min(*found->ratio, std::numeric_limits<double>::max());
   if (found->phase) json.update({{"iteration", found->phase->iteration}, {"phase", found->phase->name}});
   for (const auto& [what, shows] : found->experiments)
-    json["experiments"].push_back({{"what", what}, {"holds", shows}});
+    json["experiments"].push_back({{"what", what}, {"shows", shows}});
   if (!found->value) return json;
   const DifferingValue& value = *found->value;
   json["value"] = {{"entry", value.entry},

@@ -48,27 +48,30 @@ struct Tally {
   }
 };
 
-void print_failures(const std::vector<const Outcome*>& outcomes, bool verbose) {
+std::string describe_failures(const std::vector<const Outcome*>& outcomes, bool verbose) {
+  std::string text;
   std::map<std::string, int> counts;
   for (const Outcome* outcome : outcomes) {
     for (const Result& result : outcome->results) {
       if (result.verdict != Verdict::fail || (++counts[result.check] > failures_shown_per_check && !verbose)) continue;
-      fmt::print("{}\n\n", describe_failure(*outcome, result));
+      text += fmt::format("{}\n\n", describe_failure(*outcome, result));
     }
   }
   for (const auto& [check, count] : counts) {
     if (verbose || count <= failures_shown_per_check) continue;
-    fmt::print("{} (float{}) fails {} on {} more cases; --verbose shows them\n\n", outcomes[0]->variant,
-               outcomes[0]->precision, check, count - failures_shown_per_check);
+    text += fmt::format("{} (float{}) fails {} on {} more cases; --verbose shows them\n\n", outcomes[0]->variant,
+                        outcomes[0]->precision, check, count - failures_shown_per_check);
   }
+  return text;
 }
 
 }  // namespace
 
 std::string describe_failure(const Outcome& outcome, const Result& result) {
-  return fmt::format("FAIL {} (float{}) on {}{}, check {}: {}\n  repeat: {}", outcome.variant, outcome.precision,
-                     outcome.case_name, result.place(), result.check, join(split(result.reason, '\n'), "\n  "),
-                     outcome.command_for(result));
+  const std::string command = outcome.command_for(result);
+  return fmt::format("FAIL {} (float{}) on {}{}, check {}: {}{}", outcome.variant, outcome.precision, outcome.case_name,
+                     result.place(), result.check, join(split(result.reason, '\n'), "\n  "),
+                     command.empty() ? "" : "\n  repeat: " + command);
 }
 
 std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& outcomes) {
@@ -85,13 +88,15 @@ std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& 
   return groups;
 }
 
-void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& device, bool verbose) {
+std::string describe_outcomes(const std::vector<Outcome>& outcomes, const std::string& device, bool verbose) {
+  if (outcomes.empty()) return "There is nothing to run in this part.\n";
+  std::string text;
   Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">unconverged", ">skipped", ">error/bound",
                "worst on", "also held", "verdict"});
   std::vector<std::string> skips;
   Tally total;
   for (const auto& group : by_variant(outcomes)) {
-    print_failures(group, verbose);
+    text += describe_failures(group, verbose);
     Tally tally;
     for (const Outcome* outcome : group) {
       tally.add(*outcome);
@@ -107,19 +112,21 @@ void print_outcomes(const std::vector<Outcome>& outcomes, const DeviceChoice& de
           fmt::format("  {} (float{}), {} of its cases, {}", group[0]->variant, group[0]->precision, count, reason));
     }
   }
-  table.print();
+  text += table.text();
   constexpr std::size_t skips_shown = 4;
-  if (!skips.empty()) fmt::print("\nSkipped checks:\n");
-  for (std::size_t i = 0; i < skips.size() && (verbose || i < skips_shown); ++i) fmt::print("{}\n", skips[i]);
+  if (!skips.empty()) text += "\nSkipped checks:\n";
+  for (std::size_t i = 0; i < skips.size() && (verbose || i < skips_shown); ++i) text += fmt::format("{}\n", skips[i]);
   if (!verbose && skips.size() > skips_shown)
-    fmt::print("  and {} more; --verbose shows them\n", skips.size() - skips_shown);
+    text += fmt::format("  and {} more; --verbose shows them\n", skips.size() - skips_shown);
 
-  const auto share = [&](std::int64_t count) { return 100.0 * count / total.samples; };
-  fmt::print("\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32, {:.1f}% unconverged and {:.1f}% skipped.\n",
-             total.samples, share(total.coverage.judged), share(total.coverage.beyond_float32),
-             share(total.coverage.unconverged), share(total.skipped()));
-  fmt::print("On {}, {} of {} runs of a variant on a case failed.\n", device.description(), total.failed_cases,
-             outcomes.size());
+  const auto share = [&](std::int64_t count) { return 100.0 * count / std::max<std::int64_t>(total.samples, 1); };
+  text += fmt::format(
+      "\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32, {:.1f}% unconverged and {:.1f}% skipped.\n",
+      total.samples, share(total.coverage.judged), share(total.coverage.beyond_float32),
+      share(total.coverage.unconverged), share(total.skipped()));
+  text +=
+      fmt::format("On {}, {} of {} runs of a variant on a case failed.\n", device, total.failed_cases, outcomes.size());
+  return text;
 }
 
 }  // namespace truestep

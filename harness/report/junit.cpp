@@ -6,21 +6,6 @@
 namespace truestep {
 namespace {
 
-std::string escaped(const std::string& text) {
-  const std::map<char, const char*> entities{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
-  std::string result;
-  // The way through JSON leaves valid UTF-8.
-  for (const char letter : Json::parse(to_text(text)).get<std::string>()) {
-    if (entities.contains(letter)) {
-      result += entities.at(letter);
-    } else {
-      const bool allowed = letter == '\n' || static_cast<unsigned char>(letter) >= ' ';
-      result += allowed ? letter : '?';
-    }
-  }
-  return result;
-}
-
 std::string body_of(const Outcome& outcome) {
   const Verdict verdict = outcome.verdict();
   if (verdict == Verdict::pass) return "";
@@ -38,7 +23,22 @@ std::string body_of(const Outcome& outcome) {
 
 }  // namespace
 
-void write_junit(const fs::path& path, const std::vector<Outcome>& outcomes, const DeviceChoice& device) {
+std::string escaped(const std::string& text) {
+  const std::map<char, const char*> entities{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
+  std::string result;
+  // The way through JSON leaves valid UTF-8.
+  for (const char letter : Json::parse(to_text(text)).get<std::string>()) {
+    if (entities.contains(letter)) {
+      result += entities.at(letter);
+    } else {
+      const bool allowed = letter == '\n' || static_cast<unsigned char>(letter) >= ' ';
+      result += allowed ? letter : '?';
+    }
+  }
+  return result;
+}
+
+std::string as_junit(const std::vector<Outcome>& outcomes, const std::string& device) {
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"truestep\">\n";
   for (const auto& group : by_variant(outcomes)) {
     const auto count = [&](Verdict verdict) {
@@ -48,15 +48,14 @@ void write_junit(const fs::path& path, const std::vector<Outcome>& outcomes, con
     xml += fmt::format(" <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n", name,
                        group.size(), count(Verdict::fail),
                        std::ssize(group) - count(Verdict::fail) - count(Verdict::pass));
-    xml += fmt::format("  <properties><property name=\"device\" value=\"{}\"/></properties>\n",
-                       escaped(device.description()));
+    xml += fmt::format("  <properties><property name=\"device\" value=\"{}\"/></properties>\n", escaped(device));
     for (const Outcome* outcome : group) {
       xml += fmt::format("  <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", name, escaped(outcome->case_name),
                          body_of(*outcome));
     }
     xml += " </testsuite>\n";
   }
-  write_file(path, xml + "</testsuites>\n");
+  return xml + "</testsuites>\n";
 }
 
 }  // namespace truestep

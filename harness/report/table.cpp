@@ -14,7 +14,10 @@ Table::Table(std::vector<std::string> headings) {
   add(std::move(headings));
 }
 
-void Table::print() const {
+void Table::print() const { fmt::print("{}", text()); }
+
+std::string Table::text() const {
+  std::string lines;
   std::vector<std::size_t> widths(to_the_right_.size());
   for (const auto& row : rows_) {
     for (std::size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], row[i].size());
@@ -25,8 +28,9 @@ void Table::print() const {
       line +=
           to_the_right_[i] ? fmt::format("{:>{}}  ", row[i], widths[i]) : fmt::format("{:<{}}  ", row[i], widths[i]);
     }
-    fmt::print("{}\n", line.erase(line.find_last_not_of(' ') + 1));
+    lines += line.erase(line.find_last_not_of(' ') + 1) + "\n";
   }
+  return lines;
 }
 
 }  // namespace truestep

@@ -12,6 +12,7 @@ class Table {
   explicit Table(std::vector<std::string> headings);
 
   void add(std::vector<std::string> cells) { rows_.push_back(std::move(cells)); }
+  [[nodiscard]] std::string text() const;
   void print() const;
 
  private:

@@ -11,7 +11,7 @@ constexpr std::size_t most_listed_misses = 100;
 
 int bin_of(double ratio) { return static_cast<int>(std::floor(2 * std::log10(std::min(ratio, 1e10)))); }
 
-bool is_worse(const Finding& finding, const Result& than) {
+bool takes_the_place(const Finding& finding, const Result& than) {
   if (than.verdict == Verdict::fail) return false;
   // A check that held on other steps is not shown as unjudged; the shares say how many were.
   const auto rank = [](Verdict verdict) {
@@ -69,9 +69,9 @@ void Ledger::add(ShadowedStep step) {
       if (finding.leans && step.sampled) bias_.add(step.world, *finding.leans);
       entry.ties += finding.check == "tie" ? 1 : 0;
       failed_ = failed_ || finding.verdict == Verdict::fail;
-      if (entry.worst.contains(finding.check) && !is_worse(finding, entry.worst[finding.check])) continue;
+      if (entry.worst.contains(finding.check) && !takes_the_place(finding, entry.worst[finding.check])) continue;
       entry.worst[finding.check] = {finding.check, finding.verdict, finding.ratio, finding.reason, {},
-                                    step.step,     step.world};
+                                    step.step,     step.world,      finding.map};
     }
     count(entry.coverage, step.verdict_of(stage));
   }

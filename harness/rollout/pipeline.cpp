@@ -93,6 +93,9 @@ void Pipeline::apply(const std::string& stage, const std::string& choice, const 
     throw InputError("{} would not run, because the solver is CG", stage);
   if (chosen.front().name() != chosen.front().base_name())
     throw InputError("inside a solve, {} has its standard tunables", chosen.front().base_name());
+  constexpr std::uint32_t of_a_part = TRUESTEP_CAPTURABLE | TRUESTEP_MASKED | TRUESTEP_STRIDED;
+  if ((chosen.front().abi().claims & of_a_part) != of_a_part)
+    throw InputError("to run inside a solve, {} has to be capturable, masked and strided", chosen.front().name());
   if (!solve.tune(stage + "=" + chosen.front().base_name().substr(stage.size() + 1)))
     throw InputError("{} would not run, because {} has its own; add solve=graph", chosen.front().name(),
                      solve.base_name());

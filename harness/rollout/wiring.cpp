@@ -150,6 +150,9 @@ class Electrician {
     }
     for (const Field& field : link.stage->outputs()) {
       const truestep_operand* operand = link.variant.operand(field.name);
+      if (operand != nullptr && operand->starts_as != nullptr)
+        throw InputError("{} writes {} in place, which a pipeline does not provide for", link.variant.name(),
+                         field.name);
       if (operand == nullptr || (operand->flags & TRUESTEP_OPTIONAL) != 0) continue;
       const std::string buffer = link.outputs[field.name] = buffer_of(field.name);
       segment.outputs.push_back(buffer);

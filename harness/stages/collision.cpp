@@ -3,6 +3,7 @@
 
 #include <numeric>
 
+#include "harness/core/text.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/stages/step_stage.hpp"
 #include "harness/stages/trees.hpp"
@@ -15,6 +16,10 @@ using Geoms = std::pair<int, int>;
 
 // Two boxes that are stacked exactly have dozens of ties.
 constexpr int most_tries_of_a_pair = 2000;
+
+// An engine may turn vectors by the quaternion that geom_xmat was made from. That takes four roundings, and the square
+// of its length is off by up to four more.
+constexpr int quaternion_roundings = 8;
 
 // A kernel's contacts for one pair of geoms, whatever their order.
 class PairJudge {
@@ -100,6 +105,7 @@ class Collision final : public StepStage {
     return step_fields("geom_xpos geom_xmat nconmax") + model_fields();
   }
   [[nodiscard]] std::vector<Field> outputs() const override { return step_fields(contact_names); }
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return split(contact_names, ' '); }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   // There is room for one more pair than the truth has, which a tie may add.
@@ -132,6 +138,10 @@ class Collision final : public StepStage {
     const Arrays poses = pick(trial.inputs.front(), {"geom_xpos", "geom_xmat"});
     Sheet<double> rough = sheet_of<double>(poses);
     Sheet<Bounded> sheet = sheet_of<Bounded>(poses);
+    for (Bounded& entry : sheet.reals["geom_xmat"]) {
+      if (trial.elsewhere)
+        entry = {entry.value(), static_cast<double>(rounding_of(Type::float32).gamma(quaternion_roundings))};
+    }
     // A model may list one pair of geoms twice.
     std::map<Geoms, std::vector<reference::GeomPair>> close;
     for (const reference::GeomPair& pair : reference::geom_pairs(*model)) {

@@ -18,6 +18,7 @@ class ContactSort final : public StepStage {
            std::vector<Field>{{.name = "geom_bodyid", .axes = {"ngeom"}, .integer = true, .constant = true}};
   }
   [[nodiscard]] std::vector<Field> outputs() const override { return step_fields("nsorted contact_order"); }
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"nsorted", "contact_order"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   void link_inputs(const Golden& golden, Arrays& in) const override {

@@ -27,7 +27,13 @@ class Dynamics final : public StepStageOf<DynamicsReference> {
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
-    return judge_outputs(trial.inputs.front(), trial.outputs.front(), "", checks_);
+    const auto judged = [&](bool elsewhere) {
+      return judge_outputs(trial.inputs.front(), trial.outputs.front(), "", checks_, elsewhere);
+    };
+    // M of a simple body is either the model's own value or computed like any other.
+    const std::vector<Finding> findings = judged(false);
+    const bool fails = std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
+    return fails && trial.elsewhere ? judged(true) : findings;
   }
 
  private:

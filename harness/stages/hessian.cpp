@@ -11,6 +11,7 @@ class Hessian final : public Stage {
   [[nodiscard]] std::string summary() const override { return "H = M + J'WJ over the active rows and cones"; }
   [[nodiscard]] std::vector<Field> inputs() const override { return row_fields(); }
   [[nodiscard]] std::vector<Field> outputs() const override { return {matrix(), {.name = "rebuilt", .integer = true}}; }
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"H"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return {matrix()}; }
 
   void check_values(const Arrays& sample) const override { check_rows(sample); }

@@ -24,6 +24,7 @@ class Integrate final : public StepStageOf<IntegrateReference> {
   [[nodiscard]] std::vector<Field> outputs() const override {
     return step_fields("qacc_step qvel_next qpos_next tree_asleep_next");
   }
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"qvel_next"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   void link_inputs(const Golden& golden, Arrays& in) const override {
@@ -42,7 +43,7 @@ class Integrate final : public StepStageOf<IntegrateReference> {
     std::vector<Finding> findings;
     for (std::size_t call = 0; call < trial.inputs.size(); ++call) {
       Arrays out = trial.outputs[call];
-      out["imbalance"] = Array(Type::float32, out.at("qacc_step").shape());
+      out["imbalance"] = Array(Type::float32, out.at("qvel_next").shape());
       for (Finding& finding :
            judge_outputs(trial.inputs[call], out, "sleep",
                          {{"bound-qacc", "imbalance qacc_step"}, {"bound-state", "qvel_next qpos_next"}}))

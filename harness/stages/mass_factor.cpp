@@ -70,7 +70,9 @@ class TreeJudge {
     return outcome(check, Verdict::fail, fmt::format("tree {} {}", number_, what));
   }
 
-  [[nodiscard]] Finding judge_reciprocals(const WideVector& pivots) const {
+  [[nodiscard]] Finding judge_reciprocals(const WideVector& pivots, bool needed) const {
+    if (!out_.contains("qLDiagInv"))
+      return needed ? failure("bound-M", "is diagonal, and there is no qLDiagInv") : outcome("bound-M", Verdict::pass);
     const WideVector inverse = to_vector(out_.at("qLDiagInv")).segment(tree_.first, tree_.size);
     const WideVector truth = pivots.cwiseInverse();
     return compare_entries(
@@ -92,7 +94,7 @@ class TreeJudge {
     Finding finding = compare_entries("bound-M", entry, rebuilt, M_.segment(start_, entries_), bound);
     WideVector pivots(tree_.size);
     for (Index i = 0; i < tree_.size; ++i) pivots[i] = F[forest_.slot(tree_.first + i, tree_.first + i)];
-    const Finding of_reciprocals = judge_reciprocals(pivots);
+    const Finding of_reciprocals = judge_reciprocals(pivots, false);
     return finding.verdict == Verdict::pass && of_reciprocals.verdict == Verdict::fail ? of_reciprocals : finding;
   }
 
@@ -101,7 +103,7 @@ class TreeJudge {
       if (!holds_poison(out_.at("qLD"), slot, Poison::output))
         return failure("bound-M", fmt::format("is dense, but qLD[{}] was written", slot));
     }
-    if (tree_.diagonal) return judge_reciprocals(M_.segment(start_, entries_));
+    if (tree_.diagonal) return judge_reciprocals(M_.segment(start_, entries_), true);
     if (tree_.block < 0 || !out_.contains("qU")) return failure("bound-M", "is marked dense, but has no block in qU");
     const WideMatrix M = reference::to_dense(forest_, tree_, M_);
     const WideMatrix L = block_factor(tree_, out_.at("qU"));

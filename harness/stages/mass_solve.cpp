@@ -48,6 +48,7 @@ class MassSolve final : public Stage {
   }
 
   [[nodiscard]] std::vector<Field> outputs() const override { return {{.name = "x", .axes = {"nv"}}}; }
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"x"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   void check_values(const Arrays& sample) const override {

@@ -44,7 +44,31 @@ Finding compare(const std::string& check, const std::string& entry, const WideMa
   const auto name = [&](Index k) {
     return fmt::format(fmt::runtime(entry), places[k] / value.cols(), places[k] % value.cols());
   };
-  return compare_entries(check, name, flat(value)(places), flat(truth)(places), flat(bound)(places));
+  Finding finding = compare_entries(check, name, flat(value)(places), flat(truth)(places), flat(bound)(places));
+  if (finding.verdict != Verdict::fail) return finding;
+  WideVector of_triangle = WideVector::Constant(value.size(), -1);
+  of_triangle(places) = flat(bound)(places);
+  return with_map(finding, entry.substr(0, entry.find('[')), value.cols(), flat(value) - flat(truth), of_triangle);
+}
+
+Finding with_map(Finding finding, const std::string& name, Index columns, const WideVector& error,
+                 const WideVector& bound) {
+  constexpr Index most_cells = 48;
+  constexpr Wide highest = 1e30;
+  if (finding.verdict != Verdict::fail || columns < 2) return finding;
+  const Index rows = error.size() / columns;
+  const Index height = std::min(rows, most_cells);
+  const Index width = std::min(columns, most_cells);
+  HeatMap map{name, static_cast<int>(rows), static_cast<int>(columns),
+              std::vector(height, std::vector<float>(width, -1))};
+  for (Index i = 0; i < rows * columns; ++i) {
+    if (bound[i] < 0) continue;
+    const Wide ratio = std::abs(error[i]) / bound[i];
+    float& cell = map.cells[i / columns * height / rows][i % columns * width / columns];
+    cell = std::max(cell, static_cast<float>(ratio < highest ? ratio : highest));
+  }
+  finding.map = std::move(map);
+  return finding;
 }
 
 Finding worst_of(const std::vector<Finding>& findings) {

@@ -64,6 +64,10 @@ Finding compare(const std::string& check, const std::string& entry, const WideMa
 Finding compare_entries(const std::string& check, const std::function<std::string(Index)>& entry,
                         const WideVector& value, const WideVector& truth, const WideVector& bound);
 
+// Adds a heat map to a failure. The entries are those of a matrix, row by row; a negative bound leaves one out.
+Finding with_map(Finding finding, const std::string& name, Index columns, const WideVector& error,
+                 const WideVector& bound);
+
 // There must be one.
 Finding worst_of(const std::vector<Finding>& findings);
 std::vector<Finding> worst_of_each_check(const std::vector<Finding>& findings);

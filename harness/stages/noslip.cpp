@@ -34,6 +34,7 @@ class Noslip final : public Stage {
     return truth_fields() + std::vector<Field>{{.name = "whole_world", .integer = true}};
   }
 
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"efc_force", "efc_sweeps"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override {
     return {{.name = "efc_force", .axes = {"rows"}}, {.name = "efc_sweeps", .axes = {"rows"}, .integer = true}};
   }

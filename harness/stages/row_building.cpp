@@ -56,6 +56,7 @@ class RowBuilding final : public StepStageOf<RowsReference> {
         "nefc rows_wanted efc_type efc_id efc_J efc_pos efc_D efc_aref efc_frictionloss contact_mu tree_island");
   }
 
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"nefc", "efc_type", "efc_id"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   // `in` starts with tree_asleep.

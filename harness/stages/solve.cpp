@@ -119,6 +119,7 @@ class Solve final : public Stage {
                                           {.name = "alpha"}};
   }
 
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"qacc"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override {
     return results() + std::vector<Field>{{.name = "certificate"}};
   }

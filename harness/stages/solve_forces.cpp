@@ -9,10 +9,23 @@ WideVector forces_of(const SolveCall& call) {
   return to_vector(call.out.at("efc_force"), call.yardstick.problem.D.size());
 }
 
-// Jᵀf.
-WideVector sum_bound(const reference::SolveYardstick& yardstick, const WideVector& force) {
-  const WideMatrix& J = yardstick.problem.J.dense;
-  return reference::product_bound(J.transpose(), force, WideVector::Zero(J.cols()), yardstick.rounding);
+WideVector diagonal_of_rows(const reference::ConstraintProblem<Wide>& problem) {
+  return problem.J.dense.cwiseAbs2().transpose().lazyProduct(problem.D);
+}
+
+// The rounding of qfrc_constraint as Jᵀf. An engine may instead recover it as M a − qfrc_smooth − g, with a g that it
+// has carried along Newton's step. That adds the rounding of g at both ends of the step, and the step's own residual.
+WideVector sum_bound(const SolveCall& call, const WideVector& force) {
+  const reference::SolveYardstick& yardstick = call.yardstick;
+  const auto& problem = yardstick.problem;
+  const WideMatrix& J = problem.J.dense;
+  WideVector bound = reference::product_bound(J.transpose(), force, WideVector::Zero(J.cols()), yardstick.rounding);
+  if (!call.elsewhere) return bound;
+  const auto drift = call.drift();
+  const WideVector root = (problem.M.dense.diagonal() + diagonal_of_rows(problem)).cwiseSqrt();
+  const Wide step = root.dot(call.start.cwiseAbs() + call.qacc.cwiseAbs());
+  return bound + 2 * (drift.Ma + yardstick.J_size.transposed_times(problem.D.cwiseProduct(drift.z))) +
+         yardstick.rounding.gamma(3 * J.cols() + J.rows() + 2) * step * root;
 }
 
 // A state may differ from that at qacc only where the drift can reach a kink.
@@ -52,7 +65,7 @@ std::vector<Finding> judge_identities(const SolveCall& call) {
 
   const WideVector constraint = to_vector(call.out.at("qfrc_constraint"));
   findings.push_back(compare("identity-qfrc", "qfrc_constraint[{}] against J'f", constraint,
-                             problem.J.transposed_times(force), sum_bound(yardstick, force)));
+                             problem.J.transposed_times(force), sum_bound(call, force)));
   if (!call.out.contains("grad")) return findings;
 
   findings.push_back(compare("gradient", "grad[{}]", to_vector(call.out.at("grad")),
@@ -75,8 +88,8 @@ std::vector<Finding> judge_forces(const SolveCall& call, const Arrays& truth, Wi
   if (!call.out.contains("qfrc_constraint")) return findings;
 
   const WideVector constraint = to_vector(call.out.at("qfrc_constraint"));
-  const WideVector of_rows = problem.J.dense.cwiseAbs2().transpose().lazyProduct(problem.D);
-  const WideVector rounding = yardstick.J_size.transposed_times(slack) + sum_bound(yardstick, force);
+  const WideVector of_rows = diagonal_of_rows(problem);
+  const WideVector rounding = yardstick.J_size.transposed_times(slack) + sum_bound(call, force);
   findings.push_back(compare("bound-qfrc", "qfrc_constraint[{}]", constraint, to_vector(truth.at("qfrc_constraint")),
                              allowed_error * of_rows.cwiseSqrt() + rounding));
   findings.push_back(compare("identity-balance", "(M qacc)[{}] against the total force", problem.M.times(call.qacc),

@@ -61,7 +61,8 @@ class SolveJudge {
             out,
             start.cast<Wide>(),
             to_vector(out.at("qacc")),
-            out.contains("solver_niter") ? std::clamp(integer(out, "solver_niter"), 0, cap) : cap};
+            out.contains("solver_niter") ? std::clamp(integer(out, "solver_niter"), 0, cap) : cap,
+            trial_.elsewhere};
   }
 
   static std::string describe_conditioning(Wide worst, const char* where) {

@@ -20,6 +20,7 @@ struct SolveCall {
   const Arrays &in, &out;
   WideVector start, qacc;
   int iterations;  // the cap, for a kernel that does not say
+  bool elsewhere;
 
   [[nodiscard]] reference::SolveYardstick::Drift drift() const { return yardstick.drift(start, qacc, iterations); }
 };

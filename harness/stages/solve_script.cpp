@@ -44,35 +44,14 @@ Arrays with_constants(Arrays call, int solvers, int least_cap) {
 
 Arrays to_the_end(const Arrays& call, int cap) { return with(with(call, "tolerance", 0), "iterations", cap); }
 
-Array starts_within_one_step(const StageData& data) {
-  Arrays both = data.in;
-  both["minimiser"] = data.truth.at("qacc");
-  return for_each_sample(
-             both,
-             [](const Arrays& sample) -> Arrays {
-               const auto problem = constraint_problem<double>(sample);
-               const auto values = [&](const char* name) { return to_vector<double>(sample.at(name)); };
-               const auto start = reference::choose_start(problem, values("qacc_smooth"), values("qacc_warmstart"));
-               return {
-                   {"start", to_array(reference::within_one_step(problem, values("minimiser"), start), Type::float32)}};
-             })
-      .at("start");
-}
-
-void add_polish(Script& script, Arrays call, std::size_t shipped) {
-  call = with_each(with(call, "tolerance", 0), "iterations", call.at("solver"),
-                   [](int used) { return used == solver::cg ? cg_polish : newton_polish; });
+void add_polish(Script& script, const Arrays& call, std::size_t shipped) {
   script.calls.push_back({solve_call::polished, [call, shipped](const std::vector<Arrays>& outputs) {
-                            Arrays restart = call;
-                            restart["qacc_warmstart"] = outputs[shipped].at("qacc").converted(Type::float32);
-                            return restart;
+                            return polishing_call(call, outputs[shipped].at("qacc").converted(Type::float32));
                           }});
 }
 
-void add_one_step(Script& script, Arrays call, const StageData& data) {
-  call = to_the_end(with(call, "solver", solver::newton), 1);
-  call["qacc_warmstart"] = starts_within_one_step(data);
-  script.add(solve_call::one_step, call);
+void add_one_step(Script& script, const Arrays& call, const StageData& data) {
+  script.add(solve_call::one_step, one_step_call(call, starts_within_one_step(data)));
 }
 
 // From a cold start, where the gradient is large. Two calls make one probe, so they need the same bits on a repeat.
@@ -95,6 +74,34 @@ void add_probes(Script& script, Arrays call, const Abilities& abilities) {
 }
 
 }  // namespace
+
+Array starts_within_one_step(const StageData& data) {
+  Arrays both = data.in;
+  both["minimiser"] = data.truth.at("qacc");
+  return for_each_sample(
+             both,
+             [](const Arrays& sample) -> Arrays {
+               const auto problem = constraint_problem<double>(sample);
+               const auto values = [&](const char* name) { return to_vector<double>(sample.at(name)); };
+               const auto start = reference::choose_start(problem, values("qacc_smooth"), values("qacc_warmstart"));
+               return {
+                   {"start", to_array(reference::within_one_step(problem, values("minimiser"), start), Type::float32)}};
+             })
+      .at("start");
+}
+
+Arrays polishing_call(const Arrays& shipped, const Array& answer) {
+  Arrays call = with_each(with(shipped, "tolerance", 0), "iterations", shipped.at("solver"),
+                          [](int used) { return used == solver::cg ? cg_polish : newton_polish; });
+  call["qacc_warmstart"] = answer;
+  return call;
+}
+
+Arrays one_step_call(const Arrays& shipped, const Array& start) {
+  Arrays call = to_the_end(with(shipped, "solver", solver::newton), 1);
+  call["qacc_warmstart"] = start;
+  return call;
+}
 
 Arrays solve_as_shipped(const Arrays& in, const Abilities& abilities) {
   Arrays call = adapted(in, abilities);

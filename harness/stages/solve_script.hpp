@@ -15,6 +15,12 @@ inline const std::string first_iteration = "one iteration";
 inline const std::string rough_iteration = "one iteration with a rough search";
 }  // namespace solve_call
 
+// The calls of the two sharper gates, for a solver that takes any option: from its answer, and from a point that one
+// Newton step leads back from.
+Arrays polishing_call(const Arrays& shipped, const Array& answer);
+Arrays one_step_call(const Arrays& shipped, const Array& start);
+Array starts_within_one_step(const StageData& data);
+
 Arrays solve_as_shipped(const Arrays& in, const Abilities& abilities);
 Script solve_script(const StageData& data, const Abilities& abilities);
 

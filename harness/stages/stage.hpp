@@ -36,6 +36,14 @@ struct Trial {
   Arrays truth;                 // of the sample itself
   Type precision = Type::float32;
   std::vector<std::string> names{};  // of the calls, as the script has them; empty for a single call
+  bool elsewhere = false;  // the outputs are of an engine, which may take another route to one than the stage names
+};
+
+// Error over bound across a matrix that fails. A cell is the worst of a block of entries, or −1 if it has none.
+struct HeatMap {
+  std::string name;
+  int rows = 0, columns = 0;
+  std::vector<std::vector<float>> cells{};
 };
 
 // The outcome of one check on one call.
@@ -48,6 +56,7 @@ struct Finding {
   int call = 0;
   std::optional<std::array<double, 2>> leans{};  // signed errors for the test of bias, in units of the floor
   bool rare = false;  // a failure that an honest kernel has now and then, so that a long run has to count them
+  std::optional<HeatMap> map{};
 };
 
 // Methods that take `sample` get arrays without the sample axis.
@@ -88,6 +97,9 @@ class Stage {
 
   // For a step of a rollout: as much of the truth as the judge needs, as cheaply as it can be had.
   [[nodiscard]] virtual Arrays truth_for_judge(const Arrays& sample) const { return truth(sample); }
+
+  // The outputs without which the judge can say nothing. Besides those it takes any that are there.
+  [[nodiscard]] virtual std::vector<std::string> needed_outputs() const { return {}; }
 
   // The calls that judge steps of a rollout, if the rollout's own are not enough. The first stands for those.
   [[nodiscard]] virtual bool needs_further_calls() const { return false; }

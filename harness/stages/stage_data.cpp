@@ -129,7 +129,7 @@ Shape shape_of(const Field& field, const Extents& extents) {
   return shape;
 }
 
-void validate(const Stage& stage, const StageData& data, const std::string& source) {
+void validate(const Stage& stage, const StageData& data, const std::string& source, std::int64_t first) {
   std::string group = "in";
   std::string place;
   try {
@@ -137,7 +137,8 @@ void validate(const Stage& stage, const StageData& data, const std::string& sour
     const std::vector<Arrays> calls = stored_calls(data.in);
     for (std::size_t call = calls.size(); call-- > 0;) {
       for (int sample = 0; sample < sample_count(data.in); ++sample) {
-        place = fmt::format(" (sample {}{})", sample, call + 1 < calls.size() ? fmt::format(", call {}", call) : "");
+        place = fmt::format(" (sample {}{})", first + sample,
+                            call + 1 < calls.size() ? fmt::format(", call {}", call) : "");
         stage.check_values(sample_of(calls[call], sample));
       }
     }
@@ -145,7 +146,7 @@ void validate(const Stage& stage, const StageData& data, const std::string& sour
     place.clear();
     if (!data.truth.empty()) check_fields(stage.truth_fields(), data.truth, Type::float64, extents);
   } catch (const InputError& error) {
-    throw InputError("{}: /{}/{}/{}{}", source, stage.name(), group, error.what(), place);
+    throw InputError("{}/{}/{}/{}{}", source.empty() ? "" : source + ": ", stage.name(), group, error.what(), place);
   }
 }
 

@@ -97,8 +97,10 @@ Finding compare_reals(const std::string& check, const std::string& name, const A
     truth[i] = expected[i].value();
     bound[i] = expected[i].error() + std::numeric_limits<float>::min();
   }
-  return compare_entries(
-      check, [&](Index i) { return name + output.position(i); }, to_vector(output, count), truth, bound);
+  const WideVector value = to_vector(output, count);
+  return with_map(compare_entries(
+                      check, [&](Index i) { return name + output.position(i); }, value, truth, bound),
+                  name, output.shape().size() == 2 ? output.extent(1) : 1, value - truth, bound);
 }
 
 }  // namespace
@@ -174,10 +176,11 @@ void StepStage::poison_padding(Arrays& call) const {
 }
 
 std::vector<Finding> StepStage::judge_outputs(const Arrays& in, const Arrays& out, const std::string& exact,
-                                              const Checks& checks) const {
+                                              const Checks& checks, bool elsewhere) const {
   const ModelView model(in);
   Sheet<Bounded> sheet = sheet_of<Bounded>(in);
   sheet.observed = sheet_of<double>(out).reals;
+  sheet.elsewhere = elsewhere;
   std::vector<Finding> first;
   std::vector<Finding> findings;
   const auto fits = [&] {

@@ -78,7 +78,7 @@ class StepStage : public Stage {
 
   // `exact` names the check of the integer outputs. If that fails, the others are not made.
   [[nodiscard]] std::vector<Finding> judge_outputs(const Arrays& in, const Arrays& out, const std::string& exact,
-                                                   const Checks& checks) const;
+                                                   const Checks& checks, bool elsewhere = false) const;
 };
 
 // A stage whose reference is `Reference::run(model, sheet)` for every number type.

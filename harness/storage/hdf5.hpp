@@ -18,6 +18,15 @@ bool is_hdf5(const fs::path& path);
 // arrays that would not fit in memory, are refused.
 Hdf5Content read_hdf5(const fs::path& path);
 
+// The same, with arrays that are read on demand. They keep the file open.
+struct LazyHdf5 {
+  std::map<std::string, LazyArray> arrays;
+  std::map<std::string, std::string> texts;
+  std::map<std::string, std::int64_t> integers;
+};
+
+LazyHdf5 open_hdf5(const fs::path& path);
+
 // Compressed, with equal arrays stored once. The same content gives the same bytes.
 void write_hdf5(const fs::path& path, const Hdf5Content& content);
 

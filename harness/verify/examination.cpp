@@ -22,6 +22,10 @@ bool can_lose_rows(const Stage& stage) {
                              [](const Field& field) { return field.name == "nefc" && !field.optional; });
 }
 
+bool has_choices_of(const Variant& variant, const Variant& other) {
+  return std::ranges::equal(variant.tunables(), other.tunables(), {}, &truestep_tunable::most, &truestep_tunable::most);
+}
+
 // Another arrangement of a case's samples: backwards, between a world full of NaN and an inactive one.
 struct Batch {
   static constexpr int nan_world = 0, inactive_world = 2;
@@ -244,7 +248,12 @@ class Examination {
   void check_other_device() {
     begin("devices");
     const Device& other = of_.other_device;
+    if (std::ranges::count(other.module().variants(), of_.variant.base_name(), &Variant::base_name) == 0)
+      return report(Verdict::skipped, "there is no such variant for the emulator");
     try {
+      if (of_.variant.name() != of_.variant.base_name() &&
+          !has_choices_of(other.module().select(of_.variant.base_name()).front(), of_.variant))
+        return report(Verdict::skipped, "one of its parts is not there for the emulator");
       compare_with(run_, other, other.module().select(of_.variant.name()).front(), other.info().name, {});
     } catch (const Declined& reason) {
       report(Verdict::skipped, fmt::format("{} {}", other.info().name, reason.what()));

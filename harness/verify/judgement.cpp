@@ -6,17 +6,17 @@
 namespace truestep {
 namespace {
 
+// Three digits keep a baseline short, and are the same on every machine.
+double rounded(double value) { return std::stod(fmt::format("{:.3g}", std::clamp(value, 1e-30, 1e30))); }
+
+}  // namespace
+
 // A failure without a ratio is a value that is not finite, which is worse than any.
 bool is_worse(const Finding& finding, const Result& than) {
   if (finding.verdict != than.verdict) return finding.verdict > than.verdict;
   constexpr double endless = std::numeric_limits<double>::infinity();
   return finding.ratio.value_or(endless) > than.ratio.value_or(endless);
 }
-
-// Three digits keep a baseline short, and are the same on every machine.
-double rounded(double value) { return std::stod(fmt::format("{:.3g}", std::clamp(value, 1e-30, 1e30))); }
-
-}  // namespace
 
 Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,
                     Memo& memo, const std::function<void()>& alive) {
@@ -36,8 +36,14 @@ Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, cons
         judgement.errors.try_emplace(finding.check, samples, -1).first->second[sample] = rounded(finding.typical_ratio);
       }
       if (worst.contains(finding.check) && !is_worse(finding, worst[finding.check])) continue;
-      worst[finding.check] = {finding.check, finding.verdict, finding.ratio,
-                              finding.reason.empty() ? "" : calls.during(finding.call) + finding.reason, sample};
+      worst[finding.check] = {finding.check,
+                              finding.verdict,
+                              finding.ratio,
+                              finding.reason.empty() ? "" : calls.during(finding.call) + finding.reason,
+                              sample,
+                              {},
+                              {},
+                              finding.map};
     }
     judgement.coverage += {of_sample == Verdict::pass ? 1 : 0, of_sample == Verdict::beyond_float32 ? 1 : 0,
                            of_sample == Verdict::unconverged ? 1 : 0};

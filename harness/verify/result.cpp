@@ -37,6 +37,7 @@ Verdict Outcome::verdict() const {
 std::string Outcome::hash() const { return measurement ? hash_text(join(measurement->hashes, " ")) : ""; }
 
 std::string Outcome::command_for(const Result& result) const {
+  if (command.empty()) return result.repeat;
   if (!batch.empty()) {
     const bool of_one_step =
         result.step && result.world && !std::set<std::string>{"envelope", "against", "tail"}.contains(result.check);
@@ -60,15 +61,24 @@ void to_json(Json& json, const Result& result) {
   if (result.sample) json["sample"] = *result.sample;
   if (result.step) json["step"] = *result.step;
   if (result.world) json["world"] = *result.world;
+  if (const auto& map = result.map)
+    json["map"] = {{"name", map->name}, {"rows", map->rows}, {"columns", map->columns}, {"cells", map->cells}};
 }
 
 void from_json(const Json& json, Result& result) {
   result = {.check = json.at("check"), .verdict = Verdict::skipped, .reason = json.at("reason")};
   while (json.at("verdict") != name_of(result.verdict)) {
+    if (result.verdict == Verdict::fail) throw InputError("{} is no verdict", to_text(json.at("verdict")));
     result.verdict = static_cast<Verdict>(static_cast<int>(result.verdict) + 1);
   }
   if (json.contains("ratio")) result.ratio = json.at("ratio").get<double>();
   if (json.contains("sample")) result.sample = json.at("sample").get<int>();
+  if (json.contains("step")) result.step = json.at("step").get<std::int64_t>();
+  if (json.contains("world")) result.world = json.at("world").get<std::int64_t>();
+  result.repeat = json.value("repeat", "");
+  if (!json.contains("map")) return;
+  const Json& map = json.at("map");
+  result.map = {map.at("name"), map.at("rows"), map.at("columns"), map.at("cells")};
 }
 
 void to_json(Json& json, const Coverage& coverage) {

@@ -17,6 +17,8 @@ struct Result {
   std::string reason{};
   std::optional<int> sample{};                  // the worst
   std::optional<std::int64_t> step{}, world{};  // or that of a rollout
+  std::optional<HeatMap> map{};
+  std::string repeat{};  // the command, of a result that was read from JSON
 
   // ", sample 3" or the like, or nothing.
   [[nodiscard]] std::string place() const;

@@ -77,13 +77,17 @@ std::vector<Job> list_jobs(const Equipment& equipment, const std::vector<Subject
       std::ranges::none_of(jobs, [&](const Job& job) { return holds_fault(job.variant, *fault); })) {
     throw InputError("the fault {} is in {}, which this run would not reach", fault->name, fault->variants);
   }
-  return jobs;
+  std::vector<Job> own;
+  for (std::size_t number = 0; number < jobs.size(); ++number) {
+    if (plan.shard.has(static_cast<std::int64_t>(number))) own.push_back(std::move(jobs[number]));
+  }
+  return own;
 }
 
 // The stages around the solve, of a model that has something that they lack.
 void add_unsupported(std::vector<Outcome>& outcomes, const Verification& plan, const Subject& subject) {
   const std::string features = subject.golden.unsupported();
-  if (features.empty() || plan.precision == 64) return;
+  if (features.empty() || plan.precision == 64 || !plan.shard.has(0)) return;
   for (const char* stage : whole_step_stages) {
     for (const Variant& variant : plan.device.load_module(false).select(plan.variants, stage)) {
       outcomes.push_back(

@@ -1,6 +1,7 @@
 // Examines variants on cases, in worker processes.
 #pragma once
 
+#include "harness/core/shard.hpp"
 #include "harness/device/device.hpp"
 #include "harness/verify/result.hpp"
 
@@ -21,6 +22,7 @@ struct Verification {
   std::string fault{};
   std::optional<int> precision{}, sample{};
   std::optional<double> timeout{};  // seconds for one call; by default it grows with the inputs
+  Shard shard{};
   std::function<const Measurement*(const Outcome&)> baseline_of{};  // null where there is none
 };
 

@@ -147,6 +147,13 @@ typedef struct truestep_device {
   int32_t wave_width;
 } truestep_device;
 
+/* On the emulator a call's `stream` starts with this. Through it a plug-in's work on the host takes its place among
+ * the launches, in a graph too. `work` gets a copy of the argument's bytes. */
+typedef struct truestep_host_stream {
+  size_t struct_size;
+  void (*enqueue)(void* stream, void (*work)(const void* argument), const void* argument, size_t bytes);
+} truestep_host_stream;
+
 /* The order in which an emulator runs lanes and blocks. Any other value seeds a shuffle. */
 enum { TRUESTEP_ASCENDING = 0, TRUESTEP_DESCENDING = 1 };
 
@@ -182,6 +189,9 @@ typedef struct truestep_module {
   /* The kernels that a rollout needs besides its stages, named "instrument/...". A module with a runtime has them. */
   int32_t instrument_count;
   const truestep_variant* const* instruments;
+  /* Offers a plug-in's hessian or cholesky to the module's solvers, which take it if it is capturable, masked and
+   * strided. Returns the module with that choice among their tunables. NULL in a plug-in. */
+  const struct truestep_module* (*adopt)(const truestep_variant* foreign);
 } truestep_module;
 
 /* The one symbol that a module exports. */

@@ -17,7 +17,7 @@ void inertia_matrix(const StepModel& m, Sheet<Real>& sheet) {
     const Spatial<Real> push = momentum(crb[m.dof_bodyid[i]], cdof.spatial(i));
     for (const int j : mass_columns(m, i)) {
       const Real entry = dot(cdof.spatial(j), push) + Real(i == j ? m.dof_armature[i] : 0);
-      M.put(slot++, m.dof_simplenum[i] > 0 ? Real(m.dof_M0[i]) : entry);
+      M.put(slot++, m.dof_simplenum[i] > 0 && !sheet.elsewhere ? Real(m.dof_M0[i]) : entry);
     }
   }
 }

@@ -93,8 +93,8 @@ std::vector<Real> eliminate(Block<Real> A, std::vector<Real> x) {
 
 // A factor and its two substitutions solve exactly with a matrix that is off by γ(3n + 4)·|Lᵀ||D||L|, and that is at
 // most √(A[i, i]·A[j, j]) entry by entry. This holds at any conditioning.
-void judge_by_residual(const Block<Bounded>& A, const std::vector<Bounded>& force, const double* x, int first,
-                       const Column<Bounded>& imbalance) {
+void judge_by_residual(const Block<Bounded>& A, const std::vector<Bounded>& force, const std::vector<Bounded>& x,
+                       int first, const Column<Bounded>& imbalance) {
   const auto n = static_cast<int>(force.size());
   for (int i = 0; i < n; ++i) {
     Bounded residual = -force[i];
@@ -102,10 +102,19 @@ void judge_by_residual(const Block<Bounded>& A, const std::vector<Bounded>& forc
     for (int j = 0; j < n; ++j) {
       residual += A[i][j] * x[j];
       const double unsymmetric = std::abs(A[i][j].value() - A[j][i].value());
-      size += (std::sqrt(std::abs(A[i][i].value() * A[j][j].value())) + unsymmetric) * std::abs(x[j]);
+      size += (std::sqrt(std::abs(A[i][i].value() * A[j][j].value())) + unsymmetric) *
+              (std::abs(x[j].value()) + x[j].error());
     }
     imbalance.put(first + i, Bounded(residual.value(), residual.error() + (3 * n + 4) * step_roundoff / 2 * size));
   }
+}
+
+// An engine that does not show its acceleration has it in the change of the velocity, to within the rounding of that.
+Bounded observed_step(const StepModel& m, Sheet<Bounded>& sheet, int dof) {
+  if (sheet.observed.contains("qacc_step")) return sheet.observed.at("qacc_step")[dof];
+  const double next = sheet.observed.at("qvel_next")[dof];
+  const double step = (next - sheet.input("qvel")[dof].value()) / *m.opt_timestep;
+  return Bounded::rounded(step, step_roundoff * std::abs(next) / *m.opt_timestep);
 }
 
 template <class Real>
@@ -124,9 +133,9 @@ void accelerate(const StepModel& m, Sheet<Real>& sheet) {
     for (int k = 0; k < std::ssize(x); ++k)
       x[k] = sheet.input("qfrc_smooth")[first + k] + sheet.input("qfrc_constraint")[first + k];
     if constexpr (is_bounded<Real>) {
-      const double* observed = &sheet.observed.at("qacc_step")[first];
-      judge_by_residual(A, x, observed, first, imbalance);
-      std::copy_n(observed, x.size(), x.begin());
+      const std::vector<Bounded> force = x;
+      for (int k = 0; k < std::ssize(x); ++k) x[k] = observed_step(m, sheet, first + k);
+      judge_by_residual(A, force, x, first, imbalance);
     } else {
       x = eliminate(A, x);
     }

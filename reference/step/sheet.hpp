@@ -66,6 +66,7 @@ struct Sheet {
   // For a judge: the kernel's outputs, and what each should be given those before it.
   std::map<std::string, std::vector<double>> observed;
   std::map<std::string, std::vector<Real>> expected;
+  bool elsewhere = false;  // the kernel may compute a value that the stage takes from the model
 
   // An optional one that is not there is empty.
   Column<Real> input(const std::string& name) { return {reals[name]}; }

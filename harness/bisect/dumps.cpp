@@ -1,0 +1,137 @@
+#include "harness/bisect/dumps.hpp"
+
+#include "harness/bisect/tandem.hpp"
+#include "harness/bisect/values.hpp"
+#include "harness/check/check.hpp"
+#include "harness/check/judging.hpp"
+#include "harness/core/text.hpp"
+#include "harness/rollout/tail.hpp"
+#include "harness/stages/stage_data.hpp"
+
+namespace truestep {
+namespace {
+
+// The two may be padded to different lengths, with zeros.
+std::pair<Array, Array> in_one_shape(const Array& good, const Array& bad) {
+  if (good.shape().size() != bad.shape().size()) throw InputError("an array has another rank in each dump");
+  Shape shape = good.shape();
+  for (std::size_t axis = 0; axis < shape.size(); ++axis) shape[axis] = std::max(shape[axis], bad.shape()[axis]);
+  return {block_of(good, shape), block_of(bad, shape)};
+}
+
+std::string first_differing(const std::vector<Field>& fields, const Arrays& good, const Arrays& bad) {
+  for (const Field& field : fields) {
+    if (!good.contains(field.name) || !bad.contains(field.name)) continue;
+    const auto [first, second] = in_one_shape(good.at(field.name), bad.at(field.name));
+    if (pick_entry(first, second, false)) return field.name;
+  }
+  return "";
+}
+
+// One stage of both dumps.
+class StageBisector {
+ public:
+  StageBisector(const Dump& good, const Dump& bad, const StageDump& of_good, const StageDump& of_bad,
+                const DumpOptions& options, Bisection& found)
+      : good_(good),
+        bad_(bad),
+        of_bad_(of_bad),
+        stage_(*of_bad.stage),
+        reader_(of_good, options),
+        options_(options),
+        found_(found),
+        spare_stops_(tolerated_early_stops(reader_.count())) {}
+
+  void run() {
+    judge_stage_dump(bad_, of_bad_, {options_}, assumed_,
+                     [&](std::int64_t first, const Samples& bad, const auto& findings) {
+                       const std::int64_t count = std::min<std::int64_t>(std::ssize(findings), reader_.count() - first);
+                       if (count <= 0) return false;
+                       const Samples good = reader_.read(first, count, assumed_);
+                       for (int i = 0; i < count; ++i)
+                         look(first + i, {sample_of(good.in, i), sample_of(good.out, i)},
+                              {sample_of(bad.in, i), sample_of(bad.out, i)}, findings[i]);
+                       return true;
+                     });
+  }
+
+ private:
+  void look(std::int64_t sample, const Samples& good, const Samples& bad, std::vector<Finding> findings) {
+    const auto [step, world] = step_and_world(bad_, sample);
+    if (step_and_world(good_, sample) != std::pair(step, world))
+      throw InputError("sample {} is another step or world in {}", sample, good_.source);
+    found_.search.steps = std::max(found_.search.steps, step + 1);
+    found_.worlds.count = std::max(found_.worlds.count, static_cast<int>(world) + 1);
+    const std::string output = first_differing(dump_outputs(stage_), good.out, bad.out);
+    if (output.empty()) return;
+    found_.search.differing_stages.insert(stage_.name());
+    found_.search.judged = ++found_.search.differing;
+    std::erase_if(findings,
+                  [&](const Finding& one) { return one.verdict == Verdict::fail && one.rare && --spare_stops_ >= 0; });
+    const Finding* failure = first_failure(findings);
+    // The stages come in the order of a step, so a later one has to be at an earlier step.
+    const auto is_earlier = [&, at = step](const std::optional<Divergence>& known) {
+      return !known || at < known->step;
+    };
+    const bool first_bit = is_earlier(found_.search.first_bit);
+    const bool first_violation = failure != nullptr && is_earlier(found_.search.violation);
+    if (!first_bit && !first_violation) return;
+
+    const std::string variant = stage_.name() + "/" + bad_.name;
+    Divergence own{step,   world, stage_.name(), Cause::rounding, false, {variant}, stage_.name() + "/" + good_.name,
+                   variant};
+    own.inputs = bad.in;
+    own.outputs = bad.out;
+    if (failure != nullptr) own.blame(*failure);
+    const std::string other_input = first_differing(dump_inputs(stage_), good.in, bad.in);
+    if (other_input.empty()) own.value = describe_value(output, good, bad, failure != nullptr);
+    if (first_violation) found_.search.violation = own;
+    if (!first_bit) return;
+    found_.search.first_bit = own;
+    found_.notes.clear();
+    if (!other_input.empty())
+      found_.notes.push_back(fmt::format(
+          "the input {} of {} already differs there, so the first change is in something that the dumps lack",
+          other_input, stage_.name()));
+  }
+
+  [[nodiscard]] DifferingValue describe_value(const std::string& output, const Samples& good, const Samples& bad,
+                                              bool largest) {
+    const auto [first, second] = in_one_shape(good.out.at(output), bad.out.at(output));
+    const std::size_t index = *pick_entry(first, second, largest);
+    DifferingValue value = differing_value(output, first, second, index);
+    if (std::ranges::count(whole_step_stages, stage_.name()) > 0 && stage_.name() != "dynamics") return value;
+    const Arrays truth =
+        stage_.truth(sample_of(prepare_inputs(stage_, stack({bad.in}), Type::float64, 0, assumed_), 0));
+    if (truth.contains(output) && truth.at(output).shape() == second.shape()) value.truth = truth.at(output).get(index);
+    return value;
+  }
+
+  const Dump &good_, &bad_;
+  const StageDump& of_bad_;
+  const Stage& stage_;
+  const DumpReader reader_;
+  const DumpOptions& options_;
+  Bisection& found_;
+  std::int64_t spare_stops_;
+  std::set<std::string> assumed_;
+};
+
+}  // namespace
+
+Bisection bisect_dumps(const Dump& good, const Dump& bad, const DumpOptions& options) {
+  Bisection found{no_device(), bad.name, good.source, bad.source};
+  for (const StageDump& of_bad : bad.stages) {
+    const auto of_good = std::ranges::find(good.stages, of_bad.stage, &StageDump::stage);
+    if (of_good != good.stages.end()) StageBisector(good, bad, *of_good, of_bad, options, found).run();
+  }
+  if (found.search.steps == 0) throw InputError("{} and {} have no stage in common", good.source, bad.source);
+  return found;
+}
+
+Reproducer write_dump_reproducer(const fs::path& path, const Divergence& found) {
+  write_dump(path, {{found.stage, {.in = stack({found.inputs}), .out = stack({found.outputs})}}});
+  return {path, "one world and one step", "truestep check " + shell_word(path), found.violation};
+}
+
+}  // namespace truestep

@@ -1,0 +1,19 @@
+// Judges outputs that were made elsewhere, from the inputs beside them.
+#pragma once
+
+#include "harness/check/dump.hpp"
+
+namespace truestep {
+
+// That of the kernel, as far as these samples show it. Throws InputError if they leave a doubt.
+Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions& options);
+
+// The inputs in that precision, checked, and with the defaults of any that are left out.
+Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first,
+                      std::set<std::string>& assumed);
+
+// For each sample, on all cores. `first` is the number of the first, for messages.
+std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision,
+                                                std::int64_t first, std::set<std::string>& assumed);
+
+}  // namespace truestep

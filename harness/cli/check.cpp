@@ -1,0 +1,32 @@
+// `check`.
+#include "harness/report/check.hpp"
+
+#include "harness/cli/commands.hpp"
+
+namespace truestep {
+
+ExitStatus check_command(const Options& options) {
+  CheckPlan plan{
+      .options = options.dump_options(), .sample = options.verification.sample, .shard = options.verification.shard};
+  CheckReport all;
+  for (const std::string& path : options.names) {
+    plan.command = command_to_check(path, plan.options);
+    Dump dump = open_dump(path);
+    if (std::ranges::count(all.outcomes, dump.name, &Outcome::case_name) > 0) dump.name = path;
+    CheckReport report = check_dump(dump, plan);
+    all.outcomes.insert(all.outcomes.end(), report.outcomes.begin(), report.outcomes.end());
+    all.assumed.merge(report.assumed);
+  }
+  fmt::print("{}", describe_check(all, options.verbose));
+  const DeviceChoice device = no_device();
+  write_reports(options, &device, check_as_json(all));
+  if (std::ranges::count(all.outcomes, Verdict::fail, &Outcome::verdict) > 0) return exit_failed;
+  for (const Outcome& outcome : all.outcomes) {
+    if (outcome.coverage.judged == 0 && plan.shard.count == 1)
+      throw InputError("nothing was judged in /{} of {}: every sample was unconverged or beyond float32",
+                       stage_of(outcome.variant), outcome.case_name);
+  }
+  return exit_held;
+}
+
+}  // namespace truestep

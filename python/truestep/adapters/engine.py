@@ -1,0 +1,134 @@
+"""What an adapter provides."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from .. import _core
+from ..arrays import Array, Arrays
+from ..goldens import AnyPath, Golden, load
+
+#: A stage's inputs, as the engine has taken them, and its outputs.
+Call = tuple[Arrays, Arrays]
+
+
+class Unsupported(_core.InputError):
+    """The engine, or its adapter, cannot take this model or these inputs."""
+
+
+@dataclass(frozen=True)
+class Convention:
+    """A choice that the engine is free to make otherwise than the reference."""
+
+    stage: str
+    description: str
+    #: Takes the choice out of a call, and leaves all else to be judged.
+    translate: Callable[[Arrays, Arrays], Call]
+
+
+class Engine(ABC):
+    """An engine with one model in it. All arrays are the stages' own, with the worlds first."""
+
+    name: str
+    version: str
+    #: What the adapter always translates, in words.
+    notes: Sequence[str] = ()
+    conventions: Sequence[Convention] = ()
+
+    def __init__(self, case: Golden | AnyPath) -> None:
+        self.golden = case if isinstance(case, Golden) else load(case)
+        if self.golden.model is None:
+            raise Unsupported(f"{self.golden.name} has no model's file, which an engine needs")
+        if "dynamics" not in self.golden.stages:
+            lacking = self.golden.provenance.get("unsupported")
+            raise Unsupported(f"{self.golden.model}: the reference of the whole step has no {lacking}")
+        self.path = self.golden.model
+        constants = [name for name, (_, _, constant) in _core.fields("dynamics")[0].items() if constant]
+        given = self.golden["dynamics"].inputs
+        #: The compiled model, without a world axis.
+        self.model: Arrays = {name: given[name][0] for name in constants if name in given}
+
+    def call(self, stage: str, inputs: Arrays) -> Call:
+        """Runs one stage on these inputs, by the method run_STAGE(scratch, inputs). Raises Unsupported if it cannot."""
+        method: Callable[[Any, Arrays], Call] | None = getattr(self, "run_" + stage.replace("-", "_"), None)
+        if method is None:
+            raise Unsupported("the adapter cannot run this stage alone")
+        return method(self.scratch(len(next(iter(inputs.values())))), inputs)
+
+    @abstractmethod
+    def scratch(self, worlds: int) -> Any:
+        """The engine's data for so many worlds, apart from those of the rollout."""
+
+    @abstractmethod
+    def reset(self, state: Arrays) -> None:
+        """Starts a rollout from `qpos` and `qvel`."""
+
+    @abstractmethod
+    def step(self, ctrl: Array) -> dict[str, Call]:
+        """One of the engine's own steps, with each stage that it shows, in order."""
+
+    def with_model(self, inputs: Arrays, worlds: int) -> Arrays:
+        return inputs | {name: np.broadcast_to(values, (worlds, *values.shape)) for name, values in self.model.items()}
+
+    def _all_awake(self, inputs: Arrays) -> Arrays:
+        worlds = len(inputs["qpos"])
+        return self.with_model(inputs | {"tree_asleep": np.full((worlds, len(self.model["tree_dofnum"])), -11)}, worlds)
+
+    def for_rows(self, inputs: Arrays) -> Arrays:
+        """The inputs of an engine that takes its contacts as they come."""
+        return self._all_awake(inputs | {"contact_order": np.indices(inputs["contact_dim"].shape)[1]})
+
+    def for_integrate(self, inputs: Arrays) -> Arrays:
+        """The inputs of an engine that has the whole force in `qfrc_smooth`."""
+        awake = self._all_awake(inputs | {"qfrc_constraint": np.zeros_like(inputs["qvel"])})
+        return awake | {"tree_island": np.full_like(awake["tree_asleep"], -1)}
+
+    def adopt_model(self, compiled: Any) -> None:
+        """Takes the real numbers from the engine's own mjModel, whose compiler may be another than the golden's."""
+        for name, values in self.model.items():
+            own = getattr(compiled, name, None)
+            # An array of zeros may be so by a flag.
+            if own is not None and values.dtype.kind == "f" and values.any() and np.size(own) == values.size:
+                self.model[name] = np.asarray(own, np.float32).reshape(values.shape)
+
+
+def require_attributes(owner: Any, names: Iterable[str], what: str) -> None:
+    for name in names:
+        try:
+            reduce(getattr, name.split("."), owner)
+        except AttributeError:
+            raise Unsupported(f"{what} has no {name}, which the adapter needs") from None
+
+
+def pick(arrays: Arrays, names: str) -> Arrays:
+    return {name: arrays[name] for name in names.split() if name in arrays}
+
+
+def padded(values: Array, shape: Sequence[int], dtype: Any) -> Array:
+    """With zeros at the end of each axis."""
+    whole = np.zeros(shape, dtype)
+    whole[tuple(slice(length) for length in values.shape)] = values
+    return whole
+
+
+def mass_slots(model: Arrays) -> tuple[Array, Array]:
+    """The row and the column of each entry of a sparse M."""
+    rows, columns = [], []
+    for dof, simple in enumerate(model["dof_simplenum"]):
+        chain = [dof]
+        while not simple and model["dof_parentid"][chain[-1]] >= 0:
+            chain.append(model["dof_parentid"][chain[-1]])
+        rows += [dof] * len(chain)
+        columns += reversed(chain)
+    return np.array(rows), np.array(columns)
+
+
+def dense_mass(model: Arrays, sparse: Array) -> Array:
+    rows, columns = mass_slots(model)
+    dense = np.zeros((len(sparse), rows[-1] + 1, rows[-1] + 1), np.float32)
+    dense[:, rows, columns] = dense[:, columns, rows] = sparse
+    return dense

@@ -1,0 +1,231 @@
+"""The adapter for MuJoCo Warp."""
+
+from importlib.metadata import version
+from typing import Any
+
+import mujoco
+import mujoco_warp as mjw
+import numpy as np
+import warp as wp
+from mujoco_warp._src import solver
+
+from ..arrays import Array, Arrays
+from ..goldens import AnyPath, Golden
+from . import geometry
+from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
+from .warp_data import JOINT_LIMIT, get, put, read, read_contacts, read_rows, write, write_contacts, write_rows
+
+_STATE = "qpos qvel ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
+_DYNAMICS = (
+    "xaxis xanchor xpos xquat xipos geom_xpos subtree_com cinert cdof M cdof_dot cvel qfrc_bias qfrc_passive "
+    "actuator_force qfrc_actuator qfrc_smooth"
+)
+_FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel"
+_FOR_INTEGRATE = "qpos qvel ctrl qacc M actuator_force cinert cdof"
+_OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
+_QUADRATIC, _CONE = 1, 4
+_DIAGONAL_TREE, _SPARSE_TREE = -2, -1
+
+
+class MujocoWarp(Engine):
+    name = "MuJoCo Warp"
+    version = version("mujoco-warp")
+    notes = (
+        "the solve starts from the warm start whatever its cost, and scales its tolerance by the trace of M",
+        "the integrator takes the force M qacc, and not the sum of the smooth and the constraint forces",
+        "sleeping, islands and no-slip are switched off",
+    )
+    conventions = (
+        geometry.own_tangents,
+        *(geometry.own_contact_points(shape, geometry.BOX) for shape in (geometry.CAPSULE, geometry.BOX)),
+    )
+
+    def __init__(self, case: Golden | AnyPath, device: str | None = None) -> None:
+        super().__init__(case)
+        what = f"{self.name} {self.version}"
+        require_attributes(solver, ("create_solver_context", "init_context", "_cholesky_factorize_solve"), what)
+        wp.config.log_level = wp.LOG_WARNING
+        self._device = device
+        try:
+            self._compiled = mujoco.MjModel.from_xml_path(str(self.path))
+            option = self._compiled.opt
+            option.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
+            option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
+            option.noslip_iterations = 0
+            with wp.ScopedDevice(device):
+                #: The engine's own Model.
+                self.m = mjw.put_model(self._compiled)
+        except (ValueError, NotImplementedError) as error:
+            raise Unsupported(f"{what} cannot take {self.path}: {error}") from error
+        self.m.opt.warn_overflow = False
+        self.adopt_model(self._compiled)
+        self.model["tree_may_sleep"] = np.zeros_like(self.model["tree_may_sleep"])
+        self._spare: dict[int, Any] = {}
+        require_attributes(self.scratch(1), ("geom_xquat", "efc.Ma", "efc.jtdaj_adr", "nacon", "qLDiagInv"), what)
+        if len(mass_slots(self.model)[0]) != self.m.nC:
+            raise Unsupported(f"{what} stores M of {self.path} otherwise than MuJoCo 3.12")
+
+    def _new_data(self, worlds: int) -> Any:
+        contacts, rows = (int(self.golden.start[name]) for name in ("nconmax", "njmax"))
+        with wp.ScopedDevice(self._device):
+            return mjw.make_data(self._compiled, worlds, nconmax=contacts, njmax=rows, njmax_nnz=rows * self.m.nv)
+
+    def scratch(self, worlds: int) -> Any:
+        if worlds not in self._spare:
+            self._spare[worlds] = self._new_data(worlds)
+        return self._spare[worlds]
+
+    def call(self, stage: str, inputs: Arrays) -> Call:
+        with wp.ScopedDevice(self._device):
+            return super().call(stage, inputs)
+
+    def reset(self, state: Arrays) -> None:
+        #: The engine's own Data, of the rollout.
+        self.d = self._new_data(len(state["qpos"]))
+        write(self.d, state, _STATE)
+
+    def step(self, ctrl: Array) -> dict[str, Call]:
+        m, d = self.m, self.d
+        put(d.ctrl, ctrl)
+        with wp.ScopedDevice(self._device):
+            mjw.forward(m, d)
+            calls = {"dynamics": self._dynamics_in(d), "collision": self._collision_in(d), "rows": self._rows_in(d)}
+            problem = calls["rows"][1] | pick(calls["collision"][1], "contact_dim contact_friction")
+            problem["contact_mu"] = problem["contact_friction"][..., 0] / np.sqrt(self.model["opt_impratio"])
+            problem |= read(d, "qfrc_smooth qacc_warmstart") | {"M": dense_mass(self.model, get(d.M))}
+            own = {name: getattr(m.opt, name) for name in _OPTIONS.split()}
+            problem |= {name: np.resize(get(v) if hasattr(v, "numpy") else int(v), d.nworld) for name, v in own.items()}
+            return calls | {"solve": self._solve_in(d, problem), "integrate": self._advance(d)}
+
+    # What a stage has left in the Data.
+
+    def _dynamics_in(self, d: Any) -> Call:
+        frames = {"ximat": geometry.matrices_of(get(d.xiquat)), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
+        return self.with_model(read(d, _STATE), d.nworld), read(d, _DYNAMICS) | frames
+
+    def _collision_in(self, d: Any) -> Call:
+        poses = {"geom_xpos": get(d.geom_xpos), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
+        return self.with_model(poses, d.nworld), read_contacts(d)
+
+    def _rows_in(self, d: Any) -> Call:
+        return self.for_rows(read(d, _FOR_ROWS) | read_contacts(d)), read_rows(self.m, d)
+
+    def _solve_in(self, d: Any, inputs: Arrays) -> Call:
+        taken = {name: values for name, values in inputs.items() if name not in ("meaninertia", "qacc_smooth")}
+        if not self.m.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_WARMSTART:
+            taken["qacc_smooth"] = inputs["qacc_warmstart"]
+        forces = get(d.efc.force)[:, : inputs["efc_D"].shape[1]]
+        return taken, read(d, "qacc qfrc_constraint solver_niter") | {"efc_force": forces}
+
+    def _advance(self, d: Any) -> Call:
+        inputs = self.for_integrate(read(d, _FOR_INTEGRATE) | {"qfrc_smooth": get(d.efc.Ma)})
+        (mjw.euler if self.m.opt.integrator == mjw.IntegratorType.EULER else mjw.implicit)(self.m, d)
+        return inputs, {"qvel_next": get(d.qvel), "qpos_next": get(d.qpos)}
+
+    # One stage on given inputs.
+
+    def run_dynamics(self, d: Any, inputs: Arrays) -> Call:
+        write(d, inputs, _STATE)
+        for function in (mjw.kinematics, mjw.com_pos, mjw.crb, mjw.transmission, mjw.fwd_velocity, mjw.fwd_actuation):
+            function(self.m, d)
+        mjw.fwd_acceleration(self.m, d, factorize=True)
+        return self._dynamics_in(d)
+
+    def _factor_in(self, d: Any) -> Arrays:
+        """Each tree is diagonal, a dense upper block, or sparse."""
+        kinds, stored = get(self.m.qLD_block_adr)[self.model["tree_dofadr"]], get(d.qLD)
+        sizes = self.model["tree_dofnum"]
+        blocks = [stored[:, at : at + size * size] for at, size in zip(kinds, sizes, strict=True) if at >= 0]
+        factor = {"qLDiagInv": get(d.qLDiagInv), "tree_dense": np.tile(kinds != _SPARSE_TREE, (d.nworld, 1))}
+        if blocks:
+            factor["qU"] = np.concatenate(blocks, axis=1)
+        if _SPARSE_TREE in kinds:
+            factor["qLD"] = stored[:, self.m.qLD_block_total :]
+        return factor
+
+    def run_mass_factor(self, d: Any, inputs: Arrays) -> Call:
+        put(d.M, inputs["M"])
+        mjw.factor_m(self.m, d)
+        factor = self._factor_in(d)
+        if "qLD" in factor and factor["tree_dense"].any():
+            raise Unsupported("the adapter cannot show the factor of dense and sparse trees together")
+        return pick(inputs, "M dof_parentid dof_simplenum"), factor
+
+    def run_mass_solve(self, d: Any, inputs: Arrays) -> Call:
+        sparse = get(self.m.qLD_block_adr)[self.model["tree_dofadr"]] == _SPARSE_TREE
+        blocks = inputs["qU"][:, : self.m.qLD_block_total]
+        put(d.qLD, np.concatenate([blocks, inputs["qLD"]], axis=1) if sparse.any() else blocks)
+        put(d.qLDiagInv, inputs["qLDiagInv"])
+        x = wp.zeros(inputs["y"].shape, dtype=float)
+        mjw.solve_m(self.m, d, x, wp.array(inputs["y"], dtype=float))
+        return inputs | {"tree_dense": np.tile(~sparse, (d.nworld, 1))}, {"x": get(x)}
+
+    def run_collision(self, d: Any, inputs: Arrays) -> Call:
+        put(d.geom_xpos, inputs["geom_xpos"])
+        put(d.geom_xquat, geometry.quaternions_of(inputs["geom_xmat"]))
+        mjw.collision(self.m, d)
+        return self._collision_in(d)
+
+    def run_rows(self, d: Any, inputs: Arrays) -> Call:
+        # An equality on sites needs their poses too.
+        write(d, inputs, _STATE)
+        mjw.kinematics(self.m, d)
+        write(d, inputs, _FOR_ROWS)
+        write_contacts(d, inputs, inputs["ncon"])
+        mjw.make_constraint(self.m, d)
+        return self._rows_in(d)
+
+    def _newton_context(self, d: Any) -> Any:
+        if self.m.opt.solver != mjw.SolverType.NEWTON or solver._use_h_perm(self.m):
+            raise Unsupported("for this model the engine has no Hessian in the order of the dofs")
+        return solver.create_solver_context(self.m, d)
+
+    def _put_mass(self, d: Any, dense: Array) -> None:
+        put(d.M, dense[(slice(None), *mass_slots(self.model))])
+
+    def run_hessian(self, d: Any, inputs: Arrays) -> Call:
+        if (inputs["efc_state"] == _CONE).any():
+            raise Unsupported("the engine takes no cone's block from outside")
+        # The engine finds the active rows itself. A limit is active at qacc = 0 if its aref is positive.
+        rows = pick(inputs, "nefc efc_J efc_D") | {"efc_type": np.full_like(inputs["efc_state"], JOINT_LIMIT)}
+        write_rows(self.m, d, rows | {"efc_aref": np.where(inputs["efc_state"] == _QUADRATIC, 1.0, -1.0)})
+        self._put_mass(d, inputs["M"])
+        d.qacc.zero_()
+        context = self._newton_context(d)
+        context.h.zero_()
+        solver.init_context(self.m, d, context, grad=True)
+        return pick(inputs, "M nefc efc_J efc_D efc_state"), {"H": np.triu(get(context.h)[:, : self.m.nv, : self.m.nv])}
+
+    def run_cholesky(self, d: Any, inputs: Arrays) -> Call:
+        context = self._newton_context(d)
+        matrix = np.tile(np.eye(self.m.nv_pad), (d.nworld, 1, 1))
+        matrix[:, : self.m.nv, : self.m.nv] = inputs["H"]
+        put(context.h, matrix)
+        put(context.grad, inputs["b"])
+        context.done.zero_()
+        solver._cholesky_factorize_solve(self.m, d, context)
+        return pick(inputs, "H b"), {"x": -get(context.search)}
+
+    def run_solve(self, d: Any, inputs: Arrays) -> Call:
+        m = self.m
+        write_rows(m, d, inputs)
+        self._put_mass(d, inputs["M"])
+        mjw.factor_m(m, d)
+        write(d, inputs, "qfrc_smooth qacc_warmstart")
+        mjw.solve_m(m, d, d.qacc_smooth, d.qfrc_smooth)
+        kept = m.opt.iterations, m.opt.tolerance
+        # As put_model does, but 0 stays, for the polished call.
+        tolerance = np.where(inputs["tolerance"] > 0, np.maximum(inputs["tolerance"], np.float32(1e-6)), 0)
+        m.opt.iterations, m.opt.tolerance = int(inputs["iterations"][0]), wp.array(tolerance[:1], dtype=float)
+        try:
+            mjw.solve(m, d)
+        finally:
+            m.opt.iterations, m.opt.tolerance = kept
+        return self._solve_in(d, inputs | {"tolerance": tolerance})
+
+    def run_integrate(self, d: Any, inputs: Arrays) -> Call:
+        # The implicit step needs more of the kinematics than the stage has among its inputs.
+        self.run_dynamics(d, inputs)
+        write(d, inputs, _FOR_INTEGRATE)
+        put(d.efc.Ma, inputs["qfrc_smooth"] + inputs["qfrc_constraint"])
+        return self._advance(d)

@@ -1,0 +1,50 @@
+"""Where a NaN comes from, and whether float32 could have done better."""
+
+import numpy as np
+
+from ..arrays import Arrays
+from ..checks import check, reference, run
+from .engine import Call, Engine
+
+_OWN_VARIANTS = {"solve": "solve/fast", "cholesky": "cholesky/serial"}
+
+
+def first_non_finite(stage: str, call: Call) -> tuple[int, str] | None:
+    """The world and the output. What lies past the count of rows or contacts is padding."""
+    inputs, outputs = call
+    for name, values in outputs.items():
+        count = (inputs | outputs).get({"efc": "nefc", "contact": "ncon"}.get(name.split("_")[0], ""))
+        for world, own in enumerate(values):
+            used = np.triu(own) if stage == "hessian" else own if count is None else own[: count[world]]
+            if not np.isfinite(used).all():
+                return world, name
+    return None
+
+
+def _first_bad_iteration(engine: Engine, inputs: Arrays) -> str:
+    for cap in range(int(inputs["iterations"][0]) + 1):
+        if not np.isfinite(engine.call("solve", inputs | {"iterations": np.array([cap])})[1]["qacc"]).all():
+            return f", from iteration {cap} on"
+    return ", though not when the solve is run alone"
+
+
+def explain_non_finite(engine: Engine, stage: str, call: Call, world: int, output: str) -> str:
+    inputs, outputs = ({name: values[world : world + 1] for name, values in side.items()} for side in call)
+    lines = [f"{output} is not finite" + (_first_bad_iteration(engine, inputs) if stage == "solve" else "")]
+    results = check(stage, inputs, outputs).results
+    if variant := _OWN_VARIANTS.get(stage):
+        name = "qacc" if stage == "solve" else "x"
+        own, truth = run(variant, inputs), reference(stage, inputs)[name]
+        results += check(stage, inputs, {name: own[name]}).results
+        if own["breakdown"].any() and stage == "cholesky":
+            lines.append(f"{variant}, in float32 too, reports a breakdown")
+        elif np.isfinite(own[name]).all():
+            size = f"{abs(own[name] - truth).max() / (abs(truth).max() or 1):.2g} of the largest entry"
+            lines.append(f"the NaN can be avoided: {variant}, in float32 too, gives a finite {name}, off by {size}")
+        else:
+            lines.append(f"{variant}, in float32 too, gives no finite {name} either")
+    if beyond := [result for result in results if result["verdict"] == "beyond-float32"]:
+        lines.append(f"a right answer is beyond float32: {beyond[0]['reason']}")
+    else:
+        lines.append("a right answer is within the reach of float32")
+    return "\n".join(lines)

@@ -1,0 +1,132 @@
+"""MuJoCo Warp's Data, read and written as the stages' arrays."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Arrays
+from .engine import Unsupported, padded
+from .geometry import CONTACT_ARRAYS, stack_contacts
+
+EQUALITY, DOF_FRICTION, JOINT_LIMIT, FIRST_CONTACT_TYPE = 0, 1, 3, 5
+
+
+def get(array: Any) -> Array:
+    return np.array(array.numpy())
+
+
+def put(array: Any, values: Any) -> None:
+    """The rest of the array becomes 0."""
+    if array.size > 0:
+        old = array.numpy()
+        array.assign(padded(np.asarray(values), old.shape, old.dtype))
+
+
+def read(data: Any, names: str) -> Arrays:
+    return {name: get(getattr(data, name)) for name in names.split() if getattr(data, name).size > 0}
+
+
+def write(data: Any, inputs: Arrays, names: str) -> None:
+    for name in names.split():
+        if name in inputs:
+            put(getattr(data, name), inputs[name])
+
+
+def _pool_slots(data: Any) -> list[Array]:
+    count = int(get(data.nacon)[0])
+    if count > data.naconmax:
+        raise Unsupported(f"the engine has {count} contacts, and room for {data.naconmax}")
+    owners = get(data.contact.worldid)[:count]
+    return [np.flatnonzero(owners == world) for world in range(data.nworld)]
+
+
+def read_contacts(data: Any) -> Arrays:
+    """All worlds share one pool."""
+    pool = {f"contact_{name}": get(getattr(data.contact, name)) for name in CONTACT_ARRAYS}
+    pool["contact_frame"] = pool["contact_frame"].reshape(-1, 9)
+    return stack_contacts([{name: values[slots] for name, values in pool.items()} for slots in _pool_slots(data)])
+
+
+def write_contacts(data: Any, inputs: Arrays, counts: Array) -> Array:
+    """Returns the first slot of each world."""
+    for name in CONTACT_ARRAYS:
+        if f"contact_{name}" in inputs:
+            values = np.concatenate([own[:count] for own, count in zip(inputs[f"contact_{name}"], counts, strict=True)])
+            put(getattr(data.contact, name), values.reshape(-1, 3, 3) if name == "frame" else values)
+    put(data.contact.worldid, np.repeat(np.arange(data.nworld), counts))
+    put(data.contact.type, np.ones(counts.sum()))
+    data.contact.flex.fill_(-1)
+    data.contact.efc_address.fill_(-1)
+    put(data.nacon, [counts.sum()])
+    return np.cumsum(counts) - counts  # type: ignore[no-any-return]
+
+
+def read_rows(model: Any, data: Any) -> Arrays:
+    counts = get(data.nefc)
+    if counts.max() > data.njmax:
+        raise Unsupported(f"the engine has {counts.max()} rows, and room for {data.njmax}")
+    most = max(int(counts.max()), 1)
+    names = ("type", "id", "D", "aref", "frictionloss")
+    rows = {f"efc_{name}": get(getattr(data.efc, name))[:, :most] for name in names}
+    values = get(data.efc.J)
+    jacobian = np.zeros((data.nworld, most, model.nv), np.float32) if model.is_sparse else values[:, :most, : model.nv]
+    starts, lengths, columns = get(data.efc.J_rowadr), get(data.efc.J_rownnz), get(data.efc.J_colind)
+    for world, slots in enumerate(_pool_slots(data)):
+        ids = rows["efc_id"][world]
+        of_contacts = rows["efc_type"][world] >= FIRST_CONTACT_TYPE
+        ids[of_contacts] = np.searchsorted(slots, ids[of_contacts])
+        for row in range(counts[world] if model.is_sparse else 0):
+            own = slice(starts[world, row], starts[world, row] + lengths[world, row])
+            np.add.at(jacobian[world, row], columns[world, 0, own], values[world, 0, own])
+    return rows | {"nefc": counts, "efc_J": jacobian}
+
+
+def _runs(types: Array, ids: Array) -> list[range]:
+    """The rows of each constraint."""
+    starts = [row for row in range(len(types)) if row == 0 or (types[row], ids[row]) != (types[row - 1], ids[row - 1])]
+    return [range(start, end) for start, end in zip(starts, [*starts[1:], len(types)], strict=False)]
+
+
+def _write_sparse_jacobian(data: Any, inputs: Arrays, runs: list[list[range]]) -> None:
+    """The rows of a constraint share their columns."""
+    efc = data.efc
+    arrays = {name: get(getattr(efc, name)) * 0 for name in ("J_rowadr", "J_rownnz", "jtdaj_adr", "jtdaj_nrow")}
+    values, indices = np.zeros(efc.J.shape, np.float32), np.zeros(efc.J.shape, np.int32)
+    for world, jacobian in enumerate(inputs["efc_J"]):
+        used = 0
+        for number, run in enumerate(runs[world]):
+            columns = np.flatnonzero(jacobian[run].any(axis=0))[::-1]
+            arrays["jtdaj_adr"][world, number], arrays["jtdaj_nrow"][world, number] = run.start, len(run)
+            for row in run:
+                arrays["J_rowadr"][world, row], arrays["J_rownnz"][world, row] = used, len(columns)
+                indices[world, 0, used : used + len(columns)] = columns
+                values[world, 0, used : used + len(columns)] = jacobian[row, columns]
+                used += len(columns)
+    arrays |= {"J": values, "J_colind": indices, "jtdaj_nblock": np.array([len(own) for own in runs])}
+    write(efc, arrays, " ".join(arrays))
+
+
+def write_rows(model: Any, data: Any, inputs: Arrays) -> None:
+    counts, types = inputs["nefc"], inputs["efc_type"]
+    used = np.arange(types.shape[1]) < counts[:, None]
+    ids = inputs.get("efc_id", np.broadcast_to(np.arange(types.shape[1]), types.shape))
+    runs = [_runs(types[world, :count], ids[world, :count]) for world, count in enumerate(counts)]
+    if "contact_dim" in inputs:
+        of_contacts = used & (types >= FIRST_CONTACT_TYPE)
+        firsts = write_contacts(data, inputs, np.where(of_contacts, ids + 1, 0).max(axis=1))
+        ids = np.where(of_contacts, ids + firsts[:, None], ids)
+        addresses = get(data.contact.efc_address)
+        for world, run in ((world, run) for world, own in enumerate(runs) for run in own):
+            if of_contacts[world, run.start]:
+                addresses[ids[world, run.start], : len(run)] = run
+        put(data.contact.efc_address, addresses)
+    for name, kind in (("ne", EQUALITY), ("nf", DOF_FRICTION), ("nl", JOINT_LIMIT)):
+        put(getattr(data, name), (used & (types == kind)).sum(axis=1))
+    put(data.nefc, counts)
+    put(data.efc.id, ids)
+    for name in ("type", "D", "aref", "frictionloss"):
+        put(getattr(data.efc, name), np.where(used, inputs.get(f"efc_{name}", 0), 0))
+    if model.is_sparse:
+        _write_sparse_jacobian(data, inputs, runs)
+    else:
+        put(data.efc.J, np.where(used[..., None], inputs["efc_J"], 0))

@@ -1,0 +1,142 @@
+"""Judging a kernel, or its results."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+import numpy as np
+
+from . import _core, goldens
+from .arrays import Array, Arrays, to_array, to_arrays
+from .goldens import AnyPath, Golden
+from .report import Report
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+#: It takes a stage's inputs by name, with the sample axis first, and returns its outputs likewise.
+Kernel = Callable[[dict[str, Any]], Mapping[str, Any]]
+Convert = Callable[[Array], Any]
+
+NEWTON = 2
+
+
+class Layout(TypedDict, total=False):
+    """What arrays cannot say for themselves, as in `truestep check`."""
+
+    world_last: bool
+    triangle: Literal["lower", "upper"]
+    dofs: int
+    precision: Literal[32, 64]
+
+
+def _layout(given: Layout) -> tuple[bool, str, int | None, int | None]:
+    allowed: dict[str, Any] = {"world_last": (False, True), "triangle": ("lower", "upper"), "precision": (32, 64)}
+    allowed["dofs"] = range(1, 1025)
+    for name, value in given.items():
+        if name not in allowed:
+            raise TypeError(f"there is no option '{name}'; there are {', '.join(allowed)}")
+        if value not in allowed[name]:
+            raise _core.InputError(f"{name} is {value!r}, and should be in {allowed[name]}")
+    return given.get("world_last", False), given.get("triangle", ""), given.get("dofs"), given.get("precision")
+
+
+def reference(stage: str, inputs: Mapping[str, Any], **layout: "Unpack[Layout]") -> Arrays:
+    """The true outputs, computed in 113 bits, as float64 with the sample axis first."""
+    return _core.reference(stage, to_arrays(inputs, "inputs"), _layout(layout))
+
+
+def check(
+    stage: str,
+    inputs: Mapping[str, Any],
+    outputs: Mapping[str, Any],
+    *,
+    case: str = "arrays",
+    name: str = "dump",
+    steps: Any = None,
+    worlds: Any = None,
+    **layout: "Unpack[Layout]",
+) -> Report:
+    """Judges results. `steps` and `worlds` label the samples of a rollout, and the first failure is then named."""
+    labels = [None if given is None else to_array("steps and worlds", given) for given in (steps, worlds)]
+    arrays = to_arrays(inputs, "inputs"), to_arrays(outputs, "outputs")
+    return Report(json.loads(_core.check(case, name, stage, *arrays, _layout(layout), labels[0], labels[1])))
+
+
+def check_dump(path: AnyPath, **layout: "Unpack[Layout]") -> Report:
+    """As `truestep check`."""
+    return Report(json.loads(_core.check_file(path, _layout(layout))))
+
+
+def add_further_calls(kernel: Callable[[Arrays], Arrays], inputs: Arrays, outputs: Arrays) -> tuple[Arrays, Arrays]:
+    """Adds a solver's polished result and its one Newton step to its result as shipped."""
+    if "qacc" not in outputs:
+        return inputs, outputs
+    # A world whose answer is not finite has failed already, and must not spoil the others' calls.
+    answer = np.nan_to_num(outputs["qacc"], nan=0, posinf=0, neginf=0)
+    polish, one_step = _core.further_calls(to_arrays(inputs, "inputs"), answer)
+    outputs = outputs | {"qacc_polished": kernel(polish)["qacc"]}
+    if np.all(polish["solver"] == NEWTON):
+        inputs = inputs | {"qacc_one_step_start": one_step["qacc_warmstart"]}
+        outputs["qacc_one_step"] = kernel(one_step)["qacc"]
+    return inputs, outputs
+
+
+def call_kernel(
+    stage: str, kernel: Kernel, inputs: Mapping[str, Any], convert: Convert | None = None
+) -> tuple[Arrays, Arrays]:
+    """The inputs and outputs for `check` or `write_dump`. A solver is called three times."""
+
+    def call(arrays: Arrays) -> Arrays:
+        # The kernel may work in place, and may use its output buffers again.
+        given = {name: (convert or np.asarray)(values.copy()) for name, values in arrays.items()}
+        return {name: values.copy() for name, values in to_arrays(kernel(given), "kernel's outputs").items()}
+
+    arrays = to_arrays(inputs, "inputs")
+    return add_further_calls(call, arrays, call(arrays)) if stage == "solve" else (arrays, call(arrays))
+
+
+def check_kernel(
+    stage: str,
+    kernel: Kernel,
+    cases: Golden | AnyPath | Iterable[Golden | AnyPath] | None = None,
+    *,
+    convert: Convert | None = None,
+    name: str | None = None,
+    **layout: "Unpack[Layout]",
+) -> Report:
+    """Runs a kernel on goldens, by default on all that have the stage, and judges it.
+
+    `convert` makes the kernel's kind of array from NumPy's, as `torch.from_dlpack` or `warp.from_dlpack` does.
+    """
+    if layout.get("world_last"):
+        raise _core.InputError("a kernel gets its inputs with the worlds first, and has to return its outputs so")
+    reports = []
+    for golden in _goldens(stage, cases):
+        inputs, outputs = call_kernel(stage, kernel, golden[stage].inputs, convert)
+        label = name or str(getattr(kernel, "__name__", "kernel"))
+        reports.append(check(stage, inputs, outputs, case=golden.name, name=label, **layout))
+    return Report.joined(reports)
+
+
+def _goldens(stage: str, cases: Golden | AnyPath | Iterable[Golden | AnyPath] | None) -> Iterable[Golden]:
+    if cases is None:
+        cases = "*"
+    for case in cases if isinstance(cases, Iterable) and not isinstance(cases, str) else [cases]:
+        if isinstance(case, Golden):
+            yield case
+        else:
+            yield from map(goldens.load, goldens.expand(case, stage))
+
+
+def run(variant: str, inputs: Mapping[str, Any], device: str = "emu32") -> Arrays:
+    """What one of truestep's own float32 kernels, such as "solve/fast", makes of the inputs."""
+    return _core.run(variant, to_arrays(inputs, "inputs"), device)
+
+
+def write_dump(
+    path: AnyPath, stages: Mapping[str, tuple[Mapping[str, Any], Mapping[str, Any]]], **labels: Any
+) -> None:
+    """Writes the inputs and outputs of stages for `truestep check`. `step` and `world` may label the samples."""
+    arrays = {stage: (to_arrays(given, "inputs"), to_arrays(made, "outputs")) for stage, (given, made) in stages.items()}
+    _core.write_dump(path, arrays, to_arrays(labels, "labels"))
