@@ -1,13 +1,18 @@
-# Copies the compilation database FROM to TO, keeping one entry for each C++ source.
+# Writes into the folder TO a compilation database that has each C++ source once, and the list of its entries.
+# The sources of a folder are linted as one unit, as they are compiled, since most of the time goes into the headers.
 file(READ "${FROM}" database)
 string(JSON count LENGTH "${database}")
 math(EXPR last "${count} - 1")
 set(kept "")
+set(files "")
 foreach(index RANGE ${last})
   string(JSON entry GET "${database}" ${index})
-  if(NOT entry MATCHES "/(emulator|emulator-fast-math|cuda[a-z-]*)\\.dir/")
+  if(NOT entry MATCHES "/(emulator|emulator-fast-math|cuda[a-z-]*|nanobind[a-z0-9-]*|[a-z-]*-sources)\\.dir/")
     string(APPEND kept "${separator}${entry}")
     set(separator ",\n")
+    string(JSON file GET "${entry}" file)
+    string(APPEND files "${file}\n")
   endif()
 endforeach()
-file(WRITE "${TO}" "[${kept}]\n")
+file(WRITE "${TO}/compile_commands.json" "[${kept}]\n")
+file(WRITE "${TO}/files" "${files}")

@@ -7,7 +7,6 @@ import time
 from pathlib import Path
 
 import numpy as np
-
 import truestep
 
 SOLVES, DISTINCT = 8192, 256

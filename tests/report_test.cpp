@@ -86,8 +86,8 @@ TEST_CASE("CTest gives each test a card of its own from the resource file") {
   write_file(resources, to_text(spec));
   write_file(folder.path() / "CTestTestfile.cmake",
              fmt::format("set(root [[{0}]])\ninclude([[{0}/{1}]])", installation_root().string(),
-                         fs::exists(installation_root() / "CMakeCache.txt") ? "share/truestep/tests/discover.cmake"
-                                                                            : "CTestTestfile.cmake"));
+                         fs::is_symlink(installation_root() / "share/truestep") ? "share/truestep/tests/discover.cmake"
+                                                                                : "CTestTestfile.cmake"));
   const Reply reply = shell(fmt::format("ctest --test-dir {} -V -R cuda:cholesky/serial --resource-spec-file {}",
                                         word(folder.path()), word(resources)));
   CHECK_SAYS(reply, "device not present: cuda:57");

@@ -172,7 +172,7 @@ std::mutex describing;
 const truestep_module* adopt(const truestep_variant* foreign);
 
 const truestep_module* describe_module() {
-  auto& [entries, variants, instruments, faults, module] = descriptions.emplace_back();
+  auto& [entries, variants, instruments, faults, described] = descriptions.emplace_back();
   for (const auto& [name, variant] : close_registry()) {
     if (variant.foreign != nullptr) continue;
     (name.starts_with("instrument/") ? instruments : variants).add(describe(variant, entries.emplace_back()));
@@ -180,19 +180,19 @@ const truestep_module* describe_module() {
   for (const FaultEntry& entry : fault_catalogue) {
     if (faults_built_in) faults.add({sizeof(truestep_fault), entry.name, entry.summary, entry.variants});
   }
-  module = {.struct_size = sizeof(truestep_module),
-            .abi_version = TRUESTEP_ABI_VERSION,
-            .device_kind = simt::device_kind,
-            .profile = fast_math ? "fast-math" : "strict",
-            .runtime = &simt::runtime(),
-            .variant_count = variants.count(),
-            .fault_count = faults.count(),
-            .variants = variants.pointers.data(),
-            .faults = faults.pointers.data(),
-            .instrument_count = instruments.count(),
-            .instruments = instruments.pointers.data(),
-            .adopt = adopt};
-  return &module;
+  described = {.struct_size = sizeof(truestep_module),
+               .abi_version = TRUESTEP_ABI_VERSION,
+               .device_kind = simt::device_kind,
+               .profile = fast_math ? "fast-math" : "strict",
+               .runtime = &simt::runtime(),
+               .variant_count = variants.count(),
+               .fault_count = faults.count(),
+               .variants = variants.pointers.data(),
+               .faults = faults.pointers.data(),
+               .instrument_count = instruments.count(),
+               .instruments = instruments.pointers.data(),
+               .adopt = adopt};
+  return &descriptions.back().module;
 }
 
 const truestep_module* adopt(const truestep_variant* foreign) {

@@ -95,7 +95,7 @@ struct Sources {
 struct Litter {
   SIMT_ANYWHERE static int items(const Problem& p) { return p.D.size; }
   SIMT_DEVICE static void run(const Problem& p, int w, int row) {
-    if (row >= p.nefc[w]) p.J[w](row, 0) = std::numeric_limits<float>::quiet_NaN();
+    if (row >= p.nefc[w]) p.J[w](row, 0) = __builtin_nanf("");
   }
 };
 

@@ -22,9 +22,10 @@ ExitStatus check_command(const Options& options) {
   write_reports(options, &device, check_as_json(all));
   if (std::ranges::count(all.outcomes, Verdict::fail, &Outcome::verdict) > 0) return exit_failed;
   for (const Outcome& outcome : all.outcomes) {
-    if (outcome.coverage.judged == 0 && plan.shard.count == 1)
-      throw InputError("nothing was judged in /{} of {}: every sample was unconverged or beyond float32",
-                       stage_of(outcome.variant), outcome.case_name);
+    if (outcome.coverage.judged > 0 || plan.shard.count > 1) continue;
+    const std::string& why = std::ranges::max_element(outcome.results, {}, &Result::verdict)->reason;
+    throw InputError("nothing was judged in /{} of {}: {}\n  if its last dofs are padding, give --dofs N",
+                     stage_of(outcome.variant), outcome.case_name, why);
   }
   return exit_held;
 }

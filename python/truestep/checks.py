@@ -134,9 +134,9 @@ def run(variant: str, inputs: Mapping[str, Any], device: str = "emu32") -> Array
     return _core.run(variant, to_arrays(inputs, "inputs"), device)
 
 
-def write_dump(
-    path: AnyPath, stages: Mapping[str, tuple[Mapping[str, Any], Mapping[str, Any]]], **labels: Any
-) -> None:
+def write_dump(path: AnyPath, stages: Mapping[str, tuple[Mapping[str, Any], Mapping[str, Any]]], **labels: Any) -> None:
     """Writes the inputs and outputs of stages for `truestep check`. `step` and `world` may label the samples."""
-    arrays = {stage: (to_arrays(given, "inputs"), to_arrays(made, "outputs")) for stage, (given, made) in stages.items()}
+    arrays = {
+        stage: (to_arrays(given, "inputs"), to_arrays(made, "outputs")) for stage, (given, made) in stages.items()
+    }
     _core.write_dump(path, arrays, to_arrays(labels, "labels"))

@@ -9,7 +9,6 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-
 import truestep
 
 ROOT = Path(__file__).parents[2]

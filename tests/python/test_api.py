@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from support import cholesky, cli, newton, solved, spoilt
-
 import truestep
+from support import cholesky, cli, newton, solved, spoilt
 
 
 def test_goldens_load_as_arrays_also_where_their_inputs_are_generated():
@@ -25,11 +24,15 @@ def test_the_reference_gives_the_truth_of_the_golden(stage):
 @pytest.mark.parametrize("stage", truestep.stages())
 def test_each_stage_passes_a_right_kernel_and_fails_a_wrong_one(stage):
     variants = [one["name"] for one in cli("list", "variants").json["variants"]]
-    variant = f"{stage}/serial" if f"{stage}/serial" in variants else next(v for v in variants if v.startswith(stage + "/"))
+    variant = (
+        f"{stage}/serial" if f"{stage}/serial" in variants else next(v for v in variants if v.startswith(stage + "/"))
+    )
     inputs = truestep.load("workshop")[stage].inputs
     outputs = truestep.run(variant, inputs)
     truestep.check(stage, inputs, outputs).require()
-    wrong = {name: values * np.float32(1.02) if values.dtype.kind == "f" else values for name, values in outputs.items()}
+    wrong = {
+        name: values * np.float32(1.02) if values.dtype.kind == "f" else values for name, values in outputs.items()
+    }
     if stage == "contact-sort":
         wrong["contact_order"] = np.roll(wrong["contact_order"], 1, axis=1)
     assert truestep.check(stage, inputs, wrong).failures

@@ -4,10 +4,9 @@ import json
 import shutil
 
 import pytest
+import truestep
 from selenium import webdriver
 from support import cli
-
-import truestep
 
 HOSTILE = "<img src=x onerror=document.title=1>"
 

@@ -5,9 +5,8 @@ import subprocess
 import threading
 import xml.etree.ElementTree as ElementTree
 
-from support import ROOT
-
 import truestep
+from support import ROOT
 
 PROJECT = f"""
 cmake_minimum_required(VERSION 3.25)

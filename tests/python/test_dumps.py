@@ -6,9 +6,8 @@ import xml.etree.ElementTree as ElementTree
 import h5py
 import numpy as np
 import pytest
-from support import cholesky, cli, solved, spoilt, write_h5
-
 import truestep
+from support import cholesky, cli, solved, spoilt, write_h5
 
 
 def each(change):
@@ -62,7 +61,9 @@ LAYOUTS = {
 
 
 def verdicts(reply):
-    return reply.status, [(one["check"], one["verdict"], one.get("ratio"), one["sample"]) for one in reply.json["results"]]
+    return reply.status, [
+        (one["check"], one["verdict"], one.get("ratio"), one["sample"]) for one in reply.json["results"]
+    ]
 
 
 @pytest.fixture(scope="module", params=["right", "wrong"])
@@ -118,14 +119,19 @@ def test_a_triangle_beside_rubbish_needs_its_option(system, tmp_path):
 def test_a_factor_may_be_upper_or_half_unwritten(system, change, tmp_path):
     factors = np.array([change(factor) for factor in cholesky(system)["L"]])
     assert cli("check", write_h5(tmp_path / "d.h5", "cholesky", system, {"L": factors})).status == 0
-    assert cli("check", write_h5(tmp_path / "e.h5", "cholesky", system, spoilt({"L": factors}, "L", by=1e-4))).status == 1
+    assert (
+        cli("check", write_h5(tmp_path / "e.h5", "cholesky", system, spoilt({"L": factors}, "L", by=1e-4))).status == 1
+    )
 
 
 def test_a_float64_kernel_is_held_to_float64_bounds(system, tmp_path):
     inputs = {name: values.astype(np.float64) * 1.1 for name, values in system.items()}
     right = cli("check", write_h5(tmp_path / "d.h5", "cholesky", inputs, cholesky(inputs)))
     assert right.status == 0 and right.json["results"][0]["precision"] == 64
-    assert cli("check", write_h5(tmp_path / "e.h5", "cholesky", inputs, spoilt(cholesky(inputs), "L", by=1e-11))).status == 1
+    assert (
+        cli("check", write_h5(tmp_path / "e.h5", "cholesky", inputs, spoilt(cholesky(inputs), "L", by=1e-11))).status
+        == 1
+    )
     narrow = cholesky({name: values.astype(np.float32) for name, values in inputs.items()})
     path = write_h5(tmp_path / "f.h5", "cholesky", inputs, narrow)
     assert "--precision 32" in cli("check", path).text

@@ -1,9 +1,8 @@
 import jax.numpy as jnp
 import pytest
 import torch
-from support import spoilt
-
 import truestep
+from support import spoilt
 
 
 def with_torch(inputs):

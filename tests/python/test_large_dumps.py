@@ -2,9 +2,8 @@ import resource
 
 import h5py
 import numpy as np
-from support import cholesky, cli
-
 import truestep
+from support import cholesky, cli
 
 LIMIT = 1 << 30
 
@@ -21,5 +20,7 @@ def test_a_dump_larger_than_memory_streams_to_its_last_sample(tmp_path):
             for first in range(0, count, block):
                 stored[first : first + block] = np.resize(values, (block, *shape))
         stored[-1] *= 2
-    reply = cli("check", tmp_path / "d.h5", "-j2", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (LIMIT, LIMIT)))
+    reply = cli(
+        "check", tmp_path / "d.h5", "-j2", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_AS, (LIMIT, LIMIT))
+    )
     assert reply.status == 1 and f"sample {count - 1}," in reply.text, reply.text

@@ -1,9 +1,8 @@
 import subprocess
 import sys
 
-from support import cholesky
-
 import truestep
+from support import cholesky
 
 USERS_TESTS = """
 import numpy as np

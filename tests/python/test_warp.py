@@ -1,10 +1,9 @@
 """The real MuJoCo Warp on its CPU device, on one small model."""
 
 import pytest
+import truestep
 import warp as wp
 from support import cholesky, cli
-
-import truestep
 from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
 from truestep.adapters.warp_data import get, put

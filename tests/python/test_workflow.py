@@ -7,7 +7,9 @@ from support import ROOT
 
 def lint(path):
     program = shutil.which("actionlint") or f"{os.environ['TRUESTEP_DEPS']}/actionlint/bin/actionlint"
-    return subprocess.run([program, "-config-file", ROOT / ".github/actionlint.yaml", path], capture_output=True, text=True)
+    return subprocess.run(
+        [program, "-config-file", ROOT / ".github/actionlint.yaml", path], capture_output=True, text=True
+    )
 
 
 def test_the_workflow_passes_actionlint_and_a_mistake_in_it_would_not(tmp_path):

@@ -117,7 +117,8 @@ def padded(values: Array, shape: Sequence[int], dtype: Any) -> Array:
 
 def mass_slots(model: Arrays) -> tuple[Array, Array]:
     """The row and the column of each entry of a sparse M."""
-    rows, columns = [], []
+    rows: list[int] = []
+    columns: list[int] = []
     for dof, simple in enumerate(model["dof_simplenum"]):
         chain = [dof]
         while not simple and model["dof_parentid"][chain[-1]] >= 0:

@@ -59,7 +59,9 @@ class Genesis(Engine):
 
     def _new_scene(self, worlds: int) -> Scene:
         try:
-            scene = Scene(self.path, self.model, self.golden.start, self.golden.provenance["body_names"].split("\n"), worlds)
+            scene = Scene(
+                self.path, self.model, self.golden.start, self.golden.provenance["body_names"].split("\n"), worlds
+            )
         except (gs.GenesisException, ValueError) as error:
             raise Unsupported(f"Genesis cannot take {self.path}: {error}") from error
         for name, own in scene.time_constants().items():
@@ -139,7 +141,9 @@ class Genesis(Engine):
     def _resolve(self, scene: Scene) -> Arrays:
         scene.solver.constraint_solver.resolve()
         forces = get(scene.rows.efc_force)[:, : max(scene.rows.n_constraints.to_numpy().max(), 1)]
-        return {"efc_force": forces} | {name: scene.get_dofs(getattr(scene.rows, name)) for name in ("qacc", "qfrc_constraint")}
+        return {"efc_force": forces} | {
+            name: scene.get_dofs(getattr(scene.rows, name)) for name in ("qacc", "qfrc_constraint")
+        }
 
     def _advance(self, scene: Scene) -> Call:
         dofs, solver = scene.state.dofs, scene.solver
@@ -161,15 +165,22 @@ class Genesis(Engine):
         return self._factor_in(scene)
 
     def run_mass_solve(self, scene: Scene, inputs: Arrays) -> Call:
-        scene.put_square(scene.info.mass_mat_L, np.tril(dense_mass(self.model, inputs["qLD"]), -1) + np.eye(len(scene.dofs)))
+        scene.put_square(
+            scene.info.mass_mat_L, np.tril(dense_mass(self.model, inputs["qLD"]), -1) + np.eye(len(scene.dofs))
+        )
         scene.put_dofs(scene.info.mass_mat_D_inv, inputs["qLDiagInv"])
         scene.put_dofs(scene.state.dofs.force, inputs["y"])
         scene.solve_mass()
-        return pick(inputs, "y qLD qLDiagInv dof_parentid dof_simplenum"), {"x": scene.get_dofs(scene.state.dofs.acc_smooth)}
+        return pick(inputs, "y qLD qLDiagInv dof_parentid dof_simplenum"), {
+            "x": scene.get_dofs(scene.state.dofs.acc_smooth)
+        }
 
     def run_collision(self, scene: Scene, inputs: Arrays) -> Call:
         geoms, known = scene.state.geoms, scene.geoms >= 0
-        for field, values in ((geoms.pos, inputs["geom_xpos"]), (geoms.quat, geometry.quaternions_of(inputs["geom_xmat"]))):
+        for field, values in (
+            (geoms.pos, inputs["geom_xpos"]),
+            (geoms.quat, geometry.quaternions_of(inputs["geom_xmat"])),
+        ):
             whole = get(field)
             whole[:, scene.geoms[known]] = values[:, known]
             put(field, whole)

@@ -19,21 +19,29 @@ _CG, _IMPLICITFAST = 1, 3
 # Genesis has these stages only as device functions.
 @qd.kernel  # type: ignore[untyped-decorator]
 def _factor(  # type: ignore[no-untyped-def]
-    state: array_class.DynState, info: array_class.DynInfo, rigid: array_class.RigidInfo, config: qd.template()  # type: ignore[valid-type]
+    state: array_class.DynState,
+    info: array_class.DynInfo,
+    rigid: array_class.RigidInfo,
+    config: qd.template(),  # type: ignore[valid-type]
 ):
     func_factor_mass(state, info, rigid, config, implicit_damping=False)
 
 
 @qd.kernel  # type: ignore[untyped-decorator]
 def _solve(  # type: ignore[no-untyped-def]
-    state: array_class.DynState, info: array_class.DynInfo, rigid: array_class.RigidInfo, config: qd.template()  # type: ignore[valid-type]
+    state: array_class.DynState,
+    info: array_class.DynInfo,
+    rigid: array_class.RigidInfo,
+    config: qd.template(),  # type: ignore[valid-type]
 ):
     func_compute_qacc(state, info, rigid, config)
 
 
 @qd.kernel  # type: ignore[untyped-decorator]
 def _join_islands(  # type: ignore[no-untyped-def]
-    rows: array_class.ConstraintState, rigid: array_class.RigidInfo, config: qd.template()  # type: ignore[valid-type]
+    rows: array_class.ConstraintState,
+    rigid: array_class.RigidInfo,
+    config: qd.template(),  # type: ignore[valid-type]
 ):
     for world in range(rows.jac.shape[2]):
         func_build_single_island(world, rows, rigid, config)
@@ -101,7 +109,9 @@ class Scene:
 
     def time_constants(self) -> Arrays:
         """By the name of the model's array that has them."""
-        of_dof = {dof: joint.sol_params[0] for joint in self.entity.joints for dof in range(joint.dof_start, joint.dof_end)}
+        of_dof = {
+            dof: joint.sol_params[0] for joint in self.entity.joints for dof in range(joint.dof_start, joint.dof_end)
+        }
         dofs = np.array([float(of_dof[dof]) for dof in self.dofs])
         equalities = np.array([float(equality.sol_params[0]) for equality in self.entity.equalities])
         return {"dof_solref": dofs, "jnt_solref": dofs[self._first_dofs], "eq_solref": equalities}

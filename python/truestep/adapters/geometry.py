@@ -9,7 +9,18 @@ from ..checks import reference
 from .engine import Call, Convention, padded
 
 PLANE, SPHERE, CAPSULE, BOX = 0, 2, 3, 6
-CONTACT_ARRAYS = ("geom", "dim", "dist", "pos", "frame", "includemargin", "friction", "solref", "solreffriction", "solimp")
+CONTACT_ARRAYS = (
+    "geom",
+    "dim",
+    "dist",
+    "pos",
+    "frame",
+    "includemargin",
+    "friction",
+    "solref",
+    "solreffriction",
+    "solimp",
+)
 _SHAPE_NAMES = {PLANE: "plane", SPHERE: "sphere", CAPSULE: "capsule", BOX: "box"}
 
 

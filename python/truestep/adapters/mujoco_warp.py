@@ -13,7 +13,7 @@ from ..arrays import Array, Arrays
 from ..goldens import AnyPath, Golden
 from . import geometry
 from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
-from .warp_data import JOINT_LIMIT, get, put, read, read_contacts, read_rows, write, write_contacts, write_rows
+from .warp_data import FIRST_CONTACT_TYPE, get, put, read, read_contacts, read_rows, write, write_contacts, write_rows
 
 _STATE = "qpos qvel ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
 _DYNAMICS = (
@@ -30,7 +30,7 @@ _DIAGONAL_TREE, _SPARSE_TREE = -2, -1
 class MujocoWarp(Engine):
     name = "MuJoCo Warp"
     version = version("mujoco-warp")
-    notes = (
+    notes: tuple[str, ...] = (
         "the solve starts from the warm start whatever its cost, and scales its tolerance by the trace of M",
         "the integrator takes the force M qacc, and not the sum of the smooth and the constraint forces",
         "sleeping, islands and no-slip are switched off",
@@ -60,6 +60,9 @@ class MujocoWarp(Engine):
         self.m.opt.warn_overflow = False
         self.adopt_model(self._compiled)
         self.model["tree_may_sleep"] = np.zeros_like(self.model["tree_may_sleep"])
+        if not hasattr(self._compiled, "geom_solmix"):
+            self.model["geom_solmix"] = np.ones_like(self.model["geom_solmix"])
+            self.notes = (*self.notes, "a geom has no solmix, so the two of a contact count alike")
         self._spare: dict[int, Any] = {}
         require_attributes(self.scratch(1), ("geom_xquat", "efc.Ma", "efc.jtdaj_adr", "nacon", "qLDiagInv"), what)
         if len(mass_slots(self.model)[0]) != self.m.nC:
@@ -186,8 +189,8 @@ class MujocoWarp(Engine):
     def run_hessian(self, d: Any, inputs: Arrays) -> Call:
         if (inputs["efc_state"] == _CONE).any():
             raise Unsupported("the engine takes no cone's block from outside")
-        # The engine finds the active rows itself. A limit is active at qacc = 0 if its aref is positive.
-        rows = pick(inputs, "nefc efc_J efc_D") | {"efc_type": np.full_like(inputs["efc_state"], JOINT_LIMIT)}
+        # The engine finds the active rows itself. A contact is active at qacc = 0 if its aref is positive.
+        rows = pick(inputs, "nefc efc_J efc_D") | {"efc_type": np.full_like(inputs["efc_state"], FIRST_CONTACT_TYPE)}
         write_rows(self.m, d, rows | {"efc_aref": np.where(inputs["efc_state"] == _QUADRATIC, 1.0, -1.0)})
         self._put_mass(d, inputs["M"])
         d.qacc.zero_()

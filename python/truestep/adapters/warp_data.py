@@ -90,19 +90,24 @@ def _runs(types: Array, ids: Array) -> list[range]:
 def _write_sparse_jacobian(data: Any, inputs: Arrays, runs: list[list[range]]) -> None:
     """The rows of a constraint share their columns."""
     efc = data.efc
-    arrays = {name: get(getattr(efc, name)) * 0 for name in ("J_rowadr", "J_rownnz", "jtdaj_adr", "jtdaj_nrow")}
+    names = ("J_rowadr", "J_rownnz", "jtdaj_adr", "jtdaj_nrow", "jtdaj_nblock")
+    arrays = {name: np.zeros(getattr(efc, name).shape, np.int32) for name in names}
     values, indices = np.zeros(efc.J.shape, np.float32), np.zeros(efc.J.shape, np.int32)
     for world, jacobian in enumerate(inputs["efc_J"]):
         used = 0
-        for number, run in enumerate(runs[world]):
+        for run in runs[world]:
             columns = np.flatnonzero(jacobian[run].any(axis=0))[::-1]
-            arrays["jtdaj_adr"][world, number], arrays["jtdaj_nrow"][world, number] = run.start, len(run)
+            # The engine adds friction loss straight to the diagonal of H.
+            if inputs["efc_type"][world, run.start] != DOF_FRICTION:
+                number = arrays["jtdaj_nblock"][world]
+                arrays["jtdaj_adr"][world, number], arrays["jtdaj_nrow"][world, number] = run.start, len(run)
+                arrays["jtdaj_nblock"][world] += 1
             for row in run:
                 arrays["J_rowadr"][world, row], arrays["J_rownnz"][world, row] = used, len(columns)
                 indices[world, 0, used : used + len(columns)] = columns
                 values[world, 0, used : used + len(columns)] = jacobian[row, columns]
                 used += len(columns)
-    arrays |= {"J": values, "J_colind": indices, "jtdaj_nblock": np.array([len(own) for own in runs])}
+    arrays |= {"J": values, "J_colind": indices}
     write(efc, arrays, " ".join(arrays))
 
 
