@@ -31,7 +31,7 @@ TEST_CASE("each of the 17 faults of a solver fails a rollout") {
     const Reply reply = cli(fmt::format("rollout {} --fault {} --steps 200 --worlds 8 --device {} {} {}", scene, fault,
                                         device(), options, check == "bias" ? "--keep-going" : ""));
     REQUIRE_STATUS(reply, 1);
-    CHECK_MESSAGE(reply.checks("fail").contains(check), fault, reply.text);
+    CHECK_MESSAGE(reply.checks("fail").contains(check), reply.text);
   }
 }
 

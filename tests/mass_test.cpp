@@ -10,8 +10,8 @@ TEST_SUITE_BEGIN("device/mass");
 TEST_CASE("the atomic variants give other bits from run to run, and stay inside the bound") {
   for (const auto& [variant, name] :
        {std::pair("mass-factor/level-atomic", "bushes_n364"), std::pair("mass-solve/level-atomic", "bushes_n1024")}) {
-    INFO(variant);
     const std::string stage = stage_of(variant);
+    INFO(stage);
     const StageData data = from_library(stage, name);
     const Arrays call = call_for(variant, data.in);
     std::set<std::string> results;

@@ -18,6 +18,7 @@ class Agreement {
   Agreement() = default;
   Agreement(const Agreement&) = delete;
   Agreement& operator=(const Agreement&) = delete;
+  // NOLINTNEXTLINE(bugprone-exception-escape): a test may end that way.
   ~Agreement() { MESSAGE(Json(worst_).dump()); }
 
   void add(const std::string& name, const Doubles& ours, const double* expected) {

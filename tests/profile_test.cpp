@@ -11,7 +11,8 @@ void require_nine_tenths_judged(const Reply& reply, const std::set<std::string>&
   for (const Json& run : reply.json.at("runs"))
     shares[{run.at("case"), stage_of(run.at("variant"))}] += run.get<Coverage>();
   for (const auto& [key, coverage] : shares) {
-    INFO(key.first, ", ", key.second);
+    const std::string run = key.first + ", " + key.second;
+    INFO(run);
     CHECK(coverage.seen() > 0);
     if (!exempt.contains(key.first)) CHECK(10 * coverage.judged >= 9 * coverage.seen());
   }

@@ -44,7 +44,7 @@ TEST_CASE("a world's bits depend on its number and the seed, and not on the batc
   const std::string trace = word(folder.path() / "run.h5");
   for (const std::string pipeline : {"plain", "fast"}) {
     const std::string run = "workshop_implicit --hash-only --steps 60 --pipeline " + pipeline;
-    REQUIRE(rollout(run + " --worlds 5 --record " + trace).status == 0);
+    REQUIRE(rollout(fmt::format("{} --worlds 5 --record {}", run, trace)).status == 0);
     const std::string again = fmt::format("{} --against trace:{} ", run, trace);
     CHECK(rollout(again + "--worlds 5").checks("pass").contains("against"));
     CHECK(cli("rollout " + again + "--first-world 3 --worlds 1 --rows 100 --device emu64")
@@ -139,6 +139,12 @@ TEST_CASE("an early stop on a stiff row is counted, and fails only a run that ha
   CHECK(tolerated_early_stops(100'000'000) == 2140);
 }
 
+TEST_CASE("a polished call is excused where the way to its start is beyond float32") {
+  // In step 1051 H is well conditioned with both ends of the capsule on the ice, and is not with one.
+  const Reply reply = rollout("ice_mu_1e-4 --first-world 7 --worlds 1 --steps 1052 --shadow 1");
+  REQUIRE_STATUS(reply, 0);
+}
+
 TEST_CASE("a full buffer and a NaN fail with their world and step") {
   for (const std::string things : {"contacts", "rows"}) {
     const Reply reply = rollout("settling --steps 100 --first-world 5 --worlds 2 --" + things + " 5");
@@ -175,8 +181,12 @@ TEST_CASE("P10: static sums leave the monolith's bits under fast-math, but not t
 }
 
 TEST_CASE("Ctrl-C reports what was judged") {
-  const Reply reply = shell(
-      "timeout --preserve-status -s INT 4 truestep rollout settling --steps 100000000 --worlds 8 --device " + device());
+  // The first line of progress shows that the run is under way.
+  const TemporaryFolder folder;
+  const Reply reply =
+      shell(fmt::format("truestep rollout settling --steps 100000000 --worlds 8 --device {} 2>{} & "
+                        "while kill -0 $! && ! grep -qs '^rollout' {}; do sleep 0.2; done; kill -INT $!; wait $!",
+                        device(), word(folder.path() / "progress"), word(folder.path() / "progress")));
   CHECK(reply.status == 130);
   CHECK_SAYS(reply, "The run was interrupted");
   CHECK_SAYS(reply, "The screen looked at");

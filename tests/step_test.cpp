@@ -98,7 +98,8 @@ TEST_CASE("every real output is judged: a change of a thousandth in its largest 
     REQUIRE_FALSE(specimen.fails());
     for (const auto& [name, values] : specimen.out) {
       if (values.type() == Type::int32) continue;
-      INFO(name);
+      const std::string output = name;
+      INFO(output);
       const auto size = [](float value) { return std::isnan(value) ? -1 : std::abs(value); };
       float& entry = *std::ranges::max_element(values.values<float>(), {}, size);
       const float kept = std::exchange(entry, entry * 1.001F);
@@ -154,7 +155,8 @@ TEST_CASE("a model that would lead a kernel astray is refused, with the array's 
     Arrays in = from_library("dynamics", "workshop").in;
     in[name] = in[name].clone();
     for (int sample = 0; sample < sample_count(in); ++sample) in[name][sample].set(0, value);
-    CHECK_THROWS_AS_MESSAGE(validate(*find_stage("dynamics"), {.in = in}, "test"), InputError, name);
+    const std::string array = name;
+    CHECK_THROWS_AS_MESSAGE(validate(*find_stage("dynamics"), {.in = in}, "test"), InputError, array);
   }
 }
 

@@ -14,7 +14,7 @@ namespace truestep::testing {
 // The --device of the suites that run on each one.
 std::string device();
 
-struct Reply {
+struct Reply {  // NOLINT(bugprone-exception-escape): Json's destructor allocates
   int status;
   std::string text;  // standard output and standard error
   Json json;         // of --json, if it was written
@@ -54,5 +54,8 @@ std::string bytes_of(const fs::path& path);
 
 // Shows what the command printed if it ends otherwise.
 #define REQUIRE_STATUS(reply, expected) REQUIRE_MESSAGE((reply).status == (expected), (reply).text)
-#define CHECK_SAYS(reply, part) \
-  CHECK_MESSAGE((reply).says(part), "'", std::string(part), "' is not in:\n", (reply).text)
+#define CHECK_SAYS(reply, part)                                                                 \
+  do {                                                                                          \
+    const std::string wanted_part = part;                                                       \
+    CHECK_MESSAGE((reply).says(wanted_part), "'", wanted_part, "' is not in:\n", (reply).text); \
+  } while (false)

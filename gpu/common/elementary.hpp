@@ -20,6 +20,7 @@ SIMT_DEVICE float polynomial(float x, float lowest, Higher... higher) {
 // Anything past 2²⁴, and NaN, counts as that much.
 SIMT_DEVICE int nearest_integer(float x) {
   const float size = magnitude(x) < 0x1p24F ? magnitude(x) : 0x1p24F;
+  // NOLINTNEXTLINE(bugprone-incorrect-roundings): either neighbour will do at a half.
   return static_cast<int>(size + 0.5F) * (x < 0 ? -1 : 1);
 }
 

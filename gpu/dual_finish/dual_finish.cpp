@@ -43,7 +43,7 @@ struct Finish {
           dot(problem.J[world].transposed().row(dof), problem.force[world], problem.nefc[world]);
     }
     Team::sync();
-    if (planted(Fault::lock_step_solve)) {
+    if (planted(Fault::lock_step_solve)) {  // NOLINT(bugprone-branch-clone): alike only for one thread
       problem.factor[world].template solve<Solo>(qacc);
     } else if (Team::lane() < Solvers::width()) {
       problem.factor[world].template solve<Solvers>(qacc);

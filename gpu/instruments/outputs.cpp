@@ -40,9 +40,9 @@ struct Output {
 struct Outputs {
   static constexpr int most = 24;
   int count = 0;
-  Output each[most];
+  Output each[most]{};
 
-  explicit Outputs(const Call& call) : each{} {
+  explicit Outputs(const Call& call) {
     for (const truestep_array* array : call.arrays()) {
       const std::string_view path = array->name;
       if (!path.starts_with("own/")) continue;

@@ -127,7 +127,7 @@ const Registration registration{{
 
 void factor_by_gathering(Call& call, const Problem& problem, int dense_limit) {
   const ForestTables& forest = call.prepared<ForestTables>();
-  GatherTables& tables = call.prepared<GatherTables>();
+  auto& tables = call.prepared<GatherTables>();
   if (!tables.trees) tables.trees = forest.list(call, [&](int tree) { return forest.host.size(tree) > dense_limit; });
   launch_block_per_item(
       call, problem.worlds, tables.trees->count,

@@ -67,6 +67,7 @@ struct Problem {
   // Stores entry(the column of a's Jacobian at its point, less that of b's) for each dof, and returns J·qvel. Dofs that
   // move both are left out if the points are the same.
   template <class Entry>
+  // NOLINTNEXTLINE(modernize-use-nodiscard): some callers want only the row.
   SIMT_DEVICE float walk_chains(int w, int row, int a, const Vec3& on_a, int b, const Vec3& on_b, bool same_point,
                                 const Entry& entry) const {
     const Vec3 offset_a = offset(w, a, on_a);

@@ -56,7 +56,7 @@ struct Report {
 void enqueue(Call& call) {
   std::vector<Part> parts;
   for (const std::string& name : candidates) parts.emplace_back(call, "solve/" + name).settle();
-  Trial& trial = call.prepared<Trial>();
+  auto& trial = call.prepared<Trial>();
   if (call.is_dry_run()) return;
 
   int pinned = call.tunable("driver");

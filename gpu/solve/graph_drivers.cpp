@@ -150,7 +150,7 @@ class GraphDriver {
 };
 
 template <unsigned Features>
-Variant graph_driver(const char* name, const char* summary, std::vector<Twin> twins) {
+Variant graph_driver(const char* name, const char* summary, const std::vector<Twin>& twins) {
   const bool cg_only = (Features & (warp_gradient | warp_save | warp_direction)) != 0;
   std::vector<Tunable> tunables{choice("search", {"grid", "iterative"}), GraphLoop::tunable()};
   if (!cg_only && (Features & patch_and_fuse) == 0) {
@@ -162,7 +162,7 @@ Variant graph_driver(const char* name, const char* summary, std::vector<Twin> tw
           .claims = deterministic,
           .operands = cg_only ? operands_for({solver::cg}) : operands_for({solver::cg, solver::newton}),
           .tunables = std::move(tunables),
-          .twins = std::move(twins),
+          .twins = twins,
           .float32 = [](Call& call) { GraphDriver(call, Features).run(); }};
 }
 

@@ -135,7 +135,7 @@ CheckReport check_dump(const Dump& dump, const CheckPlan& plan) {
                                             [&](std::int64_t first, const Samples& samples, const auto& findings) {
                                               for (std::size_t i = 0; i < findings.size(); ++i)
                                                 card.add(first + static_cast<std::int64_t>(i), findings[i]);
-                                              hash = hash_text(hash + hash_arrays(samples.out));
+                                              hash = hash_text(hash.append(hash_arrays(samples.out)));
                                               return true;
                                             });
     outcome.precision = 8 * static_cast<int>(size_of(precision));

@@ -34,7 +34,7 @@ Array dense_from_rows(const std::string& name, const Arrays& in, std::int64_t co
   const int capacity = std::min(in.at(name + "_rownnz").extent(1), in.at(name + "_rowadr").extent(1));
   if (capacity > limit::rows || columns > limit::dofs)
     throw InputError("in/{} is {} by {}, and the limit is {} by {}", name, capacity, columns, limit::rows, limit::dofs);
-  const Array dense(values.type(), {values.extent(0), capacity, columns});
+  Array dense(values.type(), {values.extent(0), capacity, columns});
   for (int sample = 0; sample < values.extent(0); ++sample) {
     const auto integers = [&](const char* part) { return in.at(name + part)[sample].values<std::int32_t>(); };
     const auto indices = integers("_colind");

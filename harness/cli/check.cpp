@@ -24,8 +24,9 @@ ExitStatus check_command(const Options& options) {
   for (const Outcome& outcome : all.outcomes) {
     if (outcome.coverage.judged > 0 || plan.shard.count > 1) continue;
     const std::string& why = std::ranges::max_element(outcome.results, {}, &Result::verdict)->reason;
-    throw InputError("nothing was judged in /{} of {}: {}\n  if its last dofs are padding, give --dofs N",
-                     stage_of(outcome.variant), outcome.case_name, why);
+    const bool singular = why.find("definite") != std::string::npos || why.find("singular") != std::string::npos;
+    throw InputError("nothing was judged in /{} of {}: {}{}", stage_of(outcome.variant), outcome.case_name, why,
+                     singular ? "\n  if its last dofs are padding, give --dofs N" : "");
   }
   return exit_held;
 }

@@ -17,7 +17,7 @@ Array checkpoints_within(std::int64_t steps) {
   std::vector<std::int32_t> all;
   for (int k = 1, step = 1; step <= std::min<std::int64_t>(steps, Envelope::most_steps); step += (++k + 1) / 2)
     all.push_back(step);
-  const Array array(Type::int32, {std::ssize(all)});
+  Array array(Type::int32, {std::ssize(all)});
   std::ranges::copy(all, array.values<std::int32_t>().begin());
   return array;
 }

@@ -1,5 +1,7 @@
 #include "harness/rollout/pipeline.hpp"
 
+#include <algorithm>
+
 #include "harness/core/text.hpp"
 #include "harness/stages/stage.hpp"
 #include "truestep/contract.hpp"
@@ -59,7 +61,7 @@ Pipeline::Pipeline(const std::string& text, const Scenario& scenario, const Devi
     for (const std::string& variant : standard_variants(parts[0], scenario))
       variants.emplace(stage_of(variant), module.select(variant).front());
     // These two tune the solve, so they come after it.
-    std::ranges::stable_partition(parts.begin() + 1, parts.end(), [](const std::string& part) {
+    std::stable_partition(parts.begin() + 1, parts.end(), [](const std::string& part) {
       return !part.starts_with("hessian=") && !part.starts_with("cholesky=");
     });
     for (const std::string& part : std::span(parts).subspan(1)) {

@@ -70,9 +70,9 @@ class SolveJudge {
                        worst_conditioning);
   }
 
-  // Of the Hessians that the twin meets, which the inputs alone decide.
+  // Of the Hessians that the twin meets from the call's start on, which the call's inputs alone decide.
   [[nodiscard]] Wide conditioning_on_the_way(const SolveCall& own, reference::SolverOptions options) const {
-    Wide worst = 0;
+    Wide worst = yardstick_.conditioning(own.start);
     options.visit = [&](const auto& a) { worst = std::max(worst, yardstick_.conditioning(a.template cast<Wide>())); };
     static_cast<void>(twin_error(own, options));
     return yardstick_.rounding.unit * worst;
@@ -150,7 +150,11 @@ class SolveJudge {
       // A stiff row that sets in can cut a step so short that its gain passes for convergence.
       finding.rare = name == solve_call::shipped && !is_cg(own) && own.iterations > 0 &&
                      error <= std::sqrt(yardstick_.stiffness(true)) * tolerated + bound;
-      if (const Wide worst = is_cg(own) ? 0 : conditioning_on_the_way(own, options); worst > worst_conditioning) {
+      Wide worst = is_cg(own) ? 0 : conditioning_on_the_way(own, options);
+      // The polished call goes on from where the first one ended, so the first one's way is part of its own.
+      if (polished && !is_cg(own))
+        worst = std::max(worst, conditioning_on_the_way(call(0), solver_options(call(0).in)));
+      if (worst > worst_conditioning) {
         finding.verdict = Verdict::beyond_float32;
         finding.reason = describe_conditioning(worst, " on the way");
       }

@@ -6,6 +6,7 @@
 
 namespace truestep {
 
+// NOLINTBEGIN(readability-redundant-declaration): only where the folder is compiled as one unit.
 const Stage& dynamics_stage();
 const Stage& collision_stage();
 const Stage& contact_sort_stage();
@@ -19,6 +20,7 @@ const Stage& solve_stage();
 const Stage& dual_build_stage();
 const Stage& noslip_stage();
 const Stage& dual_finish_stage();
+// NOLINTEND(readability-redundant-declaration)
 
 const std::vector<const Stage*>& all_stages() {
   static const std::vector<const Stage*> stages{

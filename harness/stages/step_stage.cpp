@@ -14,7 +14,7 @@ constexpr int most_tries = 256;
 const std::map<std::string, Field>& catalogue() {
   static const std::map<std::string, Field> all = [] {
     std::map<std::string, Field> fields;
-    const auto add = [&](const std::string& names, Field field) {
+    const auto add = [&](const std::string& names, const Field& field) {
       for (const std::string& name : split(names, ' ')) (fields[name] = field).name = name;
     };
     add("qpos qpos_next", {.axes = {"nq"}});

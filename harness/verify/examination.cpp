@@ -93,12 +93,11 @@ class Examination {
   // The same for the bounds. `samples` are the case's numbers of those judged.
   [[nodiscard]] bool expect_right(const Calls& calls, const Run& run, const Arrays& truth,
                                   const std::vector<int>& samples, const std::string& what) const {
-    for (const Result& result : judge_run(of_.stage, calls, run, truth, of_.precision, of_.memo, alive_).results) {
-      if (result.verdict != Verdict::fail) continue;
-      report(Verdict::fail, fmt::format("{} fails {}: {}", what, result.check, result.reason), samples[*result.sample]);
-      return false;
-    }
-    return true;
+    const auto results = judge_run(of_.stage, calls, run, truth, of_.precision, of_.memo, alive_).results;
+    const auto wrong = std::ranges::find(results, Verdict::fail, &Result::verdict);
+    if (wrong == results.end()) return true;
+    report(Verdict::fail, fmt::format("{} fails {}: {}", what, wrong->check, wrong->reason), samples[*wrong->sample]);
+    return false;
   }
 
   // Holds another run of the samples to the first one's bits if the variant claims them, and else to the bounds.

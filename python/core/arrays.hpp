@@ -20,17 +20,18 @@ struct type_caster<truestep::Array> {
   bool from_python(handle source, std::uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
     ndarray<ro, c_contig, device::cpu> given;
     if (!try_cast(source, given)) return false;
-    for (const auto type : {truestep::Type::float32, truestep::Type::float64, truestep::Type::int32}) {
-      if (given.dtype() != dtype_of(type)) continue;
-      value = truestep::Array(type, truestep::Shape(given.shape_ptr(), given.shape_ptr() + given.ndim()));
-      std::copy_n(static_cast<const std::byte*>(given.data()), given.nbytes(), value.bytes().begin());
-      return true;
-    }
-    return false;
+    using truestep::Type;
+    const Type real = given.dtype() == dtype<float>() ? Type::float32 : Type::float64;
+    const Type type = given.dtype() == dtype<std::int32_t>() ? Type::int32 : real;
+    if (given.dtype() != dtype_of(type)) return false;
+    value = truestep::Array(type, truestep::Shape(given.shape_ptr(), given.shape_ptr() + given.ndim()));
+    std::copy_n(static_cast<const std::byte*>(given.data()), given.nbytes(), value.bytes().begin());
+    return true;
   }
 
+  // NOLINTNEXTLINE(bugprone-exception-escape): nanobind gives a caster no way to report a lack of memory.
   static handle from_cpp(const truestep::Array& array, rv_policy /*policy*/, cleanup_list* /*cleanup*/) noexcept {
-    auto* own = new truestep::Array(array.clone());  // NOLINT(bugprone-unhandled-exception-at-new): as nanobind does
+    auto* own = new truestep::Array(array.clone());  // NOLINT(bugprone-unhandled-exception-at-new)
     const capsule owner(own, [](void* held) noexcept { delete static_cast<truestep::Array*>(held); });
     const std::vector<std::size_t> shape(array.shape().begin(), array.shape().end());
     return ndarray<numpy>(own->bytes().data(), shape.size(), shape.data(), owner, nullptr, dtype_of(array.type()))

@@ -75,7 +75,8 @@ auto load(const std::string& name, const fs::path& library, int steps, int sampl
 }
 
 auto describe_fields(const std::string& stage) {
-  std::map<std::string, std::tuple<std::vector<std::string>, bool, bool>> inputs, outputs;
+  std::map<std::string, std::tuple<std::vector<std::string>, bool, bool>> inputs;
+  decltype(inputs) outputs;
   for (const Field& field : dump_inputs(stage_named(stage)))
     inputs[field.name] = {field.axes, field.optional, field.constant};
   for (const Field& field : dump_outputs(stage_named(stage))) outputs[field.name] = {field.axes, true, false};

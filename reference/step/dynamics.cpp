@@ -103,8 +103,8 @@ Real actuator_force(const StepModel& m, Sheet<Real>& sheet, int id) {
   if (const Real arm = length(Vec3<Real>::load(gear));
       type == joint_type::ball && !varying && biased && G[0] == -B[1] && static_cast<double>(arm) > 0)
     x = wrapped<Real>(x, state[1], Real(2) * half_turn<Real>() * arm);
-  const Real force = (varying ? dot(Vec3<Real>::load(G), state) : Real(G[0])) * x +
-                     (biased ? dot(Vec3<Real>::load(B), state) : Real(0));
+  Real force = (varying ? dot(Vec3<Real>::load(G), state) : Real(G[0])) * x +
+               (biased ? dot(Vec3<Real>::load(B), state) : Real(0));
   if (m.actuator_forcelimited[id] == 0) return force;
   return clamped(force, Real(m.actuator_forcerange[2 * id]), Real(m.actuator_forcerange[2 * id + 1]));
 }

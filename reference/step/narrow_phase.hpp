@@ -43,8 +43,8 @@ class NarrowPhase {
  public:
   using V = Vec3<Real>;
 
-  NarrowPhase(const Geom<Real>& first, const Geom<Real>& second, const Real& reach)
-      : a(first), b(second), margin(reach) {}
+  NarrowPhase(const Geom<Real>& first, const Geom<Real>& second, Real reach)
+      : a(first), b(second), margin(std::move(reach)) {}
 
   void keep(const Real& dist, const V& pos, const V& normal) {
     if (!is_less(margin, dist, "a distance against the margin")) found.push_back({dist, pos, normal});
@@ -104,7 +104,7 @@ class NarrowPhase {
     const std::vector<Real> places = places_along(c, d);
     std::vector<Real> nearness(places.size());
     std::ranges::transform(places, nearness.begin(), [&](const Real& t) { return -signed_distance(c + d * t); });
-    const Real t = places[highest(nearness, "the point of a capsule that is nearest to a box")];
+    const Real& t = places[highest(nearness, "the point of a capsule that is nearest to a box")];
     const V nearest = c + d * t;
     sphere_box(nearest);
     if (found.empty()) return;

@@ -28,6 +28,7 @@ class Column {
   [[nodiscard]] Vec3<Real> vector(int index) const { return tuple<3>(index); }
   [[nodiscard]] Spatial<Real> spatial(int index) const { return {vector(2 * index), vector(2 * index + 1)}; }
 
+  // NOLINTBEGIN(modernize-use-nodiscard): a caller goes on with the stored value only if it needs it.
   // Where a kernel is being judged, its own value takes the place of this one from here on. Each formula is then held
   // to the rounding of its own few operations, however long the chain before it is.
   Real put(int index, const Real& value) const {
@@ -52,6 +53,7 @@ class Column {
   Spatial<Real> put(int index, const Spatial<Real>& value) const {
     return {put(2 * index, value.angular), put(2 * index + 1, value.linear)};
   }
+  // NOLINTEND(modernize-use-nodiscard)
 
  private:
   std::vector<Real>* values_;
