@@ -154,6 +154,11 @@ std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
   return {along(H_.lazyProduct(minimiser)), along(problem.J.transposed_times(force_))};
 }
 
+Wide SolveYardstick::smooth_error(const Values& a) const {
+  const Values d = a - minimiser;
+  return std::sqrt(d.dot(H_.lazyProduct(d)));
+}
+
 Wide SolveYardstick::conditioning(const Values& a) const {
   if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());
   const Matrix<Wide> H = problem.hessian(problem.residuals(a));

@@ -16,6 +16,9 @@ class SolveYardstick {
   // E = √(2(c(a) − c(a*))): the error in the norm of H, valid across kinks.
   [[nodiscard]] Wide error(const Values& a) const;
 
+  // The same in the norm of H at a*, as if there were no kinks.
+  [[nodiscard]] Wide smooth_error(const Values& a) const;
+
   // F: the typical E of rounding, for iterates of this size.
   [[nodiscard]] Wide floor(const Values& size) const;
 

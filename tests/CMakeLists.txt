@@ -33,7 +33,7 @@ function(truestep_add_python_test name environment labels)
 endfunction()
 
 if(TARGET python)
-  foreach(name api dumps pytest_plugin dashboard warp)
+  foreach(name api bad_input dumps pytest_plugin dashboard warp)
     truestep_add_python_test(${name} python "")
   endforeach()
   foreach(name browser install large_dumps warp_scenes workflow)

@@ -42,7 +42,8 @@ TEST_CASE("list gives each topic as objects with names") {
 TEST_CASE("verify writes the keys of the contract, with every claim among the checks") {
   const Reply reply = cli("verify conditioned_n16 --variant cholesky/crout-shared --device emu64");
   REQUIRE_STATUS(reply, 0);
-  CHECK(reply.json.at("device") == Json{{"kind", "emulator"}, {"name", "emu64"}});
+  CHECK(reply.json.at("device").at("kind") == "emulator");
+  CHECK(reply.json.at("device").at("name") == "emu64");
   for (const Json& result : reply.json.at("results")) {
     for (const char* key : {"case", "stage", "variant", "check", "verdict", "hash", "reason", "profile", "precision"}) {
       CHECK_MESSAGE(result.contains(key), std::string(key));

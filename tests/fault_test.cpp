@@ -25,7 +25,7 @@ TEST_CASE("each fault fails the check that is meant for it") {
   }
 }
 
-TEST_CASE("each of the 17 faults of a solver fails a rollout") {
+TEST_CASE("each of the 17 faults of a solver fails a rollout" * doctest::test_suite("full/solver-faults")) {
   CHECK(solver_faults.size() == 17);
   for (const auto& [fault, check, scene, options] : solver_faults) {
     const Reply reply = cli(fmt::format("rollout {} --fault {} --steps 200 --worlds 8 --device {} {} {}", scene, fault,

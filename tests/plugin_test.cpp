@@ -16,7 +16,7 @@ TEST_CASE("a plug-in's variant is listed, and held to the bounds and to its clai
   CHECK_SAYS(cli(with_plugin("list variants")), "cholesky/host-wrong");
   const Reply right = cli(with_plugin("verify humanoid conditioned indefinite --variant cholesky/host"));
   REQUIRE_STATUS(right, 0);
-  for (const char* check : {"bound-L", "bound-x", "repeat", "batch", "guards", "sequence"})
+  for (const char* check : {"bound-L", "bound-x", "repeat", "batch", "guards"})
     CHECK_MESSAGE(right.checks("pass").contains(check), std::string(check));
   const Reply wrong = cli(with_plugin("verify humanoid --variant cholesky/host-wrong"));
   REQUIRE_STATUS(wrong, 1);

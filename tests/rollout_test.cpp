@@ -139,12 +139,6 @@ TEST_CASE("an early stop on a stiff row is counted, and fails only a run that ha
   CHECK(tolerated_early_stops(100'000'000) == 2140);
 }
 
-TEST_CASE("a polished call is excused where the way to its start is beyond float32") {
-  // In step 1051 H is well conditioned with both ends of the capsule on the ice, and is not with one.
-  const Reply reply = rollout("ice_mu_1e-4 --first-world 7 --worlds 1 --steps 1052 --shadow 1");
-  REQUIRE_STATUS(reply, 0);
-}
-
 TEST_CASE("a full buffer and a NaN fail with their world and step") {
   for (const std::string things : {"contacts", "rows"}) {
     const Reply reply = rollout("settling --steps 100 --first-world 5 --worlds 2 --" + things + " 5");
@@ -208,6 +202,19 @@ TEST_CASE("200 steps of every scene pass, with the bits of the baseline") {
   require_baselines_held(scenes_with_rollouts(), "--steps 200 --shadow 16");
   require_baselines_held(Library({}).select({"humanoid", "pinch_impratio_1000"}),
                          "--pipeline plain --steps 200 --shadow 16");
+}
+
+TEST_SUITE_END();
+
+TEST_SUITE_BEGIN("full/rollout-ice");
+
+TEST_CASE("an honest solver on ice passes, where a few of its solves are just within float32") {
+  // In its last step H is well conditioned with both ends of the capsule on the ice, and is not with one.
+  const Reply polished = rollout("ice_mu_1e-4 --first-world 7 --worlds 1 --steps 1052 --shadow 1");
+  REQUIRE_STATUS(polished, 0);
+  // In its last step three ulps of qacc reach a row that is 10¹¹ times as stiff as the inertia.
+  const Reply one_step = rollout("ice_mu_1e-4 --worlds 1 --steps 1976 --shadow 1");
+  REQUIRE_STATUS(one_step, 0);
 }
 
 TEST_SUITE_END();

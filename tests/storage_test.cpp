@@ -1,3 +1,5 @@
+#include <thread>
+
 #include "harness/cases/goldens.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/device/session.hpp"
@@ -27,6 +29,8 @@ TEST_CASE("a golden comes back whole, and the same content gives the same bytes"
   const TemporaryFolder folder;
   const Golden golden = load_golden(Library({}).select({"hand"}).front());
   write_golden_file(folder.path() / "a.h5", golden);
+  // HDF5 can stamp its objects with the second.
+  std::this_thread::sleep_for(std::chrono::seconds(1));
   write_golden_file(folder.path() / "ü b.h5", golden);
   CHECK(bytes_of(folder.path() / "a.h5") == bytes_of(folder.path() / "ü b.h5"));
 
@@ -74,6 +78,11 @@ TEST_CASE("a write that fails leaves the old file and nothing else") {
   CHECK(std::distance(fs::directory_iterator(golden.parent_path()), {}) == 2);
 }
 
+TEST_CASE("regen gives the whole shipped library again" * doctest::test_suite("once/regen-library")) {
+  const Reply check = cli("regen --check");
+  REQUIRE_STATUS(check, 0);
+}
+
 TEST_CASE("the shipped library is small and current, and has a baseline for every variant") {
   const Library library({});
   std::uintmax_t bytes = 0;
@@ -81,7 +90,7 @@ TEST_CASE("the shipped library is small and current, and has a baseline for ever
     if (entry.is_regular_file()) bytes += entry.file_size();
   }
   CHECK(bytes < 25'000'000);
-  const Reply check = cli("regen --check");
+  const Reply check = cli("regen --check settling pinch_impratio_1000 row_types_n18 forests_n131");
   REQUIRE_STATUS(check, 0);
 
   Baselines baselines(library.goldens() / "baselines");

@@ -53,7 +53,7 @@ sizes = [5, 18]
 samples = ["rows=0", "rows=7", "rows=20", "rows=4 cones=1", "rows=9"]
 )");
   if (!with_scene) return;
-  write_file(path("cases/drop.toml"), "steps = 200\nsamples = 4\n");
+  write_file(path("cases/drop.toml"), "steps = 200\nsamples = 4\nrollout_steps = 30\n");
   write_file(path("cases/drop.xml"), R"(<mujoco>
   <worldbody>
     <geom type="plane" size="0 0 1"/>

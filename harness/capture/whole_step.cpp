@@ -27,6 +27,16 @@ void add_array(Arrays& arrays, const char* name, const T* values, mjtSize count,
   for (std::size_t i = 0; i < array.size(); ++i) array.set(i, values[i]);
 }
 
+// No array of a stage may be empty, so a model without geoms gets one that collides with nothing.
+void add_idle_geom(Arrays& arrays) {
+  for (const Field& field : model_fields()) {
+    if (!field.name.starts_with("geom_")) continue;
+    const Shape shape = field.axes.size() == 1 ? Shape{1} : Shape{1, std::stoi(field.axes[1])};
+    arrays[field.name] = Array(field.integer ? Type::int32 : Type::float64, shape);
+  }
+  for (const char* name : {"geom_quat", "geom_condim"}) arrays[name].set(0, 1);
+}
+
 void apply_flags(const mjModel& model, Arrays& arrays) {
   const std::vector<std::pair<int, const char*>> cleared{{mjDSBL_CONSTRAINT | mjDSBL_EQUALITY, "eq_active0"},
                                                          {mjDSBL_CONSTRAINT | mjDSBL_FRICTIONLOSS, "dof_frictionloss"},
@@ -123,6 +133,7 @@ Arrays read_model_arrays(const mjModel& model) {
 #define TRUESTEP_ADD(name, count, width) add_array(arrays, #name, model.name, model.count, width);
   TRUESTEP_MODEL_ARRAYS(TRUESTEP_ADD, TRUESTEP_ADD)
 #undef TRUESTEP_ADD
+  if (model.ngeom == 0) add_idle_geom(arrays);
   // Only equalities use sites.
   if (std::count(model.eq_objtype, model.eq_objtype + model.neq, mjOBJ_SITE) == 0)
     std::erase_if(arrays, [](const auto& entry) { return entry.first.starts_with("site_"); });

@@ -28,6 +28,9 @@ bool is_stream(const fs::path& path) {
   return fs::is_other(fs::status(path, ignored));
 }
 
+fs::path followed(const fs::path& path) { return fs::exists(path) ? fs::canonical(path) : path; }
+fs::path temporary_beside(const fs::path& path) { return fmt::format("{}.{}.tmp", followed(path).string(), getpid()); }
+
 }  // namespace
 
 void require_file(const fs::path& path) {
@@ -38,9 +41,12 @@ void require_file(const fs::path& path) {
 void require_writable(const fs::path& path) {
   if (is_stream(path)) return;
   if (fs::is_directory(path)) throw InputError("cannot write {}: it is a folder", path.string());
-  if (access(fs::absolute(path).parent_path().c_str(), W_OK) != 0) {
-    throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));
-  }
+  // Permissions say nothing for root, so this makes a file as `write_file` will.
+  const fs::path trial = temporary_beside(path);
+  const int descriptor = open(trial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (descriptor < 0) throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));
+  close(descriptor);
+  unlink(trial.c_str());
 }
 
 std::string read_text(const fs::path& path) {
@@ -55,8 +61,8 @@ std::string read_text(const fs::path& path) {
 
 void write_file(const fs::path& path, std::string_view content) {
   const bool stream = is_stream(path);
-  const fs::path target = stream || !fs::exists(path) ? path : fs::canonical(path);
-  const fs::path temporary = stream ? path : fs::path(fmt::format("{}.{}.tmp", target.string(), getpid()));
+  const fs::path target = stream ? path : followed(path);
+  const fs::path temporary = stream ? path : temporary_beside(path);
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   const bool written = descriptor >= 0 && write_all(descriptor, content) &&
                        (stream || (fsync(descriptor) == 0 && rename(temporary.c_str(), target.c_str()) == 0));

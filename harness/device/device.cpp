@@ -146,7 +146,7 @@ Device::Device(const DeviceChoice& choice, const Module& module) : module_(modul
 
 std::shared_ptr<std::byte> Device::allocate(std::size_t bytes) const {
   if (bytes > static_cast<std::size_t>(info_.free_bytes)) {
-    throw InputError("this needs {} MB on {}, which has {} MB at hand", bytes >> 20, info_.name,
+    throw InputError("this needs {} MB of memory on {}, which has {} MB at hand", bytes >> 20, info_.name,
                      info_.free_bytes >> 20);
   }
   void* memory = nullptr;

@@ -161,7 +161,8 @@ std::string divergence_item(const char* title, const Json& found) {
                         value.contains("truth") ? ", truth " + text_at(value, "truth") : "");
   }
   if (found.contains("check"))
-    html += fmt::format("<li>{}: {}</li>", text_at(found, "check"), text_at(found, "reason"));
+    html += fmt::format("<li>{}: {}</li>", text_at(found, "check"),
+                        escaped(join(split(found.at("reason").get<std::string>(), '\n'), "; ")));
   for (const Json& experiment : found.at("experiments"))
     html += fmt::format("<li>Tried: {}. It {}.</li>", text_at(experiment, "what"),
                         experiment.at("shows") == true ? "shows" : "does not show");
