@@ -38,8 +38,6 @@ class Handle {
 
 // Errors are reported by `checked`, and no file can make the library load a filter plug-in.
 inline void configure_library() {
-  // After a damaged file its cleaning up at exit can crash.
-  H5dont_atexit();
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   H5PLset_loading_state(0);
 }

@@ -122,8 +122,9 @@ LazyHdf5 open_hdf5(const fs::path& path) {
     const Handle file(H5Fopen(path.c_str(), H5F_ACC_RDONLY, H5P_DEFAULT));
     std::vector<std::string> links;
     std::vector<std::string> attributes;
-    checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_INC, collect_name<H5L_info_t>, &links));
-    checked(H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_INC, nullptr, collect_name<H5A_info_t>, &attributes));
+    // For any other order HDF5 builds a table, and frees wild pointers in it if the file is damaged.
+    checked(H5Lvisit(file, H5_INDEX_NAME, H5_ITER_NATIVE, collect_name<H5L_info_t>, &links));
+    checked(H5Aiterate2(file, H5_INDEX_NAME, H5_ITER_NATIVE, nullptr, collect_name<H5A_info_t>, &attributes));
     LazyHdf5 content;
     for (const std::string& name : attributes) {
       subject = "cannot read the attribute " + name;

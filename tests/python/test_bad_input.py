@@ -8,9 +8,8 @@ import signal
 import h5py
 import numpy as np
 import pytest
-from support import cholesky, cli, write_h5
-
 import truestep
+from support import cholesky, cli, write_h5
 
 VERIFY = ["--variant", "cholesky/serial", "--device", "emu32"]
 ROLLOUT = ["rollout", "settling", "--hash-only", "--steps", 3, "--worlds", 2, "--device", "emu32"]

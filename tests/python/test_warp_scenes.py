@@ -16,7 +16,7 @@ def test_it_passes(case):
 def test_its_nan_on_ice_has_a_reproducer_that_our_solver_survives(tmp_path):
     found = shadow(MujocoWarp("ice_mu_1e-4"), 100, reproducers=tmp_path).non_finite
     assert (found.stage, found.step) == ("solve", 32)
-    assert "the NaN can be avoided" in found.reason and "beyond float32" in found.reason
+    assert "float32 could have done better" in found.reason and "within its bound" in found.reason
     assert "not finite" in cli("check", found.reproducer).text
 
 

@@ -110,10 +110,12 @@ class Scene:
     def time_constants(self) -> Arrays:
         """By the name of the model's array that has them."""
         of_dof = {
-            dof: joint.sol_params[0] for joint in self.entity.joints for dof in range(joint.dof_start, joint.dof_end)
+            dof: joint.get_sol_params()[0]
+            for joint in self.entity.joints
+            for dof in range(joint.dof_start, joint.dof_end)
         }
         dofs = np.array([float(of_dof[dof]) for dof in self.dofs])
-        equalities = np.array([float(equality.sol_params[0]) for equality in self.entity.equalities])
+        equalities = np.array([float(equality.get_sol_params()[0]) for equality in self.entity.equalities])
         return {"dof_solref": dofs, "jnt_solref": dofs[self._first_dofs], "eq_solref": equalities}
 
     def get_dofs(self, field: Any) -> Array:

@@ -64,7 +64,9 @@ class MujocoWarp(Engine):
             self.model["geom_solmix"] = np.ones_like(self.model["geom_solmix"])
             self.notes = (*self.notes, "a geom has no solmix, so the two of a contact count alike")
         self._spare: dict[int, Any] = {}
-        require_attributes(self.scratch(1), ("geom_xquat", "efc.Ma", "efc.jtdaj_adr", "nacon", "qLDiagInv"), what)
+        require_attributes(
+            self.scratch(1), ("geom_xquat", "efc.Ma", "efc.jtdaj_adr", "nacon", "dof_frictionadr", "qLDiagInv"), what
+        )
         if len(mass_slots(self.model)[0]) != self.m.nC:
             raise Unsupported(f"{what} stores M of {self.path} otherwise than MuJoCo 3.12")
 

@@ -32,19 +32,24 @@ def explain_non_finite(engine: Engine, stage: str, call: Call, world: int, outpu
     inputs, outputs = ({name: values[world : world + 1] for name, values in side.items()} for side in call)
     lines = [f"{output} is not finite" + (_first_bad_iteration(engine, inputs) if stage == "solve" else "")]
     results = check(stage, inputs, outputs).results
-    if variant := _OWN_VARIANTS.get(stage):
+    variant = _OWN_VARIANTS.get(stage)
+    if variant is not None:
         name = "qacc" if stage == "solve" else "x"
         own, truth = run(variant, inputs), reference(stage, inputs)[name]
-        results += check(stage, inputs, {name: own[name]}).results
+        report = check(stage, inputs, {name: own[name]})
+        results += report.results
         if own["breakdown"].any() and stage == "cholesky":
             lines.append(f"{variant}, in float32 too, reports a breakdown")
         elif np.isfinite(own[name]).all():
-            size = f"{abs(own[name] - truth).max() / (abs(truth).max() or 1):.2g} of the largest entry"
-            lines.append(f"the NaN can be avoided: {variant}, in float32 too, gives a finite {name}, off by {size}")
+            size = abs(own[name] - truth).max() / (abs(truth).max() or 1)
+            lines.append(
+                f"float32 could have done better: {variant} gives a finite {name} that is "
+                f"{'within its' if report else 'within no'} bound, and off by {size:.2g} of the largest entry"
+            )
         else:
             lines.append(f"{variant}, in float32 too, gives no finite {name} either")
     if beyond := [result for result in results if result["verdict"] == "beyond-float32"]:
-        lines.append(f"a right answer is beyond float32: {beyond[0]['reason']}")
-    else:
-        lines.append("a right answer is within the reach of float32")
+        lines.append(f"no float32 kernel can be held to a bound here: {beyond[0]['reason']}")
+    elif variant is None:
+        lines.append("float32 could have done better: the inputs are within its reach")
     return "\n".join(lines)

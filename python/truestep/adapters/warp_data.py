@@ -128,6 +128,10 @@ def write_rows(model: Any, data: Any, inputs: Arrays) -> None:
     for name, kind in (("ne", EQUALITY), ("nf", DOF_FRICTION), ("nl", JOINT_LIMIT)):
         put(getattr(data, name), (used & (types == kind)).sum(axis=1))
     put(data.nefc, counts)
+    row_of_dof = np.full((data.nworld, model.nv), -1)
+    worlds, rows = np.nonzero(used & (types == DOF_FRICTION))
+    row_of_dof[worlds, abs(inputs["efc_J"][worlds, rows]).argmax(axis=1)] = rows
+    put(data.dof_frictionadr, row_of_dof[:, : data.dof_frictionadr.shape[1]])
     put(data.efc.id, ids)
     for name in ("type", "D", "aref", "frictionloss"):
         put(getattr(data.efc, name), np.where(used, inputs.get(f"efc_{name}", 0), 0))
