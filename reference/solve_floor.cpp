@@ -96,6 +96,18 @@ Wide SolveYardstick::error(const Values& a) const {
   return std::sqrt(2 * rise);
 }
 
+Values SolveYardstick::reach_of_rounding(const Values& size) const {
+  return 8 * rounding.unit * (J_size.times(size) + problem.aref.cwiseAbs());
+}
+
+bool SolveYardstick::is_at_a_kink(const Values& a, const Values& size) const {
+  const Values z = problem.residuals(a);
+  const Values reach = reach_of_rounding(size);
+  return std::any_of(problem.constraints.begin(), problem.constraints.end(), [&](const Constraint<Wide>& c) {
+    return problem.is_near_a_kink(c, z, reach.segment(c.first, c.size));
+  });
+}
+
 // Three sources of error, taken as independent: each sum of the gradient is off by u times its terms' size s; each
 // entry of a by u times its own; and each residual z[k] by u·t[k], which moves the forces by that times column k of W.
 //
@@ -106,7 +118,7 @@ Wide SolveYardstick::error(const Values& a) const {
 // cost more than D[k] times its square.
 Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const {
   const Values t = J_size.times(size) + problem.aref.cwiseAbs();
-  const Values reach = 8 * rounding.unit * t;
+  const Values reach = reach_of_rounding(size);
   const Values s = M_size.times(size) + problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
   const Values a = (minimiser.array() < 0).select(-size, size);
   const Values of_residuals = t.cwiseAbs2().cwiseMax(running_sum_variance(problem.J, a, -problem.aref, rounding.unit));
@@ -132,7 +144,7 @@ Wide SolveYardstick::cg_floor(const Values& size) const { return floor_in(M_inve
 
 Wide SolveYardstick::apparent_error(const Values& a, const Values& size) const {
   const Values z = problem.residuals(a);
-  const Values reach = 8 * rounding.unit * (J_size.times(size) + problem.aref.cwiseAbs());
+  const Values reach = reach_of_rounding(size);
   Matrix<Wide> H = problem.hessian(z);
   for (const Constraint<Wide>& c : problem.constraints) {
     if (problem.respond(c, &z[c.first]).state == zone::quadratic ||
@@ -152,11 +164,6 @@ std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
     return norm > 0 ? w.dot(a - minimiser) / norm : 0;
   };
   return {along(H_.lazyProduct(minimiser)), along(problem.J.transposed_times(force_))};
-}
-
-Wide SolveYardstick::smooth_error(const Values& a) const {
-  const Values d = a - minimiser;
-  return std::sqrt(d.dot(H_.lazyProduct(d)));
 }
 
 Wide SolveYardstick::conditioning(const Values& a) const {

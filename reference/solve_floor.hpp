@@ -16,9 +16,6 @@ class SolveYardstick {
   // E = √(2(c(a) − c(a*))): the error in the norm of H, valid across kinks.
   [[nodiscard]] Wide error(const Values& a) const;
 
-  // The same in the norm of H at a*, as if there were no kinks.
-  [[nodiscard]] Wide smooth_error(const Values& a) const;
-
   // F: the typical E of rounding, for iterates of this size.
   [[nodiscard]] Wide floor(const Values& size) const;
 
@@ -28,6 +25,9 @@ class SolveYardstick {
   // ‖g‖ in the norm of H⁻¹ at a point, which is the E that Newton's stop test sees. A row within rounding of its kink
   // counts as quadratic, as it may for a kernel.
   [[nodiscard]] Wide apparent_error(const Values& a, const Values& size) const;
+
+  // Whether rounding can change the state of a row at this point.
+  [[nodiscard]] bool is_at_a_kink(const Values& a, const Values& size) const;
 
   // The signed error w·(a − a*) over the norm of w in H⁻¹, for w = H a* and for the constraint force. Neither exceeds
   // E.
@@ -54,6 +54,7 @@ class SolveYardstick {
   const ListedMatrix<Wide> M_size, J_size;
 
  private:
+  [[nodiscard]] Values reach_of_rounding(const Values& size) const;  // on each residual
   [[nodiscard]] Wide floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const;
 
   Values z_, force_, of_force_sums_;

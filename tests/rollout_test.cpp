@@ -212,7 +212,7 @@ TEST_CASE("an honest solver on ice passes, where a few of its solves are just wi
   // In its last step H is well conditioned with both ends of the capsule on the ice, and is not with one.
   const Reply polished = rollout("ice_mu_1e-4 --first-world 7 --worlds 1 --steps 1052 --shadow 1");
   REQUIRE_STATUS(polished, 0);
-  // In its last step three ulps of qacc reach a row that is 10¹¹ times as stiff as the inertia.
+  // In its last step a stiff row pushes by less than its residual's rounding, so the kernel leaves it out of H.
   const Reply one_step = rollout("ice_mu_1e-4 --worlds 1 --steps 1976 --shadow 1");
   REQUIRE_STATUS(one_step, 0);
 }
@@ -229,8 +229,16 @@ TEST_SUITE_END();
 
 TEST_SUITE_BEGIN("long/rollout-10000");
 
-TEST_CASE("10,000 steps of every scene pass") {
-  require_baselines_held(scenes_with_rollouts(), "--steps 10000 --shadow 1024");
+TEST_CASE("10,000 steps of every scene pass, but for the ice") {
+  std::vector<Case> scenes = scenes_with_rollouts();
+  REQUIRE(std::erase_if(scenes, [](const Case& one) { return one.name == "ice_mu_1e-4"; }) == 1);
+  require_baselines_held(scenes, "--steps 10000 --shadow 1024");
+}
+
+TEST_CASE("there the solves that are beyond float32 pump in energy, until the state is lost") {
+  const Reply reply = rollout("ice_mu_1e-4 --worlds 8 --steps 10000 --shadow 1024");
+  CHECK_MESSAGE(reply.checks("fail") == std::set<std::string>{"finite"}, reply.text);
+  CHECK(result_of(reply, "baseline-bits").at("verdict") == "pass");
 }
 
 TEST_SUITE_END();

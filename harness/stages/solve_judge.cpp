@@ -145,11 +145,11 @@ class SolveJudge {
       // A stiff row that pushes a little, and would let go on the way to a*, hides the error from Newton's stop test.
       const bool deceived = name == solve_call::shipped && !is_cg(own) && options.stop_rule == stop_rule::mujoco &&
                             yardstick_.apparent_error(own.qacc, size) <= tolerated + 4 * floor;
-      // The floor is in the norm of H at a*. An error that small can still cross into a much stiffer row, and a single
-      // step has no chance to come back.
-      const bool stepped_over = name == solve_call::one_step && yardstick_.smooth_error(own.qacc) <= bound;
-      finding.verdict =
-          short_of_iterations || stalled || deceived || stepped_over ? Verdict::unconverged : Verdict::fail;
+      // Rounding may put a row on the other side of its kink. The direction is then that of another H, and the search
+      // ends where that row sets in, so all that the one step promises is not to raise the cost.
+      const bool misled = name == solve_call::one_step && yardstick_.is_at_a_kink(own.start, size) &&
+                          error <= yardstick_.error(own.start) + bound;
+      finding.verdict = short_of_iterations || stalled || deceived || misled ? Verdict::unconverged : Verdict::fail;
       finding.reason = describe_miss(own, error, bound, floor, of_twin);
       // A stiff row that sets in can cut a step so short that its gain passes for convergence.
       finding.rare = name == solve_call::shipped && !is_cg(own) && own.iterations > 0 &&
