@@ -16,10 +16,10 @@ target_compile_options(truestep PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(truestep emulator)
 truestep_compile_in_units(truestep)
 
-if(TARGET mujoco)
+if(TARGET truestep::mujoco)
   add_library(truestep-mujoco STATIC capture/newton_system.cpp capture/sampling.cpp capture/simulation.cpp
               capture/solver_problem.cpp capture/whole_step.cpp)
-  target_link_libraries(truestep-mujoco PUBLIC truestep-harness mujoco)
+  target_link_libraries(truestep-mujoco PUBLIC truestep-harness truestep::mujoco)
   truestep_compile_in_units(truestep-mujoco)
   add_executable(capture capture/main.cpp)
   set_target_properties(capture PROPERTIES OUTPUT_NAME truestep-capture)

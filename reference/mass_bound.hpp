@@ -1,7 +1,7 @@
 // The errors of correct kernels that factor M or solve with its factor. They hold in any order of summation.
 #pragma once
 
-#include "reference/forest.hpp"
+#include "reference/mass_solve.hpp"
 
 namespace truestep::reference {
 

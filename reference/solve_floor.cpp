@@ -181,6 +181,11 @@ Wide SolveYardstick::stiffness(bool of_all_rows) const {
   return trace;
 }
 
+Wide SolveYardstick::curvature_of_descent(const Values& a) const {
+  const Values p = M_inverse_.lazyProduct(problem.gradient(a));
+  return p.dot(problem.M.times(p)) + problem.D.dot(problem.J.times(p).cwiseAbs2());
+}
+
 // The cost never rises, so every iterate is within E(start) of a* in the norm of M, and entry i within √M⁻¹[i, i] times
 // that. The first product rounds once for each of its terms. Each iteration rounds a and the product once more, and
 // adds the product with a step of at most twice that distance.

@@ -39,6 +39,9 @@ class SolveYardstick {
   // At least the largest eigenvalue of M⁻¹H, which decides how fast CG must converge.
   [[nodiscard]] Wide stiffness(bool of_all_rows = false) const;  // or of those that push at a*
 
+  // At least the cost's curvature along p = M⁻¹g at a point, which CG's first search has to hold in one number.
+  [[nodiscard]] Wide curvature_of_descent(const Values& a) const;
+
   // What rounding can have done at worst to the products that a solver keeps up to date by increments.
   struct Drift {
     Values Ma, z;

@@ -5,14 +5,9 @@
 #include <cstring>
 
 #include "gpu/module/faults.hpp"
+#include "gpu/module/profile.hpp"
 
 namespace truestep::gpu {
-
-#if defined(TRUESTEP_FAST_MATH)
-inline constexpr bool fast_math = true;
-#else
-inline constexpr bool fast_math = false;
-#endif
 
 template <class Real>
 inline constexpr Real epsilon = sizeof(Real) == 4 ? 0x1p-23 : 0x1p-52;

@@ -4,9 +4,9 @@
 #include <mutex>
 #include <numeric>
 
-#include "gpu/common/arithmetic.hpp"
 #include "gpu/module/fault_catalogue.hpp"
 #include "gpu/module/foreign.hpp"
+#include "gpu/module/profile.hpp"
 #include "gpu/module/registry.hpp"
 #include "gpu/simt/runtime.hpp"
 

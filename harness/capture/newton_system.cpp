@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "harness/capture/releases.hpp"
 #include "harness/cases/path.hpp"
+#include "reference/constraints.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
@@ -12,16 +14,18 @@ static_assert(zone::quadratic == mjCNSTRSTATE_QUADRATIC && zone::cone == mjCNSTR
 
 constexpr int cold_iterates = 3;
 
-// MuJoCo's blocks are symmetric only to rounding.
-Array cone_blocks(const mjData& data) {
+// Later releases of MuJoCo keep theirs to themselves. A test holds these to the derivative of its gradient.
+Array cone_blocks(const mjData& data, const mjtNum* residuals) {
   Array blocks(Type::float64, {data.ncon, cone_block_slots});
+  const reference::ConstraintProblem<double> rows{.D = Eigen::Map<reference::Vector<double>>(data.efc_D, data.nefc)};
   for (int id = 0; id < data.ncon; ++id) {
     const mjContact& contact = data.contact[id];
     if (contact.efc_address < 0 || data.efc_state[contact.efc_address] != mjCNSTRSTATE_CONE) continue;
+    reference::Constraint<double> cone{row_type::elliptic, contact.efc_address, contact.dim, 0, {contact.mu}};
+    std::copy_n(contact.friction, contact.dim - 1, cone.scales.begin() + 1);
+    const reference::Response<double> response = rows.respond(cone, residuals + cone.first);
     for (int a = 0; a < contact.dim; ++a) {
-      for (int b = 0; b < contact.dim; ++b) {
-        blocks[id].set(a * contact.dim + b, contact.H[std::min(a, b) * contact.dim + std::max(a, b)]);
-      }
+      for (int b = 0; b < contact.dim; ++b) blocks[id].set(a * contact.dim + b, rows.weight(cone, response, a, b));
     }
   }
   return blocks;
@@ -58,13 +62,13 @@ Arrays linearise_at(const mjModel& model, mjData& data, const mjtNum* qacc) {
   std::vector<mjtNum> residual(data.nefc);
   mj_mulJacVec(&model, &data, residual.data(), qacc);
   mju_subFrom(residual.data(), data.efc_aref, data.nefc);
-  mj_constraintUpdate(&model, &data, residual.data(), nullptr, 1);
+  update_constraints(model, data, residual.data());
 
   Arrays call{{"efc_state", copy_of(data.efc_state, {data.nefc})}, {"b", Array(Type::float64, {model.nv})}};
   const auto gradient = call["b"].values<double>();
   mj_mulM(&model, &data, gradient.data(), qacc);
   for (mjtSize i = 0; i < model.nv; ++i) gradient[i] -= data.qfrc_smooth[i] + data.qfrc_constraint[i];
-  if (model.opt.cone == mjCONE_ELLIPTIC) call["contact_H"] = cone_blocks(data);
+  if (model.opt.cone == mjCONE_ELLIPTIC) call["contact_H"] = cone_blocks(data, residual.data());
   return call;
 }
 

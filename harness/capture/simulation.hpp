@@ -5,7 +5,7 @@
 
 #include <memory>
 
-#include "harness/capture/settings.hpp"
+#include "harness/cases/capture_settings.hpp"
 #include "harness/core/files.hpp"
 #include "harness/core/random.hpp"
 

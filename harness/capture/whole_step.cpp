@@ -3,6 +3,7 @@
 #include <set>
 
 #include "harness/capture/newton_system.hpp"
+#include "harness/capture/releases.hpp"
 #include "harness/capture/solver_problem.hpp"
 #include "harness/stages/model.hpp"
 #include "harness/stages/stage_data.hpp"
@@ -15,7 +16,7 @@ static_assert(joint_type::hinge == mjJNT_HINGE && shape::box == mjGEOM_BOX && eq
 static_assert(site_operands == mjOBJ_SITE && affine == mjGAIN_AFFINE && affine == mjBIAS_AFFINE);
 static_assert(elliptic_cones == mjCONE_ELLIPTIC && implicitfast == mjINT_IMPLICITFAST &&
               fully_awake == -1 - mjMINAWAKE);
-static_assert(std::array{mjNEQDATA, mjNGAIN, mjNBIAS} == std::array{11, 10, 10});
+static_assert(mjNEQDATA >= equality_parameters && mjNGAIN == 10 && mjNBIAS == 10);
 
 bool disables(const mjModel& model, int flags) { return (model.opt.disableflags & flags) != 0; }
 
@@ -119,7 +120,7 @@ std::vector<std::string> unsupported_features(const mjModel& m) {
       {m.nplugin > std::count_if(m.sensor_plugin, m.sensor_plugin + m.nsensor, [](int id) { return id >= 0; }),
        "plug-ins"},
       {m.nbody > limit::bodies || m.ngeom > limit::geoms, "more than 16,384 bodies or geoms"}};
-  std::vector<std::string> found;
+  std::vector<std::string> found = later_features(m);
   for (const auto& [used, name] : features) {
     if (used) found.emplace_back(name);
   }
@@ -130,9 +131,13 @@ std::vector<std::string> unsupported_features(const mjModel& m) {
 
 Arrays read_model_arrays(const mjModel& model) {
   Arrays arrays;
-#define TRUESTEP_ADD(name, count, width) add_array(arrays, #name, model.name, model.count, width);
+  const std::vector<mjtNum> ones(model.ngeom, 1);
+  const auto source = with_solmix(model, ones);
+#define TRUESTEP_ADD(name, count, width) add_array(arrays, #name, source.name, source.count, width);
   TRUESTEP_MODEL_ARRAYS(TRUESTEP_ADD, TRUESTEP_ADD)
 #undef TRUESTEP_ADD
+  if (model.neq > 0)
+    arrays["eq_data"] = block_of(copy_of(model.eq_data, {model.neq, mjNEQDATA}), {model.neq, equality_parameters});
   if (model.ngeom == 0) add_idle_geom(arrays);
   // Only equalities use sites.
   if (std::count(model.eq_objtype, model.eq_objtype + model.neq, mjOBJ_SITE) == 0)

@@ -1,7 +1,7 @@
 // Getting a model's inputs from MuJoCo, which runs in a program of its own so that nothing else depends on it.
 #pragma once
 
-#include "harness/capture/settings.hpp"
+#include "harness/cases/capture_settings.hpp"
 #include "harness/storage/golden.hpp"
 
 namespace truestep {

@@ -5,7 +5,7 @@
 #include "harness/stages/stage_data.hpp"
 #include "harness/stages/step_stage.hpp"
 #include "harness/stages/trees.hpp"
-#include "reference/minimiser.hpp"
+#include "reference/solve.hpp"
 
 namespace truestep {
 namespace {

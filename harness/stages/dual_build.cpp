@@ -1,9 +1,9 @@
 // The `dual-build` stage.
+#include "reference/dual_build.hpp"
 #include "harness/stages/dual.hpp"
 #include "harness/stages/rows.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/stages/trees.hpp"
-#include "reference/constraints.hpp"
 #include "reference/mass_bound.hpp"
 
 namespace truestep {
@@ -65,15 +65,12 @@ class DualBuild final : public Stage {
   void poison_padding(Arrays& call) const override { poison_unused_rows(call); }
 
   [[nodiscard]] Arrays truth(const Arrays& sample) const override {
-    const auto factor = mass_factor_of<Exact>(sample);
     const reference::ListedMatrix<Exact> J(jacobian_of<Exact>(sample));
-    const Index rows = J.dense.rows();
-    reference::Matrix<Exact> A(rows, rows);
-    for (Index row = 0; row < rows; ++row) A.row(row) = J.times(factor.solve(J.dense.row(row)));
-    const reference::Vector<Exact> b =
-        J.times(to_vector<Exact>(sample.at("qacc_smooth"))) - to_vector<Exact>(sample.at("efc_aref"), rows);
+    const auto [A, b] =
+        reference::dual_build(mass_factor_of<Exact>(sample), J, to_vector<Exact>(sample.at("qacc_smooth")),
+                              to_vector<Exact>(sample.at("efc_aref"), J.dense.rows()));
     const Index capacity = sample.at("efc_J").extent(0);
-    return {{"efc_A", to_padded_array<Exact>(A.selfadjointView<Eigen::Lower>(), Type::float64, {capacity, capacity})},
+    return {{"efc_A", to_padded_array<Exact>(A, Type::float64, {capacity, capacity})},
             {"efc_b", to_padded_array<Exact>(b, Type::float64, {capacity})}};
   }
 

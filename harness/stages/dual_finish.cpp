@@ -1,9 +1,9 @@
 // The `dual-finish` stage.
+#include "reference/dual_finish.hpp"
 #include "harness/stages/dual.hpp"
 #include "harness/stages/rows.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/stages/trees.hpp"
-#include "reference/constraints.hpp"
 #include "reference/mass_bound.hpp"
 
 namespace truestep {
@@ -77,10 +77,9 @@ class DualFinish final : public Stage {
 
   [[nodiscard]] Arrays truth(const Arrays& sample) const override {
     const reference::ListedMatrix<Exact> J(jacobian_of<Exact>(sample));
-    const reference::Vector<Exact> constraint =
-        J.transposed_times(to_vector<Exact>(sample.at("efc_force"), J.dense.rows()));
-    const reference::Vector<Exact> qacc =
-        to_vector<Exact>(sample.at("qacc_smooth")) + mass_factor_of<Exact>(sample).solve(constraint);
+    const auto [constraint, qacc] =
+        reference::dual_finish(mass_factor_of<Exact>(sample), J, to_vector<Exact>(sample.at("qacc_smooth")),
+                               to_vector<Exact>(sample.at("efc_force"), J.dense.rows()));
     const reference::Vector<Exact> total = to_vector<Exact>(sample.at("qfrc_smooth")) + constraint;
     return {{"qfrc_constraint", to_array(constraint, Type::float64)},
             {"qacc", to_array(qacc, Type::float64)},

@@ -1,9 +1,9 @@
 // The `solve` stage.
+#include "reference/solve.hpp"
 #include "harness/stages/solve_judge.hpp"
 #include "harness/stages/solve_script.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/stages/trees.hpp"
-#include "reference/minimiser.hpp"
 
 namespace truestep {
 namespace {

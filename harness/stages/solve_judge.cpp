@@ -93,6 +93,12 @@ class SolveJudge {
 
   void judge(const std::string& name, const SolveCall& own) {
     if (name == solve_call::tight_cap) return;
+    if (!is_gate(name) && is_cg(own) && trial_.precision == Type::float32 &&
+        yardstick_.curvature_of_descent(own.start) > std::numeric_limits<float>::max()) {
+      return findings_.push_back({.check = "line-search",
+                                  .verdict = Verdict::beyond_float32,
+                                  .reason = "the curvature along CG's first direction overflows"});
+    }
     if (auto non_finite =
             find_non_finite(is_gate(name) ? gate_name(name, own) : "line-search", "qacc", own.out.at("qacc"))) {
       return findings_.push_back(*non_finite);
@@ -149,7 +155,12 @@ class SolveJudge {
       // ends where that row sets in, so all that the one step promises is not to raise the cost.
       const bool misled = name == solve_call::one_step && yardstick_.is_at_a_kink(own.start, size) &&
                           error <= yardstick_.error(own.start) + bound;
-      finding.verdict = short_of_iterations || stalled || deceived || misled ? Verdict::unconverged : Verdict::fail;
+      // A tolerance under the floor may never be met. Each further iteration then rounds a and the residuals apart, and
+      // nothing brings the two together again.
+      const bool wandered =
+          name == solve_call::shipped && capped && tolerated < floor && error <= bound + own.iterations * floor;
+      finding.verdict =
+          short_of_iterations || stalled || deceived || misled || wandered ? Verdict::unconverged : Verdict::fail;
       finding.reason = describe_miss(own, error, bound, floor, of_twin);
       // A stiff row that sets in can cut a step so short that its gain passes for convergence.
       finding.rare = name == solve_call::shipped && !is_cg(own) && own.iterations > 0 &&

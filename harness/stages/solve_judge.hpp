@@ -3,7 +3,7 @@
 
 #include "harness/stages/constraints.hpp"
 #include "reference/solve_floor.hpp"
-#include "reference/solver.hpp"
+#include "reference/solve_twin.hpp"
 
 namespace truestep {
 

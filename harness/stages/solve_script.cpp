@@ -2,7 +2,7 @@
 
 #include "harness/stages/constraints.hpp"
 #include "harness/stages/stage_data.hpp"
-#include "reference/solver.hpp"
+#include "reference/solve_twin.hpp"
 
 namespace truestep {
 namespace {

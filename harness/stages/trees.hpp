@@ -2,7 +2,8 @@
 #pragma once
 
 #include "harness/stages/matrices.hpp"
-#include "reference/forest.hpp"
+#include "reference/mass_factor.hpp"
+#include "reference/mass_solve.hpp"
 
 namespace truestep {
 

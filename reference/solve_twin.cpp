@@ -1,4 +1,4 @@
-#include "reference/solver.hpp"
+#include "reference/solve_twin.hpp"
 
 #include <map>
 
