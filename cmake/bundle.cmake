@@ -16,7 +16,7 @@ install(FILES LICENSE README.md DESTINATION share/truestep)
 
 if(TARGET capture)
   install(TARGETS capture RUNTIME DESTINATION bin OPTIONAL)
-  install(IMPORTED_RUNTIME_ARTIFACTS mujoco LIBRARY DESTINATION lib/truestep/runtime)
+  install(IMPORTED_RUNTIME_ARTIFACTS truestep::mujoco LIBRARY DESTINATION lib/truestep/runtime)
   get_filename_component(mujoco_folder "${MUJOCO_LIBRARY}" DIRECTORY)
   install(DIRECTORY "${mujoco_folder}/plugin" DESTINATION lib/truestep/runtime OPTIONAL)
   install(DIRECTORY "${mujoco_folder}/licenses/" DESTINATION share/truestep/mujoco-licenses OPTIONAL)
@@ -24,5 +24,14 @@ endif()
 
 if(TARGET truestep-tests)
   install(TARGETS truestep-tests test-plugin RUNTIME DESTINATION bin OPTIONAL LIBRARY DESTINATION lib/truestep OPTIONAL)
+  install(DIRECTORY tests/formats DESTINATION share/truestep/tests)
   install(FILES tests/discover.cmake DESTINATION . RENAME CTestTestfile.cmake)
 endif()
+
+# `cpack` makes an archive of the same.
+set(CPACK_GENERATOR TGZ)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_SOURCE_GENERATOR "")
+# CPack would first build every module that has a compiler.
+set(CMAKE_SKIP_INSTALL_ALL_DEPENDENCY ON)
+include(CPack)

@@ -46,28 +46,25 @@ if(TRUESTEP_PYTHON)
 endif()
 
 # Where pip builds, MuJoCo's wheel is among the requirements of the build.
-set(mujoco_hint "${TRUESTEP_DEPS}/mujoco")
+set(mujoco_hint "${TRUESTEP_MUJOCO_DIR}")
 if(SKBUILD)
   execute_process(COMMAND "${Python_EXECUTABLE}" -c "import importlib.util as u; print(u.find_spec('mujoco').submodule_search_locations[0])"
                   OUTPUT_VARIABLE mujoco_hint OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
 endif()
 
 if(TRUESTEP_MUJOCO)
-  find_path(MUJOCO_INCLUDE_DIR mujoco/mujoco.h HINTS "${mujoco_hint}/include")
+  find_path(MUJOCO_INCLUDE_DIR mujoco/mujoco.h HINTS "${mujoco_hint}/include" NO_CACHE)
   file(GLOB fetched_mujoco RELATIVE "${mujoco_hint}" "${mujoco_hint}/libmujoco.so.*")
-  find_library(MUJOCO_LIBRARY NAMES ${fetched_mujoco} mujoco HINTS "${mujoco_hint}")
+  find_library(MUJOCO_LIBRARY NAMES ${fetched_mujoco} mujoco HINTS "${mujoco_hint}" NO_CACHE)
   set(mujoco_version 0)
   if(MUJOCO_INCLUDE_DIR AND MUJOCO_LIBRARY AND EXISTS "${MUJOCO_INCLUDE_DIR}/mujoco/mujoco.h")
     file(STRINGS "${MUJOCO_INCLUDE_DIR}/mujoco/mujoco.h" mujoco_version REGEX "define mjVERSION_HEADER")
     string(REGEX MATCH "[0-9]+" mujoco_version "${mujoco_version}")
   endif()
   if(mujoco_version GREATER_EQUAL 3012000)
-    add_library(mujoco SHARED IMPORTED GLOBAL)
-    set_target_properties(mujoco PROPERTIES
+    add_library(truestep::mujoco SHARED IMPORTED GLOBAL)
+    set_target_properties(truestep::mujoco PROPERTIES
       IMPORTED_LOCATION "${MUJOCO_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${MUJOCO_INCLUDE_DIR}")
-  else()
-    unset(MUJOCO_INCLUDE_DIR CACHE)
-    unset(MUJOCO_LIBRARY CACHE)
   endif()
 endif()
 
@@ -83,7 +80,7 @@ function(truestep_report_part option found needs)
 endfunction()
 
 set(has_mujoco OFF)
-if(TARGET mujoco)
+if(TARGET truestep::mujoco)
   set(has_mujoco ON)
 endif()
 truestep_report_part(TRUESTEP_MUJOCO ${has_mujoco} "MuJoCo 3.12 or later")

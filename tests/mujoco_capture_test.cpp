@@ -14,15 +14,14 @@ void replace_in(const fs::path& path, const std::string& from, const std::string
   write_file(path, text.replace(text.find(from), from.size(), to));
 }
 
-// Writes a model, and verifies two variants on it.
-Reply verify_model(const std::string& file, const std::string& text) {
+// Writes a model, and verifies some variants of each stage on it.
+Reply verify_model(const std::string& file, const std::string& text, const std::string& options = "") {
   const TemporaryFolder folder;
   write_file(folder.path() / file, text);
   return cli(
-      "verify --steps 150 --device emu32 --variant hessian/patch-adaptive --variant cholesky/rank-one --variant "
-      "'*/serial' --variant solve/monolith --variant noslip/component "
-      "" +
-      word(folder.path() / file));
+      fmt::format("verify {} --steps 150 --device emu32 --variant hessian/patch-adaptive --variant cholesky/rank-one "
+                  "--variant '*/serial' --variant solve/monolith --variant noslip/component {}",
+                  word(folder.path() / file), options));
 }
 
 }  // namespace
@@ -86,6 +85,36 @@ TEST_CASE("models with meshes, tendons, flexes and plug-ins, and URDF, are taken
   </joint>
 </robot>)");
   REQUIRE_STATUS(urdf, 0);
+}
+
+// A body that turns about its centre of mass has no weight for its contacts, so their D is 10¹⁵.
+TEST_CASE("a hinged body that is wedged into the floor raises no alarm") {
+  const Reply reply = verify_model("wedged.xml", R"(<mujoco><worldbody>
+  <geom type="plane" size="0 0 1"/>
+  <body pos="0 0 0.008">
+    <joint axis="0 1 0"/><geom type="box" size="0.02 0.01 0.01" euler="0 3 0" mass="0.01"/>
+    <body pos="0 0.1 0.1"><joint axis="0 1 0" stiffness="3" springref="20"/><geom type="box" size="0.01 0.01 0.01" mass="1e-4"/></body>
+  </body>
+</worldbody></mujoco>)",
+                                   "--variant solve/fast");
+  REQUIRE_STATUS(reply, 0);
+  CHECK(reply.checks("unconverged", "solve/fast").contains("gate-shipped"));
+  CHECK(reply.checks("pass", "solve/fast").contains("gate-polished"));
+  CHECK(reply.checks("beyond-float32", "solve/fast").contains("line-search"));
+}
+
+TEST_CASE("a model gives the same golden as Windows saves it, in a folder of any name") {
+  const TemporaryFolder folder;
+  const std::string clean = read_text(scene_of("linkage"));
+  const auto hash_of = [&](const fs::path& file, const std::string& text) {
+    fs::create_directories((folder.path() / file).parent_path());
+    write_file(folder.path() / file, text);
+    const Reply reply = cli(fmt::format("capture {0} -o {0}.H5 --steps 20", word(folder.path() / file)));
+    REQUIRE_STATUS(reply, 0);
+    return reply.json.at("content_hash");
+  };
+  CHECK(hash_of("mes modèles/Linkage.XML", "\xEF\xBB\xBF" + join(split(clean, '\n'), "\r\n")) ==
+        hash_of("linkage.xml", clean));
 }
 
 TEST_CASE("a model that cannot be used exits 2 with the reason") {

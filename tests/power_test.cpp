@@ -1,4 +1,6 @@
 // How often `bisect` blames the right variant for a generated fault, and how small a fault the judges see.
+#include <atomic>
+
 #include "harness/bisect/bisection.hpp"
 #include "harness/cases/goldens.hpp"
 #include "harness/core/parallel.hpp"
@@ -19,7 +21,7 @@ struct Attempt {
   Nudge nudge;
   std::string scene, good, bad, variant;
   double value = 0, least = 0;  // the entry, and the smallest change of it that its judge fails
-  bool right = false, right_place = false, harmless_differences = false;
+  bool right = false, right_place = false;
   std::string found{};
 };
 
@@ -123,25 +125,28 @@ void study(int count, int budget, std::uint64_t seed) {
   for (const Case& one : Library({}).select({"humanoid", "quadruped", "hand", "linkage", "pinch_impratio_1000"}))
     scenes.emplace_back(one.name, load_golden(one));
   std::vector<Attempt> attempts(count);
-  std::vector<int> blamed_honestly(count);
+  std::atomic<int> honest_pairs = 0;
+  std::atomic<int> blamed_honestly = 0;
   parallel_for(count, [&](int number) {
     Random random(seed + number);
     std::optional<Attempt> attempt;
     std::optional<Scenario> scenario;
     while (!attempt) {
       scenario.emplace(scenes[random.below(static_cast<int>(scenes.size()))]).seed = random.below(1000);
-      attempt = plan_attempt(*scenario, number % 2 == 1, random);
+      const bool with_differences = number % 2 == 1;
+      attempt = plan_attempt(*scenario, with_differences, random);
+      if (!attempt || !with_differences) continue;
+      // Before its first contact a scene may have too few stages with anything to round.
+      const Bisection honest = run_bisect(*scenario, *attempt, "", budget);
+      ++honest_pairs;
+      blamed_honestly += honest.search.violation ? 1 : 0;
+      if (honest.search.differing_stages.size() < 3) attempt.reset();
     }
     const Bisection found = run_bisect(*scenario, *attempt, attempt->nudge.text(), budget);
     if (const auto& violation = found.search.violation) {
       attempt->found = fmt::format("{} at step {}", join(violation->culprits, " "), violation->step);
       attempt->right = violation->stage == attempt->nudge.stage && violation->culprits == std::vector{attempt->variant};
       attempt->right_place = violation->step == attempt->nudge.step && violation->world == attempt->nudge.world;
-    }
-    if (number % 10 == 1) {
-      const Bisection honest = run_bisect(*scenario, *attempt, "", budget);
-      blamed_honestly[number] = honest.search.violation ? 1 : 0;
-      attempt->harmless_differences = honest.search.differing_stages.size() >= 3;
     }
     attempts[number] = *attempt;
   });
@@ -155,8 +160,8 @@ void study(int count, int budget, std::uint64_t seed) {
       "of {} faults on a budget of {}, {} are blamed on the right variant, and {} at their very step and world", count,
       budget, right, std::ranges::count(attempts, true, &Attempt::right_place)));
   CHECK(right * 100 >= count * 99);
-  CHECK(std::ranges::count(blamed_honestly, 1) == 0);
-  CHECK(std::ranges::count(attempts, true, &Attempt::harmless_differences) == (count + 8) / 10);
+  MESSAGE(fmt::format("of {} honest pairs, {} are blamed", honest_pairs.load(), blamed_honestly.load()));
+  CHECK(blamed_honestly == 0);
 }
 
 }  // namespace

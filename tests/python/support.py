@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -62,3 +63,14 @@ def solved(case="quadruped"):
     inputs = {name: given[name] for name in names.split()}
     outputs = newton(inputs)
     return inputs, {name: outputs[name] for name in ("qacc", "efc_force")}
+
+
+def code_blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
+
+
+def succeed(*command, **options):
+    done = subprocess.run(list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, **options)
+    text = done.stdout.decode(errors="replace")
+    assert done.returncode == 0, text[-20000:]
+    return text

@@ -1,0 +1,20 @@
+# All that the build needs, without root: conda env create -f environment.yml && conda activate truestep
+name: truestep
+channels: [conda-forge, nodefaults]
+dependencies:
+  - gcc
+  - gxx
+  - cmake >=3.25
+  - ninja
+  - git
+  - python >=3.10
+  - pip
+  - eigen
+  - libboost-devel
+  - hdf5
+  - fmt >=9
+  - nlohmann_json
+  - tomlplusplus
+  - cli11
+  - xxhash
+  - doctest

@@ -1,0 +1,50 @@
+"""A build by Clang under ASan and UBSan: the unit tests, a slice of the emulator, and the fuzzer."""
+
+import importlib.util
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import ROOT, succeed
+
+# It is kept, so that the next run builds only what has changed.
+BUILD = Path("sanitized").absolute()
+FORMATS = ROOT / "tests/formats/1"
+JOBS = os.cpu_count()
+
+pytestmark = pytest.mark.skipif(shutil.which("clang++-19") is None, reason="there is no clang++-19")
+
+
+def build(mujoco, *targets):
+    succeed("cmake", "-S", ROOT, "-B", BUILD, "--preset=sanitize", f"-DTRUESTEP_MUJOCO_DIR={mujoco}")
+    succeed("cmake", "--build", BUILD, "-j", JOBS, "--target", *targets)
+
+
+def ctest(*selection):
+    return succeed("ctest", "--test-dir", BUILD, "-j", JOBS, "--output-on-failure", "--no-tests=error", *selection)
+
+
+@pytest.fixture(scope="module")
+def built():
+    build(Path(os.environ["TRUESTEP_DEPS"], "mujoco"), "truestep-tests", "truestep-fuzz")
+
+
+@pytest.mark.usefixtures("built")
+def test_the_unit_tests_and_a_slice_of_the_emulator_pass():
+    ctest("-R", "^unit:|^emu64:slice", "-LE", "full")
+
+
+@pytest.mark.usefixtures("built")
+def test_the_readers_throw_nothing_but_their_own_error(tmp_path):
+    texts = ["cases/rows.toml", "goldens/baselines/solve/monolith.json", "result.json"]
+    seeds = [(FORMATS / name).read_bytes() for name in texts] + [b"plain,solve=graph:loop=host\\ stage=rows:by=1"]
+    for reader, seed in enumerate(seeds + [b"rows=2"] * 4):
+        (tmp_path / str(reader)).write_bytes(bytes([reader]) + seed)
+    limits = ["-seed=1", "-max_total_time=120", "-timeout=10", "-malloc_limit_mb=2048"]
+    succeed(BUILD / "bin/truestep-fuzz", *limits, tmp_path, env=os.environ | {"TRUESTEP_FORMATS": FORMATS})
+
+
+def test_the_newest_mujoco_agrees_with_the_reference():
+    build(importlib.util.find_spec("mujoco").submodule_search_locations[0], "truestep-tests")
+    ctest("-R", "^unit:(capture|mujoco)")
