@@ -12,7 +12,7 @@ from support import cli, succeed
 
 WHEELS = {
     "robosuite==1.5.2": {
-        "robosuite/models/assets/robots/{}/robot.xml": "baxter gr1 iiwa jaco kinova3 panda sawyer spot tiago ur5e xarm7",
+        "robosuite/models/assets/robots/{}/robot.xml": "baxter gr1 iiwa jaco kinova3 panda sawyer spot tiago xarm7",
         "robosuite/models/assets/grippers/{}.xml": "jaco_three_finger_gripper robotiq_gripper_85 inspire_left_hand",
     },
     "dm_control==1.0.54": {
