@@ -2,7 +2,7 @@ import jax.numpy as jnp
 import pytest
 import torch
 import truestep
-from support import spoilt
+from support import code_blocks, spoilt
 
 
 def with_torch(inputs):
@@ -22,3 +22,9 @@ def test_a_kernel_in_another_library_is_checked(kernel, convert):
     inputs, outputs = truestep.call_kernel("cholesky", kernel, truestep.load("hand")["cholesky"].inputs, convert)
     wrong = {name: convert(values) for name, values in spoilt(outputs, "L").items()}
     assert truestep.check("cholesky", {name: convert(values) for name, values in inputs.items()}, wrong).failures
+
+
+def test_the_example_in_the_manual_passes():
+    names = {}
+    exec(code_blocks("docs/python.md", "python")[0], names)
+    assert names["report"]

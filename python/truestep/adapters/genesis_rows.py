@@ -102,9 +102,12 @@ def write_rows(scene: Scene, inputs: Arrays) -> None:
         raise Unsupported("the adapter gives Genesis no elliptic cones, and no more rows than it has room for")
     jacobian = np.where(used[..., None], inputs["efc_J"], 0)[..., np.argsort(scene.dofs)]
     put(rows.jac, jacobian, 2)
-    # The columns that are not 0, from the last down.
-    put(rows.jac_dofs_idx, -np.sort(np.where(jacobian != 0, -np.arange(len(scene.dofs)), 0)), 2)
-    put(rows.jac_n_dofs, (jacobian != 0).sum(axis=2))
+    # The columns that are not 0, from the last down. A row has room for the dofs of two chains to the root.
+    support, room = (jacobian != 0).sum(axis=2), rows.jac_dofs_idx.shape[1]
+    if support.max(initial=0) > room:
+        raise Unsupported(f"a row of Genesis has room for {room} dofs, and not for {support.max()}")
+    put(rows.jac_dofs_idx, -np.sort(np.where(jacobian != 0, -np.arange(len(scene.dofs)), 0))[..., :room], 2)
+    put(rows.jac_n_dofs, support)
     stiffness = np.where(used, inputs["efc_D"], 1)
     put(rows.efc_D, stiffness)
     put(rows.diag, 1 / stiffness)
