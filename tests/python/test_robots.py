@@ -13,7 +13,7 @@ from support import cli, succeed
 WHEELS = {
     "robosuite==1.5.2": {
         "robosuite/models/assets/robots/{}/robot.xml": "baxter gr1 iiwa jaco kinova3 panda sawyer spot tiago xarm7",
-        "robosuite/models/assets/grippers/{}.xml": "jaco_three_finger_gripper robotiq_gripper_85 inspire_left_hand",
+        "robosuite/models/assets/grippers/{}.xml": "jaco_three_finger_gripper robotiq_gripper_140 inspire_left_hand",
     },
     "dm_control==1.0.54": {
         "dm_control/suite/{}.xml": "cheetah dog fish hopper manipulator quadruped",
@@ -57,3 +57,9 @@ def unpacked(wheel):
 def test_every_variant_passes_on_it(wheel, model):
     done = cli("verify", unpacked(wheel) / model, "--device", "emu32", "--samples", 4)
     assert done.status == 0, done.text
+
+
+def test_one_that_mujoco_refuses_is_refused_with_its_reason():
+    done = cli("verify", unpacked("robosuite==1.5.2") / "robosuite/models/assets/grippers/robotiq_gripper_85.xml")
+    assert done.status == 2
+    assert "robotiq_gripper_85.xml" in done.text and "repeated name" in done.text
