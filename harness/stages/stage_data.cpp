@@ -169,7 +169,14 @@ Arrays for_each_sample(const Arrays& in, const std::function<Arrays(const Arrays
 }
 
 Arrays compute_truth(const Stage& stage, const Arrays& in) {
-  return for_each_sample(last_call_of(in), [&](const Arrays& sample) { return stage.truth(sample); });
+  Arrays truth = for_each_sample(last_call_of(in), [&](const Arrays& sample) { return stage.truth(sample); });
+  // Boost may compute a − b as −(b − a), so the sign of a zero depends on the compiler, and a hash would too.
+  for (auto& [name, values] : truth) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (values.get(i) == 0) values.set(i, 0);
+    }
+  }
+  return truth;
 }
 
 void spread_settings(const Stage& stage, Arrays& in) {
