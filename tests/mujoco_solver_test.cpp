@@ -130,6 +130,8 @@ TEST_CASE("the dual stages give MuJoCo's matrices, and its forces and accelerati
     const auto choose = [&](mjOption& option) {
       converge(option);
       option.disableflags |= islands ? 0 : mjDSBL_ISLAND;
+      // MuJoCo 4 stops an island's sweeps by another scale, so there only the sweeps themselves are compared.
+      if (islands && mj_version() >= 4'000'000) option.noslip_tolerance = 0;
     };
     for_each_solve(choose, [](const mjModel& model, mjData& data, const Arrays& problem) {
       Arrays sample = with_factor(model, data, problem);

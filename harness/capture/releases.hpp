@@ -9,6 +9,7 @@
 
 namespace truestep {
 
+// MuJoCo 4 adds a twelfth, which only tells its compiler to work out the pose of a weld.
 inline constexpr int equality_parameters = 11;
 
 template <class Data>
@@ -44,11 +45,6 @@ std::vector<std::string> later_features(const Model& m) {
   }
   if constexpr (requires { m.nplastic; }) {
     if (m.nplastic > 0) found.emplace_back("plasticity");
-  }
-  for (int id = 0; id < m.neq && mjNEQDATA > equality_parameters; ++id) {
-    if (m.eq_type[id] != mjEQ_WELD || m.eq_data[mjNEQDATA * id + equality_parameters] == 1) continue;
-    found.emplace_back("weld parameters that MuJoCo 3.12 lacks");
-    break;
   }
   return found;
 }

@@ -11,7 +11,9 @@ namespace {
 constexpr std::int64_t most_hashes = 1 << 20;
 constexpr std::uint64_t digest_factor = 0x9E3779B97F4A7C15U;
 
-std::int64_t divided_up(std::int64_t value, std::int64_t divisor) { return (value + divisor - 1) / divisor; }
+std::int64_t divided_up(std::int64_t value, std::int64_t divisor) {
+  return value / divisor + (value % divisor > 0 ? 1 : 0);
+}
 
 }  // namespace
 
@@ -58,6 +60,16 @@ Trace::Trace(const fs::path& path) {
     throw NewerFormat("{} has format_version {}, and this release reads up to {}; use a newer truestep", path.string(),
                       numbers["format_version"], trace_format_version);
   }
+  const auto require_between = [&](const char* key, std::int64_t least, std::int64_t most) {
+    if (numbers[key] >= least && numbers[key] <= most) return;
+    throw InputError("{}: the attribute {} is {}, and should be from {} to {}", path.string(), key, numbers[key], least,
+                     most);
+  };
+  constexpr std::int64_t endless = std::int64_t{1} << 60;
+  require_between("first_world", 0, endless);
+  require_between("worlds", 1, limit::worlds);
+  require_between("planned_steps", 0, endless);
+  require_between("steps", 0, numbers["planned_steps"]);
   scenario_ = content.texts["scenario"];
   worlds_ = {numbers["first_world"], static_cast<int>(numbers["worlds"])};
   steps_ = numbers["steps"];

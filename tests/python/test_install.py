@@ -69,7 +69,9 @@ def test_an_archive_runs_where_it_is_unpacked(tmp_path):
 
 def test_a_project_fetches_it_and_a_variant_is_one_new_file(tmp_path):
     (fetch,) = code_blocks("docs/installing.md", "cmake")
-    (tmp_path / "CMakeLists.txt").write_text(USERS_PROJECT.format(fetch.replace("URL_OF_TRUESTEP", ROOT.as_uri())))
+    commit = succeed("git", "rev-parse", "HEAD", cwd=ROOT).strip()
+    fetch = fetch.replace("GIT_TAG main", f"GIT_TAG {commit}").replace("URL_OF_TRUESTEP", ROOT.as_uri())
+    (tmp_path / "CMakeLists.txt").write_text(USERS_PROJECT.format(fetch))
     build = tmp_path / "build"
     succeed("cmake", "-S", tmp_path, "-B", build, "-GNinja", "-DTRUESTEP_CUDA=OFF", "-DTRUESTEP_HIP=OFF")
     (variant,) = code_blocks("docs/extending.md", "cpp")

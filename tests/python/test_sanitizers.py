@@ -22,7 +22,10 @@ def build(mujoco, *targets):
 
 
 def ctest(*selection):
-    return succeed("ctest", "--test-dir", BUILD, "-j", JOBS, "--output-on-failure", "--no-tests=error", *selection)
+    # A test crashes a plug-in on purpose, and wants to hear of the signal.
+    environment = os.environ | {"ASAN_OPTIONS": "handle_segv=0"}
+    options = ["-j", JOBS, "--output-on-failure", "--no-tests=error"]
+    return succeed("ctest", "--test-dir", BUILD, *options, *selection, env=environment)
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +44,7 @@ def test_the_readers_throw_nothing_but_their_own_error(tmp_path):
     seeds = [(FORMATS / name).read_bytes() for name in texts] + [b"plain,solve=graph:loop=host\\ stage=rows:by=1"]
     for reader, seed in enumerate(seeds + [b"rows=2"] * 4):
         (tmp_path / str(reader)).write_bytes(bytes([reader]) + seed)
-    limits = ["-seed=1", "-max_total_time=120", "-timeout=10", "-malloc_limit_mb=2048"]
+    limits = ["-seed=1", "-max_total_time=120", "-timeout=10", "-malloc_limit_mb=2048", "-verbosity=0"]
     succeed(BUILD / "bin/truestep-fuzz", *limits, tmp_path, env=os.environ | {"TRUESTEP_FORMATS": FORMATS})
 
 
