@@ -120,6 +120,19 @@ TEST_CASE("a regen that is killed leaves every golden whole") {
   CHECK(library.cli("regen --check").status == 0);
 }
 
+TEST_CASE("a stage's inputs are linked to the earlier stages' only if they are its own settings, well formed") {
+  const Golden whole = load_golden(Library({}).select({"liftoff_zero_rows"}).front());
+  const auto refusal = [&](const std::string& stage, const std::string& array) {
+    Golden golden = whole;
+    golden.stages.at(stage).in = {{array, filled(Type::int32, {1}, 0)}};
+    CHECK_THROWS_WITH_AS(compute_golden(golden, "mine.h5"), doctest::Contains(("mine.h5: /" + stage + "/in").c_str()),
+                         InputError);
+  };
+  refusal("noslip", "efc_type");
+  refusal("noslip", "noslip_iterations");
+  refusal("rows", "tree_asleep");
+}
+
 TEST_SUITE_END();
 
 }  // namespace truestep::testing

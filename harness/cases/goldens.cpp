@@ -43,7 +43,11 @@ void compute_golden(Golden& golden, const std::string& source) {
   // Linking computes with the earlier stages' inputs, so each stage is validated before the next is linked.
   for (const auto& [name, data] : golden.stages) known_stage(name, source);
   for (const Stage* stage : all_stages()) {
-    if (!link_inputs(golden, *stage)) continue;
+    try {
+      if (!link_inputs(golden, *stage)) continue;
+    } catch (const InputError& error) {
+      throw InputError("{}: /{}/in: {}", source, stage->name(), error.what());
+    }
     StageData& data = golden.stages[stage->name()];
     data.truth.clear();
     validate(*stage, data, source);

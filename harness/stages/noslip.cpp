@@ -62,7 +62,8 @@ class Noslip final : public Stage {
 
   // `in` starts with the two options of no-slip, for all of the case's samples.
   void link_inputs(const Golden& golden, Arrays& in) const override {
-    if (in.contains("efc_A") || !golden.stages.contains("solve")) return;
+    if (!golden.stages.contains("solve")) return;
+    if (!awaits_links(in, {"noslip_iterations", "noslip_tolerance"}, 1, golden.stages.at("solve").in)) return;
     if (!golden.stages.contains("dual-build")) return in.clear();
     in.merge(pick(golden.stages.at("solve").in,
                   {"nefc", "efc_J", "efc_D", "efc_type", "efc_frictionloss", "efc_id", "contact_dim",

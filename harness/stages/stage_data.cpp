@@ -190,6 +190,16 @@ void spread_settings(const Stage& stage, Arrays& in) {
   }
 }
 
+bool awaits_links(const Arrays& in, const std::vector<std::string>& own, std::size_t rank, const Arrays& earlier) {
+  if (pick(in, own).size() != in.size()) return false;
+  for (const auto& [name, array] : in) {
+    if (array.shape().size() == rank && array.extent(0) == sample_count(earlier)) continue;
+    throw InputError("{} has the shape {}, but should have {} axes, the first of {} samples", name,
+                     describe(array.shape()), rank, sample_count(earlier));
+  }
+  return true;
+}
+
 Arrays pick(const Arrays& from, const std::vector<std::string>& names) {
   Arrays picked;
   for (const std::string& name : names) {
