@@ -1,5 +1,6 @@
 """The real MuJoCo Warp on the scenes that docs/engines.md reports."""
 
+import numpy as np
 import pytest
 from support import cli, public_model
 from truestep.adapters import Unsupported, inject, shadow
@@ -11,6 +12,23 @@ def test_it_passes(case):
     engine = MujocoWarp(public_model(case) if "." in case else case)
     inject(engine).require()
     shadow(engine, 100, worlds=2).require()
+
+
+def test_its_implicit_step_differs_by_two_conventions_that_hide_no_error():
+    engine = MujocoWarp("workshop_implicit")
+    honest = engine.step
+    engine.step = lambda ctrl: honest(4 * ctrl)
+    found = shadow(engine, 100, worlds=2)
+    found.require()
+    assert sum("implicit step" in convention for convention in found.conventions) == 2
+
+    def step(ctrl):
+        calls = honest(ctrl)
+        calls["integrate"][1]["qvel_next"] *= np.float32(1.0001)
+        return calls
+
+    engine.step = step
+    assert [error.stage for error in shadow(engine, 2, worlds=2).errors] == ["integrate"]
 
 
 def test_its_nan_on_ice_has_a_reproducer_that_our_solver_survives(tmp_path):

@@ -12,7 +12,7 @@ from mujoco_warp._src import solver
 from ..arrays import Array, Arrays
 from ..goldens import AnyPath, Golden
 from . import geometry
-from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
+from .engine import Call, Convention, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
 from .warp_data import FIRST_CONTACT_TYPE, get, put, read, read_contacts, read_rows, write, write_contacts, write_rows
 
 _STATE = "qpos qvel ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
@@ -27,6 +27,28 @@ _QUADRATIC, _CONE = 1, 4
 _DIAGONAL_TREE, _SPARSE_TREE = -2, -1
 
 
+def _with_clamped_controls(inputs: Arrays, outputs: Arrays) -> Call:
+    if "ctrl" not in inputs:
+        return inputs, outputs
+    clamped = np.clip(inputs["ctrl"], *np.moveaxis(inputs["actuator_ctrlrange"], -1, 0))
+    return inputs | {"ctrl": np.where(inputs["actuator_ctrllimited"], clamped, inputs["ctrl"])}, outputs
+
+
+def _without_slopes_at_clamped_joints(inputs: Arrays, outputs: Arrays) -> Call:
+    if "ctrl" not in inputs:
+        return inputs, outputs
+    joints = inputs["actuator_trnid"][0, :, 0]
+    total = (inputs["actuator_force"] * inputs["actuator_gear"][..., 0]) @ (joints[:, None] == joints)
+    low, high = np.moveaxis(inputs["jnt_actfrcrange"][:, joints], -1, 0)
+    clamped = (inputs["jnt_actfrclimited"][:, joints] != 0) & ((total <= low) | (total >= high))
+    # The stage leaves out an actuator at its own limit, and reads the force for nothing else.
+    limited = inputs["actuator_forcelimited"]
+    limits = np.where(limited[..., None], inputs["actuator_forcerange"], np.array([-1e30, 1e30], np.float32))
+    force = np.where(clamped, limits[..., 1], inputs["actuator_force"]).astype(np.float32)
+    changed = {"actuator_forcelimited": np.ones_like(limited), "actuator_forcerange": limits, "actuator_force": force}
+    return inputs | changed, outputs
+
+
 class MujocoWarp(Engine):
     name = "MuJoCo Warp"
     version = version("mujoco-warp")
@@ -38,6 +60,12 @@ class MujocoWarp(Engine):
     conventions = (
         geometry.own_tangents,
         *(geometry.own_contact_points(shape, geometry.BOX) for shape in (geometry.CAPSULE, geometry.BOX)),
+        Convention("integrate", "the implicit step takes the controls as clamped", _with_clamped_controls),
+        Convention(
+            "integrate",
+            "the implicit step leaves out the actuators of a joint whose force is clamped",
+            _without_slopes_at_clamped_joints,
+        ),
     )
 
     def __init__(self, case: Golden | AnyPath, device: str | None = None) -> None:
