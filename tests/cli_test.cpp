@@ -223,6 +223,7 @@ TEST_CASE("a bad manifest names its line and key, and line endings do not matter
   expect_refusal(listed("\nstesp = 5"), "mine.toml: line 2: unknown key 'stesp'; did you mean 'steps'");
   expect_refusal(listed("steps = \"many\""), "'steps' should be a whole number");
   expect_refusal(listed("samples = 0"), "'samples' is 0");
+  expect_refusal(listed("sizes = [2]"), "'generator' is missing");
   expect_refusal(listed("steps = "), "mine.toml: line 1");
   expect_refusal(listed("generator = \"matrices\"\nsizes = [2000]\nsamples = [\"\"]"), "limit of 1024");
   expect_refusal(listed("generator = \"matrices\"\nsizes = [2]\nsamples = [\"condition=high\"]"), "should be a number");

@@ -56,6 +56,7 @@ std::vector<Case> read_cases(const toml::table& table, const fs::path& path) {
               .beyond_float32 = read(table, "beyond_float32", false)};
   const auto seed = read<std::int64_t>(table, "seed", 0);
   if (!table.contains("generator")) {
+    if (table.contains("sizes")) throw InputError("'sizes' is for a family, but the key 'generator' is missing");
     require_known_keys(table, {"summary", "beyond_float32", "seed", "scene", "steps", "samples", "rollout_steps"});
     const CaptureSettings standard;
     common.scene = path.parent_path() / read<std::string>(table, "scene", common.name + ".xml");
