@@ -16,7 +16,9 @@ static_assert(joint_type::hinge == mjJNT_HINGE && shape::box == mjGEOM_BOX && eq
 static_assert(site_operands == mjOBJ_SITE && affine == mjGAIN_AFFINE && affine == mjBIAS_AFFINE);
 static_assert(elliptic_cones == mjCONE_ELLIPTIC && implicitfast == mjINT_IMPLICITFAST &&
               fully_awake == -1 - mjMINAWAKE);
-static_assert(mjNEQDATA >= equality_parameters && mjNGAIN == 10 && mjNBIAS == 10);
+static_assert(mjNEQDATA >= equality_parameters);
+static_assert(mjNGAIN == 10);
+static_assert(mjNBIAS == 10);
 
 bool disables(const mjModel& model, int flags) { return (model.opt.disableflags & flags) != 0; }
 

@@ -139,7 +139,11 @@ void read_a_trace(Bytes& bytes) {
     any_entry(bytes, content.integers)->second =
         bytes.ConsumeBool() ? bytes.ConsumeIntegralInRange(-2, 20) : bytes.ConsumeIntegral<std::int64_t>();
   }
-  if (bytes.ConsumeBool()) any_entry(bytes, content.texts)->second = bytes.ConsumeBytesAsString(8).c_str();
+  if (bytes.ConsumeBool()) {
+    // HDF5's strings end at the first zero.
+    const std::string text = bytes.ConsumeBytesAsString(8);
+    any_entry(bytes, content.texts)->second = text.substr(0, text.find('\0'));
+  }
   write_hdf5(scratch("trace.h5"), content);
   const Trace trace(scratch("trace.h5"));
   static_cast<void>(trace.hashes_after(trace.steps() - 1, trace.worlds()));
