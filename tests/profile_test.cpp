@@ -5,6 +5,12 @@
 namespace truestep::testing {
 namespace {
 
+// These scenes have a mesh and a tendon, and so the solver's stages only.
+bool lacks_stage(const std::string& name, const std::string& stage) {
+  return std::set<std::string>{"condims", "condims_elliptic"}.contains(name) &&
+         std::set<std::string>{"dynamics", "collision", "contact-sort", "rows", "integrate"}.contains(stage);
+}
+
 // Of the samples that the variants of a stage take, by case.
 void require_nine_tenths_judged(const Reply& reply, const std::set<std::string>& exempt) {
   std::map<std::pair<std::string, std::string>, Coverage> shares;
@@ -13,7 +19,7 @@ void require_nine_tenths_judged(const Reply& reply, const std::set<std::string>&
   for (const auto& [key, coverage] : shares) {
     const std::string run = key.first + ", " + key.second;
     INFO(run);
-    CHECK(coverage.seen() > 0);
+    CHECK((coverage.seen() == 0) == lacks_stage(key.first, key.second));
     if (!exempt.contains(key.first)) CHECK(10 * coverage.judged >= 9 * coverage.seen());
   }
 }
