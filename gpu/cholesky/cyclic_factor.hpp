@@ -2,7 +2,7 @@
 //
 // Side × Side lanes share one system. Lane (p, q) holds the entries (Side·I + p, Side·J + q) for J ≤ I < Blocks, so all
 // lanes stay equally busy as the trailing matrix shrinks, and for t² / 2 multiply-adds a lane reads only 2t values.
-// b rides along as one more row, which makes the forward substitution part of the factorisation.
+// b is the last row, which makes the forward substitution part of the factorisation.
 //
 // A smaller system sits at the end of the layout and the blocks before it are skipped. So it costs no extra work, and
 // `Blocks` changes no bit. Register indices depend only on I and J, which are unrolled.
@@ -19,52 +19,98 @@ struct alignas(16) Quad {
   float at[4];
 };
 
-template <int Side, int Blocks>
+// Only the first `Padded` blocks may hold padding. The last `Unrolled` ones have no loop over their columns.
+template <int Side, int Blocks, int Padded = Blocks, int Unrolled = 0>
 class CyclicFactor {
   static_assert(Side == 4 || Side == 8);
 
  public:
-  static constexpr int lanes = Side * Side;
+  static constexpr int lanes = Side * Side, width = Side * Blocks, most_dofs = width - 1;
 
   // A line holds what the lanes of one p have of a column. An odd number of quads spreads the lines over the banks.
-  static constexpr int line_quads = divide_up(Blocks + 1, 4) | 1;
+  static constexpr int line_quads = divide_up(Blocks, 4) | 1;
   static constexpr int exchange_quads = Side * (line_quads > Side / 2 + 1 ? line_quads : Side / 2 + 1);
   struct Shared {
-    Quad exchange[2][exchange_quads];  // used in turn, so that one barrier for each exchange is enough
-    float floors[Side * round_up(Blocks, 8) + 16];
+    Quad exchange[Side][exchange_quads];  // used in turn, so that one barrier for each exchange is enough
+    float diagonal[round_up(width, 32) + 16];
   };
 
+  // The bits of p and q are interleaved. Lanes then share their quads in pairs whether they read by p or by q, which
+  // halves the cost of such a read on NVIDIA's cards.
   SIMT_DEVICE CyclicFactor(Shared& shared, int n)
       : shared_(shared),
-        p_(simt::thread_index() / Side % Side),
-        q_(simt::thread_index() % Side),
-        padding_(Side * Blocks - n) {}
+        p_(((simt::thread_index() >> 1 & 3) | (simt::thread_index() >> 3 & 4)) & (Side - 1)),
+        q_(((simt::thread_index() & 1) | (simt::thread_index() >> 2 & 6)) & (Side - 1)),
+        padding_(most_dofs - n) {}
 
-  // H and b have unit stride along a row.
-  SIMT_DEVICE void load(const float* H, int row_stride, const float* b) {
-    const int first_column = q_ - padding_;
+  // H and b have unit stride along a row. Without b, `load_right_side` has to follow. A lane that is not `wanted`
+  // starts from 0.
+  SIMT_DEVICE void load(const float* H, int row_stride, const float* b, bool wanted = true) {
+    const float* row = H + ((p_ - padding_) * row_stride + q_ - padding_);
     SIMT_UNROLL
-    for (int I = 0; I < Blocks; ++I) {
-      const float* row = H + ((Side * I + p_ - padding_) * row_stride + first_column);
+    for (int I = 0; I < Blocks; ++I, row += Side * row_stride) {
+      const bool of_b = I + 1 == Blocks && p_ + 1 == Side;
+      if (of_b) row = b + (q_ - padding_);
       SIMT_UNROLL
-      for (int J = 0; J <= I; ++J) {
-        const bool stored = Side * J + first_column >= 0 && (J < I || q_ <= p_);
-        at(I, J) = stored ? row[Side * J] : 0;
-      }
-      at(Blocks, I) = Side * I + first_column >= 0 ? b[Side * I + first_column] : 0;
+      for (int J = 0; J <= I; ++J)
+        at(I, J) = wanted && is_unknown(J) && (J < I || q_ <= p_) && (!of_b || b != nullptr) ? row[Side * J] : 0;
     }
   }
 
-  // Adds left(i)·right(j) to each entry (i, j). Call it between `load` and `factor`.
-  template <class Left, class Right>
-  SIMT_DEVICE void add_product(const Left& left, const Right& right) {
+  struct Staging {
+    Quad columns[2][round_up(width, 16)];
+    Quad to_other_banks[4];
+  };
+
+  // The same for 4 × 4 lanes, which here read 16 entries of one row and then deal them out. A read of 4 entries from
+  // each of 4 rows takes the cache four times as long.
+  SIMT_DEVICE void load_by_rows(const float* H, int row_stride, const float* b, Staging& staging) {
+    const int lane = simt::thread_index() & 15;
+    Quad columns[Blocks][divide_up(Blocks, 4)];
+    const float* row = H + (lane - padding_ * (row_stride + 1));
+    SIMT_UNROLL
+    for (int i = 0; i < width; ++i, row += row_stride) {
+      if (i == most_dofs) row = b + (lane - padding_);
+      SIMT_UNROLL
+      for (int j = 0; j <= i; j += 16) {
+        const bool stored = j + lane <= smaller(i, most_dofs - 1) && (j >= Side * Padded || j + lane >= padding_);
+        columns[i / 4][j / 16].at[i % 4] = stored ? row[j] : 0;
+      }
+    }
+    SIMT_UNROLL
+    for (int I = 0; I < Blocks; ++I) {
+      SIMT_UNROLL
+      for (int k = 0; k <= I / 4; ++k) staging.columns[I % 2][16 * k + lane] = columns[I][k];
+      sync();
+      SIMT_UNROLL
+      for (int J = 0; J <= I; ++J) at(I, J) = staging.columns[I % 2][4 * J + q_].at[p_];
+    }
+  }
+
+  // Adds left[i]·(weight·right[j]) to each entry (i, j). Both have `width` entries, and start with the padding.
+  SIMT_DEVICE void add_product(const float* left, const float* right, float weight) {
     float by_column[Blocks];
     SIMT_UNROLL
     for (int I = 0; I < Blocks; ++I) {
-      by_column[I] = Side * I + q_ >= padding_ ? right(Side * I + q_ - padding_) : 0;
-      const float by_row = Side * I + p_ >= padding_ ? left(Side * I + p_ - padding_) : 0;
+      by_column[I] = weight * right[Side * I + q_];
+      if (planted(Fault::tf32_hessian)) by_column[I] = as_tf32(by_column[I]);
+      const float by_row = left[Side * I + p_];
       SIMT_UNROLL
       for (int J = 0; J <= I; ++J) at(I, J) = multiply_add(by_row, by_column[J], at(I, J));
+    }
+  }
+
+  // Gives both halves of a warp the sum of their matrices.
+  SIMT_DEVICE void join_halves() {
+    SIMT_UNROLL
+    for (float& entry : entries_) entry += simt::Warp::shuffle(entry, simt::Warp::lane() ^ 16);
+  }
+
+  // Call it last before `factor`.
+  SIMT_DEVICE void load_right_side(const float* b) {
+    SIMT_UNROLL
+    for (int J = 0; J < Blocks; ++J) {
+      if (p_ + 1 == Side && is_unknown(J)) at(Blocks - 1, J) = b[Side * J + q_ - padding_];
     }
   }
 
@@ -72,7 +118,7 @@ class CyclicFactor {
   SIMT_DEVICE void factor(float weight = 1) {
     SIMT_UNROLL
     for (int K = 0; K < Blocks; ++K) {
-      if (p_ == q_) shared_.floors[Side * K + q_] = pivot_floor(at(K, K) *= weight);
+      if (p_ == q_) shared_.diagonal[Side * K + q_] = at(K, K) *= weight;
     }
     factor_from<0>();
   }
@@ -81,7 +127,8 @@ class CyclicFactor {
   SIMT_DEVICE void store_factor(const Matrix<float>& L, bool wanted) {
     SIMT_UNROLL
     for (int J = 0; J < Blocks; ++J) {
-      Quad* pivots = next_exchange();
+      Quad* pivots = shared_.exchange[1];
+      sync();
       if (p_ == q_) pivots[q_].at[0] = at(J, J);
       sync();
       const float root = simt::sqrt(pivots[q_].at[0]);
@@ -89,21 +136,35 @@ class CyclicFactor {
       SIMT_UNROLL
       for (int I = J; I < Blocks; ++I) {
         const int i = Side * I + p_ - padding_;
-        if (wanted && j >= 0 && i >= j) L(i, j) = i == j ? root : at(I, J) / root;
+        if (wanted && j >= 0 && i >= j && Side * I + p_ < most_dofs) L(i, j) = i == j ? root : at(I, J) / root;
       }
     }
+    sync();
   }
 
   // Back substitution. Every lane learns whether a pivot was bad.
   [[nodiscard]] SIMT_DEVICE bool solve(const Vector<float>& x, bool wanted) {
     bool broke = false;
-    solve_from<Blocks - 1>(x, wanted, broke);
-    return (simt::Warp::ballot(broke) >> first_lane_of_row() & ((1U << Side) - 1)) != 0;
+    // Lane (p, q) keeps x[Side·J + q] of every block J that is p modulo Side.
+    float answers[divide_up(Blocks, Side)] = {};
+    solve_from<Blocks - 1>(answers, broke);
+    SIMT_UNROLL
+    for (int k = 0; k * Side < Blocks; ++k) {
+      const int column = lanes * k + Side * p_ + q_;
+      if (wanted && column >= padding_ && column < most_dofs) x[column - padding_] = answers[k];
+    }
+    const std::uint32_t votes = simt::Warp::ballot(broke);
+    return (Side == 4 ? votes >> (simt::Warp::lane() & 16) & 0xFFFFU : votes) != 0;
   }
 
  private:
-  // Row `Blocks` holds b[Side·J + q], then the forward solution, and at last x[Side·J + p].
+  // The back substitution leaves x[Side·I + p] in (I, I).
   SIMT_DEVICE float& at(int I, int J) { return entries_[triangle_size(I) + J]; }
+
+  // Whether this lane's column of a block is neither padding nor the one that ends b.
+  [[nodiscard]] SIMT_DEVICE bool is_unknown(int J) const {
+    return (J >= Padded || Side * J + q_ >= padding_) && (J + 1 < Blocks || q_ + 1 < Side);
+  }
 
   // Two small systems share a warp and stay in step, which is cheaper than two half-warp barriers.
   SIMT_DEVICE static void sync() {
@@ -114,99 +175,103 @@ class CyclicFactor {
     }
   }
 
-  SIMT_DEVICE static int first_lane_of_row() { return simt::Warp::lane() & ~(Side - 1); }
-
-  SIMT_DEVICE Quad* next_exchange() {
-    turn_ ^= 1;
-    return shared_.exchange[turn_];
+  // The lane of the warp that has this lane's p, and the given q.
+  SIMT_DEVICE static int lane_with(int q) {
+    return (simt::Warp::lane() & (Side == 4 ? 22 : 6)) | (q & 1) | (q & 6) << 2;
   }
 
   template <int K>
   SIMT_DEVICE void factor_from() {
-    const int skipped = padding_ - Side * K;
-    SIMT_NO_UNROLL
-    for (int k = skipped > 0 ? skipped : 0; k < Side; ++k) eliminate<K>(k);
+    constexpr int end = K + 1 < Blocks ? Side : Side - 1;
+    const int skipped = K < Padded ? padding_ - Side * K : 0;
+    if constexpr (K >= Blocks - Unrolled) {
+      SIMT_UNROLL
+      for (int k = 0; k < end; ++k) {
+        if (k >= skipped) eliminate<K>(k);
+      }
+    } else {
+      SIMT_NO_UNROLL
+      for (int k = skipped > 0 ? skipped : 0; k < end; ++k) eliminate<K>(k);
+    }
     if constexpr (K + 1 < Blocks) factor_from<K + 1>();
   }
 
   // Column Side·K + k. Entry (i, j) takes its terms in ascending order of the column, each as W[i]·(−W[j]·(1 / pivot)).
   template <int K>
   SIMT_DEVICE void eliminate(int k) {
-    // Lines run backwards from b, so that the entries still in use fill whole quads.
-    constexpr int live = Blocks + 1 - K;
+    // Lines run backwards from the last block, so that the entries still in use fill whole quads.
+    constexpr int live = Blocks - K;
     constexpr int quads = divide_up(live, 4);
-    Quad* lines = next_exchange();
+    const auto of_block = [](auto& line, int I) -> auto& {
+      return line[(Blocks - 1 - I) / 4].at[(Blocks - 1 - I) % 4];
+    };
+    Quad* const lines = shared_.exchange[k];
+    Quad* const own = lines + p_ * line_quads;
     if (q_ == k) {
       SIMT_UNROLL
-      for (int quad = 0; quad < quads; ++quad) {
-        Quad part{};
-        SIMT_UNROLL
-        for (int e = 0; e < 4; ++e) part.at[e] = 4 * quad + e < live ? at(Blocks - 4 * quad - e, K) : 0;
-        lines[p_ * line_quads + quad] = part;
-      }
+      for (int I = Blocks - 1; I >= K; --I) of_block(own, I) = at(I, K);
     }
     sync();
 
-    const float scale = -simt::clamped_reciprocal(lines[k * line_quads + quads - 1].at[(live - 1) % 4]);
+    const Quad* const of_pivot = lines + k * line_quads;
+    const float scale = -simt::clamped_reciprocal(of_block(of_pivot, K));
     Quad by_row[quads];
     Quad by_column[quads];
     SIMT_UNROLL
-    for (int quad = 0; quad < quads; ++quad) {
-      by_row[quad] = lines[p_ * line_quads + quad];
+    for (int quad = quads - 1; quad >= 0; --quad) {
       by_column[quad] = lines[q_ * line_quads + quad];
+      by_row[quad] = own[quad];
     }
     SIMT_UNROLL
     for (int J = K; J < Blocks; ++J) {
-      const float multiplier = by_column[(Blocks - J) / 4].at[(Blocks - J) % 4] * scale;
+      const float multiplier = of_block(by_column, J) * scale;
       if (J == K && q_ <= k) continue;
       SIMT_UNROLL
-      for (int I = J; I <= Blocks; ++I) {
-        at(I, J) = multiply_add(by_row[(Blocks - I) / 4].at[(Blocks - I) % 4], multiplier, at(I, J));
-      }
+      for (int I = J; I < Blocks; ++I) at(I, J) = multiply_add(of_block(by_row, I), multiplier, at(I, J));
     }
   }
 
-  // x[j] = (y[j] − Σ W[i, j]·x[i]) / W[j, j]. Each p sums its rows below the block, these sums are subtracted in order
-  // of p, and the rows of the block follow from the last to the first.
+  // x[j] = −Σ W[i, j]·x[i] / W[j, j], where the x of b's row is −1. Each p sums its rows below the block, these sums
+  // are subtracted in order of p, and the rows of the block follow from the last to the first.
   template <int K>
-  SIMT_DEVICE void solve_from(const Vector<float>& x, bool wanted, bool& broke) {
-    const int skipped = padding_ - Side * K;
-    if (skipped >= Side) return;
+  SIMT_DEVICE void solve_from(float* answers, bool& broke) {
+    if (K < Padded && padding_ >= Side * (K + 1)) return;
+    constexpr bool last = K + 1 == Blocks;
     float partial = 0;
     SIMT_UNROLL
-    for (int I = Blocks - 1; I > K; --I) partial = multiply_add(at(I, K), at(Blocks, I), partial);
+    for (int I = Blocks - 1; I > K; --I) partial = multiply_add(at(I, K), at(I, I), partial);
 
     constexpr int quads = Side / 4;
-    Quad* line = next_exchange() + q_ * (2 * quads + 1);
-    line[p_ / 4].at[p_ % 4] = partial;
+    Quad* line = shared_.exchange[(Blocks - K) % 2] + q_ * (2 * quads + 1);
+    if (!last) line[p_ / 4].at[p_ % 4] = partial;
     line[quads + p_ / 4].at[p_ % 4] = at(K, K);
     sync();
     Quad gathered[2 * quads];
     SIMT_UNROLL
-    for (int quad = 0; quad < 2 * quads; ++quad) gathered[quad] = line[quad];
-    const float pivot = q_ >= skipped ? line[quads + q_ / 4].at[q_ % 4] : 1;
-    // A positive pivot at the very ends of float32's range has a wrong reciprocal, which must not pass in silence.
-    const bool clamped = pivot > 0 && (pivot < simt::least_invertible || pivot > simt::most_invertible);
-    broke = broke || clamped || (q_ >= skipped && is_bad_pivot(pivot, shared_.floors[Side * K + q_]));
+    for (int quad = last ? quads : 0; quad < 2 * quads; ++quad) gathered[quad] = line[quad];
+    const float pivot = line[quads + q_ / 4].at[q_ % 4];
+    // A pivot at the very ends of float32's range has a wrong reciprocal, which must not pass in silence.
+    const bool clamped = simt::invertible(pivot) != pivot && !planted(Fault::unguarded_pivot);
+    const bool bad = is_bad_pivot(pivot, pivot_floor(shared_.diagonal[Side * K + q_]));
+    broke |= is_unknown(K) && (clamped || bad);
     const float reciprocal = simt::clamped_reciprocal(pivot);
 
-    float rest = at(Blocks, K);
+    float rest = 0;
     SIMT_UNROLL
-    for (int p = 0; p < Side; ++p) rest -= gathered[p / 4].at[p % 4];
+    for (int p = 0; p < (last ? 0 : Side); ++p) rest -= gathered[p / 4].at[p % 4];
     SIMT_UNROLL
     for (int k = Side - 1; k >= 0; --k) {
-      const float known = simt::Warp::shuffle(rest * reciprocal, first_lane_of_row() + k);
+      const float known = last && k + 1 == Side ? -1 : simt::Warp::shuffle(rest * reciprocal, lane_with(k));
       if (q_ < k) rest = multiply_add(-gathered[quads + k / 4].at[k % 4], known, rest);
-      if (p_ == k) at(Blocks, K) = known;
+      if (p_ == k) at(K, K) = known;
     }
-    if (wanted && q_ == 0 && p_ >= skipped) x[p_ - skipped] = at(Blocks, K);
-    if constexpr (K > 0) solve_from<K - 1>(x, wanted, broke);
+    if (p_ == K % Side) answers[K / Side] = rest * reciprocal;
+    if constexpr (K > 0) solve_from<K - 1>(answers, broke);
   }
 
-  float entries_[triangle_size(Blocks) + Blocks];
+  float entries_[triangle_size(Blocks)];
   Shared& shared_;
   int p_, q_, padding_;
-  int turn_ = 0;
 };
 
 }  // namespace truestep::gpu::cholesky

@@ -5,28 +5,50 @@
 namespace truestep::gpu::cholesky {
 namespace {
 
-template <int Side, int Blocks>
+// It takes the sizes that do not fit in `Padded` fewer blocks. `Resident` blocks of threads should fit on a
+// multiprocessor at once, which limits the registers.
+template <int Side, int Blocks, int Padded, int Resident>
 struct Fast {
-  using Factor = CyclicFactor<Side, Blocks>;
-  static constexpr int max_threads = 64;
+  // A long kernel without loops would outgrow the instruction cache.
+  using Factor = CyclicFactor<Side, Blocks, Padded, Side == 8 ? 0 : (Blocks <= 9 ? Blocks : 5)>;
+  static constexpr int max_threads = 64, resident_blocks = Resident;
   static constexpr int systems = max_threads / Factor::lanes;
-  static constexpr int max_size = Side * Blocks;
+  static constexpr int max_size = Factor::most_dofs;
+  // So few of these kernels' warps are resident that none hides the loads of another.
+  static constexpr bool waits_for_loads = Side == 4 && Blocks > 11;
+  static constexpr int ahead = 128 * Resident * systems;  // about as many systems as a large card holds at once
+  static constexpr std::size_t shared_bytes =
+      systems * (sizeof(typename Factor::Shared) + (waits_for_loads ? sizeof(typename Factor::Staging) : 0));
   Problem<float> problem;
 
   SIMT_DEVICE void operator()() const {
-    const int slot = simt::thread_index() / Factor::lanes;
+    const int slot = systems == 1 ? 0 : simt::thread_index() >> 4;
     const int own = simt::block_index() * systems + slot;
     const bool wanted = problem.worlds.has(own);
     // Lanes without a system repeat their neighbour's in the warp, and write nothing.
     if (simt::Warp::ballot(wanted) == 0) return;
     const int world = wanted ? own : own ^ 1;
 
-    Factor factor(simt::shared_memory<typename Factor::Shared>()[slot], problem.n);
-    factor.load(problem.H[world].data, problem.H.row_stride, problem.b[world].data);
+    auto* const shared = simt::shared_memory<typename Factor::Shared>();
+    Factor factor(shared[slot], problem.n);
+    if constexpr (waits_for_loads) {
+      factor.load_by_rows(problem.H[world].data, problem.H.row_stride, problem.b[world].data,
+                          reinterpret_cast<typename Factor::Staging*>(shared + systems)[slot]);
+      prefetch(world + ahead);
+    } else {
+      factor.load(problem.H[world].data, problem.H.row_stride, problem.b[world].data);
+    }
     factor.factor();
     if (problem.L.data != nullptr) factor.store_factor(problem.L[world], wanted);
     const bool broke = factor.solve(problem.x[world], wanted);
     if (wanted && simt::thread_index() % Factor::lanes == 0) problem.breakdown[world] = broke ? 1 : 0;
+  }
+
+  SIMT_DEVICE void prefetch(int world) const {
+    if (world >= problem.worlds.count) return;
+    for (int i = simt::thread_index() % Factor::lanes; i < problem.n; i += Factor::lanes) {
+      for (int j = 0; j < i + 16; j += 16) simt::prefetch(&problem.H[world](i, smaller(i, j)));
+    }
   }
 };
 
@@ -34,8 +56,7 @@ struct Fast {
 template <class Kernel, class... Larger>
 void launch_first_that_fits(Call& call, const Problem<float>& problem) {
   if (problem.n <= Kernel::max_size) {
-    call.launch({divide_up(problem.worlds.count, Kernel::systems), Kernel::max_threads,
-                 Kernel::systems * sizeof(typename Kernel::Factor::Shared)},
+    call.launch({divide_up(problem.worlds.count, Kernel::systems), Kernel::max_threads, Kernel::shared_bytes},
                 Kernel{problem});
   } else if constexpr (sizeof...(Larger) > 0) {
     launch_first_that_fits<Larger...>(call, problem);
@@ -47,8 +68,9 @@ void launch_first_that_fits(Call& call, const Problem<float>& problem) {
 void enqueue(Call& call) {
   const Problem<float> problem(call, Call::optional);
   if (problem.H.column_stride != 1 || problem.b.stride != 1) Call::decline("needs the rows of H and b contiguous");
-  launch_first_that_fits<Fast<4, 3>, Fast<4, 5>, Fast<4, 7>, Fast<4, 9>, Fast<4, 11>, Fast<4, 13>, Fast<4, 16>,
-                         Fast<8, 11>, Fast<8, 14>, Fast<8, 17>>(call, problem);
+  launch_first_that_fits<Fast<4, 3, 3, 16>, Fast<4, 4, 1, 16>, Fast<4, 5, 1, 16>, Fast<4, 7, 2, 16>, Fast<4, 9, 2, 12>,
+                         Fast<4, 11, 2, 8>, Fast<4, 14, 3, 6>, Fast<4, 17, 3, 4>, Fast<8, 11, 3, 8>, Fast<8, 14, 3, 6>,
+                         Fast<8, 16, 2, 6>, Fast<8, 17, 1, 4>>(call, problem);
 }
 
 const Registration registration{{

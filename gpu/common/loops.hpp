@@ -11,7 +11,7 @@ namespace truestep::gpu {
 template <class Team, class... Loops, class Problem>
 SIMT_DEVICE void run_loops(const Problem& problem, int world) {
   const auto run = [&](auto loop) {
-    for (int item = Team::lane(); item < loop.items(problem); item += Team::width()) loop.run(problem, world, item);
+    for_own<Team>(loop.items(problem), [&](int item) { loop.run(problem, world, item); });
     Team::sync();
   };
   (run(Loops{}), ...);
@@ -32,6 +32,27 @@ struct PerWorld {
 template <class Team, class Body>
 void launch_per_world(Call& call, const Body& body) {
   call.launch(team_per_world<Team>(body.problem.worlds, 32), PerWorld<Team, Body>{body});
+}
+
+// Runs on a copy whose unit strides the compiler knows, which saves much of the address arithmetic.
+template <class Body>
+struct Packed : Body {
+  template <class Team>
+  SIMT_DEVICE void run(int world) const {
+    Body packed = *this;
+    packed.problem.for_arrays([](auto&... arrays) { ((arrays.last_stride() = 1), ...); });
+    packed.template run<Team>(world);
+  }
+};
+
+// The problem's `for_arrays` names the arrays that are worth it.
+template <class Body>
+void launch_packed_warps(Call& call, Body body) {
+  body.problem.for_arrays([](auto&... arrays) {
+    if (((arrays.data != nullptr && arrays.last_stride() != 1) || ...))
+      Call::decline("needs the last axis of each array contiguous");
+  });
+  launch_per_world<WarpTeam>(call, Packed<Body>{body});
 }
 
 template <class Problem, class... Loops>

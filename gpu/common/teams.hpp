@@ -58,6 +58,18 @@ struct BlockTeam {
   }
 };
 
+// Calls body(item) for this lane's items. A lane of a wider team has few, and unrolling would only bloat the kernel
+// until it waits for its own instructions.
+template <class Team, class Size, class Body>
+SIMT_DEVICE void for_own(Size items, const Body& body) {
+  if constexpr (std::is_same_v<Team, Solo>) {
+    for (int item = 0; item < items; ++item) body(item);
+  } else {
+    SIMT_NO_UNROLL
+    for (int item = Team::lane(); item < items; item += Team::width()) body(item);
+  }
+}
+
 // For a team of a fixed width, whose world is its thread's global index over that width.
 template <class Team>
 simt::Grid team_per_world(const Worlds& worlds, int block_width) {
@@ -99,7 +111,7 @@ SIMT_DEVICE float team_dot(const Vector<A>& a, const Vector<B>& b, Size n) {
     return dot(a, b, n);
   } else {
     float partial = 0;
-    for (int i = Team::lane(); i < n; i += Team::width()) partial = multiply_add(a[i], b[i], partial);
+    for_own<Team>(n, [&](int i) { partial = multiply_add(a[i], b[i], partial); });
     return Team::sum(partial);
   }
 }

@@ -84,7 +84,7 @@ const Registration warp{{
     .twins = {{"dynamics/serial"}},
     .float32 =
         [](Call& call) {
-          launch_per_world<WarpTeam>(call, ByLevels{{Problem(call)}, call.prepared<BodyLevels>().device});
+          launch_packed_warps(call, ByLevels{{Problem(call)}, call.prepared<BodyLevels>().device});
         },
 }};
 

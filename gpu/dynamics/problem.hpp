@@ -50,6 +50,13 @@ struct Problem {
         crb(call.workspace<float>(m.nbody, 10)),
         body_force(call.workspace<float>(m.nbody, 6)) {}
 
+  SIMT_EITHER_SIDE
+  template <class Visit>
+  SIMT_ANYWHERE void for_arrays(const Visit& visit) {
+    visit(qpos, qvel, ctrl, xpos, xquat, xanchor, xaxis, xipos, ximat, geom_xpos, geom_xmat, subtree_com, cinert, cdof,
+          cvel, cdof_dot, M, actuator_force, crb, body_force);
+  }
+
   [[nodiscard]] SIMT_DEVICE Pose pose(int w, int body) const {
     return {load_vec3(xpos[w].row(body)), load_quat(xquat[w].row(body))};
   }

@@ -10,31 +10,76 @@ struct Copy {
   Vectors<const T> from;
   Vectors<T> to;
 
-  SIMT_DEVICE void operator()(int world, int i) const { to[world][i] = from[world][i]; }
+  Copy(const Call& call, const char* source, const char* target)
+      : from(call.vectors<const T>(source)), to(call.vectors<T>(target)) {}
+
+  SIMT_DEVICE void operator()(int world, int i) const {
+    if (i < to.size) to[world][i] = from[world][i];
+  }
 };
 
-template <class T>
-void copy(Call& call) {
-  const Copy<T> body{call.vectors<const T>("from"), call.vectors<T>("to")};
-  launch_per_item(call, call.worlds(), body.to.size, body);
+struct TakeState {
+  Copy<float> qpos, qvel, warmstart;
+  Copy<std::int32_t> asleep;
+
+  SIMT_DEVICE void operator()(int world, int i) const {
+    qpos(world, i), qvel(world, i), warmstart(world, i), asleep(world, i);
+  }
+};
+
+// qpos is the longest.
+void take_state(Call& call) {
+  const TakeState body{{call, "qpos_next", "qpos"},
+                       {call, "qvel_next", "qvel"},
+                       {call, "qacc", "qacc_warmstart"},
+                       {call, "tree_asleep_next", "tree_asleep"}};
+  launch_per_item(call, call.worlds(), body.qpos.to.size, body);
 }
 
-// Entries outside the layout are left alone, and must be 0.
+struct alignas(8) DenseEntry {
+  std::int16_t row, column;
+  std::int32_t slot;  // −1 for a 0
+};
+
+// The square of each tree, row by row. Scattered stores of the other entries alone would take four times as long.
+struct DenseEntries {
+  int count;
+  const DenseEntry* device;
+
+  explicit DenseEntries(Call& call) {
+    const Forest& forest = call.prepared<ForestTables>().host;
+    std::vector<DenseEntry> entries;
+    for (int i = 0; i < forest.dofs; ++i) {
+      for (int j = forest.tree_start[forest.tree_of[i]]; j < forest.tree_start[forest.tree_of[i] + 1]; ++j) {
+        const int above = std::min(i, j);
+        const int below = std::max(i, j);
+        const int slot = below < forest.subtree_end[above] ? forest.row_start[below] + forest.depth(above) : -1;
+        entries.push_back({static_cast<std::int16_t>(i), static_cast<std::int16_t>(j), slot});
+      }
+    }
+    count = static_cast<int>(entries.size());
+    device = call.table(entries);
+  }
+};
+
+// Entries between two trees are left alone, and must be 0.
 struct DenseMass {
-  Forest forest;
+  static constexpr int max_threads = 128;
+  DenseEntries entries;
   Vectors<const float> sparse;
   Matrices<float> dense;
 
-  SIMT_DEVICE void operator()(int world, int i) const {
-    for (int slot = forest.row_start[i]; slot <= forest.diagonal(i); ++slot)
-      dense[world](i, forest.column[slot]) = dense[world](forest.column[slot], i) = sparse[world][slot];
+  SIMT_DEVICE void operator()(int world, int /*item*/) const {
+    for (int k = simt::thread_index(); k < entries.count; k += max_threads) {
+      const DenseEntry entry = entries.device[k];
+      dense[world](entry.row, entry.column) = entry.slot < 0 ? 0 : sparse[world][entry.slot];
+    }
   }
 };
 
 void dense_mass(Call& call) {
-  const DenseMass body{call.prepared<ForestTables>().device, call.vectors<const float>("M"),
-                       call.matrices<float>("dense")};
-  launch_per_item(call, call.worlds(), body.forest.dofs, body);
+  const DenseMass body{call.prepared<DenseEntries>(), call.vectors<const float>("M"), call.matrices<float>("dense")};
+  launch_block_per_item(call, call.worlds(), 1, body, DenseMass::max_threads);
 }
 
 // LᵀDL of every tree, from a factor in which some are dense blocks. Those are multiplied out and factored again.
@@ -80,8 +125,7 @@ void sparse_factor(Call& call) {
 }
 
 const Registration registrations[]{
-    instrument("instrument/copy-reals", "to = from", copy<float>),
-    instrument("instrument/copy-integers", "to = from", copy<std::int32_t>),
+    instrument("instrument/take-state", "the state and the warm start, from the results of the last step", take_state),
     instrument("instrument/dense-mass", "both triangles of M, from its sparse layout", dense_mass),
     instrument("instrument/sparse-factor", "qLD and qLDiagInv of all trees, dense ones too", sparse_factor),
 };

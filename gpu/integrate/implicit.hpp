@@ -34,14 +34,24 @@ struct ImplicitRows {
 };
 
 // Under implicitfast a lone free body also takes its bias force implicitly, which makes its 6 × 6 block unsymmetric.
+SIMT_ANYWHERE bool is_lone_body(const Model<float>& m, int tree) {
+  const int body = m.tree_bodyadr[tree];
+  return *m.opt_integrator == implicitfast && m.tree_dofnum[tree] == 6 &&
+         m.jnt_type[m.body_jntadr[body]] == joint_type::free && m.body_subtreemass[body] == m.body_mass[body];
+}
+
+inline bool has_lone_bodies(const Model<float>& host) {
+  for (int tree = 0; tree < host.ntree; ++tree) {
+    if (is_lone_body(host, tree)) return true;
+  }
+  return false;
+}
+
 struct LoneBodies {
   SIMT_ANYWHERE static int items(const Problem& p) { return p.m.ntree; }
   SIMT_DEVICE static void run(const Problem& p, int w, int tree) {
     const DeviceModel& m = p.m;
-    const int body = m.tree_bodyadr[tree];
-    if (*m.opt_integrator != implicitfast || m.tree_dofnum[tree] != 6 ||
-        m.jnt_type[m.body_jntadr[body]] != joint_type::free || m.body_subtreemass[body] != m.body_mass[body])
-      return;
+    if (!is_lone_body(m, tree)) return;
     const int first = m.tree_dofadr[tree];
     float A[6][7];
     fill(p, w, first, A);

@@ -85,25 +85,29 @@ void solve_implicit(Call& call, const Problem& problem) {
   }
 }
 
-template <bool InParallel>
-void enqueue(Call& call) {
+void prepare_implicit(Call& call, const Problem& problem, bool in_parallel) {
+  if (!problem.implicit) return;
+  launch_loops<ImplicitRows>(call, problem, in_parallel);
+  solve_implicit(call, problem);
+  if (has_lone_bodies(call.prepared<ModelTables>().host)) launch_loops<LoneBodies>(call, problem, in_parallel);
+}
+
+template <class Team>
+void enqueue_in_turn(Call& call) {
   const Problem problem(call);
-  if (problem.implicit) {
-    launch_loops<ImplicitRows>(call, problem, InParallel);
-    solve_implicit(call, problem);
-    if (*call.prepared<ModelTables>().host.opt_integrator == implicitfast)
-      launch_loops<LoneBodies>(call, problem, InParallel);
-  }
-  if constexpr (InParallel) {
-    launch_loops<Sleep, Velocities, Positions>(call, problem);
-  } else {
-    launch_per_world<Solo>(call, InTurn<Problem, Sleep, Velocities, Positions>{problem});
-  }
+  prepare_implicit(call, problem, Team::width() > 1);
+  launch_per_world<Team>(call, InTurn<Problem, Sleep, Velocities, Positions>{problem});
+}
+
+void enqueue_parallel(Call& call) {
+  const Problem problem(call);
+  prepare_implicit(call, problem, true);
+  launch_loops<Sleep, Velocities, Positions>(call, problem);
 }
 
 const std::vector<Operand> outputs{{"qacc_step"}, {"qvel_next"}, {"qpos_next"}, {"tree_asleep_next"}};
-const std::vector<Tunable> parts{choice("factor", {"serial", "fused-gather"}),
-                                 choice("solve", {"serial", "level-gather"})};
+const std::vector<Tunable> parts{choice("factor", {"serial", "fused-gather", "warp"}),
+                                 choice("solve", {"serial", "level-gather", "warp"})};
 
 const Registration serial{{
     .name = "integrate/serial",
@@ -111,7 +115,7 @@ const Registration serial{{
     .claims = deterministic,
     .operands = outputs,
     .tunables = parts,
-    .float32 = enqueue<false>,
+    .float32 = enqueue_in_turn<Solo>,
 }};
 
 const Registration parallel{{
@@ -121,7 +125,17 @@ const Registration parallel{{
     .operands = outputs,
     .tunables = parts,
     .twins = {{"integrate/serial"}},
-    .float32 = enqueue<true>,
+    .float32 = enqueue_parallel,
+}};
+
+const Registration warp{{
+    .name = "integrate/warp",
+    .summary = "a warp for each world steps the velocities and the positions in one kernel",
+    .claims = deterministic,
+    .operands = outputs,
+    .tunables = parts,
+    .twins = {{"integrate/serial"}},
+    .float32 = enqueue_in_turn<WarpTeam>,
 }};
 
 }  // namespace

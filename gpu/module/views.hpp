@@ -47,6 +47,7 @@ struct Vectors {
   int stride = 1;
 
   SIMT_DEVICE Vector<T> operator[](int world) const { return {data + world * world_stride, stride}; }
+  SIMT_ANYWHERE int& last_stride() { return stride; }
 };
 
 template <class T>
@@ -57,6 +58,7 @@ struct Matrices {
   int row_stride, column_stride;
 
   SIMT_DEVICE Matrix<T> operator[](int world) const { return {data + world * world_stride, row_stride, column_stride}; }
+  SIMT_ANYWHERE int& last_stride() { return column_stride; }
 };
 
 // The worlds that a launch works on.

@@ -33,6 +33,13 @@ struct Problem {
 
   explicit Problem(Call& call);
 
+  SIMT_EITHER_SIDE
+  template <class Visit>
+  SIMT_ANYWHERE void for_arrays(const Visit& visit) {
+    visit(qpos, qvel, dist, includemargin, subtree_com, cdof, contact_pos, frame, friction, solref, solimp, order, dim,
+          geom, type, id, tree_island, J, pos, D, aref, frictionloss, first_row);
+  }
+
   [[nodiscard]] SIMT_ANYWHERE int first_limit() const { return m.neq + m.nv; }
   [[nodiscard]] SIMT_ANYWHERE int first_contact() const { return first_limit() + 2 * m.njnt; }
   [[nodiscard]] SIMT_DEVICE int contacts(int w) const { return smaller(ncon[w], order.size); }

@@ -157,7 +157,7 @@ const Registration serial{rows_variant(
 const Registration parallel{rows_variant(
     "rows/parallel", "a thread for each contact, limit or equality, at rows placed before", enqueue_parallel)};
 const Registration warp{rows_variant("rows/warp", "a warp for each world places the rows, and builds one on each lane",
-                                     [](Call& call) { launch_per_world<WarpTeam>(call, ByRow{Problem(call)}); })};
+                                     [](Call& call) { launch_packed_warps(call, ByRow{Problem(call)}); })};
 
 }  // namespace
 }  // namespace truestep::gpu::rows

@@ -5,10 +5,14 @@
 
 #define SIMT_DEVICE __device__ __forceinline__
 #define SIMT_ANYWHERE __host__ __device__ __forceinline__
+// For a template that calls what it is given, on the side where that was written.
+#define SIMT_EITHER_SIDE _Pragma("nv_exec_check_disable")
 #define SIMT_OUTLINE __device__ __noinline__ inline
 #define SIMT_UNROLL _Pragma("unroll")
+#define SIMT_UNROLL_4 _Pragma("unroll 4")
 #define SIMT_UNROLL_16 _Pragma("unroll 16")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
+#define SIMT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 // HIP's runtime has CUDA's names under another prefix.
 #define GPU_API(name) cuda##name
 
@@ -34,6 +38,9 @@ template <class T>
 SIMT_DEVICE T wave_shuffle(LaneMask mask, T value, int source_lane) {
   return __shfl_sync(static_cast<unsigned>(mask), value, source_lane);
 }
+
+// A hint to fetch this word's line into the L2 cache.
+SIMT_DEVICE void prefetch(const float* word) { asm volatile("prefetch.global.L2 [%0];" ::"l"(word)); }
 
 #if CUDART_VERSION >= 13000
 inline constexpr bool has_loop_nodes = true;

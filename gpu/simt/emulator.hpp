@@ -11,8 +11,10 @@
 
 #define SIMT_DEVICE inline
 #define SIMT_ANYWHERE inline
+#define SIMT_EITHER_SIDE
 #define SIMT_OUTLINE [[gnu::noinline]] inline
 #define SIMT_UNROLL
+#define SIMT_UNROLL_4
 #define SIMT_UNROLL_16
 #define SIMT_NO_UNROLL
 
@@ -78,6 +80,8 @@ inline double wave_sum(std::uint64_t mask, double value) {
 
 // Lanes never run at the same time, so the schedule alone decides the order.
 inline void atomic_add(float& sum, float term) { sum += term; }
+
+inline void prefetch(const float* /*word*/) {}
 
 inline constexpr bool has_loop_nodes = true;
 

@@ -44,8 +44,15 @@ inline int most_shared_bytes() {
   return bytes - static_cast<int>(sizeof(float4));
 }
 
+// A kernel may ask for so few registers that this many of its blocks fit on a multiprocessor.
 template <class Kernel>
-__global__ void __launch_bounds__(Kernel::max_threads) entry(const Kernel kernel) {
+inline constexpr int resident_blocks_of = 0;
+
+template <class Kernel>
+requires(Kernel::resident_blocks > 0) inline constexpr int resident_blocks_of<Kernel> = Kernel::resident_blocks;
+
+template <class Kernel>
+__global__ void SIMT_LAUNCH_BOUNDS(Kernel::max_threads, resident_blocks_of<Kernel>) entry(const Kernel kernel) {
   kernel();
 }
 

@@ -5,10 +5,14 @@
 
 #define SIMT_DEVICE __device__ inline __attribute__((always_inline))
 #define SIMT_ANYWHERE __host__ __device__ inline __attribute__((always_inline))
+#define SIMT_EITHER_SIDE
 #define SIMT_OUTLINE __device__ inline __attribute__((noinline))
 #define SIMT_UNROLL _Pragma("unroll")
+#define SIMT_UNROLL_4 _Pragma("unroll 4")
 #define SIMT_UNROLL_16 _Pragma("unroll 16")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
+// The limits are tuned for NVIDIA's registers, and would send an AMD card's tiles to scratch.
+#define SIMT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
 #define GPU_API(name) hip##name
 
 namespace truestep::simt {
@@ -39,6 +43,8 @@ template <class T>
 SIMT_DEVICE T wave_shuffle(LaneMask /*mask*/, T value, int source_lane) {
   return __shfl(value, source_lane);
 }
+
+SIMT_DEVICE void prefetch(const float* /*word*/) {}
 
 inline constexpr bool has_loop_nodes = false;
 

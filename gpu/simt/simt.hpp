@@ -86,10 +86,11 @@ using Warp = Group<32>;
 // 1 / x, correctly rounded, for x from 2⁻¹²⁶ to 2¹²⁶. Any other x counts as the nearer end, and NaN as the lower one.
 // Unlike a division it has no branch, so the compiler can schedule other work across it.
 inline constexpr float least_invertible = 0x1p-126F, most_invertible = 0x1p126F;
-SIMT_DEVICE float clamped_reciprocal(float x) {
+SIMT_DEVICE float invertible(float x) {
   const float raised = x > least_invertible ? x : least_invertible;
-  return reciprocal_in_range(raised < most_invertible ? raised : most_invertible);
+  return raised < most_invertible ? raised : most_invertible;
 }
+SIMT_DEVICE float clamped_reciprocal(float x) { return reciprocal_in_range(invertible(x)); }
 
 SIMT_DEVICE int global_thread_index() { return block_index() * block_width() + thread_index(); }
 

@@ -47,42 +47,47 @@ struct RowSums {
   }
 };
 
-template <class Team>
+template <class Team, class AnyWorld = World>
 class Line {
  public:
   // Mv and Jv hold M·p and J·p.
   template <class Size>
-  SIMT_DEVICE Line(const World& w, Size n)
+  SIMT_DEVICE Line(const AnyWorld& w, Size n)
       : length(simt::sqrt(team_dot<Team>(w.search, w.search, n))),
         w_(w),
         slope_(team_dot<Team>(w.search, w.grad, n)),
         curvature_(team_dot<Team>(w.search, w.Mv, n)),
         tolerance_(w.options.threshold * w.options.ls_tolerance * length) {}
 
-  SIMT_OUTLINE Point at(float alpha) {
+  SIMT_OUTLINE Point at(float alpha) { return evaluate(alpha); }
+
+  // The same, inlined.
+  SIMT_DEVICE Point evaluate(float alpha) {
     RowSums sums;
-    for (int row = Team::lane(); row < w_.rows; row += Team::width()) {
-      if (w_.type[row] != row_type::elliptic) {
+    for_own<Team>(w_.rows, [&](int row) {
+      if (!is_in_cone(w_, row)) {
         sums.add_row(w_, row, alpha);
       } else if (!continues_cone(w_, row)) {
         sums.add_cone(w_, row, alpha);
       }
-    }
+    });
     ++evaluations_;
     const float cost = multiply_add(alpha, multiply_add(alpha / 2, curvature_, slope_), Team::sum(sums.cost));
     const float slope = multiply_add(alpha, curvature_, slope_) + Team::sum(sums.slope);
     const float curvature = curvature_ + Team::sum(sums.curvature);
-    const float of_cones = w_.mu.data != nullptr ? Team::sum(sums.noise) : 0;
+    const float of_cones = w_.has_cones() ? Team::sum(sums.noise) : 0;
     const float noise = epsilon<float> * multiply_add(8.0F, magnitude(slope_) + magnitude(alpha) * curvature, of_cones);
     return {alpha, cost, slope, curvature, magnitude(slope) < at_least(noise, tolerance_)};
   }
 
   [[nodiscard]] SIMT_DEVICE bool has_budget() const { return evaluations_ < w_.options.ls_iterations; }
+  [[nodiscard]] SIMT_DEVICE float first_slope() const { return slope_; }
+  [[nodiscard]] SIMT_DEVICE bool is_newtons() const { return w_.is_newton(); }
 
   const float length;
 
  private:
-  const World& w_;
+  const AnyWorld& w_;
   float slope_, curvature_, tolerance_;
   int evaluations_ = 0;
 };

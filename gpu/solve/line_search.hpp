@@ -1,4 +1,4 @@
-// The two line searches. Each returns the point to step to, which the caller takes only if it is cheaper.
+// The line searches. Each returns the point to step to, which the caller takes only if it is cheaper.
 #pragma once
 
 #include "gpu/solve/line.hpp"
@@ -100,6 +100,57 @@ struct GridSearch {
     const float last = (above.curvature < below.curvature ? below : above).newton_step();
     if (below.alpha < last && last < above.alpha && line.has_budget()) return line.at(last);
     return above.flat && above.cost < 0 ? above : cheaper(below, above);
+  }
+};
+
+// By a warp: Newton steps inside a bracket. Outside cones φ is piecewise quadratic, so a step from the minimum's own
+// piece is exact, and no piece is visited twice.
+struct BracketSearch {
+  using Team = WarpTeam;
+  static constexpr int evaluations_for_any_gain = 8;
+
+  template <class AnyWorld>
+  SIMT_DEVICE static Point run(Line<Team, AnyWorld>& line) {
+    Point below{-endless, endless, -endless, 1, false};
+    Point above{endless, endless, endless, 1, false};
+    float alpha = 0;
+    // Along Newton's direction the first step is known to be 1.
+    if (line.is_newtons() && line.first_slope() < 0) {
+      below = {0, 0, line.first_slope(), -line.first_slope(), false};
+      alpha = 1;
+    }
+    SIMT_NO_UNROLL
+    for (int evaluations = 1;; ++evaluations) {
+      const Point point = line.evaluate(alpha);
+      if (point.flat && alpha != 0) return point;
+      if (point.slope < 0) {
+        below = point;
+      } else {
+        above = point;
+      }
+      // Around a cone's tip Newton's steps can swing from side to side.
+      alpha = next_step(below, above, evaluations > 4 && evaluations % 4 == 0);
+      // A search without any gain would end the solve, so it may overrun a small budget.
+      const Point best = cheaper(below, above);
+      const bool may_go_on = line.has_budget() || (!(best.cost < 0) && evaluations < evaluations_for_any_gain);
+      if (!may_go_on || !(below.alpha < alpha && alpha < above.alpha)) return best;
+    }
+  }
+
+ private:
+  SIMT_DEVICE static float next_step(const Point& below, const Point& above, bool bisect) {
+    const float up = below.newton_step();
+    const float down = above.newton_step();
+    if (above.alpha == endless) return up;
+    if (below.alpha == -endless) return down;
+    const float middle = (below.alpha + above.alpha) / 2;
+    if (bisect) return middle;
+    const bool up_fits = below.alpha < up && up < above.alpha;
+    const bool down_fits = below.alpha < down && down < above.alpha;
+    if (up_fits || down_fits) return up_fits && (!down_fits || -below.slope < above.slope) ? up : down;
+    // Rounding can put the minimum just short of a stiff row. The step has to end past it, or the next meets it again.
+    const float near = below.alpha + (above.alpha - below.alpha) / 256;
+    return near > below.alpha && magnitude(down - below.alpha) < near - below.alpha ? near : middle;
   }
 };
 

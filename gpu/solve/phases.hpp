@@ -1,7 +1,8 @@
 // The phases of a solve, from which every driver is made. The caller places the barriers between them.
 //
 // Each takes the number of dofs as a `Size`. Those that reduce over the dofs are outlined, so that drivers which agree
-// on that type run the very same code, whatever a compiler may reorder in it.
+// on that type run the very same code, whatever a compiler may reorder in it. Their `_inline` forms let a
+// driver keep its World in registers.
 #pragma once
 
 #include "gpu/solve/line_search.hpp"
@@ -21,30 +22,35 @@ SIMT_DEVICE void start_row(const World& w, int row, Size n) {
   w.Jv[row] = dot(w.J.row(row), w.warmstart, n, -w.aref[row]);
 }
 
-template <class Team = Solo, class Size>
-SIMT_OUTLINE bool warm_start_is_cheaper(const World& w, Size n) {
+template <class Team, class Size>
+SIMT_DEVICE bool warm_start_is_cheaper_inline(const auto& w, Size n) {
   float difference = 0;
-  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+  for_own<Team>(n, [&](int dof) {
     const float mean_gradient = (w.Ma[dof] + w.Mv[dof]) / 2 - w.qfrc_smooth[dof];
     difference = multiply_add(w.warmstart[dof] - w.qacc_smooth[dof], mean_gradient, difference);
-  }
-  for (int row = Team::lane(); row < w.rows; row += Team::width()) difference += cost_difference(w, row);
+  });
+  for_own<Team>(w.rows, [&](int row) { difference += cost_difference(w, row); });
   return w.rows > 0 && Team::sum(difference) <= 0 && !planted(Fault::cold_start);
+}
+
+template <class Team = Solo, class Size>
+SIMT_OUTLINE bool warm_start_is_cheaper(const World& w, Size n) {
+  return warm_start_is_cheaper_inline<Team>(w, n);
 }
 
 template <class Team, class Size>
 SIMT_DEVICE void take_start(const World& w, bool warm, Size n) {
-  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+  for_own<Team>(n, [&](int dof) {
     w.qacc[dof] = warm ? w.warmstart[dof] : w.qacc_smooth[dof];
     if (planted(Fault::stale_step) && w.rows > 0) w.last_Mgrad[dof] = w.qacc_smooth[dof] - w.warmstart[dof];
     if (planted(Fault::stale_step) && w.rows == 0 && is_finite(w.last_Mgrad[dof])) w.qacc[dof] -= w.last_Mgrad[dof];
     if (warm) w.Ma[dof] = w.Mv[dof];
-  }
-  for (int row = Team::lane(); row < w.rows; row += Team::width()) {
+  });
+  for_own<Team>(w.rows, [&](int row) {
     if (warm) w.Jaref[row] = w.Jv[row];
     // A warm start that is not finite must not reach a cone through 0·Jv.
     w.Jv[row] = 0;
-  }
+  });
 }
 
 // Items are the dofs and then the rows.
@@ -58,9 +64,9 @@ SIMT_DEVICE void multiply_search(const World& w, int item, Size n) {
 }
 
 // A world whose line search finds nothing cheaper is done.
-template <class Search, class Size>
-SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
-  Line<typename Search::Team> line(w, n);
+template <class Search, class AnyWorld, class Size>
+SIMT_DEVICE void search_line_inline(const AnyWorld& w, Progress& progress, Size n) {
+  Line<typename Search::Team, AnyWorld> line(w, n);
   Point point = line.length < static_cast<float>(model_guard) ? Point{} : Search::run(line);
   if (planted(Fault::cost_difference)) point.cost = (whole_cost(w) + point.cost) - whole_cost(w);
   const float least_step = w.options.stop_rule == stop_rule::genesis ? epsilon<float> : 0;
@@ -70,22 +76,26 @@ SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
   spoil_answer<typename Search::Team>(w, progress);
 }
 
+template <class Search, class Size>
+SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
+  search_line_inline<Search>(w, progress, n);
+}
+
 template <class Team, class Size>
 SIMT_DEVICE void take_step(const World& w, float alpha, Size n) {
-  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+  for_own<Team>(n, [&](int dof) {
     w.qacc[dof] = multiply_add(alpha, w.search[dof], w.qacc[dof]);
     w.Ma[dof] = multiply_add(alpha, w.Mv[dof], w.Ma[dof]);
-  }
-  for (int row = Team::lane(); row < w.rows; row += Team::width())
-    w.Jaref[row] = multiply_add(alpha, w.Jv[row], w.Jaref[row]);
+  });
+  for_own<Team>(w.rows, [&](int row) { w.Jaref[row] = multiply_add(alpha, w.Jv[row], w.Jaref[row]); });
 }
 
 template <class Team, class Size>
 SIMT_DEVICE void save_gradient(const World& w, Size n) {
-  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+  for_own<Team>(n, [&](int dof) {
     w.last_grad[dof] = w.grad[dof];
     w.last_Mgrad[dof] = w.Mgrad[dof];
-  }
+  });
 }
 
 SIMT_DEVICE void sum_constraint_force(const World& w, int dof) {
@@ -96,10 +106,10 @@ SIMT_DEVICE void sum_constraint_force(const World& w, int dof) {
 // Also copies g to Mgrad, where CG solves in place.
 template <class Team, class Size>
 SIMT_DEVICE void form_gradient(const World& w, Size n) {
-  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+  for_own<Team>(n, [&](int dof) {
     const float smooth = w.qfrc_smooth[dof] * (planted(Fault::biased_gradient) ? 1.0001F : 1);
     w.Mgrad[dof] = w.grad[dof] = (w.Ma[dof] - smooth) - w.qfrc_constraint[dof];
-  }
+  });
 }
 
 template <class Team, class Size>
@@ -107,7 +117,7 @@ SIMT_DEVICE float cg_beta(const World& w, float gradient_length, Size n) {
   constexpr auto guard = static_cast<float>(model_guard);
   const auto sum = [&](const auto& term) {
     float partial = 0;
-    for (int dof = Team::lane(); dof < n; dof += Team::width()) partial = term(dof, partial);
+    for_own<Team>(n, [&](int dof) { partial = term(dof, partial); });
     return Team::sum(partial);
   };
   const auto g_change = [&](int dof) { return w.grad[dof] - w.last_grad[dof]; };
@@ -127,7 +137,7 @@ SIMT_DEVICE float cg_beta(const World& w, float gradient_length, Size n) {
 
 // Counts the iteration, unless this is the start, and applies the stop rule. Returns β.
 template <class Team, class Size>
-SIMT_OUTLINE float decide(const World& w, Progress& progress, bool at_start, Size n) {
+SIMT_DEVICE float decide_inline(const auto& w, Progress& progress, bool at_start, Size n) {
   const float threshold = w.options.threshold;
   const float length = simt::sqrt(team_dot<Team>(w.grad, w.grad, n));
   const bool small_promise = team_dot<Team>(w.grad, w.Mgrad, n) / 2 < threshold;
@@ -147,10 +157,15 @@ SIMT_OUTLINE float decide(const World& w, Progress& progress, bool at_start, Siz
 }
 
 template <class Team, class Size>
+SIMT_OUTLINE float decide(const World& w, Progress& progress, bool at_start, Size n) {
+  return decide_inline<Team>(w, progress, at_start, n);
+}
+
+template <class Team, class Size>
 SIMT_DEVICE void turn_search(const World& w, float beta, Size n) {
-  for (int dof = Team::lane(); dof < n; dof += Team::width()) {
+  for_own<Team>(n, [&](int dof) {
     w.search[dof] = beta == 0 ? -w.Mgrad[dof] : multiply_add(beta, w.search[dof], -w.Mgrad[dof]);
-  }
+  });
 }
 
 }  // namespace truestep::gpu::solve

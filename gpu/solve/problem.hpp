@@ -33,7 +33,16 @@ struct World {
   Matrix<float> contact_H;
 
   [[nodiscard]] SIMT_DEVICE bool is_newton() const { return options.solver == solver::newton; }
+  [[nodiscard]] SIMT_DEVICE bool has_cones() const { return mu.data != nullptr; }
 };
+
+// A function that takes `const auto& w` and is given this has no code for cones or for CG.
+struct PlainWorld : World {
+  SIMT_DEVICE static constexpr bool is_newton() { return true; }
+  SIMT_DEVICE static constexpr bool has_cones() { return false; }
+};
+
+SIMT_DEVICE bool is_in_cone(const auto& w, int row) { return w.has_cones() && w.type[row] == row_type::elliptic; }
 
 struct Problem {
   Worlds worlds;

@@ -78,8 +78,8 @@ struct Cone {
 };
 
 // s(Jv) − s(Jaref) of a row or a cone, for the choice of the start.
-SIMT_DEVICE float cost_difference(const World& w, int row) {
-  if (w.type[row] == row_type::elliptic)
+SIMT_DEVICE float cost_difference(const auto& w, int row) {
+  if (is_in_cone(w, row))
     return continues_cone(w, row) ? 0 : Cone(w, row, w.Jv, 0).cost - Cone(w, row, w.Jaref, 0).cost;
   const Zone zone = quadratic_zone(w, row);
   const auto cost = [&](float z) {
@@ -123,8 +123,8 @@ SIMT_OUTLINE void update_cone(const World& w, int first) {
 }
 
 // The force and the state of a row, from Jaref.
-SIMT_DEVICE void update_row(const World& w, int row) {
-  if (w.type[row] == row_type::elliptic) {
+SIMT_DEVICE void update_row(const auto& w, int row) {
+  if (is_in_cone(w, row)) {
     if (!continues_cone(w, row)) update_cone(w, row);
     return;
   }

@@ -10,7 +10,7 @@ namespace truestep {
 namespace {
 
 // solve/fast keeps H in registers, which hold no more.
-constexpr int most_dofs_of_fast = 136;
+constexpr int most_dofs_of_fast = 135;
 
 std::vector<std::string> standard_variants(const std::string& base, const Scenario& scenario) {
   const bool noslip = scenario.setting("noslip_iterations") > 0;
@@ -22,8 +22,8 @@ std::vector<std::string> standard_variants(const std::string& base, const Scenar
     if (noslip) names += " dual-build/serial noslip/serial dual-finish/serial";
   } else if (base == "fast") {
     names =
-        "dynamics/warp mass-factor/fused-gather mass-solve/level-gather collision/parallel contact-sort/warp-bitonic "
-        "rows/warp integrate/parallel:factor=fused-gather:solve=level-gather";
+        "dynamics/warp mass-factor/warp mass-solve/warp collision/parallel contact-sort/warp-bitonic "
+        "rows/warp integrate/warp:factor=warp:solve=warp";
     names += scenario.start.at("qvel").extent(0) <= most_dofs_of_fast ? " solve/fast" : " solve/graph:cholesky=tile16";
     if (noslip) names += " dual-build/skip-zero noslip/warp dual-finish/warp";
   } else {

@@ -85,11 +85,9 @@ class Electrician {
     for (const auto& [name, values] : pick(scenario_.initial_state(0), {"qpos", "qvel", "tree_asleep"})) {
       add_buffer(name, values);
       add_buffer(name + "_next", values);
-      add_instrument(values.type() == Type::int32 ? "copy-integers" : "copy-reals",
-                     {{"from", name + "_next"}, {"to", name}});
     }
     wiring_.buffers["qacc"] = wiring_.buffers["qacc_warmstart"] = {Type::float32, {extents_.at("nv")}};
-    add_instrument("copy-reals", {{"from", "qacc"}, {"to", "qacc_warmstart"}});
+    add_instrument("take-state");
   }
 
   // The later stages read the sparse factor, so dense blocks are converted.

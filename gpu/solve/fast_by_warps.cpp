@@ -1,0 +1,170 @@
+// `solve/fast` for Newton's method without cones, where H falls into small tiles. A tile is a run of whole trees, and
+// has a warp. A world in which a row joins two tiles is left to the general kernel.
+#include "gpu/solve/on_chip.hpp"
+
+namespace truestep::gpu::solve {
+namespace {
+
+struct Tiling {
+  int count = 0;  // 0 if there is none
+  int start[most_tiles + 1]{};
+};
+
+Tiling tile_trees(const Forest& forest, int most_dofs) {
+  Tiling tiling{1};
+  for (int tree = 0; tree < forest.trees; ++tree) {
+    const bool full = forest.tree_start[tree + 1] - tiling.start[tiling.count - 1] > most_dofs;
+    if (forest.size(tree) > most_dofs || (full && ++tiling.count > most_tiles)) return {};
+    tiling.start[tiling.count] = forest.tree_start[tree + 1];
+  }
+  return tiling;
+}
+
+template <int Blocks>
+struct ByWarps {
+  using OwnTile = Tile<4, Blocks>;
+  static constexpr int max_threads = 32 * most_tiles, resident_blocks = Blocks <= 7 ? 5 : (Blocks <= 9 ? 4 : 3);
+  static constexpr int floats_of_row = row_vectors + 1;  // and its place in a tile's list
+  Problem problem;
+  Tiling tiling;
+  Scalars<std::int32_t> left;
+  int room;
+  bool small_window;
+
+  struct alignas(16) Frame {
+    Board board;
+    bool has_cone[most_tiles];
+  };
+
+  // The frame, each tile's own memory, the room, and the dofs' vectors. The room has the windows first.
+  SIMT_ANYWHERE static std::size_t bytes_before_room(int tiles) {
+    return sizeof(Frame) + tiles * sizeof(typename OwnTile::Shared);
+  }
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index();
+    const bool is_left = problem.worlds.has(world) && !solve(world);
+    if (simt::thread_index() == 0) left[world] = is_left ? 1 : 0;
+  }
+
+ private:
+  [[nodiscard]] SIMT_DEVICE bool solve(int world) const {
+    PlainWorld w{problem[world]};
+    const int for_windows = room - floats_of_row * w.rows;
+    if (w.options.solver != solver::newton || for_windows < tiling.count * least_window * OwnTile::stride) return false;
+
+    Frame& frame = *simt::shared_memory<Frame>();
+    auto* const of_tiles = reinterpret_cast<typename OwnTile::Shared*>(&frame + 1);
+    auto* const windows = reinterpret_cast<float*>(of_tiles + tiling.count);
+    float* const of_rows = windows + for_windows;
+    place_dof_vectors(w, windows + room);
+    place_row_vectors(w, of_rows);
+    const int tile = own_warp();
+    const bool has_cone = simt::Warp::ballot(copy_inputs(problem, world, w.rows, windows + room, of_rows)) != 0;
+    if (simt::Warp::lane() == 0) frame.has_cone[tile] = has_cone;
+
+    TilePlace place{.first_dof = tiling.start[tile],
+                    .dofs = tiling.start[tile + 1] - tiling.start[tile],
+                    .slots = w.rows,
+                    .rows = nullptr,
+                    .window = windows,
+                    .window_slots = 0};
+    // The windows are not in use yet.
+    auto* const masks = reinterpret_cast<std::uint32_t*>(windows);
+    if (tiling.count > 1) mark_rows(w, place, masks);
+    simt::sync_block();
+    SIMT_NO_UNROLL
+    for (int other = 0; other < tiling.count; ++other) {
+      if (frame.has_cone[other]) return false;
+    }
+    int slots_before = 0;
+    auto* const lists = reinterpret_cast<std::int32_t*>(of_rows + row_vectors * w.rows);
+    if (tiling.count > 1 && !list_rows(w, masks, lists, place, slots_before)) return false;
+
+    const int lines = small_window ? least_window * tiling.count : for_windows / OwnTile::stride;
+    place.window_slots = w.rows <= lines ? place.slots : lines / tiling.count & ~1;
+    place.window += OwnTile::stride * (w.rows <= lines ? slots_before : tile * place.window_slots);
+    OwnTile own(of_tiles[tile], place, w.M, w.J);
+    OnChipSolve<PlainWorld, OwnTile>(w, own, frame.board).run(problem);
+    return true;
+  }
+
+  // Sets a bit for each row that is not 0 on the tile. Each 32 rows have a word for each tile.
+  SIMT_DEVICE static void mark_rows(const World& w, const TilePlace& place, std::uint32_t* masks) {
+    const int lane = simt::Warp::lane();
+    SIMT_NO_UNROLL
+    for (int first = 0; first < w.rows; first += 32) {
+      std::uint32_t mask = 0;
+      SIMT_NO_UNROLL
+      for (int dof = place.first_dof + lane; dof < place.first_dof + place.dofs; dof += 32) {
+        SIMT_UNROLL_16
+        for (int k = 0; k < 32; ++k) mask |= (w.J(smaller(first + k, w.rows - 1), dof) != 0 ? 1U : 0U) << k;
+      }
+      for (int distance = 16; distance > 0; distance /= 2) mask |= simt::Warp::shuffle(mask, lane ^ distance);
+      if (lane == 0) masks[first / 32 * most_tiles + simt::Warp::index()] = mask;
+    }
+  }
+
+  // Returns false if a row is on two tiles. One that is on none goes to the first.
+  SIMT_DEVICE bool list_rows(const World& w, const std::uint32_t* masks, std::int32_t* lists, TilePlace& place,
+                             int& slots_before) const {
+    const int tile = own_warp();
+    // −1 past the last row, and most_tiles for a row on two.
+    const auto tile_of = [&](int row) {
+      int found = 0;
+      int count = 0;
+      SIMT_NO_UNROLL
+      for (int other = 0; other < tiling.count; ++other) {
+        if ((masks[row / 32 * most_tiles + other] >> row % 32 & 1) != 0) found = other, ++count;
+      }
+      return row >= w.rows ? -1 : (count > 1 ? most_tiles : found);
+    };
+    const int lane = simt::Warp::lane();
+    SIMT_NO_UNROLL
+    for (int first = 0; first < w.rows; first += 32) {
+      const int owner = tile_of(first + lane);
+      if (simt::Warp::ballot(owner == most_tiles) != 0) return false;
+      slots_before += simt::count_bits(simt::Warp::ballot(owner >= 0 && owner < tile));
+    }
+    place.rows = lists + slots_before;
+    place.slots = 0;
+    SIMT_NO_UNROLL
+    for (int first = 0; first < w.rows; first += 32) {
+      const bool own = tile_of(first + lane) == tile;
+      const std::uint32_t votes = simt::Warp::ballot(own);
+      if (own) lists[slots_before + place.slots + simt::count_bits(votes & ((1U << lane) - 1))] = first + lane;
+      place.slots += simt::count_bits(votes);
+    }
+    return true;
+  }
+};
+
+// Takes the smallest tiles of which `most` hold all trees.
+template <class Kernel, class... Larger>
+bool launch_smallest(Call& call, const Problem& problem, const Scalars<std::int32_t>& left, int most) {
+  const Tiling tiling = tile_trees(call.prepared<ForestTables>().host, Kernel::OwnTile::Factor::most_dofs);
+  if (tiling.count > 0 && tiling.count <= most) {
+    const std::size_t other = Kernel::bytes_before_room(tiling.count) + sizeof(float) * dof_vectors * problem.dofs;
+    const int room = room_for_rows(problem.dofs, other, Kernel::OwnTile::stride + Kernel::floats_of_row);
+    call.launch({problem.worlds.count, 32 * tiling.count, other + sizeof(float) * room},
+                Kernel{problem, tiling, left, room, call.tunable("on-chip") == 0});
+    return true;
+  }
+  if constexpr (sizeof...(Larger) > 0) return launch_smallest<Larger...>(call, problem, left, most);
+  return false;
+}
+
+}  // namespace
+
+Worlds solve_by_warps(Call& call, const Problem& problem) {
+  const Scalars<std::int32_t> left = call.workspace<std::int32_t>();
+  // No row can leave a single tile, so that is tried first.
+  for (const int most : {1, most_tiles}) {
+    if (problem.any_newton &&
+        launch_smallest<ByWarps<5>, ByWarps<7>, ByWarps<9>, ByWarps<12>>(call, problem, left, most))
+      return {problem.worlds.count, {left.data}};
+  }
+  return problem.worlds;
+}
+
+}  // namespace truestep::gpu::solve

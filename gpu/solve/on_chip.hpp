@@ -1,0 +1,170 @@
+// A whole solve by one block, with its vectors in shared memory. Each crew works on its tile, and the first warp takes
+// the sums that decide.
+#pragma once
+
+#include "gpu/solve/phases.hpp"
+#include "gpu/solve/tile.hpp"
+
+namespace truestep::gpu::solve {
+
+inline constexpr int dof_vectors = 10, row_vectors = 6, most_tiles = 4;
+
+// What the warps of a block tell each other.
+struct Board {
+  Progress progress;
+  bool warm;
+  bool broke[most_tiles];  // by warp
+};
+
+// The shuffle tells the compiler that all lanes agree, which spares the code for warps that have split.
+SIMT_DEVICE int own_warp() { return simt::Warp::shuffle(simt::Warp::index(), 0); }
+
+// These two point the world's vectors into shared memory. Each has its inputs first.
+SIMT_DEVICE void place_dof_vectors(World& w, float* next) {
+  const auto take = [&] { return Vector<float>{(next += w.dofs) - w.dofs}; };
+  w.qfrc_smooth = take().read_only(), w.qacc = take(), w.qfrc_constraint = take(), w.grad = take(), w.Mgrad = take();
+  w.search = take(), w.Ma = take(), w.Mv = take(), w.last_grad = take(), w.last_Mgrad = take();
+}
+
+SIMT_DEVICE void place_row_vectors(World& w, float* next) {
+  const auto take = [&] { return (next += w.rows) - w.rows; };
+  w.D = {take()}, w.type = {reinterpret_cast<std::int32_t*>(take())},
+  w.state = {reinterpret_cast<std::int32_t*>(take())};
+  w.force = {take()}, w.Jaref = {take()}, w.Jv = {take()};
+}
+
+// `of_rows` is null if the rows stay in global memory. Returns whether this lane met a row of a cone.
+SIMT_DEVICE bool copy_inputs(const Problem& problem, int world, int rows, float* of_dofs, float* of_rows) {
+  for_own<BlockTeam>(problem.dofs, [&](int dof) { of_dofs[dof] = problem.qfrc_smooth[world][dof]; });
+  bool cone = false;
+  if (of_rows == nullptr) return cone;
+  for_own<BlockTeam>(rows, [&](int row) {
+    const std::int32_t type = problem.type[world][row];
+    of_rows[row] = problem.rows.D[world][row];
+    reinterpret_cast<std::int32_t*>(of_rows + rows)[row] = type;
+    cone = cone || type == row_type::elliptic;
+  });
+  return cone;
+}
+
+template <class AnyWorld, class OwnTile>
+class OnChipSolve {
+ public:
+  SIMT_DEVICE OnChipSolve(const AnyWorld& w, OwnTile& tile, Board& board) : w_(w), tile_(tile), board_(board) {}
+
+  SIMT_DEVICE void run(const Problem& problem) {
+    const int n = w_.dofs;
+    start();
+    for (bool at_start = true; find_direction(at_start, problem.probed); at_start = false) {
+      tile_.multiply_search(w_);
+      Team::sync();
+      if (is_first_warp()) search_line_inline<BracketSearch>(w_, progress_, n);
+      share_progress();
+      if (!progress_.live) break;
+      take_step<Team>(w_, progress_.alpha, n);
+      if (!w_.is_newton()) save_gradient<Team>(w_, n);
+    }
+    store(problem);
+  }
+
+ private:
+  using Team = BlockTeam;
+
+  [[nodiscard]] SIMT_DEVICE bool is_first_warp() const { return warp_ == 0; }
+
+  SIMT_DEVICE void share_progress() {
+    if (Team::lane() == 0) board_.progress = progress_;
+    Team::sync();
+    progress_ = board_.progress;
+  }
+
+  // The products of the smooth acceleration go to Ma and Jaref, and those of the warm start to Mv and Jv.
+  SIMT_DEVICE void start() {
+    SIMT_NO_UNROLL
+    for (int warm = 0; warm < 2; ++warm) {
+      for_own<Team>(w_.dofs, [&](int dof) { w_.search[dof] = warm != 0 ? w_.warmstart[dof] : w_.qacc_smooth[dof]; });
+      Team::sync();
+      tile_.multiply_search(w_);
+      Team::sync();
+      if (warm == 0) for_own<Team>(w_.dofs, [&](int dof) { w_.Ma[dof] = w_.Mv[dof]; });
+      for_own<Team>(w_.rows, [&](int row) { (warm != 0 ? w_.Jv[row] : w_.Jaref[row]) = w_.Jv[row] - w_.aref[row]; });
+    }
+    Team::sync();
+    if (is_first_warp()) {
+      const bool warm = warm_start_is_cheaper_inline<WarpTeam>(w_, w_.dofs);
+      if (Team::lane() == 0) board_.warm = warm;
+    }
+    Team::sync();
+    take_start<Team>(w_, board_.warm, w_.dofs);
+  }
+
+  // Returns whether the world is still live.
+  SIMT_DEVICE bool find_direction(bool at_start, bool probed) {
+    const int n = w_.dofs;
+    Team::sync();
+    for_own<Team>(w_.rows, [&](int row) { update_row(w_, row); });
+    Team::sync();
+    tile_.sum_forces(w_);
+    Team::sync();
+    form_gradient<Team>(w_, n);
+    Team::sync();
+    bool broke = false;
+    if (!w_.is_newton()) {
+      w_.factor.template solve<Team>(w_.Mgrad);
+    } else if (const bool needed = at_start || !stops_anyway(); w_.rows > 0 && (needed || probed)) {
+      broke = tile_.solve_newton(w_) && needed;
+    }
+    if (simt::Warp::lane() == 0) board_.broke[warp_] = broke;
+    Team::sync();
+    if (is_first_warp()) {
+      progress_.broke |= simt::Warp::ballot(Team::lane() < Team::width() / 32 && board_.broke[Team::lane()]) != 0;
+      turn_search<WarpTeam>(w_, decide_inline<WarpTeam>(w_, progress_, at_start, n), n);
+    }
+    share_progress();
+    return progress_.live;
+  }
+
+  // Whatever the next direction would be.
+  [[nodiscard]] SIMT_DEVICE bool stops_anyway() const {
+    const Options& options = w_.options;
+    return progress_.decrease < options.threshold || progress_.iterations + 1 >= options.iterations ||
+           simt::sqrt(team_dot<WarpTeam>(w_.grad, w_.grad, w_.dofs)) < options.threshold;
+  }
+
+  SIMT_DEVICE void store(const Problem& problem) const {
+    const int world = w_.index;
+    for_own<Team>(w_.dofs, [&](int dof) {
+      problem.qacc[world][dof] = w_.qacc[dof];
+      problem.qfrc_constraint[world][dof] = w_.qfrc_constraint[dof];
+      if (!problem.probed) return;
+      problem.grad[world][dof] = w_.grad[dof];
+      problem.Mgrad[world][dof] = w_.Mgrad[dof];
+      problem.search[world][dof] = w_.search[dof];
+    });
+    for_own<Team>(w_.rows, [&](int row) {
+      problem.force[world][row] = w_.force[row];
+      problem.state[world][row] = w_.state[row];
+    });
+    problem.store<Team>(world, progress_);
+  }
+
+  const AnyWorld& w_;
+  OwnTile& tile_;
+  Board& board_;
+  int warp_ = own_warp();
+  Progress progress_{};
+};
+
+// The shared memory that a block has for its rows, in floats. It depends on the sizes alone, never on the card: there
+// is room for a usual number of rows, within the 48 KiB that all have.
+inline int room_for_rows(int dofs, std::size_t other_bytes, int floats_of_row) {
+  return smaller((3 * dofs / 2 + 16) * floats_of_row, static_cast<int>((46 * 1024 - other_bytes) / sizeof(float)));
+}
+
+// A window takes at least this many rows.
+inline constexpr int least_window = 8;
+
+// Solves the worlds that it can with a warp for each tile, and returns the others.
+Worlds solve_by_warps(Call& call, const Problem& problem);
+
+}  // namespace truestep::gpu::solve

@@ -1,0 +1,211 @@
+// The products with M, J and H⁻¹ on one diagonal block of H, a tile.
+//
+// A tile's crew is a warp, whose halves each hold H on 4 × 4 lanes, or else a block of 8 × 8 lanes. The tile's rows of
+// J are its slots, and lie in a window of shared memory. If they do not all fit, they pass through it in turn, which
+// changes no bit.
+#pragma once
+
+#include "gpu/cholesky/cyclic_factor.hpp"
+#include "gpu/common/teams.hpp"
+#include "gpu/solve/planted.hpp"
+
+namespace truestep::gpu::solve {
+
+struct TilePlace {
+  int first_dof, dofs, slots;
+  const std::int32_t* rows;  // of each slot; null if the tile has them all
+  float* window;
+  int window_slots;  // even, unless all fit
+};
+
+template <int Side, int Blocks>
+class Tile {
+ public:
+  using Factor = cholesky::CyclicFactor<Side, Blocks>;
+  using Quad = cholesky::Quad;
+  static constexpr int lanes = Side == 4 ? 32 : 64, copies = lanes / Factor::lanes, width = Factor::width;
+  // An odd number of quads lets a lane for each slot read without bank conflicts.
+  static constexpr int stride = width | 4;
+
+  struct Shared {
+    typename Factor::Shared factor[copies];
+    Quad vector[width / 4];
+  };
+
+  // M and J are the world's, in global memory, with contiguous rows.
+  SIMT_DEVICE Tile(Shared& shared, const TilePlace& place, const Matrix<const float>& M, const Matrix<const float>& J)
+      : shared_(shared),
+        place_(place),
+        M_{&M(place.first_dof, place.first_dof), M.row_stride},
+        J_{J.data + place.first_dof, J.row_stride} {}
+
+  // Mv = M·search and Jv = J·search. The caller places the barriers, here and below.
+  SIMT_DEVICE void multiply_search(const World& w) {
+    const Vector<float> search = w.search.from(place_.first_dof);
+    set_vector([&](int dof) { return search[dof]; });
+    sync();
+    for_own<Crew>(place_.dofs, [&](int dof) { w.Mv[place_.first_dof + dof] = mass_times_vector(dof); });
+    for_windows([&](int first, int count) {
+      for_own<Crew>(count, [&](int slot) {
+        const auto* quads = reinterpret_cast<const Quad*>(line(slot));
+        float sum = 0;
+        SIMT_UNROLL
+        for (int quad = 0; quad < width / 4; ++quad) {
+          const Quad a = quads[quad];
+          const Quad b = shared_.vector[quad];
+          SIMT_UNROLL
+          for (int e = 0; e < smaller(4, note - 4 * quad); ++e) sum = multiply_add(a.at[e], b.at[e], sum);
+        }
+        w.Jv[row_of(first + slot)] = sum;
+      });
+    });
+  }
+
+  // qfrc_constraint = Jᵀf.
+  SIMT_DEVICE void sum_forces(const World& w) {
+    constexpr int passes = divide_up(note, lanes);
+    float sums[passes] = {};
+    for_windows([&](int first, int count) {
+      write_notes(first, count, [&](int row) { return w.force[row]; });
+      SIMT_UNROLL_4
+      for (int slot = 0; slot < count; ++slot) {
+        SIMT_UNROLL
+        for (int k = 0; k < passes; ++k)
+          sums[k] = multiply_add(line(slot)[smaller(lane() + k * lanes, note)], line(slot)[note], sums[k]);
+      }
+    });
+    if (planted(Fault::stale_force) && w.rows == 0) return;
+    SIMT_UNROLL
+    for (int k = 0; k < passes; ++k) {
+      if (const int dof = lane() + k * lanes - padding(); dof >= 0 && dof < place_.dofs)
+        w.qfrc_constraint[place_.first_dof + dof] = spoil_force(w, place_.first_dof + dof, sums[k]);
+    }
+  }
+
+  // Mgrad = H⁻¹g. If rounding makes H indefinite, a heavier diagonal still gives a direction of descent. Returns
+  // whether that happened.
+  SIMT_DEVICE bool solve_newton(const World& w) {
+    const int copy = lane() / Factor::lanes;
+    Factor factor(shared_.factor[copy], place_.dofs);
+    SIMT_NO_UNROLL
+    for (float raise = 0;; raise = at_least(64 * raise, 16 * epsilon<float>)) {
+      factor.load(M_.data, M_.row_stride, nullptr, copy == 0);
+      for_windows([&](int first, int count) {
+        write_notes(first, count, [&](int row) { return w.state[row] == zone::quadratic ? w.D[row] : 0; });
+        SIMT_NO_UNROLL
+        for (int slot = copy; slot < count; slot += copies) add_row(w, factor, first, slot);
+      });
+      if constexpr (copies == 2) factor.join_halves();
+      factor.load_right_side(w.grad.data + place_.first_dof);
+      factor.factor(1 + raise);
+      if (!factor.solve(w.Mgrad.from(place_.first_dof), copy == 0) || raise > 1e-3F) return raise > 0;
+    }
+  }
+
+ private:
+  // A line is a row of J at the end of the factor's layout. In the place of b it has a note: its force or its weight.
+  static constexpr int note = width - 1;
+
+  using Crew = std::conditional_t<Side == 4, WarpTeam, BlockTeam>;
+  SIMT_DEVICE static int lane() { return Crew::lane(); }
+  SIMT_DEVICE static void sync() { Crew::sync(); }
+  [[nodiscard]] SIMT_DEVICE int padding() const { return note - place_.dofs; }
+  [[nodiscard]] SIMT_DEVICE int row_of(int slot) const { return place_.rows != nullptr ? place_.rows[slot] : slot; }
+  [[nodiscard]] SIMT_DEVICE float* line(int slot) const { return place_.window + slot * stride; }
+
+  // Calls work(its first slot, how many) for each filling of the window.
+  template <class Work>
+  SIMT_DEVICE void for_windows(const Work& work) {
+    SIMT_NO_UNROLL
+    for (int first = 0; first < place_.slots; first += place_.window_slots) {
+      const int count = smaller(place_.window_slots, place_.slots - first);
+      sync();
+      if (first != in_window_) fill_window(first, count);
+      work(first, count);
+    }
+  }
+
+  SIMT_DEVICE void fill_window(int first, int count) {
+    // Several loads are in flight before the first is stored. The last batch repeats the last slot.
+    constexpr int batch = 8;
+    for_own<Crew>(width, [&](int place) {
+      const bool of_dof = place >= padding() && place < note;
+      const float* const column = J_.data + (of_dof ? place - padding() : 0);
+      SIMT_NO_UNROLL
+      for (int slot = 0; slot < count; slot += batch) {
+        float entries[batch];
+        SIMT_UNROLL
+        for (int k = 0; k < batch; ++k)
+          entries[k] = column[row_of(first + smaller(slot + k, count - 1)) * J_.row_stride];
+        SIMT_UNROLL
+        for (int k = 0; k < batch; ++k) {
+          if (slot + k < count) line(slot + k)[place] = of_dof ? entries[k] : 0;
+        }
+      }
+    });
+    in_window_ = first;
+    sync();
+  }
+
+  template <class OfRow>
+  SIMT_DEVICE void write_notes(int first, int count, const OfRow& of_row) const {
+    for_own<Crew>(count, [&](int slot) { line(slot)[note] = of_row(row_of(first + slot)); });
+    sync();
+  }
+
+  // In the layout of a line.
+  template <class OfDof>
+  SIMT_DEVICE void set_vector(const OfDof& of_dof) const {
+    for_own<Crew>(width, [&](int place) {
+      shared_.vector[place / 4].at[place % 4] = place >= padding() && place < note ? of_dof(place - padding()) : 0;
+    });
+  }
+
+  // M is symmetric, so the lanes read down its columns, side by side. Many loads are in flight before the first is
+  // used.
+  [[nodiscard]] SIMT_DEVICE float mass_times_vector(int dof) const {
+    constexpr int batch = Side == 4 ? width : Side;
+    const float* entry = M_.data + (dof - padding() * M_.row_stride);
+    float sum = 0;
+    SIMT_NO_UNROLL
+    for (int first = 0; first < width; first += batch) {
+      float column[batch];
+      SIMT_UNROLL
+      for (int k = 0; k < batch; ++k, entry += M_.row_stride)
+        column[k] = first + k >= padding() && first + k < note ? *entry : 0;
+      SIMT_UNROLL
+      for (int k = 0; k < batch; ++k) sum = multiply_add(column[k], shared_.vector[first / 4 + k / 4].at[k % 4], sum);
+    }
+    return sum;
+  }
+
+  SIMT_DEVICE void add_row(const World& w, Factor& factor, int first, int slot) const {
+    const float* weighted = line(slot);
+    float weight = weighted[note];
+    // Only a block gains by skipping a row, and only it takes cones.
+    if (copies == 1 && weight == 0) {
+      if (!w.has_cones() || w.state[first + slot] != zone::cone) return;
+      const WorldRows rows{w.rows,
+                           J_,
+                           w.D,
+                           w.state.read_only(),
+                           w.id,
+                           w.contact_dim,
+                           w.contact_efc_address.read_only(),
+                           w.contact_H.read_only()};
+      sync();
+      set_vector([&](int dof) { return rows.weighted(first + slot, dof); });
+      sync();
+      weighted = reinterpret_cast<const float*>(shared_.vector);
+      weight = 1;
+    }
+    factor.add_product(line(slot), weighted, weight);
+  }
+
+  Shared& shared_;
+  TilePlace place_;
+  Matrix<const float> M_, J_;
+  int in_window_ = -1;
+};
+
+}  // namespace truestep::gpu::solve
