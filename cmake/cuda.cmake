@@ -35,6 +35,15 @@ foreach(name cuda cuda-faults cuda-fast-math)
                          $<$<BOOL:${TRUESTEP_WERROR}>:-Werror=all-warnings>)
 endforeach()
 
+find_path(MATHDX_DIR include/cublasdx.hpp HINTS "${TRUESTEP_DEPS}/mathdx")
+if(MATHDX_DIR)
+  target_sources(cuda PRIVATE vendor/blocked_upper_cublasdx.cu)
+  set_source_files_properties(vendor/blocked_upper_cublasdx.cu PROPERTIES COMPILE_OPTIONS
+    "--expt-relaxed-constexpr;-isystem=${MATHDX_DIR}/include;-isystem=${MATHDX_DIR}/external/cutlass/include")
+  add_custom_target(cublasdx)
+  add_dependencies(cublasdx cuda)
+endif()
+
 find_package(CUDAToolkit)
 if(TARGET CUDA::cusolver)
   truestep_add_module(cusolver vendor/cusolver.cpp)

@@ -3,6 +3,7 @@
 
 deps=${root:?}/.deps
 mujoco_version=3.12.0
+mathdx_version=25.6.0
 rocm_device_libs_version=6.4.3
 
 say() { echo "run: $*" >&2; }
@@ -40,17 +41,30 @@ fresh_folder() {
   mkdir -p "$deps/partial"
 }
 
-install_mujoco() {
-  [ ! -d "$deps/mujoco" ] || return 0
+unpack_wheel() {
   python3 -m pip --version >/dev/null 2>&1 || install_packages python3-pip
-  say "downloading MuJoCo $mujoco_version, whose wheel holds the C library, into $deps/mujoco"
   fresh_folder
   python3 -m pip download --quiet --disable-pip-version-check --no-deps --only-binary :all: --python-version 3.11 \
-    --dest "$deps/partial" "mujoco==$mujoco_version" >&2 || stop "pip could not download MuJoCo"
-  python3 -m zipfile --extract "$deps"/partial/mujoco-*.whl "$deps/partial"
+    --dest "$deps/partial" "$1" >&2 || stop "pip could not download $1"
+  python3 -m zipfile --extract "$deps"/partial/*.whl "$deps/partial"
+}
+
+install_mujoco() {
+  [ ! -d "$deps/mujoco" ] || return 0
+  say "downloading MuJoCo $mujoco_version, whose wheel holds the C library, into $deps/mujoco"
+  unpack_wheel "mujoco==$mujoco_version"
   mkdir "$deps/partial/kept"
   mv "$deps"/partial/mujoco/{include,plugin,libmujoco.so*} "$deps"/partial/mujoco-*.dist-info/licenses "$deps/partial/kept"
   mv "$deps/partial/kept" "$deps/mujoco"
+  rm -rf "$deps/partial"
+}
+
+install_mathdx() {
+  [ ! -d "$deps/mathdx" ] || return 0
+  say "downloading NVIDIA's MathDx $mathdx_version, which has its own licence, into $deps/mathdx"
+  unpack_wheel "nvidia-mathdx==$mathdx_version"
+  mv "$deps"/partial/nvidia_mathdx-*.dist-info/licenses "$deps/partial/nvidia/mathdx"
+  mv "$deps/partial/nvidia/mathdx" "$deps/mathdx"
   rm -rf "$deps/partial"
 }
 

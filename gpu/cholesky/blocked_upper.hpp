@@ -8,6 +8,14 @@
 
 namespace truestep::gpu::cholesky {
 
+// C −= AᵀB.
+struct ScalarProduct {
+  SIMT_DEVICE static void subtract(const Matrix<float>& A, const Matrix<float>& B, const Matrix<float>& C) {
+    scalar_gemm({A, B, C, gemm_depth, -1});
+  }
+};
+
+template <class Product>
 class BlockedUpper {
  public:
   static constexpr int lanes = 32;
@@ -28,7 +36,7 @@ class BlockedUpper {
       load(diagonal(), refactor ? H_ : U_.read_only(), k, k);
       for (int j = 0; j < k; j += size) {
         load(left(), U_.read_only(), j, k);
-        if (refactor) scalar_gemm({left(), left(), diagonal(), size, -1});
+        if (refactor) Product::subtract(left(), left(), diagonal());
         subtract_product(left().transposed(), j, k);
       }
       if (refactor) factor_diagonal(k, broke);
@@ -132,7 +140,7 @@ class BlockedUpper {
       for (int j = 0; j < k; j += size) {
         load(left(), U_.read_only(), j, k);
         load(right(), U_.read_only(), j, i);
-        scalar_gemm({left(), right(), work(), size, -1});
+        Product::subtract(left(), right(), work());
       }
       simt::Warp::sync();
       for (int row = 0; row < size && lane() < size; ++row) {
@@ -147,6 +155,24 @@ class BlockedUpper {
   Vector<const float> b_;
   Vector<float> x_;
   int n_;
+};
+
+template <class Product>
+struct FactorAndSolve {
+  static constexpr int max_threads = BlockedUpper<Product>::lanes;
+  Problem<float> problem;
+
+  static void enqueue(Call& call) {
+    const Problem<float> problem(call);
+    call.launch(BlockedUpper<Product>::grid(problem), FactorAndSolve{problem});
+  }
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index();
+    if (!problem.worlds.has(world)) return;
+    const bool broke = BlockedUpper<Product>(problem, world).solve(true);
+    if (simt::thread_index() == 0) problem.breakdown[world] = broke ? 1 : 0;
+  }
 };
 
 }  // namespace truestep::gpu::cholesky

@@ -7,7 +7,7 @@ namespace truestep::gpu::cholesky {
 namespace {
 
 struct SkipUnchanged {
-  static constexpr int max_threads = BlockedUpper::lanes;
+  static constexpr int max_threads = BlockedUpper<ScalarProduct>::lanes;
   Problem<float> problem;
   Rows rows;
   FlipLog log;
@@ -19,7 +19,7 @@ struct SkipUnchanged {
     const bool leader = simt::thread_index() == 0;
     const int flips = simt::Warp::shuffle(leader ? log.advance(world, rows) : 0, 0);
     const bool refactor = flips != 0 && !(planted(Fault::stale_factor) && flips == 1);
-    const bool broke = BlockedUpper(problem, world).solve(refactor);
+    const bool broke = BlockedUpper<ScalarProduct>(problem, world).solve(refactor);
     if (!leader) return;
     // The next call must find the breakdown again.
     if (broke) log.forget(world);
@@ -31,7 +31,7 @@ struct SkipUnchanged {
 void enqueue(Call& call) {
   const Problem<float> problem(call);
   const Rows rows(call, Call::optional);
-  call.launch(BlockedUpper::grid(problem),
+  call.launch(BlockedUpper<ScalarProduct>::grid(problem),
               SkipUnchanged{problem, rows, FlipLog(call, rows), call.scalars<std::int32_t>("rebuilt")});
 }
 

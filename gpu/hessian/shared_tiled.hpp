@@ -53,7 +53,11 @@ struct SharedTiled {
     for (int item = simt::thread_index(); item < entries; item += simt::block_width()) {
       const auto [i, j] = top == left ? triangle_entry(item) : Entry{item / width, item % width};
       float sum = first == 0 ? problem.M[world](top + i, left + j) : 0;
-      for (int c = 0; c < depth; ++c) sum = multiply_add(plain(c, i), weighted(c, j), sum);
+      for (int c = 0; c < depth; ++c) {
+        const volatile std::int32_t& state = rows.state[first + c];
+        if (planted(Fault::needless_work) && state == INT32_MIN) continue;
+        sum = multiply_add(plain(c, i), weighted(c, j), sum);
+      }
       float& entry = problem.H[world](top + i, left + j);
       entry = first == 0 ? sum : entry + sum;
     }

@@ -143,6 +143,8 @@ inline constexpr std::array fault_catalogue{
                "no barrier between reading a pivot and overwriting it with its root"},
     FaultEntry{Fault::stiff_hardly_ever, "stiff-1-in-10000", "solve/*",
                "the forces take D 1% too large in one solve of 10,000"},
+    FaultEntry{Fault::needless_work, "P9", "hessian/shared-tiled cholesky/serial",
+               "only slower: each term asks whether H needs a rebuild, and H is copied to a buffer that nothing needs"},
 };
 
 }  // namespace truestep::gpu

@@ -90,6 +90,7 @@ enum class Fault {
   cost_difference,
   overwritten_pivot,
   stiff_hardly_ever,
+  needless_work,
 };
 
 #if defined(TRUESTEP_FAULTS)

@@ -1,6 +1,7 @@
 #include "harness/bench/timing.hpp"
 
 #include <algorithm>
+#include <list>
 #include <numeric>
 #include <set>
 
@@ -51,6 +52,69 @@ class Checker {
   std::set<std::pair<int, std::string>> seen_;
 };
 
+// A variant that is ready to be timed.
+class Runner {
+ public:
+  Runner(const Device& device, const Variant& variant, std::shared_ptr<const Workload> workload,
+         const SessionOptions& options, Timing& timing)
+      : device_(device),
+        variant_(variant),
+        workload_(std::move(workload)),
+        session_(device, workload_->stage, variant, workload_->batch, options),
+        checker_(*workload_, options.precision),
+        timing_(timing) {
+    session_.load(workload_->batch);
+  }
+
+  // `flush` is null on the emulator. Intermediate outputs are large, so they and the guards are checked after the last.
+  void call(std::byte* flush, bool first, bool last) {
+    if (!timing_.counts()) return;
+    try {
+      const truestep_runtime& runtime = device_.runtime();
+      session_.reset();
+      if (flush != nullptr) throw_if_failed(runtime.fill(device_.stream(), flush, 0, flush_bytes));
+      double seconds = 0;
+      throw_if_failed(runtime.start_clock(device_.stream()));
+      session_.enqueue();
+      throw_if_failed(runtime.stop_clock(device_.stream(), &seconds));
+      // The first call is a warm-up.
+      if (!first) timing_.seconds.push_back(seconds);
+      check_results(last);
+      if (last) finish();
+    } catch (const KernelError& error) {
+      timing_ = {.verdict = Verdict::fail, .reason = error.what()};
+    }
+  }
+
+ private:
+  void check_results(bool last) {
+    Arrays results;
+    for (const Field& field : workload_->stage.outputs()) {
+      const truestep_operand* operand = variant_.operand(field.name);
+      if (operand == nullptr || (operand->flags & TRUESTEP_OPTIONAL) != 0) continue;
+      if (!field.intermediate) results[field.name] = session_.peek(field.name);
+      if (!last && (!field.intermediate || operand->starts_as != nullptr)) session_.reload(field.name);
+    }
+    checker_.check(results, timing_);
+    for (const truestep_tunable* tunable : variant_.tunables()) {
+      if (results.contains("driver") && tunable->name == std::string("driver"))
+        timing_.driver = split(tunable->choices, ' ').at(static_cast<int>(results["driver"].get(0)));
+    }
+  }
+
+  void finish() {
+    checker_.check(session_.collect(), timing_);
+    if (!session_.trespass().empty()) timing_ = {.verdict = Verdict::fail, .reason = session_.trespass()};
+  }
+
+  const Device& device_;
+  const Variant& variant_;
+  std::shared_ptr<const Workload> workload_;
+  Session session_;
+  Checker checker_;
+  Timing& timing_;
+};
+
 }  // namespace
 
 Workload::Workload(const Stage& stage, Arrays call, Arrays truth, int worlds, std::int64_t device_bytes)
@@ -75,46 +139,46 @@ Workload::Workload(const Stage& stage, Arrays call, Arrays truth, int worlds, st
   batch = gather(samples, repeated);
 }
 
-Timing time_variant(const Device& device, const Variant& variant, const Workload& workload,
-                    const SessionOptions& options, int repeats) {
-  const truestep_runtime& runtime = device.runtime();
-  const bool on_gpu = std::string(device.module().abi().device_kind) != "emulator";
-  const auto flush = on_gpu ? device.allocate(flush_bytes) : nullptr;
-  Session session(device, workload.stage, variant, workload.batch, options);
-  Checker checker(workload, options.precision);
-  Timing timing;
+Quartiles quartiles_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  const std::size_t quarter = values.size() / 4;
+  return {values.at(quarter), values.at(values.size() / 2), values.at(values.size() - 1 - quarter)};
+}
 
-  // The first call is a warm-up. Intermediate outputs are large, so they and the guards are checked after the last.
-  session.load(workload.batch);
-  std::vector<double> times;
-  std::optional<int> driver;
-  for (int call = 0; call <= repeats; ++call) {
-    session.reset();
-    if (on_gpu) throw_if_failed(runtime.fill(device.stream(), flush.get(), call, flush_bytes));
-    throw_if_failed(runtime.start_clock(device.stream()));
-    session.enqueue();
-    throw_if_failed(runtime.stop_clock(device.stream(), &times.emplace_back()));
+Quartiles speedup_of(const Timing& timing, const Timing& other) {
+  std::vector<double> ratios(timing.seconds.size());
+  std::ranges::transform(other.seconds, timing.seconds, ratios.begin(), std::divides());
+  return quartiles_of(ratios);
+}
 
-    Arrays results;
-    for (const Field& field : workload.stage.outputs()) {
-      const truestep_operand* operand = variant.operand(field.name);
-      if (operand == nullptr || (operand->flags & TRUESTEP_OPTIONAL) != 0) continue;
-      if (!field.intermediate) results[field.name] = session.peek(field.name);
-      if (call < repeats && (!field.intermediate || operand->starts_as != nullptr)) session.reload(field.name);
+std::shared_ptr<const Workload> Course::workload_for(const Variant& variant) {
+  const Arrays call = stage_.single_call(data_.in, variant.abilities());
+  if (!method_.empty() && call.at("solver") != data_.in.at("solver")) throw Declined("it has no " + method_);
+  if (!workload_ || workload_->given != call) {
+    workload_.reset();
+    workload_ = std::make_shared<Workload>(stage_, call, data_.truth, worlds_, device_.info().free_bytes);
+  }
+  return workload_;
+}
+
+std::vector<Timing> Course::time(const std::vector<Variant>& variants) {
+  const bool on_gpu = std::string(device_.module().abi().device_kind) != "emulator";
+  const auto flush = on_gpu ? device_.allocate(flush_bytes) : nullptr;
+  std::vector<Timing> timings(variants.size());
+  std::list<Runner> runners;
+  for (std::size_t i = 0; i < variants.size(); ++i) {
+    try {
+      runners.emplace_back(device_, variants[i], workload_for(variants[i]), options_, timings[i]);
+    } catch (const Declined& reason) {
+      timings[i] = {.verdict = Verdict::skipped, .reason = reason.what()};
+    } catch (const KernelError& error) {
+      timings[i] = {.verdict = Verdict::fail, .reason = error.what()};
     }
-    checker.check(results, timing);
-    if (results.contains("driver")) driver = static_cast<int>(results["driver"].get(0));
   }
-  checker.check(session.collect(), timing);
-  if (!session.trespass().empty()) timing = {.verdict = Verdict::fail, .reason = session.trespass()};
-
-  for (const truestep_tunable* tunable : variant.tunables()) {
-    if (driver && tunable->name == std::string("driver")) timing.driver = split(tunable->choices, ' ').at(*driver);
+  for (int call = 0; call <= repeats_; ++call) {
+    for (Runner& runner : runners) runner.call(flush.get(), call == 0, call == repeats_);
   }
-
-  std::sort(times.begin() + 1, times.end());
-  std::tie(timing.fastest, timing.median, timing.slowest) = std::tuple(times[1], times[1 + repeats / 2], times.back());
-  return timing;
+  return timings;
 }
 
 }  // namespace truestep

@@ -1,43 +1,13 @@
-// `bench`.
+// `bench` of the stages.
+#include "harness/cli/bench.hpp"
+
 #include <nlohmann/json.hpp>
 
-#include "harness/bench/timing.hpp"
-#include "harness/cases/families.hpp"
-#include "harness/cases/goldens.hpp"
-#include "harness/cli/commands.hpp"
 #include "harness/core/progress.hpp"
-#include "harness/core/text.hpp"
 #include "harness/report/table.hpp"
-#include "harness/report/verdicts.hpp"
-#include "truestep/contract.hpp"
 
 namespace truestep {
 namespace {
-
-// Prime, so that the samples do not repeat in step with any block of worlds.
-constexpr int distinct_systems = 31;
-
-Subject generated_subject(const Stage& stage, int n) {
-  const bool with_rows = stage.name() != "cholesky";
-  const std::vector<std::string> samples(distinct_systems, with_rows ? fmt::format("rows={}", 2 * n) : "condition=1e3");
-  Subject subject{.name = fmt::format("n={}", n),
-                  .golden = generate(make_recipe(with_rows ? "rows" : "matrices", n, 1, samples))};
-  compute_golden(subject.golden, subject.name);
-  return subject;
-}
-
-// A solver is timed with each of its two methods.
-std::vector<std::pair<std::string, StageData>> methods_of(const StageData& data) {
-  if (!data.in.contains("solver")) return {{"", data}};
-  return {{"Newton", {with(data.in, "solver", solver::newton), data.truth}},
-          {"CG", {with(data.in, "solver", solver::cg), data.truth}}};
-}
-
-struct Task {
-  const std::string &name, &method;
-  const StageData& data;
-  int worlds;
-};
 
 // The vendor's library, if its module is built and loads.
 std::vector<Variant> yardsticks(const DeviceChoice& choice, const Stage& stage) {
@@ -56,122 +26,115 @@ class Bench {
  public:
   explicit Bench(const Options& options)
       : options_(options),
-        plan_(options.verification),
-        choice_(options.chosen_device()),
-        device_(choice_, choice_.load_module(!plan_.fault.empty())),
-        batches_(options.worlds.empty() ? std::vector{1, choice_.emulated() ? 32 : 8192} : options.worlds),
-        repeats_(options.repeats.value_or(choice_.emulated() ? 3 : 21)),
-        session_options_{.precision = real_type(plan_.precision.value_or(32)),
-                         .fault = plan_.fault.empty() ? nullptr : &device_.module().fault(plan_.fault),
-                         .optional_outputs = false} {}
+        rig_(options),
+        batches_(options.worlds.empty() ? std::vector{1, rig_.choice.emulated() ? 32 : 8192} : options.worlds),
+        baseline_(options.speed_baseline, options.update, rig_.choice.name) {}
 
   void run(const Stage& stage, const std::vector<Subject>& named) {
-    std::vector<Variant> variants = device_.module().select(plan_.variants, stage.name());
-    if (variants.empty()) return;
-    const std::vector<Variant> vendor = yardsticks(choice_, stage);
-    variants.insert(variants.begin(), vendor.begin(), vendor.end());
-    std::erase_if(variants, [&](const Variant& one) { return !one.offers(session_options_.precision); });
-    const std::size_t vendor_count = session_options_.precision == Type::float32 ? vendor.size() : 0;
-    const auto run_on = [&](const Subject& subject) {
-      if (!subject.golden.stages.contains(stage.name())) return;
-      for (const auto& [label, data] : methods_of(subject.golden.stages.at(stage.name()))) {
-        for (const int worlds : batches_) {
-          if (plan_.shard.has(tasks_++)) run(stage, {subject.name, label, data, worlds}, variants, vendor_count);
-        }
-      }
-    };
+    if (!options_.against.empty() && stage_of(options_.against) != stage.name()) return;
+    own_ = rig_.device.module().select(options_.verification.variants, stage.name());
+    if (own_.empty()) return;
+    vendor_ = yardsticks(rig_.choice, stage);
+    if (!options_.against.empty()) against_ = find_against();
+    for (std::vector<Variant>* variants : {&own_, &vendor_})
+      std::erase_if(*variants, [&](const Variant& one) { return !one.offers(rig_.session.precision); });
     if (!named.empty()) {
-      std::ranges::for_each(named, run_on);
+      for (const Subject& subject : named) run(stage, subject);
     } else if (stage.name() == "hessian" || stage.name() == "cholesky") {
-      for (const int n : options_.sizes) run_on(generated_subject(stage, n));
+      for (const int n : options_.sizes) run(stage, generated_subject(stage, n));
     } else {
-      std::ranges::for_each(
-          load_subjects({"humanoid", stage.name().starts_with("mass") ? "tree_81dof" : "cluttered_table"}, options_),
-          run_on);
+      const char* second = stage.name().starts_with("mass") ? "tree_81dof" : "cluttered_table";
+      for (const Subject& subject : load_subjects({"humanoid", second}, options_)) run(stage, subject);
     }
   }
 
   [[nodiscard]] ExitStatus finish() const {
-    write_reports(options_, &choice_, {{"timings", report_}});
+    write_reports(options_, &rig_.choice, {{"timings", report_}});
+    baseline_.finish(failed_);
     if (failed_) return exit_failed;
-    if (!timed_anything_ && plan_.shard.count == 1)
+    if (!timed_anything_ && options_.verification.shard.count == 1)
       throw InputError("nothing was timed: no chosen variant takes these cases in this precision");
     return exit_held;
   }
 
  private:
-  Timing time(const Stage& stage, const Task& task, const Variant& variant, std::optional<Workload>& workload) {
-    const Arrays call = stage.single_call(task.data.in, variant.abilities());
-    if (!task.method.empty() && call.at("solver") != task.data.in.at("solver"))
-      return {.verdict = Verdict::skipped, .reason = "it has no " + task.method};
-    if (!workload || workload->given != call)
-      workload.emplace(stage, call, task.data.truth, task.worlds, device_.info().free_bytes);
-    try {
-      return time_variant(device_, variant, *workload, session_options_, repeats_);
-    } catch (const Declined& reason) {
-      return {.verdict = Verdict::skipped, .reason = reason.what()};
-    } catch (const KernelError& error) {
-      return {.verdict = Verdict::fail, .reason = error.what()};
+  [[nodiscard]] Variant find_against() const {
+    const auto of_vendor = std::ranges::find(vendor_, options_.against, &Variant::base_name);
+    const auto found =
+        of_vendor != vendor_.end() ? std::vector{*of_vendor} : rig_.device.module().select(options_.against);
+    if (found.size() > 1) throw InputError("--against {} matches {} variants", options_.against, found.size());
+    if (!found.front().offers(rig_.session.precision))
+      throw InputError("--against {} is not built in this precision", options_.against);
+    return found.front();
+  }
+
+  void run(const Stage& stage, const Subject& subject) {
+    if (!subject.golden.stages.contains(stage.name())) return;
+    for (const auto& [method, data] : methods_of(subject.golden.stages.at(stage.name()))) {
+      for (const int worlds : batches_) {
+        if (!options_.verification.shard.has(tasks_++)) continue;
+        Course course(rig_.device, stage, data, method, worlds, rig_.session, rig_.repeats);
+        const Table table = tabulate(time_all(course, subject.name, method, worlds));
+        fmt::print("{}{}, {}, {} worlds, {} timed calls, on {}\n{}\n", stage.name(),
+                   method.empty() ? "" : " by " + method, subject.name, worlds, rig_.repeats, rig_.choice.description(),
+                   table.text());
+      }
     }
   }
 
-  // The first `vendor_count` variants are the yardsticks.
-  void run(const Stage& stage, const Task& task, const std::vector<Variant>& variants, std::size_t vendor_count) {
-    std::optional<Workload> workload;
-    Progress progress(task.name, static_cast<int>(variants.size()));
-    Table table({"variant", ">median us", ">fastest", ">slowest", ">vs cuSOLVER", ">error/bound", "verdict"});
-    std::vector<Timing> timings;
+  Json time_all(Course& course, const std::string& name, const std::string& method, int worlds) {
+    Progress progress(name, static_cast<int>(vendor_.size() + own_.size()));
+    Json entries = Json::array();
     std::optional<double> yardstick;
-    for (const Variant& variant : variants) {
-      const Timing& timing = timings.emplace_back(time(stage, task, variant, workload));
-      if (timings.size() <= vendor_count && timing.median > 0)
-        yardstick = std::min(yardstick.value_or(timing.median), timing.median);
+    for (const Variant& variant : vendor_) {
+      const Json& entry = entries.emplace_back(rig_.describe(name, method, worlds, variant, course.time({variant})[0]));
+      if (const double time = entry.value("median_us", 0.0); time > 0)
+        yardstick = std::min(yardstick.value_or(time), time);
       progress.advance(variant.name());
     }
-    for (std::size_t i = 0; i < variants.size(); ++i) add_row(table, task, variants[i], timings[i], yardstick);
+    for (const Variant& variant : own_) {
+      const std::vector<Timing> timings =
+          course.time(against_ ? std::vector{variant, *against_} : std::vector{variant});
+      Json& entry = entries.emplace_back(rig_.describe(name, method, worlds, variant, timings[0]));
+      if (against_) add_comparison(entry, timings[0], *against_, timings[1]);
+      if (timings[0].counts()) {
+        baseline_.hold(entry, quartiles_of(timings[0].seconds), [&] {
+          const Timing again = course.time({variant})[0];
+          return again.counts() ? std::optional(quartiles_of(again.seconds)) : std::nullopt;
+        });
+      }
+      progress.advance(variant.name());
+    }
     progress.clear();
-    fmt::print("{}{}, {}, {} worlds, {} timed calls, on {}\n", stage.name(),
-               task.method.empty() ? "" : " by " + task.method, task.name, task.worlds, repeats_,
-               choice_.description());
-    table.print();
-    fmt::print("\n");
+    for (Json& entry : entries) {
+      if (yardstick && entry.contains("median_us")) entry["speedup"] = *yardstick / entry["median_us"].get<double>();
+      report_.push_back(entry);
+      failed_ = failed_ || entry["verdict"] == "fail";
+      timed_anything_ = timed_anything_ || entry.contains("median_us");
+    }
+    return entries;
   }
 
-  void add_row(Table& table, const Task& task, const Variant& variant, const Timing& timing,
-               std::optional<double> yardstick) {
-    Json entry{
-        {"case", task.name},      {"stage", stage_of(variant.name())},         {"variant", variant.name()},
-        {"worlds", task.worlds},  {"precision", plan_.precision.value_or(32)}, {"verdict", name_of(timing.verdict)},
-        {"reason", timing.reason}};
-    entry["profile"] = choice_.profile;
-    if (!task.method.empty()) entry["solver"] = task.method;
-    if (!timing.driver.empty()) entry["driver"] = timing.driver;
-    // The time of a wrong answer means nothing.
-    const bool counts = timing.verdict != Verdict::fail && timing.verdict != Verdict::skipped;
-    if (counts)
-      entry.update({{"median_us", timing.median * 1e6},
-                    {"fastest_us", timing.fastest * 1e6},
-                    {"slowest_us", timing.slowest * 1e6}});
-    if (counts && yardstick) entry["speedup"] = *yardstick / timing.median;
-    if (timing.ratio) entry["ratio"] = std::min(*timing.ratio, std::numeric_limits<double>::max());
-    const auto cell = [&](const char* key, int decimals) {
-      return entry.contains(key) ? fmt::format("{:.{}f}", entry[key].get<double>(), decimals) : "-";
-    };
-    table.add({variant.name() + (timing.driver.empty() ? "" : " (" + timing.driver + ")"), cell("median_us", 1),
-               cell("fastest_us", 1), cell("slowest_us", 1), cell("speedup", 2), cell("ratio", 3),
-               name_of(timing.verdict) + (timing.reason.empty() ? "" : ": " + join(split(timing.reason, '\n'), "; "))});
-    report_.push_back(entry);
-    failed_ = failed_ || timing.verdict == Verdict::fail;
-    timed_anything_ = timed_anything_ || counts;
+  [[nodiscard]] Table tabulate(const Json& entries) const {
+    Table table({"variant", ">median us", ">fastest", ">slowest", ">vs " + (against_ ? against_->name() : "cuSOLVER"),
+                 ">error/bound", "verdict"});
+    for (const Json& entry : entries) {
+      const std::string driver = entry.value("driver", "");
+      table.add({entry.at("variant").get<std::string>() + (driver.empty() ? "" : " (" + driver + ")"),
+                 number_cell(entry, "median_us", 1), number_cell(entry, "fastest_us", 1),
+                 number_cell(entry, "slowest_us", 1),
+                 against_ ? comparison_cell(entry) : number_cell(entry, "speedup", 2), number_cell(entry, "ratio", 3),
+                 verdict_cell(entry)});
+    }
+    return table;
   }
 
   const Options& options_;
-  const Verification& plan_;
-  const DeviceChoice choice_;
-  const Device device_;
+  const Rig rig_;
   const std::vector<int> batches_;
-  const int repeats_;
-  const SessionOptions session_options_;
+  SpeedBaseline baseline_;
+  std::vector<Variant> own_, vendor_;  // of the stage in hand
+  std::optional<Variant> against_;
   Json report_ = Json::array();
   std::int64_t tasks_ = 0;
   bool failed_ = false, timed_anything_ = false;
@@ -182,11 +145,17 @@ class Bench {
 ExitStatus bench_command(const Options& options) {
   std::vector<const Stage*> stages = all_stages();
   std::vector<std::string> names = options.names;
-  if (!names.empty() && names.front() == "step") return bench_step(options, {names.begin() + 1, names.end()});
-  if (const Stage* stage = names.empty() ? nullptr : find_stage(names.front())) {
+  const std::string first = names.empty() ? "" : names.front();
+  if (const Stage* stage = find_stage(first)) {
     stages = {stage};
     names.erase(names.begin());
   }
+  const auto has_against = [&](const Stage* stage) { return stage->name() == stage_of(options.against); };
+  if (!options.against.empty() &&
+      (first == "step" || first == "catalogue" || std::ranges::none_of(stages, has_against)))
+    throw InputError("--against {} should be STAGE/VARIANT, of a stage that is timed on its own", options.against);
+  if (first == "step") return bench_step(options, {names.begin() + 1, names.end()});
+  if (first == "catalogue") return bench_catalogue(options);
   const std::vector<Subject> named = names.empty() ? std::vector<Subject>{} : load_subjects(names, options);
   Bench bench(options);
   for (const Stage* stage : stages) bench.run(*stage, named);

@@ -1,5 +1,5 @@
 // `bench step`.
-#include "harness/cli/commands.hpp"
+#include "harness/cli/bench.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
 #include "truestep/watch.hpp"
@@ -41,6 +41,7 @@ StepTiming time_steps(const Scenario& scenario, const Pipeline& pipeline, int wo
 ExitStatus bench_step(const Options& options, const std::vector<std::string>& names) {
   const DeviceChoice choice = options.chosen_device();
   const int steps = options.repeats.value_or(choice.emulated() ? 20 : 1000);
+  SpeedBaseline baseline(options.speed_baseline, options.update, choice.name);
   std::vector<Scenario> scenarios;
   for (const std::string& name : names.empty() ? std::vector<std::string>{"humanoid"} : names)
     scenarios.emplace_back(load_scenario(name, options).scenario).driven = false;
@@ -58,6 +59,8 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
                                                {"stage", "step"},
                                                {"variant", "step/" + text},
                                                {"worlds", worlds},
+                                               {"steps", steps},
+                                               {"profile", pipeline.device.profile},
                                                {"verdict", screened.trouble.empty() ? "pass" : "fail"},
                                                {"reason", screened.trouble}});
         if (!screened.trouble.empty()) {
@@ -69,14 +72,22 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
         entry.update({{"mean_us", bare.seconds * 1e6},
                       {"screened_us", screened.seconds * 1e6},
                       {"bytes_per_world", bare.bytes / worlds}});
+        const auto as_band = [](const StepTiming& timing) {
+          return timing.trouble.empty() ? std::optional(quartiles_of({timing.seconds})) : std::nullopt;
+        };
+        baseline.hold(entry, quartiles_of({bare.seconds}),
+                      [&] { return as_band(time_steps(adapted, pipeline, worlds, steps, false)); });
+        failed = failed || entry["verdict"] == "fail";
         table.add({scenario.name, text, std::to_string(worlds), fmt::format("{:.3f}", bare.seconds * 1e3),
-                   fmt::format("{:.3f}", screened.seconds * 1e3), std::to_string(bare.bytes / worlds / 1024), "pass"});
+                   fmt::format("{:.3f}", screened.seconds * 1e3), std::to_string(bare.bytes / worlds / 1024),
+                   verdict_cell(entry)});
       }
     }
   }
   fmt::print("The whole step, as the mean of {}, on {}\n", steps, choice.description());
   table.print();
   write_reports(options, &choice, {{"timings", report}});
+  baseline.finish(failed);
   return failed ? exit_failed : exit_held;
 }
 

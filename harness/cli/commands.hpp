@@ -27,6 +27,7 @@ struct Options {
   std::vector<int> worlds;
   std::optional<int> repeats;
   std::vector<std::string> pipelines{"fast"};
+  std::string against, speed_baseline;
 
   RolloutPlan rollout;  // as far as options of its own set it
   BisectPlan bisect;
@@ -47,7 +48,6 @@ ExitStatus baseline_command(const Options& options);
 ExitStatus regen_command(const Options& options);
 ExitStatus diff_command(const Options& options);
 ExitStatus bench_command(const Options& options);
-ExitStatus bench_step(const Options& options, const std::vector<std::string>& names);
 ExitStatus rollout_command(const Options& options);
 ExitStatus bisect_command(const Options& options);
 ExitStatus check_command(const Options& options);

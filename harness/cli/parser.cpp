@@ -163,9 +163,9 @@ class Parser {
     add_verdict_options(baseline);
 
     CLI::App& bench = add("bench", "Time kernels, and check what they compute", bench_command);
-    bench.add_option(
-        "what", options_.names,
-        "A stage or `step`, then any cases, goldens or models; generated systems or two scenes by default");
+    bench.add_option("what", options_.names,
+                     "A stage, `step` or `catalogue`, then any cases, goldens or models; generated systems or two "
+                     "scenes by default");
     add_kernel_options(bench);
     bench.add_option("--sizes", options_.sizes, "Dofs of the generated systems of hessian and cholesky")
         ->delimiter(',')
@@ -183,6 +183,13 @@ class Parser {
     bench.add_option("--pipeline", options_.pipelines, "The pipeline of `step`; may be repeated")
         ->allow_extra_args(false)
         ->capture_default_str();
+    bench.add_option("--against", options_.against, "Time each variant in turns with this one, and give the ratio")
+        ->type_name("VARIANT");
+    CLI::Option* speeds =
+        bench.add_option("--baseline", options_.speed_baseline, "Fail what has become slower than this file has it")
+            ->type_name("FILE");
+    bench.add_flag("--update", options_.update, "Record the times in that file, if all results are right")
+        ->needs(speeds);
     add_capture_options(bench);
   }
 

@@ -1,0 +1,92 @@
+// `bench catalogue`.
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "harness/bench/catalogue.hpp"
+#include "harness/cli/bench.hpp"
+#include "harness/core/progress.hpp"
+#include "harness/core/text.hpp"
+#include "harness/report/table.hpp"
+
+namespace truestep {
+namespace {
+
+Json time_optimisation(const Rig& rig, const Optimisation& one, int worlds, const Options& options) {
+  const Module& module = rig.device.module();
+  const Variant variant = module.select(one.variant).front();
+  const std::string scene = one.scene;
+  const std::string replaced = split(one.replaced, ':').front();
+  if (std::ranges::count(module.variants(), replaced, &Variant::base_name) == 0)
+    return rig.describe(scene, one.method, worlds, variant,
+                        {Verdict::skipped, replaced + " is not built for this device"});
+  const Variant other = module.select(one.replaced).front();
+  const Stage& stage = *find_stage(stage_of(one.variant));
+  const Subject subject = scene.starts_with("n=") ? generated_subject(stage, std::stoi(scene.substr(2)))
+                                                  : load_subjects({scene}, options).front();
+  const auto methods = methods_of(subject.golden.stages.at(stage.name()));
+  const auto chosen = std::ranges::find_if(methods, [&](const auto& method) { return method.first == one.method; });
+  const std::vector<Timing> timings =
+      Course(rig.device, stage, chosen->second, one.method, worlds, rig.session, rig.repeats).time({variant, other});
+  Json entry = rig.describe(scene, one.method, worlds, variant, timings[0]);
+  add_comparison(entry, timings[0], other, timings[1]);
+  return entry;
+}
+
+// The kinds of bit-exactness that `verify` holds it to.
+std::string exactness_of(const Variant& variant) {
+  std::vector<std::string> claims;
+  if (variant.claims(TRUESTEP_REPEATABLE)) claims.emplace_back("repeat");
+  if (variant.claims(TRUESTEP_BATCH_INVARIANT)) claims.emplace_back("batch");
+  if (variant.claims(TRUESTEP_DEVICE_INVARIANT)) claims.emplace_back("devices");
+  for (const truestep_twin* twin : variant.twins()) {
+    const std::string name = split(twin->variant, ':').front();
+    const std::string claim =
+        "=" + split(name, '/').back() +
+        (twin->output != nullptr || twin->where != nullptr || twin->given != nullptr ? "(partly)" : "");
+    if (name != variant.base_name() && std::ranges::count(claims, claim) == 0) claims.push_back(claim);
+  }
+  return join(claims, " ");
+}
+
+}  // namespace
+
+ExitStatus bench_catalogue(const Options& options) {
+  if (options.names.size() > 1 || options.worlds.size() > 1 || !options.speed_baseline.empty() ||
+      options.verification.precision == 64)
+    throw InputError(
+        "bench catalogue takes no cases, no --baseline, no --precision 64, and at most one number of --worlds");
+  const Rig rig(options);
+  std::set<std::string> wanted;
+  for (const Stage* stage : all_stages()) {
+    for (const Variant& variant : rig.device.module().select(options.verification.variants, stage->name()))
+      wanted.insert(variant.base_name());
+  }
+  const int most_worlds = options.worlds.empty() ? (rig.choice.emulated() ? 8 : INT32_MAX) : options.worlds.front();
+  Table table({"variant", "replaces", "case", ">worlds", ">us", ">times faster", ">published", ">error/bound", "claims",
+               "verdict"});
+  Json report = Json::array();
+  Progress progress("catalogue", static_cast<int>(catalogue().size()));
+  std::int64_t tasks = 0;
+  for (const Optimisation& one : catalogue()) {
+    progress.advance(one.variant);
+    if (!wanted.contains(split(one.variant, ':').front()) || !options.verification.shard.has(tasks++)) continue;
+    Json& entry = report.emplace_back(time_optimisation(rig, one, std::min(one.worlds, most_worlds), options));
+    entry["source"] = one.source;
+    if (one.published > 0) entry["published"] = one.published;
+    entry["claims"] = exactness_of(rig.device.module().select(one.variant).front());
+    table.add({one.variant, split(one.replaced, '/').back(), one.scene, entry["worlds"].dump(),
+               number_cell(entry, "median_us", 1), comparison_cell(entry), number_cell(entry, "published", 2),
+               number_cell(entry, "ratio", 3), entry["claims"], verdict_cell(entry)});
+  }
+  progress.clear();
+  fmt::print("Each in turns with what it replaced, {} timed calls, on {}\n{}", rig.repeats, rig.choice.description(),
+             table.text());
+  write_reports(options, &rig.choice, {{"timings", report}});
+  if (std::ranges::any_of(report, [](const Json& entry) { return entry.at("verdict") == "fail"; })) return exit_failed;
+  if (options.verification.shard.count == 1 &&
+      std::ranges::none_of(report, [](const Json& entry) { return entry.contains("median_us"); }))
+    throw InputError("nothing was timed: the catalogue has no pair of the chosen variants for this device");
+  return exit_held;
+}
+
+}  // namespace truestep
