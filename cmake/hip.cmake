@@ -31,7 +31,7 @@ list(APPEND hip_flags
   # Clang silently gives up on a large unroll, and then moves register tiles to scratch.
   -mllvm -pragma-unroll-threshold=1000000)
 
-set(flags_of_hip -ffp-contract=off)
+set(flags_of_hip -ffp-contract=off -Rpass-analysis=kernel-resource-usage -fno-caret-diagnostics)
 set(flags_of_hip-faults -ffp-contract=off -DTRUESTEP_FAULTS)
 set(flags_of_hip-fast-math -ffp-contract=fast -fassociative-math -fno-signed-zeros -fno-trapping-math -DTRUESTEP_FAST_MATH)
 
@@ -42,7 +42,7 @@ foreach(name hip hip-faults hip-fast-math)
     string(MAKE_C_IDENTIFIER "${name}/${relative}" stem)
     set(object "${CMAKE_CURRENT_BINARY_DIR}/${stem}.o")
     add_custom_command(OUTPUT "${object}" DEPENDS "${source}" DEPFILE "${object}.d"
-      COMMAND "${HIP_CLANG}" ${hip_flags} ${flags_of_${name}}
+      COMMAND sh "${CMAKE_CURRENT_LIST_DIR}/keep_remarks.sh" "${object}.remarks" "${HIP_CLANG}" ${hip_flags} ${flags_of_${name}}
               -MD -MF "${object}.d" -c "${source}" -o "${object}"
       COMMENT "Building HIP object ${name}/${relative}" COMMAND_EXPAND_LISTS VERBATIM)
     list(APPEND objects "${object}")

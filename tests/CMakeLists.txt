@@ -45,7 +45,7 @@ function(truestep_add_python_test name environment labels)
 endfunction()
 
 if(TARGET python)
-  foreach(name api bad_input dashboard docs dumps layout pytest_plugin regen_races warp)
+  foreach(name api bad_input dashboard docs dumps hip_resources layout pytest_plugin regen_races warp)
     truestep_add_python_test(${name} python "")
   endforeach()
   foreach(name browser install large_dumps robots sanitizers scale warp_scenes workflow)

@@ -81,31 +81,27 @@ TEST_CASE_FIXTURE(BisectRuns, "faults are placed among many differences, and the
     Culprits culprits;
     std::string phase{};
   };
-  for (const Planted& one :
-       std::vector<Planted>{{"lost-armature", "humanoid", "fast", "dynamics", {"dynamics/warp"}},
-                            {"three-corners", "settling", "fast", "collision", {"collision/parallel"}},
-                            {"rootless-impratio", "hand", "fast", "rows", {"rows/warp"}},
-                            {"lost-damping",
-                             "quadruped",
-                             "fast",
-                             "integrate",
-                             {"integrate/parallel:factor=fused-gather:solve=level-gather"}},
-                            {"slipping-normal", "cluttered_table", "fast", "noslip", {"noslip/warp"}},
-                            {"stiff-1e-2", "humanoid", "fast", "solve", {"solve/fast"}, "row forces"},
-                            {"short-step", "humanoid", "fast", "solve", {"solve/fast"}, "line search"},
-                            {"P11", "humanoid", "plain,solve=split", "solve", {"solve/split"}, "after convergence"},
-                            {"P5",
-                             "humanoid",
-                             "plain,hessian=serial,cholesky=tile16-fused",
-                             "solve",
-                             {"cholesky/tile16-fused"},
-                             "Newton direction"},
-                            {"P3",
-                             "humanoid",
-                             "plain,hessian=patch-adaptive,cholesky=serial",
-                             "solve",
-                             {"cholesky/serial", "hessian/patch-adaptive"},
-                             "Newton direction"}}) {
+  for (const Planted& one : std::vector<Planted>{
+           {"lost-armature", "humanoid", "fast", "dynamics", {"dynamics/warp"}},
+           {"three-corners", "settling", "fast", "collision", {"collision/parallel"}},
+           {"rootless-impratio", "hand", "fast", "rows", {"rows/warp"}},
+           {"lost-damping", "quadruped", "fast", "integrate", {"integrate/warp:factor=warp:solve=warp"}},
+           {"slipping-normal", "cluttered_table", "fast", "noslip", {"noslip/warp"}},
+           {"stiff-1e-2", "humanoid", "fast", "solve", {"solve/fast"}, "row forces"},
+           {"short-step", "humanoid", "fast", "solve", {"solve/fast"}, "line search"},
+           {"P11", "humanoid", "plain,solve=split", "solve", {"solve/split"}, "after convergence"},
+           {"P5",
+            "humanoid",
+            "plain,hessian=serial,cholesky=tile16-fused",
+            "solve",
+            {"cholesky/tile16-fused"},
+            "Newton direction"},
+           {"P3",
+            "humanoid",
+            "plain,hessian=patch-adaptive,cholesky=serial",
+            "solve",
+            {"cholesky/serial", "hessian/patch-adaptive"},
+            "Newton direction"}}) {
     INFO(one.fault);
     const Reply reply = bisect(fmt::format("{} --good plain,solve=monolith --bad {} --fault {} --steps 150 --worlds 2",
                                            one.scene, one.bad, one.fault));

@@ -34,6 +34,17 @@ TEST_CASE("C1: another matrix product gives other bits") {
                                  from_library("solve", "tree_81dof"), "qacc") > 0);
 }
 
+TEST_CASE("C1: cuBLASDx's product is inside the same bounds" * doctest::test_suite("device/cublasdx")) {
+  const std::string name = "cholesky/blocked-upper-cublasdx";
+  const Reply reply = cli(fmt::format("verify --variant {} --device {}", name, device()));
+  if (reply.status == 2 && reply.says("no variant")) {
+    MESSAGE("skipping the suite: ", name, " is not built for this device");
+    return;
+  }
+  REQUIRE_STATUS(reply, 0);
+  both_right_but_differing(name, "cholesky/blocked-upper-scalar", from_library("cholesky", "tree_81dof"), "x");
+}
+
 TEST_CASE("C2: reusing the factor equals refactoring, within a solve too") {
   CHECK(both_right_but_differing("solve/graph:cholesky=skip-unchanged", "solve/graph:cholesky=blocked-upper-scalar",
                                  from_library("solve", "tree_81dof"), "qacc") == 0);

@@ -210,7 +210,7 @@ TEST_CASE("a case in which nothing was judged exits 2, unless its manifest expec
   CHECK(library.cli("verify" + fast).status == 0);
 
   const Reply skipped = library.cli("verify large" + fast);
-  expect_refusal(skipped, "takes up to 136 dofs, not 140");
+  expect_refusal(skipped, "takes up to 135 dofs, not 140");
   CHECK(skipped.checks("pass").empty());
 }
 

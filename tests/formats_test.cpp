@@ -1,5 +1,6 @@
 // Files that earlier releases wrote. tests/formats has a folder for each version of the formats, and none is ever
 // written anew: a release that cannot open one has to bring a migration.
+#include "harness/bench/speed_baseline.hpp"
 #include "harness/cases/goldens.hpp"
 #include "harness/rollout/trace.hpp"
 #include "harness/storage/hdf5.hpp"
@@ -16,7 +17,7 @@ fs::path formats(int version) { return installation_root() / "share/truestep/tes
 TEST_SUITE_BEGIN("unit/formats");
 
 TEST_CASE("the present version of each format has its files") {
-  for (const int version : {golden_format_version, trace_format_version, baseline_format_version})
+  for (const int version : {golden_format_version, trace_format_version, baseline_format_version, speed_format_version})
     CHECK(fs::is_directory(formats(version)));
 }
 
@@ -54,6 +55,13 @@ TEST_CASE("so do a baseline, a trace, a dump, a reproducer and a result") {
   CHECK(cli(replay + " --fault short-step").checks("fail").contains("gate-one-step"));
 
   CHECK(cli("report " + word(formats(1) / "result.json")).checks("fail").contains("bound-L"));
+}
+
+TEST_CASE("and a baseline of bench") {
+  Json entry{
+      {"variant", "cholesky/fast"}, {"case", "n=16"}, {"worlds", 8192}, {"precision", 32}, {"profile", "strict"}};
+  SpeedBaseline(formats(1) / "speeds.json", false, "a card").hold(entry, {}, {});
+  CHECK(entry.at("baseline_us") == doctest::Approx(10.4));
 }
 
 TEST_SUITE_END();

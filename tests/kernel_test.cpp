@@ -69,7 +69,7 @@ TEST_CASE("shared-tiled keeps its bits at every width, but not at another chunk 
 TEST_CASE("cholesky/fast is right at every size that it takes, and declines the next") {
   const Stage& stage = *find_stage("cholesky");
   Memo memo;
-  for (int n = 1; n <= 136; ++n) {
+  for (int n = 1; n <= 135; ++n) {
     const StageData data = generated("cholesky", "matrices", n, {"condition=1e2 scale=10", "negative-pivot=0.7"});
     const Judgement judgement =
         judge_run(stage, {{data.in}}, run("cholesky/fast", {data.in}), data.truth, Type::float32, memo, [] {});
@@ -77,8 +77,8 @@ TEST_CASE("cholesky/fast is right at every size that it takes, and declines the 
     for (const Result& result : judgement.results)
       CHECK_MESSAGE(result.verdict == Verdict::pass, "n = ", n, ": ", result.reason);
   }
-  CHECK_THROWS_WITH_AS(run("cholesky/fast", {generated("cholesky", "matrices", 137, {""}).in}),
-                       "takes up to 136 dofs, not 137", Declined);
+  CHECK_THROWS_WITH_AS(run("cholesky/fast", {generated("cholesky", "matrices", 136, {""}).in}),
+                       "takes up to 135 dofs, not 136", Declined);
 }
 
 TEST_CASE("cholesky/fast divides exactly, and flags a pivot too small or too large to invert") {

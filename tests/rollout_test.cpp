@@ -24,11 +24,16 @@ std::vector<Case> scenes_with_rollouts() {
   return scenes;
 }
 
-// A rollout on the emulator keeps one core busy, so the scenes run side by side.
+// A rollout on the emulator keeps one core busy, so the scenes run side by side. On a GPU they would wait for each
+// other's time slices in every step.
 void require_baselines_held(const std::vector<Case>& scenes, const std::string& options) {
   std::vector<Reply> replies(scenes.size());
-  parallel_for(static_cast<int>(scenes.size()),
-               [&](int i) { replies[i] = rollout(scenes[i].name + " --worlds 8 " + options); });
+  const auto roll_out = [&](int i) { replies[i] = rollout(scenes[i].name + " --worlds 8 " + options); };
+  if (device().starts_with("emu")) {
+    parallel_for(static_cast<int>(scenes.size()), roll_out);
+  } else {
+    for (int i = 0; i < std::ssize(scenes); ++i) roll_out(i);
+  }
   for (const Reply& reply : replies) {
     CHECK_MESSAGE(reply.status == 0, reply.text);
     CHECK(result_of(reply, "baseline-bits").at("verdict") == "pass");

@@ -51,9 +51,12 @@ class CyclicFactor {
     for (int I = 0; I < Blocks; ++I, row += Side * row_stride) {
       const bool of_b = I + 1 == Blocks && p_ + 1 == Side;
       if (of_b) row = b + (q_ - padding_);
+      // With a bound that depends on I, Clang unrolls too late to keep this object out of scratch.
       SIMT_UNROLL
-      for (int J = 0; J <= I; ++J)
+      for (int J = 0; J < Blocks; ++J) {
+        if (J > I) continue;
         at(I, J) = wanted && is_unknown(J) && (J < I || q_ <= p_) && (!of_b || b != nullptr) ? row[Side * J] : 0;
+      }
     }
   }
 
@@ -134,9 +137,10 @@ class CyclicFactor {
       const float root = simt::sqrt(pivots[q_].at[0]);
       const int j = Side * J + q_ - padding_;
       SIMT_UNROLL
-      for (int I = J; I < Blocks; ++I) {
+      for (int I = 0; I < Blocks; ++I) {
         const int i = Side * I + p_ - padding_;
-        if (wanted && j >= 0 && i >= j && Side * I + p_ < most_dofs) L(i, j) = i == j ? root : at(I, J) / root;
+        if (I >= J && wanted && j >= 0 && i >= j && Side * I + p_ < most_dofs)
+          L(i, j) = i == j ? root : at(I, J) / root;
       }
     }
     sync();

@@ -8,12 +8,13 @@ namespace truestep::gpu::dynamics {
 namespace {
 
 template <class... First>
-using WholeStage = InTurn<Problem, First..., Frames, Centres, Inertias, DofAxes, Composites, MassRows, AxisRates,
-                          BodyForces, Actuators, DofForces>;
+using WholeStage = InTurn<Problem, First..., InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Composites,
+                          MassRows, AxisRates, BodyForces, Actuators, DofForces>;
 
 void enqueue_parallel(Call& call) {
   const Problem problem(call);
-  launch_loops<StaticBodies, Trees, Frames, Centres, Inertias, DofAxes>(call, problem, call.tunable("positions") != 0);
+  launch_loops<StaticBodies, Trees, InertialFrames, GeomFrames, Centres, Inertias, DofAxes>(
+      call, problem, call.tunable("positions") != 0);
   launch_loops<Composites, MassRows>(call, problem, call.tunable("inertia") != 0);
   launch_loops<AxisRates, BodyForces, Actuators, DofForces>(call, problem, call.tunable("forces") != 0);
 }

@@ -53,18 +53,22 @@ struct Trees {
   }
 };
 
-// The bodies' inertial frames, and then the geoms.
-struct Frames {
-  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nbody + p.m.ngeom; }
-  SIMT_DEVICE static void run(const Problem& p, int w, int item) {
-    const DeviceModel& m = p.m;
-    const bool geom = item >= m.nbody;
-    const int id = geom ? item - m.nbody : item;
-    const Pose pose = p.pose(w, geom ? m.geom_bodyid[id] : id)
-                          .then(load_vec3(geom ? m.geom_pos : m.body_ipos, 3 * id),
-                                load_quat(geom ? m.geom_quat : m.body_iquat, 4 * id));
-    store(geom ? p.geom_xpos[w].row(id) : p.xipos[w].row(id), pose.p);
-    store(geom ? p.geom_xmat[w].row(id) : p.ximat[w].row(id), pose.r.axes());
+struct InertialFrames {
+  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nbody; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int body) {
+    const Pose pose = p.pose(w, body).then(load_vec3(p.m.body_ipos, 3 * body), load_quat(p.m.body_iquat, 4 * body));
+    store(p.xipos[w].row(body), pose.p);
+    store(p.ximat[w].row(body), pose.r.axes());
+  }
+};
+
+struct GeomFrames {
+  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.ngeom; }
+  SIMT_DEVICE static void run(const Problem& p, int w, int geom) {
+    const Pose pose =
+        p.pose(w, p.m.geom_bodyid[geom]).then(load_vec3(p.m.geom_pos, 3 * geom), load_quat(p.m.geom_quat, 4 * geom));
+    store(p.geom_xpos[w].row(geom), pose.p);
+    store(p.geom_xmat[w].row(geom), pose.r.axes());
   }
 };
 

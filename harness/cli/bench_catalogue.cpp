@@ -39,11 +39,10 @@ std::string exactness_of(const Variant& variant) {
   if (variant.claims(TRUESTEP_BATCH_INVARIANT)) claims.emplace_back("batch");
   if (variant.claims(TRUESTEP_DEVICE_INVARIANT)) claims.emplace_back("devices");
   for (const truestep_twin* twin : variant.twins()) {
-    const std::string name = split(twin->variant, ':').front();
-    const std::string claim =
-        "=" + split(name, '/').back() +
-        (twin->output != nullptr || twin->where != nullptr || twin->given != nullptr ? "(partly)" : "");
-    if (name != variant.base_name() && std::ranges::count(claims, claim) == 0) claims.push_back(claim);
+    const bool partly = twin->output != nullptr || twin->where != nullptr || twin->given != nullptr;
+    const std::string claim = "=" + split(twin->variant, '/').back() + (partly ? "(partly)" : "");
+    if (split(twin->variant, ':').front() != variant.base_name() && std::ranges::count(claims, claim) == 0)
+      claims.push_back(claim);
   }
   return join(claims, " ");
 }
