@@ -241,7 +241,9 @@ TEST_CASE("a GPU module that is built loads, and a missing card exits 3") {
     CHECK_SAYS(reply, "device not present");
     const Module module(Module::path_of(kind));
     CHECK(module.abi().device_kind == kind);
-    CHECK(module.variants().size() == emulator(32).load_module(false).variants().size());
+    const auto of_library =
+        std::ranges::count(module.variants(), "cholesky/blocked-upper-cublasdx", &Variant::base_name);
+    CHECK(module.variants().size() - of_library == emulator(32).load_module(false).variants().size());
   }
 }
 

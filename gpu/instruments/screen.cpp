@@ -14,7 +14,7 @@ namespace {
 
 using simt::Warp;
 
-constexpr int dof_vectors = 5, row_vectors = 6;
+constexpr int dof_vectors = 6, row_vectors = 6;
 constexpr int most_steps = 16, most_evaluations = 24;
 constexpr double plainly_inside = 0.25;
 
@@ -31,7 +31,9 @@ class WorldScreen {
         p_(vectors + 2 * n),
         Mp_(vectors + 3 * n),
         work_(vectors + 4 * n),
-        H_(triangle) {}
+        H_(triangle),
+        places_(reinterpret_cast<std::int32_t*>(vectors + 5 * n)),
+        starts_(places_ + n) {}
 
   // Returns the part u²·Σ a[i]²·H[i, i] of the rounding floor's square.
   SIMT_DEVICE double start_at(const Vector<const float>& a, const Vector<const float>& smooth,
@@ -120,12 +122,35 @@ class WorldScreen {
     Warp::sync();
   }
 
+  // A row of J has few entries that are not 0, so H is summed term by term over those.
+  SIMT_DEVICE void build_hessian() {
+    const Forest& forest = factor_.forest;
+    for (int i = 0; i < n; ++i) {
+      for (int j = Warp::lane(); j <= i; j += 32) H_[triangle_size(i) + j] = M_(i, j);
+    }
+    for (int i = Warp::lane(); i < n; i += 32) starts_[i] = forest.tree_start[forest.tree_of[i]];
+    rows_.for_curvature([&](double scale, const auto& u) {
+      int count = 0;
+      for (int i = Warp::lane(); i - Warp::lane() < n; i += 32) {
+        const double entry = i < n ? u(i) : 0;
+        const std::uint32_t votes = Warp::ballot(entry != 0);
+        const int place = count + simt::count_bits(votes & ((1U << Warp::lane()) - 1));
+        if (entry != 0) places_[place] = i, work_[place] = entry;
+        count += simt::count_bits(votes);
+      }
+      Warp::sync();
+      for (int pair = Warp::lane(); pair < triangle_size(count); pair += 32) {
+        const auto [a, b] = triangle_entry(pair);
+        H_[triangle_size(places_[a]) + places_[b]] += scale * work_[a] * work_[b];
+        if (b == 0) starts_[places_[a]] = smaller(starts_[places_[a]], places_[0]);
+      }
+      Warp::sync();
+    });
+  }
+
   // p = −H⁻¹g, by H = L Lᵀ with the forward substitution on the way.
   SIMT_DEVICE void find_direction() {
-    for (int place = Warp::lane(); place < triangle_size(n); place += 32) {
-      const auto [i, j] = triangle_entry(place);
-      H_[place] = M_(i, j) + rows_.curvature(i, j);
-    }
+    build_hessian();
     for (int i = Warp::lane(); i < n; i += 32) work_[i] = -g_[i];
     for (int j = 0; j < n; ++j) {
       Warp::sync();
@@ -133,7 +158,7 @@ class WorldScreen {
       for (int i = j + Warp::lane(); i < n; i += 32) {
         const double* own = H_ + triangle_size(i);
         double rest = own[j];
-        for (int k = 0; k < j; ++k) rest -= own[k] * known[k];
+        for (int k = starts_[starts_[i] > starts_[j] ? i : j]; k < j; ++k) rest -= own[k] * known[k];
         Mp_[i] = rest;
       }
       Warp::sync();
@@ -159,6 +184,7 @@ class WorldScreen {
   mass_solve::WorldFactor factor_;
   ScreenedRows rows_;
   double *push_, *g_, *p_, *Mp_, *work_, *H_;  // push is M·b − qfrc_smooth
+  std::int32_t *places_, *starts_;             // of a term's entries that are not 0; of each row of H
   double cost_ = 0;                            // of the rows
 };
 

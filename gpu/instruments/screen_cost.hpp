@@ -47,23 +47,20 @@ struct ScreenedRows {
             simt::Warp::butterfly_sum(sums.curvature)};
   }
 
-  // (JᵀWJ)[i, j].
-  [[nodiscard]] SIMT_DEVICE double curvature(int i, int j) const {
-    double sum = 0;
+  // Calls add(scale, u) for each term scale·u·uᵀ of JᵀWJ, where u is a function of the dof.
+  template <class Add>
+  SIMT_DEVICE void for_curvature(const Add& add) const {
     for (int row = 0; row < count; ++row) {
-      if (weight[row] != 0) sum += weight[row] * J(row, i) * J(row, j);
-    }
-    for (int row = 0; row < count && mu.data != nullptr; ++row) {
-      double parts[4] = {};
-      for (int k = row; type[row] == row_type::elliptic && k < row + size_at(row); ++k) {
-        parts[0] += normal[k] * J(k, i);
-        parts[1] += normal[k] * J(k, j);
-        parts[2] += radial[k] * J(k, i);
-        parts[3] += radial[k] * J(k, j);
+      if (weight[row] != 0) add(weight[row], [&](int i) { return double{J(row, i)}; });
+      if (type[row] != row_type::elliptic || size_at(row) == 0 || normal[row] == 0) continue;
+      for (int sign = 1; sign >= -1; sign -= 2) {
+        add(sign, [&](int i) {
+          double sum = 0;
+          for (int k = row; k < row + size_at(row); ++k) sum += (sign > 0 ? normal[k] : radial[k]) * J(k, i);
+          return sum;
+        });
       }
-      sum += parts[0] * parts[1] - parts[2] * parts[3];
     }
-    return sum;
   }
 
  private:

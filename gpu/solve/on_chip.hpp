@@ -135,7 +135,7 @@ class OnChipSolve {
     const int world = w_.index;
     for_own<Team>(w_.dofs, [&](int dof) {
       problem.qacc[world][dof] = w_.qacc[dof];
-      problem.qfrc_constraint[world][dof] = w_.qfrc_constraint[dof];
+      if (!planted(Fault::stale_force) || w_.rows > 0) problem.qfrc_constraint[world][dof] = w_.qfrc_constraint[dof];
       if (!problem.probed) return;
       problem.grad[world][dof] = w_.grad[dof];
       problem.Mgrad[world][dof] = w_.Mgrad[dof];

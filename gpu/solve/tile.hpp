@@ -74,7 +74,6 @@ class Tile {
           sums[k] = multiply_add(line(slot)[smaller(lane() + k * lanes, note)], line(slot)[note], sums[k]);
       }
     });
-    if (planted(Fault::stale_force) && w.rows == 0) return;
     SIMT_UNROLL
     for (int k = 0; k < passes; ++k) {
       if (const int dof = lane() + k * lanes - padding(); dof >= 0 && dof < place_.dofs)
