@@ -166,6 +166,14 @@ std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
   return {along(H_.lazyProduct(minimiser)), along(problem.J.transposed_times(force_))};
 }
 
+// Adding the same term to sums of one binade rounds it the same way each time, and so for any term within an ulp of the
+// sum. A long run of equal forces, as a body at rest on many points has, thus keeps its error from step to step and
+// from world to world.
+Wide SolveYardstick::lasting_error() const {
+  const Values s = problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
+  return rounding.unit * std::sqrt((of_force_sums_ - s.cwiseAbs2()).cwiseMax(0).dot(H_inverse_.diagonal()));
+}
+
 Wide SolveYardstick::conditioning(const Values& a) const {
   if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());
   const Matrix<Wide> H = problem.hessian(problem.residuals(a));

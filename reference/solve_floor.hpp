@@ -33,6 +33,9 @@ class SolveYardstick {
   // E.
   [[nodiscard]] std::array<Wide, 2> signed_errors(const Values& a) const;
 
+  // The part of F that the long sums of Jᵀf add. It need not average to 0 over a run.
+  [[nodiscard]] Wide lasting_error() const;
+
   // κ = Σ H[i, i]·H⁻¹[i, i] at a point. Endless where H cannot be factored.
   [[nodiscard]] Wide conditioning(const Values& a) const;
 

@@ -232,6 +232,21 @@ TEST_CASE("so do 200 steps of every scene under plain") {
 
 TEST_SUITE_END();
 
+TEST_CASE("the lasting rounding of many equal forces is no bias" * doctest::test_suite("full/rollout-at-rest")) {
+  const TemporaryFolder folder;
+  write_file(folder.path() / "clump.xml",
+             R"(<mujoco><default><geom solref="-4000 -8" friction="0.5"/></default><worldbody>
+    <geom type="plane" size="0 0 1" contype="0"/>
+    <body pos="0 0 0.1" euler="-0.02 0 0"><freejoint/>
+      <replicate count="8" offset="0.03 0 0"><replicate count="8" offset="0 0.03 0">
+        <geom size="0.012" pos="-0.105 -0.105 0" mass="0.007" conaffinity="0"/>
+      </replicate></replicate>
+    </body></worldbody></mujoco>)");
+  const Reply reply = rollout(word(folder.path() / "clump.xml") +
+                              " --pipeline plain,solve=monolith --steps 5000 --worlds 8 --shadow 1024");
+  CHECK_MESSAGE(reply.status == 0, reply.text);
+}
+
 TEST_SUITE_BEGIN("long/rollout-10000");
 
 TEST_CASE("10,000 steps of every scene pass, but for the ice") {

@@ -10,17 +10,23 @@ namespace {
 
 enum class Twist { none, row_of_zeros, joining_row, idle_tree, crowded_tree, too_many_rows };
 
-// Samples of one robot side by side, each as one tree, with their rows dealt in turn.
-Arrays side_by_side(const Arrays& robots, int count, Twist twist) {
-  const int size = robots.at("M").extent(1);
-  const int n = count * size;
-  std::vector<std::pair<int, int>> sources;  // the robot and the row
+// The robot and the row that each row of the world is a copy of.
+std::vector<std::pair<int, int>> deal_rows(const Arrays& robots, int count, Twist twist) {
+  std::vector<std::pair<int, int>> sources;
   for (int row = 0; row < robots.at("efc_D").extent(1); ++row) {
     for (int robot = twist == Twist::idle_tree ? 1 : 0; robot < count; ++robot) {
       const int copies = twist == Twist::too_many_rows ? 16 : (twist == Twist::crowded_tree && robot == 1 ? 5 : 1);
       if (row < robots.at("nefc").get(robot)) sources.insert(sources.end(), copies, {robot, row});
     }
   }
+  return sources;
+}
+
+// Samples of one robot side by side, each as one tree, with their rows dealt in turn.
+Arrays side_by_side(const Arrays& robots, int count, Twist twist) {
+  const int size = robots.at("M").extent(1);
+  const int n = count * size;
+  const auto sources = deal_rows(robots, count, twist);
   const auto rows = std::ssize(sources);
   Arrays world{{"M", Array(Type::float32, {n, n})},
                {"efc_J", Array(Type::float32, {rows, n})},

@@ -10,7 +10,8 @@ namespace {
 template <int Side, int Blocks, int Padded, int Resident>
 struct Fast {
   // A long kernel without loops would outgrow the instruction cache.
-  using Factor = CyclicFactor<Side, Blocks, Padded, Side == 8 ? 0 : (Blocks <= 9 ? Blocks : 5)>;
+  static constexpr int most_unrolled = Blocks <= 9 ? 9 : 5;
+  using Factor = CyclicFactor<Side, Blocks, Padded, Side == 4 ? most_unrolled : 0>;
   static constexpr int max_threads = 64, resident_blocks = Resident;
   static constexpr int systems = max_threads / Factor::lanes;
   static constexpr int max_size = Factor::most_dofs;

@@ -20,13 +20,15 @@ struct Board {
 SIMT_DEVICE int own_warp() { return simt::Warp::shuffle(simt::Warp::index(), 0); }
 
 // These two point the world's vectors into shared memory. Each has its inputs first.
-SIMT_DEVICE void place_dof_vectors(World& w, float* next) {
+SIMT_DEVICE void place_dof_vectors(World& w, float* memory) {
+  float* next = memory;
   const auto take = [&] { return Vector<float>{(next += w.dofs) - w.dofs}; };
   w.qfrc_smooth = take().read_only(), w.qacc = take(), w.qfrc_constraint = take(), w.grad = take(), w.Mgrad = take();
   w.search = take(), w.Ma = take(), w.Mv = take(), w.last_grad = take(), w.last_Mgrad = take();
 }
 
-SIMT_DEVICE void place_row_vectors(World& w, float* next) {
+SIMT_DEVICE void place_row_vectors(World& w, float* memory) {
+  float* next = memory;
   const auto take = [&] { return (next += w.rows) - w.rows; };
   w.D = {take()}, w.type = {reinterpret_cast<std::int32_t*>(take())},
   w.state = {reinterpret_cast<std::int32_t*>(take())};

@@ -37,13 +37,13 @@ class Course {
  public:
   // `method` names the solver that `data` asks for, if the stage has one.
   Course(const Device& device, const Stage& stage, const StageData& data, std::string method, int worlds,
-         const SessionOptions& options, int repeats)
+         SessionOptions options, int repeats)
       : device_(device),
         stage_(stage),
         data_(data),
         method_(std::move(method)),
         worlds_(worlds),
-        options_(options),
+        options_(std::move(options)),
         repeats_(repeats) {}
 
   // The variants take turns, call by call, so that a drift of the clock or the card meets all alike. Each call starts

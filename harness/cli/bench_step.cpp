@@ -36,6 +36,30 @@ StepTiming time_steps(const Scenario& scenario, const Pipeline& pipeline, int wo
   return timing;
 }
 
+// The entry of one batch in the JSON.
+Json time_batch(const Scenario& scenario, const Pipeline& pipeline, const std::string& name, int worlds, int steps,
+                SpeedBaseline& baseline) {
+  const StepTiming screened = time_steps(scenario, pipeline, worlds, steps, true);
+  Json entry{{"case", scenario.name},
+             {"stage", "step"},
+             {"variant", "step/" + name},
+             {"worlds", worlds},
+             {"steps", steps},
+             {"profile", pipeline.device.profile},
+             {"verdict", screened.trouble.empty() ? "pass" : "fail"},
+             {"reason", screened.trouble}};
+  if (!screened.trouble.empty()) return entry;
+  const StepTiming bare = time_steps(scenario, pipeline, worlds, steps, false);
+  entry.update({{"mean_us", bare.seconds * 1e6},
+                {"screened_us", screened.seconds * 1e6},
+                {"bytes_per_world", bare.bytes / worlds}});
+  baseline.hold(entry, quartiles_of({bare.seconds}), [&] {
+    const StepTiming again = time_steps(scenario, pipeline, worlds, steps, false);
+    return again.trouble.empty() ? std::optional(quartiles_of({again.seconds})) : std::nullopt;
+  });
+  return entry;
+}
+
 }  // namespace
 
 ExitStatus bench_step(const Options& options, const std::vector<std::string>& names) {
@@ -48,42 +72,23 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
   const auto [first, count] = options.verification.shard.range(std::ssize(scenarios));
   Table table({"case", "pipeline", ">worlds", ">ms a step", ">screened", ">KB a world", "verdict"});
   Json report = Json::array();
-  bool failed = false;
+  const std::vector<int> batches =
+      options.worlds.empty() ? std::vector{1, choice.emulated() ? 32 : 8192} : options.worlds;
   for (const Scenario& scenario : std::span(scenarios).subspan(first, count)) {
     for (const std::string& text : options.pipelines) {
       const Pipeline pipeline(text, scenario, choice);
       const Scenario adapted = pipeline.adapt(scenario);
-      for (const int worlds : options.worlds.empty() ? std::vector{1, choice.emulated() ? 32 : 8192} : options.worlds) {
-        const StepTiming screened = time_steps(adapted, pipeline, worlds, steps, true);
-        Json& entry = report.emplace_back(Json{{"case", scenario.name},
-                                               {"stage", "step"},
-                                               {"variant", "step/" + text},
-                                               {"worlds", worlds},
-                                               {"steps", steps},
-                                               {"profile", pipeline.device.profile},
-                                               {"verdict", screened.trouble.empty() ? "pass" : "fail"},
-                                               {"reason", screened.trouble}});
-        if (!screened.trouble.empty()) {
-          table.add({scenario.name, text, std::to_string(worlds), "-", "-", "-", "fail: " + screened.trouble});
-          failed = true;
-          continue;
-        }
-        const StepTiming bare = time_steps(adapted, pipeline, worlds, steps, false);
-        entry.update({{"mean_us", bare.seconds * 1e6},
-                      {"screened_us", screened.seconds * 1e6},
-                      {"bytes_per_world", bare.bytes / worlds}});
-        const auto as_band = [](const StepTiming& timing) {
-          return timing.trouble.empty() ? std::optional(quartiles_of({timing.seconds})) : std::nullopt;
+      for (const int worlds : batches) {
+        const Json& entry = report.emplace_back(time_batch(adapted, pipeline, text, worlds, steps, baseline));
+        const auto cell = [&](const char* key, double unit, int decimals) {
+          return entry.contains(key) ? fmt::format("{:.{}f}", entry[key].get<double>() / unit, decimals) : "-";
         };
-        baseline.hold(entry, quartiles_of({bare.seconds}),
-                      [&] { return as_band(time_steps(adapted, pipeline, worlds, steps, false)); });
-        failed = failed || entry["verdict"] == "fail";
-        table.add({scenario.name, text, std::to_string(worlds), fmt::format("{:.3f}", bare.seconds * 1e3),
-                   fmt::format("{:.3f}", screened.seconds * 1e3), std::to_string(bare.bytes / worlds / 1024),
-                   verdict_cell(entry)});
+        table.add({scenario.name, text, std::to_string(worlds), cell("mean_us", 1e3, 3), cell("screened_us", 1e3, 3),
+                   cell("bytes_per_world", 1024, 0), verdict_cell(entry)});
       }
     }
   }
+  const bool failed = std::ranges::any_of(report, [](const Json& entry) { return entry.at("verdict") == "fail"; });
   fmt::print("The whole step, as the mean of {}, on {}\n", steps, choice.description());
   table.print();
   write_reports(options, &choice, {{"timings", report}});

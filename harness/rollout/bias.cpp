@@ -19,9 +19,11 @@ void BiasTest::add(std::int64_t world, const std::array<double, 2>& leans) {
 }
 
 Result BiasTest::result() const {
-  Result worst{.check = "bias",
-               .verdict = Verdict::skipped,
-               .reason = fmt::format("it takes {} worlds with {} judged solves each", least_worlds, least_steps)};
+  Result worst{
+      .check = "bias",
+      .verdict = Verdict::skipped,
+      .reason = fmt::format("it takes {} worlds with {} judged solves each, not counting those at rest on many points",
+                            least_worlds, least_steps)};
   for (std::size_t probe = 0; probe < 2; ++probe) {
     double count = 0;
     double sum = 0;

@@ -175,7 +175,9 @@ class SolveJudge {
       }
       if (finding.verdict != Verdict::fail) finding.ratio.reset();
     }
-    if (polished && finding.ratio && !problem_.constraints.empty()) {
+    // The test for bias takes an honest error's mean to be 0, which it is not where most of the error lasts.
+    if (polished && finding.ratio && !problem_.constraints.empty() &&
+        std::sqrt(2.0L) * yardstick_.lasting_error() < floor) {
       const auto [first, second] = yardstick_.signed_errors(own.qacc);
       finding.leans = {static_cast<double>(first / floor), static_cast<double>(second / floor)};
     }
