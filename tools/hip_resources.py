@@ -1,4 +1,4 @@
-"""Prints the registers, scratch and occupancy of every HIP kernel, as the compiler reported them in `./run build hip`."""
+"""Prints the registers, scratch and occupancy of every HIP kernel, as reported during `./run build hip`."""
 
 import argparse
 import re
@@ -30,7 +30,9 @@ def read_kernels(build: Path) -> list[Kernel]:
             if report.startswith("_ZN8truestep4simt5entry"):
                 vectors = figures["VGPRs"] + figures.get("AGPRs", 0)
                 scalars = figures.get("TotalSGPRs") or figures["SGPRs"]
-                kernels.append(Kernel(report.split()[0], vectors, scalars, figures["ScratchSize"], figures["Occupancy"]))
+                kernels.append(
+                    Kernel(report.split()[0], vectors, scalars, figures["ScratchSize"], figures["Occupancy"])
+                )
     for kernel, name in zip(kernels, readable([kernel.name for kernel in kernels]), strict=True):
         kernel.name = name
     return sorted({kernel.name: kernel for kernel in kernels}.values(), key=lambda kernel: kernel.name)

@@ -159,12 +159,15 @@ class Rollout {
   }
 
   [[nodiscard]] Outcome outcome_of(const std::string& variant) const {
+    // The test for bias depends on which steps are shadowed.
+    const std::string sample =
+        plan_.shadowed == RolloutPlan{}.shadowed ? "" : fmt::format(" --shadow {}", plan_.shadowed);
     return {.case_name = scenario_.name,
             .variant = variant,
             .measurement = Measurement{.hashes = {hexadecimal(digest_)}},
             .command = command(),
-            .batch = fmt::format("--first-world {} --worlds {} --steps {}", plan_.worlds.first, plan_.worlds.count,
-                                 plan_.steps)};
+            .batch = fmt::format("--first-world {} --worlds {} --steps {}{}", plan_.worlds.first, plan_.worlds.count,
+                                 plan_.steps, sample)};
   }
 
   [[nodiscard]] RolloutReport report(double seconds) const {
