@@ -7,7 +7,7 @@
 namespace truestep {
 namespace {
 
-// A new allocation moves a time by more than the calls of one round differ, so the noise is taken over several rounds.
+// A new allocation can move a time, so the noise is taken over several rounds.
 constexpr int rounds_to_record = 3, rounds_to_confirm = 5;
 // What even those rounds do not show of the difference between two processes.
 constexpr double unseen_noise = 0.03;

@@ -67,18 +67,18 @@ class Runner {
   }
 
   // `flush` is null on the emulator. Intermediate outputs are large, so they and the guards are checked after the last.
-  void call(std::byte* flush, bool first, bool last) {
+  void call(std::byte* flush, int number, bool last) {
     if (!timing_.counts()) return;
     try {
       const truestep_runtime& runtime = device_.runtime();
       session_.reset();
-      if (flush != nullptr) throw_if_failed(runtime.fill(device_.stream(), flush, 0, flush_bytes));
+      if (flush != nullptr) throw_if_failed(runtime.fill(device_.stream(), flush, number, flush_bytes));
       double seconds = 0;
       throw_if_failed(runtime.start_clock(device_.stream()));
       session_.enqueue();
       throw_if_failed(runtime.stop_clock(device_.stream(), &seconds));
       // The first call is a warm-up.
-      if (!first) timing_.seconds.push_back(seconds);
+      if (number > 0) timing_.seconds.push_back(seconds);
       check_results(last);
       if (last) finish();
     } catch (const KernelError& error) {
@@ -176,7 +176,7 @@ std::vector<Timing> Course::time(const std::vector<Variant>& variants) {
     }
   }
   for (int call = 0; call <= repeats_; ++call) {
-    for (Runner& runner : runners) runner.call(flush.get(), call == 0, call == repeats_);
+    for (Runner& runner : runners) runner.call(flush.get(), call, call == repeats_);
   }
   return timings;
 }

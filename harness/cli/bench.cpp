@@ -25,10 +25,7 @@ std::vector<Variant> yardsticks(const DeviceChoice& choice, const Stage& stage) 
 class Bench {
  public:
   explicit Bench(const Options& options)
-      : options_(options),
-        rig_(options),
-        batches_(options.worlds.empty() ? std::vector{1, rig_.choice.emulated() ? 32 : 8192} : options.worlds),
-        baseline_(options.speed_baseline, options.update, rig_.choice.name) {}
+      : options_(options), rig_(options), baseline_(options.speed_baseline, options.update, rig_.choice.name) {}
 
   void run(const Stage& stage, const std::vector<Subject>& named) {
     if (!options_.against.empty() && stage_of(options_.against) != stage.name()) return;
@@ -71,7 +68,7 @@ class Bench {
   void run(const Stage& stage, const Subject& subject) {
     if (!subject.golden.stages.contains(stage.name())) return;
     for (const auto& [method, data] : methods_of(subject.golden.stages.at(stage.name()))) {
-      for (const int worlds : batches_) {
+      for (const int worlds : batch_sizes(options_, rig_.choice)) {
         if (!options_.verification.shard.has(tasks_++)) continue;
         Course course(rig_.device, stage, data, method, worlds, rig_.session, rig_.repeats);
         const Table table = tabulate(time_all(course, subject.name, method, worlds));
@@ -131,7 +128,6 @@ class Bench {
 
   const Options& options_;
   const Rig rig_;
-  const std::vector<int> batches_;
   SpeedBaseline baseline_;
   std::vector<Variant> own_, vendor_;  // of the stage in hand
   std::optional<Variant> against_;

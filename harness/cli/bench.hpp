@@ -20,6 +20,8 @@ struct Rig {
                               const Timing& timing) const;
 };
 
+std::vector<int> batch_sizes(const Options& options, const DeviceChoice& choice);
+
 // Adds how many times faster it was than the other, with which it took turns.
 void add_comparison(Json& entry, const Timing& timing, const Variant& other, const Timing& of_other);
 

@@ -38,6 +38,10 @@ Json Rig::describe(const std::string& name, const std::string& method, int world
   return entry;
 }
 
+std::vector<int> batch_sizes(const Options& options, const DeviceChoice& choice) {
+  return options.worlds.empty() ? std::vector{1, choice.emulated() ? 32 : 8192} : options.worlds;
+}
+
 void add_comparison(Json& entry, const Timing& timing, const Variant& other, const Timing& of_other) {
   Json& against = entry["against"] = {{"variant", other.name()}};
   if (timing.counts() && of_other.counts()) {

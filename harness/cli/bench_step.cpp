@@ -72,13 +72,11 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
   const auto [first, count] = options.verification.shard.range(std::ssize(scenarios));
   Table table({"case", "pipeline", ">worlds", ">ms a step", ">screened", ">KB a world", "verdict"});
   Json report = Json::array();
-  const std::vector<int> batches =
-      options.worlds.empty() ? std::vector{1, choice.emulated() ? 32 : 8192} : options.worlds;
   for (const Scenario& scenario : std::span(scenarios).subspan(first, count)) {
     for (const std::string& text : options.pipelines) {
       const Pipeline pipeline(text, scenario, choice);
       const Scenario adapted = pipeline.adapt(scenario);
-      for (const int worlds : batches) {
+      for (const int worlds : batch_sizes(options, choice)) {
         const Json& entry = report.emplace_back(time_batch(adapted, pipeline, text, worlds, steps, baseline));
         const auto cell = [&](const char* key, double unit, int decimals) {
           return entry.contains(key) ? fmt::format("{:.{}f}", entry[key].get<double>() / unit, decimals) : "-";
