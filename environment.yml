@@ -2,8 +2,8 @@
 name: truestep
 channels: [conda-forge, nodefaults]
 dependencies:
-  - gcc
-  - gxx
+  - gcc 14.*  # nvcc refuses the newest
+  - gxx 14.*
   - cmake >=3.25
   - ninja
   - git

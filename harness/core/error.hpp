@@ -1,7 +1,7 @@
 // The two kinds of failure that end a command. A kernel's wrong answer is neither: it is a result.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

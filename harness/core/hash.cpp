@@ -1,6 +1,6 @@
 #include "harness/core/hash.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #include "harness/core/progress.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 namespace truestep {

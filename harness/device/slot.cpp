@@ -1,6 +1,6 @@
 #include "harness/device/slot.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 
