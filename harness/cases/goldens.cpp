@@ -46,8 +46,6 @@ void compute_golden(Golden& golden, const std::string& source) {
     try {
       if (!link_inputs(golden, *stage)) continue;
     } catch (const InputError& error) {
-      // A stage that validates while it links has named the array's path already.
-      if (error.what()[0] == '/') throw InputError("{}: {}", source, error.what());
       throw InputError("{}: /{}/in: {}", source, stage->name(), error.what());
     }
     StageData& data = golden.stages[stage->name()];

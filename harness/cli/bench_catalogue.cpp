@@ -34,10 +34,8 @@ Json time_optimisation(const Rig& rig, const Optimisation& one, int worlds, cons
 
 // The kinds of bit-exactness that `verify` holds it to.
 std::string exactness_of(const Variant& variant) {
-  std::vector<std::string> claims;
-  if (variant.claims(TRUESTEP_REPEATABLE)) claims.emplace_back("repeat");
-  if (variant.claims(TRUESTEP_BATCH_INVARIANT)) claims.emplace_back("batch");
-  if (variant.claims(TRUESTEP_DEVICE_INVARIANT)) claims.emplace_back("devices");
+  std::vector<std::string> claims =
+      variant.claim_names(TRUESTEP_REPEATABLE | TRUESTEP_BATCH_INVARIANT | TRUESTEP_DEVICE_INVARIANT);
   for (const truestep_twin* twin : variant.twins()) {
     const bool partly = twin->output != nullptr || twin->where != nullptr || twin->given != nullptr;
     const std::string claim = "=" + split(twin->variant, '/').back() + (partly ? "(partly)" : "");

@@ -11,23 +11,17 @@ namespace truestep {
 namespace {
 
 Json describe_variant(const Variant& variant) {
-  const std::vector<std::pair<std::uint32_t, const char*>> claim_names{
-      {TRUESTEP_REPEATABLE, "repeat"},     {TRUESTEP_BATCH_INVARIANT, "batch"}, {TRUESTEP_DEVICE_INVARIANT, "devices"},
-      {TRUESTEP_CAPTURABLE, "capturable"}, {TRUESTEP_STRIDED, "strided"},       {TRUESTEP_MASKED, "masked"}};
   const Json none = Json::array();
   Json entry{{"name", variant.base_name()},
              {"stage", stage_of(variant.base_name())},
              {"summary", variant.abi().summary},
              {"stateful", variant.claims(TRUESTEP_STATEFUL)},
              {"precisions", none},
-             {"claims", none},
+             {"claims", variant.claim_names()},
              {"exact", none},
              {"tunables", none}};
   for (const int bits : {32, 64}) {
     if (variant.offers(real_type(bits))) entry["precisions"].push_back(bits);
-  }
-  for (const auto& [claim, name] : claim_names) {
-    if (variant.claims(claim)) entry["claims"].push_back(name);
   }
   for (const truestep_twin* twin : variant.twins()) {
     if (entry["exact"].empty() || entry["exact"].back() != twin->variant) entry["exact"].push_back(twin->variant);

@@ -37,6 +37,17 @@ std::string Variant::name() const {
   return text;
 }
 
+std::vector<std::string> Variant::claim_names(std::uint32_t among) const {
+  const std::vector<std::pair<std::uint32_t, const char*>> known{
+      {TRUESTEP_REPEATABLE, "repeat"},     {TRUESTEP_BATCH_INVARIANT, "batch"}, {TRUESTEP_DEVICE_INVARIANT, "devices"},
+      {TRUESTEP_CAPTURABLE, "capturable"}, {TRUESTEP_STRIDED, "strided"},       {TRUESTEP_MASKED, "masked"}};
+  std::vector<std::string> names;
+  for (const auto& [claim, name] : known) {
+    if (claims(claim & among)) names.emplace_back(name);
+  }
+  return names;
+}
+
 std::string Variant::setting(std::size_t tunable) const {
   const truestep_tunable& described = *tunables()[tunable];
   const std::int32_t value = values_[tunable];

@@ -21,6 +21,7 @@ class Variant {
   [[nodiscard]] std::string base_name() const { return abi_->name; }
   [[nodiscard]] std::string name() const;  // with the tunables that are not standard, after colons
   [[nodiscard]] bool claims(std::uint32_t claim) const { return (abi_->claims & claim) != 0; }
+  [[nodiscard]] std::vector<std::string> claim_names(std::uint32_t among = ~0U) const;
   [[nodiscard]] bool offers(Type precision) const { return (abi_->precisions & static_cast<unsigned>(precision)) != 0; }
   [[nodiscard]] const truestep_operand* operand(const std::string& name) const { return abilities().operand(name); }
   [[nodiscard]] Abilities abilities() const { return Abilities(*abi_); }

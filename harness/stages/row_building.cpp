@@ -65,7 +65,7 @@ class RowBuilding final : public StepStageOf<RowsReference> {
     if (!awaits_links(in, {"tree_asleep"}, 2, golden.stages.at("dynamics").in)) return;
     link_from(golden, {"dynamics", "collision", "contact-sort"}, inputs(), in);
     in["njmax"] = filled(Type::int32, {sample_count(in)}, limit::rows);
-    validate(*this, {.in = in}, "");
+    validate_inputs(*this, in);
     const Array counts = for_each_sample(in, [&](const Arrays& sample) {
                            Sheet<double> sheet = sheet_of<double>(sample);
                            run(*ModelView(sample), sheet);

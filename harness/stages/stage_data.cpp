@@ -129,24 +129,30 @@ Shape shape_of(const Field& field, const Extents& extents) {
   return shape;
 }
 
-void validate(const Stage& stage, const StageData& data, const std::string& source, std::int64_t first) {
-  std::string group = "in";
-  std::string place;
-  try {
-    Extents extents = extents_of(stage, data.in);
-    const std::vector<Arrays> calls = stored_calls(data.in);
-    for (std::size_t call = calls.size(); call-- > 0;) {
-      for (int sample = 0; sample < sample_count(data.in); ++sample) {
-        place = fmt::format(" (sample {}{})", first + sample,
-                            call + 1 < calls.size() ? fmt::format(", call {}", call) : "");
+void validate_inputs(const Stage& stage, const Arrays& in, std::int64_t first) {
+  static_cast<void>(extents_of(stage, in));
+  const std::vector<Arrays> calls = stored_calls(in);
+  for (std::size_t call = calls.size(); call-- > 0;) {
+    for (int sample = 0; sample < sample_count(in); ++sample) {
+      try {
         stage.check_values(sample_of(calls[call], sample));
+      } catch (const InputError& error) {
+        throw InputError("{} (sample {}{})", error.what(), first + sample,
+                         call + 1 < calls.size() ? fmt::format(", call {}", call) : "");
       }
     }
+  }
+}
+
+void validate(const Stage& stage, const StageData& data, const std::string& source, std::int64_t first) {
+  std::string group = "in";
+  try {
+    validate_inputs(stage, data.in, first);
     group = "truth";
-    place.clear();
+    Extents extents = extents_of(stage, data.in);
     if (!data.truth.empty()) check_fields(stage.truth_fields(), data.truth, Type::float64, extents);
   } catch (const InputError& error) {
-    throw InputError("{}/{}/{}/{}{}", source.empty() ? "" : source + ": ", stage.name(), group, error.what(), place);
+    throw InputError("{}/{}/{}/{}", source.empty() ? "" : source + ": ", stage.name(), group, error.what());
   }
 }
 

@@ -14,6 +14,8 @@ Shape shape_of(const Field& field, const Extents& extents);
 // Checks names, types, shapes, limits and values, of the truth too if there is one. `source` starts each message,
 // unless it is empty, and the samples are numbered from `first` on.
 void validate(const Stage& stage, const StageData& data, const std::string& source, std::int64_t first = 0);
+// The same for the inputs alone. The message starts with the name of the array.
+void validate_inputs(const Stage& stage, const Arrays& in, std::int64_t first = 0);
 
 // The inputs of each call of the samples' paths, and then those of the samples themselves.
 std::vector<Arrays> calls_of(const Stage& stage, const Arrays& in);
