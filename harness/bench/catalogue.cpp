@@ -21,6 +21,8 @@ std::span<const Optimisation> catalogue() {
       {"cholesky/blocked-upper-scalar", "cholesky/blocked-upper-cublasdx", "n=81", "", 8192, 0,
        "MuJoCo Warp #1402, said to be faster"},
       {"solve/graph:hessian=patch-adaptive", "solve/graph", "hand", "Newton", 4096, 1.07, "Genesis #2659, step"},
+      {"solve/graph:hessian=patch-adaptive", "solve/graph", "tree_81dof", "Newton", 4096, 1.07, "Genesis #2659, step"},
+      {"solve/graph-patch-fused", "solve/graph", "tree_81dof", "Newton", 4096, 1.21, "Genesis #2659, step"},
       {"solve/graph-patch-fused", "solve/graph", "hand", "Newton", 4096, 1.21, "Genesis #2659, step"},
       {"solve/graph:cholesky=rank-one", "solve/graph:cholesky=serial", "humanoid", "Newton", 8192, 0, "Genesis"},
       {"solve/graph:cholesky=skip-unchanged", "solve/graph:cholesky=blocked-upper-scalar", "tree_81dof", "Newton", 2048,
