@@ -136,9 +136,8 @@ struct Parallel {
     for (int next = 0; next < problem.pairs.count || head < tail; head = smaller(head + 32, tail)) {
       for (; next < problem.pairs.count && tail - head < 32; next += 32) {
         const bool close = next + lane < problem.pairs.count && problem.may_touch(world, next + lane);
-        const std::uint32_t votes = simt::Warp::ballot(close);
-        if (close) queue[(tail + simt::count_bits(votes & ((1U << lane) - 1))) % queue_length] = next + lane;
-        tail += simt::count_bits(votes);
+        const int place = WarpTeam::allot_one(close, tail);
+        if (close) queue[place % queue_length] = next + lane;
       }
       simt::Warp::sync();
       const int pair = head + lane < tail ? queue[(head + lane) % queue_length] : -1;

@@ -35,6 +35,14 @@ struct WarpTeam {
     total += simt::Warp::shuffle(up_to_own, width() - 1);
     return first;
   }
+
+  // The same for one place or none.
+  SIMT_DEVICE static int allot_one(bool wanted, int& total) {
+    const std::uint32_t votes = simt::Warp::ballot(wanted);
+    const int own = total + simt::count_bits(votes & ((1U << lane()) - 1));
+    total += simt::count_bits(votes);
+    return own;
+  }
 };
 
 // A block of whole warps. Its sum uses the first `shared_bytes` of shared memory.

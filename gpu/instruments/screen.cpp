@@ -133,10 +133,8 @@ class WorldScreen {
       int count = 0;
       for (int i = Warp::lane(); i - Warp::lane() < n; i += 32) {
         const double entry = i < n ? u(i) : 0;
-        const std::uint32_t votes = Warp::ballot(entry != 0);
-        const int place = count + simt::count_bits(votes & ((1U << Warp::lane()) - 1));
+        const int place = WarpTeam::allot_one(entry != 0, count);
         if (entry != 0) places_[place] = i, work_[place] = entry;
-        count += simt::count_bits(votes);
       }
       Warp::sync();
       for (int pair = Warp::lane(); pair < triangle_size(count); pair += 32) {
