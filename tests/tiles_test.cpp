@@ -87,6 +87,14 @@ TEST_CASE("tiles are right however the rows fall, and keep their bits in a small
   }
 }
 
+TEST_CASE("every world is solved once, when the batch is ordered by several blocks") {
+  const Arrays in = from_library("solve", "humanoid").in;
+  std::vector<int> samples(301);
+  for (int world = 0; world < std::ssize(samples); ++world) samples[world] = world % sample_count(in);
+  const auto solved = [](const Arrays& worlds) { return run("solve/fast", {call_for("solve/fast", worlds)}).back(); };
+  CHECK(solved(gather(in, samples)) == gather(solved(in), samples));
+}
+
 TEST_SUITE_END();
 
 }  // namespace truestep::testing

@@ -1,5 +1,6 @@
 // `solve/fast` for Newton's method without cones, where H falls into small tiles. A tile is a run of whole trees, and
 // has a warp. A world in which a row joins two tiles is left to the general kernel.
+#include "gpu/solve/largest_first.hpp"
 #include "gpu/solve/on_chip.hpp"
 
 namespace truestep::gpu::solve {
@@ -30,6 +31,7 @@ struct ByWarps {
   Scalars<std::int32_t> left;
   int room;
   bool small_window;
+  const std::int32_t* order;
 
   struct alignas(16) Frame {
     Board board;
@@ -42,7 +44,7 @@ struct ByWarps {
   }
 
   SIMT_DEVICE void operator()() const {
-    const int world = simt::block_index();
+    const int world = order != nullptr ? order[simt::block_index()] : simt::block_index();
     const bool is_left = problem.worlds.has(world) && !solve(world);
     if (simt::thread_index() == 0) left[world] = is_left ? 1 : 0;
   }
@@ -131,9 +133,8 @@ struct ByWarps {
     SIMT_NO_UNROLL
     for (int first = 0; first < w.rows; first += 32) {
       const bool own = tile_of(first + lane) == tile;
-      const std::uint32_t votes = simt::Warp::ballot(own);
-      if (own) lists[slots_before + place.slots + simt::count_bits(votes & ((1U << lane) - 1))] = first + lane;
-      place.slots += simt::count_bits(votes);
+      const int slot = WarpTeam::allot_one(own, place.slots);
+      if (own) lists[slots_before + slot] = first + lane;
     }
     return true;
   }
@@ -146,8 +147,9 @@ bool launch_smallest(Call& call, const Problem& problem, const Scalars<std::int3
   if (tiling.count > 0 && tiling.count <= most) {
     const std::size_t other = Kernel::bytes_before_room(tiling.count) + sizeof(float) * dof_vectors * problem.dofs;
     const int room = room_for_rows(problem.dofs, other, Kernel::OwnTile::stride + Kernel::floats_of_row);
+    const std::int32_t* const order = order_largest_first(call, problem);
     call.launch({problem.worlds.count, 32 * tiling.count, other + sizeof(float) * room},
-                Kernel{problem, tiling, left, room, call.tunable("on-chip") == 0});
+                Kernel{problem, tiling, left, room, call.tunable("on-chip") == 0, order});
     return true;
   }
   if constexpr (sizeof...(Larger) > 0) return launch_smallest<Larger...>(call, problem, left, most);
