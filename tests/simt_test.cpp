@@ -30,6 +30,8 @@ class Emulator {
     launch(device_.stream, grid, Kernel{std::move(body)});
   }
 
+  [[nodiscard]] void* stream() const { return device_.stream; }
+
  private:
   truestep_device device_{};
 };
@@ -94,6 +96,24 @@ TEST_CASE("blocks run in the order of the schedule, each on poisoned shared memo
     *shared_memory<double>() = 1;
   });
   CHECK(order == std::vector{2, 1, 0});
+}
+
+TEST_CASE("the parts of a graph run in reverse, as far as their waits allow") {
+  const Emulator emulator(32);
+  std::vector<int> order;
+  const std::vector<std::vector<std::int32_t>> awaited{{}, {0}, {1}, {0}, {2, 3}};
+  REQUIRE(runtime().begin_capture(emulator.stream()) == nullptr);
+  for (int part = 0; part < std::ssize(awaited); ++part) {
+    REQUIRE(runtime().begin_part(emulator.stream(), awaited[part].data(), std::ssize(awaited[part])) == nullptr);
+    emulator.run({1, 1}, [&order, part] { order.push_back(part); });
+  }
+  const std::int32_t itself = 5;
+  CHECK(runtime().begin_part(emulator.stream(), &itself, 1) != nullptr);
+  void* graph = nullptr;
+  REQUIRE(runtime().end_capture(emulator.stream(), &graph) == nullptr);
+  REQUIRE(runtime().replay(emulator.stream(), graph) == nullptr);
+  runtime().release_graph(graph);
+  CHECK(order == std::vector{0, 3, 1, 2, 4});
 }
 
 TEST_CASE("what is undefined on a GPU is an error, and the emulator goes on afterwards") {

@@ -2,6 +2,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <map>
@@ -28,12 +29,18 @@ constexpr std::size_t moat_bytes = std::size_t{16} << 20;
 
 void enqueue_on_host(void* stream, void (*work)(const void*), const void* argument, std::size_t bytes);
 
+struct Part {
+  std::size_t start;  // in the capture
+  std::vector<std::int32_t> awaited;
+};
+
 struct Stream {
   truestep_host_stream for_plugins{sizeof(truestep_host_stream), enqueue_on_host};
   int wave_width = 0;
   std::int64_t shared_bytes = 0;
   std::uint64_t schedule = TRUESTEP_ASCENDING;
   std::unique_ptr<Graph> capture;
+  std::vector<Part> parts;
   std::map<void*, std::size_t> allocations;
   Clock::time_point started;
 
@@ -87,6 +94,41 @@ void release(void* stream, void* memory) {
 
 const char* fill(void* stream, void* memory, std::int32_t byte, std::size_t bytes) {
   return guarded([&] { native(stream).enqueue([=] { std::memset(memory, byte, bytes); }); });
+}
+
+const char* begin_part(void* stream, const std::int32_t* awaited, std::int32_t count) {
+  return guarded([&] {
+    Stream& device = native(stream);
+    if (!device.capture) throw std::runtime_error("cannot begin a part outside a capture");
+    const auto is_earlier = [&](std::int32_t part) { return part >= 0 && part < std::ssize(device.parts); };
+    if (!std::all_of(awaited, awaited + count, is_earlier)) throw std::runtime_error("a part awaits no earlier one");
+    device.parts.push_back({device.capture->size(), {awaited, awaited + count}});
+  });
+}
+
+// Always the latest part that may run, so that a wait that is missing changes the results.
+Graph in_reverse_where_allowed(const Graph& recorded, const std::vector<Part>& parts) {
+  const auto start = [&](std::size_t part) {
+    return part < parts.size() ? recorded.begin() + static_cast<std::ptrdiff_t>(parts[part].start) : recorded.end();
+  };
+  Graph ordered(recorded.begin(), start(0));
+  std::vector<bool> done(parts.size());
+  for (std::size_t round = 0; round < parts.size(); ++round) {
+    std::size_t part = parts.size() - 1;
+    while (done[part] || !std::ranges::all_of(parts[part].awaited, [&](std::int32_t other) { return done[other]; }))
+      --part;
+    ordered.insert(ordered.end(), start(part), start(part + 1));
+    done[part] = true;
+  }
+  return ordered;
+}
+
+const char* end_capture(void* stream, void** graph) {
+  return guarded([&] {
+    const std::unique_ptr<Graph> recorded = std::move(native(stream).capture);
+    if (!recorded) throw std::runtime_error("no graph is being captured");
+    *graph = new Graph(in_reverse_where_allowed(*recorded, std::exchange(native(stream).parts, {})));
+  });
 }
 
 const char* replay(void* /*stream*/, void* graph) {
@@ -152,8 +194,7 @@ const truestep_runtime& runtime() {
       .synchronize = [](void* stream) { return guarded([&] { native(stream).refuse_in_capture("synchronise"); }); },
       .begin_capture =
           [](void* stream) { return guarded([&] { native(stream).capture = std::make_unique<Graph>(); }); },
-      .end_capture = [](void* stream,
-                        void** graph) { return guarded([&] { *graph = native(stream).capture.release(); }); },
+      .end_capture = end_capture,
       .replay = replay,
       .release_graph = [](void* graph) { delete static_cast<Graph*>(graph); },
       .start_clock = [](void* stream) { return guarded([&] { native(stream).started = Clock::now(); }); },
@@ -163,6 +204,7 @@ const truestep_runtime& runtime() {
                 [&] { *seconds = std::chrono::duration<double>(Clock::now() - native(stream).started).count(); });
           },
       .set_schedule = [](void* stream, std::uint64_t schedule) { native(stream).schedule = schedule; },
+      .begin_part = begin_part,
   };
   return functions;
 }

@@ -1,7 +1,10 @@
 // truestep_runtime for CUDA and HIP.
+#include <algorithm>
 #include <cstdio>
 #include <mutex>
+#include <numeric>
 #include <set>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -88,8 +91,46 @@ const char* open_device(std::int32_t index, truestep_device* device) {
   });
 }
 
+#if defined(TRUESTEP_CUDA) && CUDART_VERSION >= 13000
+// The last nodes before the first part, and then those of each part that is complete.
+thread_local std::vector<std::vector<cudaGraphNode_t>> part_ends;
+
+void wait_only_for(void* stream, std::span<const std::int32_t> awaited) {
+  cudaStreamCaptureStatus status{};
+  const cudaGraphNode_t* last = nullptr;
+  const cudaGraphEdgeData* edges = nullptr;
+  std::size_t lasts = 0;
+  check(cudaStreamGetCaptureInfo(native(stream), &status, nullptr, nullptr, &last, &edges, &lasts));
+  part_ends.emplace_back(last, last + lasts);
+  std::vector<cudaGraphNode_t> before = awaited.empty() ? part_ends.front() : std::vector<cudaGraphNode_t>{};
+  for (const std::int32_t part : awaited) {
+    for (const cudaGraphNode_t node : part_ends.at(part + 1)) {
+      if (std::ranges::count(before, node) == 0) before.push_back(node);
+    }
+  }
+  check(cudaStreamUpdateCaptureDependencies(native(stream), before.data(), nullptr, before.size(),
+                                            cudaStreamSetCaptureDependencies));
+}
+
+const char* begin_part(void* stream, const std::int32_t* awaited, std::int32_t count) {
+  return guarded([&] { wait_only_for(stream, std::span(awaited, count)); });
+}
+
+// CUDA refuses to end a capture with a branch that the stream does not wait for. A failure here makes that fail too.
+void join_parts(void* stream) {
+  std::vector<std::int32_t> all(part_ends.size());
+  std::iota(all.begin(), all.end(), 0);
+  if (!all.empty()) static_cast<void>(begin_part(stream, all.data(), static_cast<std::int32_t>(all.size())));
+  part_ends.clear();
+}
+#else
+constexpr std::nullptr_t begin_part = nullptr;
+void join_parts(void* /*stream*/) {}
+#endif
+
 const char* end_capture(void* stream, void** graph) {
   return guarded([&] {
+    join_parts(stream);
     GPU_API(Graph_t) recorded = nullptr;
     check(GPU_API(StreamEndCapture)(native(stream), &recorded));
     Graph executable = nullptr;
@@ -207,6 +248,7 @@ const truestep_runtime& runtime() {
           },
       .stop_clock = stop_clock,
       .set_schedule = [](void*, std::uint64_t) {},
+      .begin_part = begin_part,
   };
   return functions;
 }

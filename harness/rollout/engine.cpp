@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "harness/rollout/dependencies.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {
@@ -59,7 +60,7 @@ Engine::Engine(const Scenario& scenario, const Pipeline& pipeline, WorldRange wo
     instances_[i].reset();
   }
   if (std::ranges::all_of(wiring_.links, [](const Link& link) { return link.variant.claims(TRUESTEP_CAPTURABLE); }))
-    graph_.emplace(device_, [&] { enqueue(); });
+    graph_.emplace(device_, [&] { record(); });
 }
 
 void Engine::fill_buffers() const {
@@ -98,6 +99,16 @@ void Engine::upload(const std::string& buffer, const std::function<void(int, Arr
 
 void Engine::enqueue() const {
   for (const Instance& instance : instances_) instance.enqueue();
+}
+
+void Engine::record() const {
+  const auto begin_part = device_.runtime().begin_part;
+  const std::vector<std::vector<std::int32_t>> awaited = awaited_links(wiring_.links);
+  for (std::size_t link = 0; link < instances_.size(); ++link) {
+    if (begin_part != nullptr)
+      throw_if_failed(begin_part(device_.stream(), awaited[link].data(), static_cast<int>(awaited[link].size())));
+    instances_[link].enqueue();
+  }
 }
 
 void Engine::catch_up() {

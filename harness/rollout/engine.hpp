@@ -72,6 +72,7 @@ class Engine {
   [[nodiscard]] Arrays snapshot_in(std::byte* memory, int world, const Link* link) const;
   void upload(const std::string& buffer, const std::function<void(int world, Array values)>& fill) const;
   void enqueue() const;
+  void record() const;  // with links side by side, where they can be
 
   const Scenario& scenario_;
   WorldRange worlds_;

@@ -116,7 +116,8 @@ class Electrician {
 
   Names add_solve() {
     wiring_.buffers["dense"] = {Type::float32, {extents_.at("nv"), extents_.at("nv")}};
-    add_instrument("dense-mass");
+    wiring_.links.push_back(
+        {nullptr, pipeline_.module.instrument("dense-mass"), {{"M", "M"}}, {{"dense", "dense"}}, constants_});
     for (const char* option : {"cg_rule", "stop_rule", "islands"}) add_option(option, "solve", option, 0);
     Names names{{"M", "dense"}};
     if (scenario_.setting("warmstart") == 0) names["qacc_warmstart"] = "qacc_smooth";

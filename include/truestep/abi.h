@@ -175,6 +175,9 @@ typedef struct truestep_runtime {
   const char* (*start_clock)(void* stream);
   const char* (*stop_clock)(void* stream, double* seconds);
   void (*set_schedule)(void* stream, uint64_t schedule); /* a GPU ignores it */
+  /* Divides a capture into parts, numbered from 0. This starts the next, which need wait only for the `count` earlier
+   * ones in `awaited`. NULL in a back end whose graphs keep the order of the stream. */
+  const char* (*begin_part)(void* stream, const int32_t* awaited, int32_t count);
 } truestep_runtime;
 
 typedef struct truestep_module {
