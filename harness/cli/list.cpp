@@ -78,7 +78,8 @@ Json list_cases(const Options& options) {
 
 Json list_faults(const Options& /*options*/) {
   Json list;
-  for (const truestep_fault* fault : emulator(32).load_module(true).faults()) {
+  const Module module = emulator(32).load_module(true);
+  for (const truestep_fault* fault : module.faults()) {
     list.push_back({{"name", fault->name}, {"variants", split(fault->variants, ' ')}, {"summary", fault->summary}});
   }
   return list;

@@ -1,6 +1,7 @@
 #include "harness/core/text.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <fnmatch.h>
 
 #include <algorithm>
