@@ -8,6 +8,8 @@
 // `Blocks` changes no bit. Register indices depend only on I and J, which are unrolled.
 #pragma once
 
+#include <type_traits>
+
 #include "gpu/cholesky/pivot.hpp"
 #include "gpu/common/triangle.hpp"
 #include "gpu/module/views.hpp"
@@ -43,14 +45,17 @@ class CyclicFactor {
         q_(((simt::thread_index() & 1) | (simt::thread_index() >> 2 & 6)) & (Side - 1)),
         padding_(most_dofs - n) {}
 
-  // H and b have unit stride along a row. Without b, `load_right_side` has to follow. A lane that is not `wanted`
-  // starts from 0.
-  SIMT_DEVICE void load(const float* H, int row_stride, const float* b, bool wanted = true) {
+  // H and b have unit stride along a row. If b is the literal nullptr, `load_right_side` has to follow. A lane that is
+  // not `wanted` starts from 0.
+  template <class PointerOrNull>
+  SIMT_DEVICE void load(const float* H, int row_stride, PointerOrNull b, bool wanted = true) {
     const float* row = H + ((p_ - padding_) * row_stride + q_ - padding_);
     SIMT_UNROLL
     for (int I = 0; I < Blocks; ++I, row += Side * row_stride) {
       const bool of_b = I + 1 == Blocks && p_ + 1 == Side;
-      if (of_b) row = b + (q_ - padding_);
+      if constexpr (std::is_pointer_v<PointerOrNull>) {
+        if (of_b) row = b + (q_ - padding_);
+      }
       // With a bound that depends on I, Clang unrolls too late to keep this object out of scratch.
       SIMT_UNROLL
       for (int J = 0; J < Blocks; ++J) {
