@@ -57,6 +57,8 @@ struct Finding {
   std::optional<std::array<double, 2>> leans{};  // signed errors for the test of bias, in units of the floor
   bool rare = false;  // a failure that an honest kernel has now and then, so that a long run has to count them
   std::optional<HeatMap> map{};
+  std::string rule{};       // the name of the rule that excused a miss, for the report to cite
+  bool broke_down = false;  // the sample goes unjudged because the kernel flagged a breakdown
 };
 
 // Methods that take `sample` get arrays without the sample axis.
@@ -100,6 +102,12 @@ class Stage {
 
   // The outputs without which the judge can say nothing. Besides those it takes any that are there.
   [[nodiscard]] virtual std::vector<std::string> needed_outputs() const { return {}; }
+
+  // The outputs in `out` that the judge cannot judge from what is there, each with the reason.
+  [[nodiscard]] virtual std::map<std::string, std::string> unjudged_outputs(const Arrays& /*in*/,
+                                                                            const Arrays& /*out*/) const {
+    return {};
+  }
 
   // The calls that judge steps of a rollout, if the rollout's own are not enough. The first stands for those.
   [[nodiscard]] virtual bool needs_further_calls() const { return false; }
