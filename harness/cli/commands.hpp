@@ -13,7 +13,7 @@ namespace truestep {
 
 struct Options {
   std::vector<std::string> names;  // the positional arguments
-  std::string library, json, junit, html, markdown, output, resources;
+  std::string library, json, junit, html, markdown, output, resources, known;
   std::string work;  // the command without what differs between its shards
   std::vector<std::string> plugins;
   DumpOptions dump;  // without the precision
@@ -33,6 +33,7 @@ struct Options {
   BisectPlan bisect;
   std::string fail_on = "bits";
   std::optional<int> contacts, rows;
+  double control_scale = 1;
 
   // Throws InputError if no plug-in is for that device.
   [[nodiscard]] DeviceChoice chosen_device() const;

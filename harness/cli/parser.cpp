@@ -20,8 +20,8 @@ const CLI::Range long_run(std::int64_t{1}, std::int64_t{1} << 40);
 
 // The command with those of its arguments that all its shards have in common.
 std::string describe_work(const CLI::App& command) {
-  const std::set<std::string> own{"shard", "json",   "junit",  "html",    "markdown", "device",
-                                  "jobs",  "record", "output", "verbose", "library",  "timeout"};
+  const std::set<std::string> own{"shard",  "json",   "junit",   "html",    "markdown", "device", "jobs",
+                                  "record", "output", "verbose", "library", "timeout",  "known"};
   std::string text = command.get_name();
   for (const CLI::Option* option : command.get_options()) {
     if (option->empty() || own.contains(option->get_single_name())) continue;
@@ -96,6 +96,8 @@ class Parser {
   }
 
   void add_page_options(CLI::App& app) {
+    app.add_option("--known", options_.known, "Failures and unjudged parts that are expected, as TOML")
+        ->type_name("FILE");
     app.add_option("--junit", options_.junit, "Also write the results as JUnit XML")->type_name("FILE");
     app.add_option("--html", options_.html, "Also write a report to look at")->type_name("FILE");
     app.add_option("--markdown", options_.markdown, "Also write a summary in Markdown")->type_name("FILE");
@@ -225,6 +227,9 @@ class Parser {
         ->check(CLI::Range(1, static_cast<int>(limit::contacts)));
     app.add_option("--rows", options_.rows, "Room for rows in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::rows)));
+    app.add_option("--control-scale", options_.control_scale, "Multiplies the random part of the controls")
+        ->check(CLI::Range(0.0, 100.0))
+        ->capture_default_str();
     add_device_options(app);
   }
 

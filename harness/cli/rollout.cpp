@@ -50,6 +50,8 @@ NamedScenario load_scenario(const std::string& name, const Options& options) {
     named.scenario.start[setting] = filled(Type::int32, {}, *value);
     named.arguments += fmt::format(" --{} {}", flag, *value);
   }
+  named.scenario.control_scale = options.control_scale;
+  if (options.control_scale != 1) named.arguments += fmt::format(" --control-scale {}", options.control_scale);
   return named;
 }
 

@@ -15,7 +15,8 @@ struct Scenario {
   Arrays model, start;                                    // without a sample axis
   std::map<std::string, std::vector<std::string>> names;  // of each body, joint, geom, equality and actuator
   std::int64_t seed = 0;
-  bool driven = true;  // or else each world holds its first controls, which lie within 0.1 of the keyframe's
+  double control_scale = 1;  // of the random part of the controls
+  bool driven = true;        // or else each world holds its first controls, which lie within 0.1 of the keyframe's
 
   [[nodiscard]] int setting(const std::string& key) const { return static_cast<int>(start.at(key).get(0)); }
 
