@@ -72,7 +72,7 @@ TEST_CASE("cholesky/fast is right at every size that it takes, and declines the 
   for (int n = 1; n <= 135; ++n) {
     const StageData data = generated("cholesky", "matrices", n, {"condition=1e2 scale=10", "negative-pivot=0.7"});
     const Judgement judgement =
-        judge_run(stage, {{data.in}}, run("cholesky/fast", {data.in}), data.truth, Type::float32, memo, [] {});
+        judge_run(stage, {{data.in}}, run("cholesky/fast", {data.in}), data.truth, Type::float32, true, memo, [] {});
     CHECK(judgement.results.size() == 3);
     for (const Result& result : judgement.results)
       CHECK_MESSAGE(result.verdict == Verdict::pass, "n = ", n, ": ", result.reason);

@@ -41,7 +41,8 @@ std::map<std::string, Verdict> verdicts_of(const std::string& stage, const Array
                                            const Arrays& truth) {
   Memo memo;
   std::map<std::string, Verdict> verdicts;
-  for (const Result& result : judge_run(*find_stage(stage), {{in}}, {out}, truth, Type::float32, memo, [] {}).results)
+  for (const Result& result :
+       judge_run(*find_stage(stage), {{in}}, {out}, truth, Type::float32, true, memo, [] {}).results)
     verdicts[result.check] = result.verdict;
   return verdicts;
 }

@@ -34,6 +34,7 @@ DeviceChoice chosen_device() {
 double least_failing_change(const Link& link, const Arrays& buffers, const std::string& output, int entry,
                             double sign) {
   Trial trial{{inputs_of(link, buffers)}, {arrays_at(buffers, link.outputs)}};
+  trial.sharp = true;
   trial.truth = link.stage->truth_for_judge(trial.inputs[0]);
   Array& values = trial.outputs[0].at(output) = trial.outputs[0].at(output).clone();
   const double honest = values.get(entry);

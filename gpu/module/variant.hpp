@@ -48,8 +48,9 @@ struct Twin {
   bool in_fast_math = false;  // the claim holds even where the compiler may contract and reassociate
 };
 
-// What a kernel has when it speaks only to the SIMT layer and works through views: with atomics, and without.
-inline constexpr std::uint32_t unrepeatable = TRUESTEP_CAPTURABLE | TRUESTEP_STRIDED | TRUESTEP_MASKED;
+// What a kernel has when it speaks only to the SIMT layer, works through views and follows the reference's algorithm:
+// with atomics, and without.
+inline constexpr std::uint32_t unrepeatable = TRUESTEP_CAPTURABLE | TRUESTEP_STRIDED | TRUESTEP_MASKED | TRUESTEP_SHARP;
 inline constexpr std::uint32_t deterministic =
     unrepeatable | TRUESTEP_REPEATABLE | TRUESTEP_BATCH_INVARIANT | TRUESTEP_DEVICE_INVARIANT;
 

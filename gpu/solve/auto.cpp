@@ -77,7 +77,7 @@ void enqueue(Call& call) {
 Variant describe() {
   Variant variant{.name = "solve/auto",
                   .summary = "times graph, monolith, split and lifted on real calls, and keeps the fastest for a while",
-                  .claims = TRUESTEP_STRIDED | TRUESTEP_MASKED,
+                  .claims = TRUESTEP_STRIDED | TRUESTEP_MASKED | TRUESTEP_SHARP,
                   .operands = operands_for({solver::cg, solver::newton}),
                   .tunables = {choice("driver", {"fastest"}),
                                {"warm-up", 1, 0, 1000},

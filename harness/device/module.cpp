@@ -38,9 +38,13 @@ std::string Variant::name() const {
 }
 
 std::vector<std::string> Variant::claim_names(std::uint32_t among) const {
-  const std::vector<std::pair<std::uint32_t, const char*>> known{
-      {TRUESTEP_REPEATABLE, "repeat"},     {TRUESTEP_BATCH_INVARIANT, "batch"}, {TRUESTEP_DEVICE_INVARIANT, "devices"},
-      {TRUESTEP_CAPTURABLE, "capturable"}, {TRUESTEP_STRIDED, "strided"},       {TRUESTEP_MASKED, "masked"}};
+  const std::vector<std::pair<std::uint32_t, const char*>> known{{TRUESTEP_REPEATABLE, "repeat"},
+                                                                 {TRUESTEP_BATCH_INVARIANT, "batch"},
+                                                                 {TRUESTEP_DEVICE_INVARIANT, "devices"},
+                                                                 {TRUESTEP_CAPTURABLE, "capturable"},
+                                                                 {TRUESTEP_STRIDED, "strided"},
+                                                                 {TRUESTEP_MASKED, "masked"},
+                                                                 {TRUESTEP_SHARP, "sharp"}};
   std::vector<std::string> names;
   for (const auto& [claim, name] : known) {
     if (claims(claim & among)) names.emplace_back(name);

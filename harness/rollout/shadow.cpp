@@ -69,6 +69,7 @@ void judge_stage(const Engine& engine, const Link& link, const truestep_fault* f
     const Arrays in = inputs_of(link, steps[i].buffers);
     if (!is_sound(steps[i]) || !are_finite(in)) return;
     trials[i] = {{in}, {arrays_at(steps[i].buffers, link.outputs)}, stage.truth_for_judge(in)};
+    trials[i].sharp = link.variant.claims(TRUESTEP_SHARP);
   });
   std::vector<Trial*> made;
   for (Trial& trial : trials) {

@@ -37,6 +37,7 @@ struct Trial {
   Type precision = Type::float32;
   std::vector<std::string> names{};  // of the calls, as the script has them; empty for a single call
   bool elsewhere = false;  // the outputs are of an engine, which may take another route to one than the stage names
+  bool sharp = false;      // the variant claims TRUESTEP_SHARP; otherwise the bounds hold for any reasonable algorithm
 };
 
 // Error over bound across a matrix that fails. A cell is the worst of a block of entries, or −1 if it has none.

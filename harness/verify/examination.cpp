@@ -93,7 +93,8 @@ class Examination {
   // The same for the bounds. `samples` are the case's numbers of those judged.
   [[nodiscard]] bool expect_right(const Calls& calls, const Run& run, const Arrays& truth,
                                   const std::vector<int>& samples, const std::string& what) const {
-    const auto results = judge_run(of_.stage, calls, run, truth, of_.precision, of_.memo, alive_).results;
+    const auto results =
+        judge_run(of_.stage, calls, run, truth, of_.precision, claims(TRUESTEP_SHARP), of_.memo, alive_).results;
     const auto wrong = std::ranges::find(results, Verdict::fail, &Result::verdict);
     if (wrong == results.end()) return true;
     report(Verdict::fail, fmt::format("{} fails {}: {}", what, wrong->check, wrong->reason), samples[*wrong->sample]);
@@ -127,7 +128,8 @@ class Examination {
     run_ = run_script(of_.device, session, script_, calls_, alive_);
     of_.memo.remember(of_.stage, of_.variant, of_.precision, calls_.inputs, run_);
     check_guards(session);
-    const Judgement judgement = judge_run(of_.stage, calls_, run_, of_.data.truth, of_.precision, of_.memo, alive_);
+    const Judgement judgement =
+        judge_run(of_.stage, calls_, run_, of_.data.truth, of_.precision, claims(TRUESTEP_SHARP), of_.memo, alive_);
     Measurement measurement{.errors = judgement.errors};
     for (int sample = 0; sample < samples_; ++sample) measurement.hashes.push_back(hash_world(run_, sample));
     if (const Arrays& primary = run_[calls_.primary]; primary.contains("solver_niter")) {

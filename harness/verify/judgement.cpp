@@ -19,13 +19,13 @@ bool is_worse(const Finding& finding, const Result& than) {
 }
 
 Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,
-                    Memo& memo, const std::function<void()>& alive) {
+                    bool sharp, Memo& memo, const std::function<void()>& alive) {
   const int samples = sample_count(calls.inputs.back());
   Judgement judgement;
   std::map<std::string, Result> worst;
   for (int sample = 0; sample < samples; ++sample) {
     alive();
-    Trial trial{.truth = sample_of(truth, sample), .precision = precision, .names = calls.names};
+    Trial trial{.truth = sample_of(truth, sample), .precision = precision, .names = calls.names, .sharp = sharp};
     for (const Arrays& inputs : calls.inputs) trial.inputs.push_back(sample_of(inputs, sample));
     for (const Arrays& outputs : run) trial.outputs.push_back(sample_of(outputs, sample));
     Verdict of_sample = Verdict::pass;

@@ -17,6 +17,6 @@ bool is_worse(const Finding& finding, const Result& than);
 
 // `calls`, `run` and `truth` have the same samples.
 Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,
-                    Memo& memo, const std::function<void()>& alive);
+                    bool sharp, Memo& memo, const std::function<void()>& alive);
 
 }  // namespace truestep

@@ -31,7 +31,9 @@ std::vector<Finding> Memo::findings(const Stage& stage, const Trial& trial) {
   const auto [first, last] = findings_.equal_range(key);
   for (auto entry = first; entry != last; ++entry) {
     const auto& [known, findings] = entry->second;
-    if (known.outputs == trial.outputs && known.inputs == trial.inputs && known.names == trial.names) return findings;
+    if (known.outputs == trial.outputs && known.inputs == trial.inputs && known.names == trial.names &&
+        known.sharp == trial.sharp)
+      return findings;
   }
   lock.unlock();
   std::vector<Finding> findings = stage.judge(trial);

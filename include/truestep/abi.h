@@ -101,7 +101,8 @@ enum {
   TRUESTEP_CAPTURABLE = 8,       /* enqueue never allocates or synchronises, so a graph can record it */
   TRUESTEP_STRIDED = 16,         /* takes arrays with gaps between rows and between worlds */
   TRUESTEP_MASKED = 32,          /* honours truestep_call.active */
-  TRUESTEP_STATEFUL = 64         /* a call builds on the calls since the last reset */
+  TRUESTEP_STATEFUL = 64,        /* a call builds on the calls since the last reset */
+  TRUESTEP_SHARP = 128           /* meets the stage's sharp bounds, which assume more of the algorithm */
 };
 
 typedef struct truestep_variant truestep_variant;
