@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS
-     bench/*.cpp bisect/*.cpp cases/*.cpp check/*.cpp core/*.cpp device/*.cpp regen/*.cpp report/*.cpp rollout/*.cpp stages/*.cpp storage/*.cpp verify/*.cpp)
+     bench/*.cpp bisect/*.cpp cases/*.cpp check/*.cpp core/*.cpp device/*.cpp regen/*.cpp report/*.cpp results/*.cpp
+     rollout/*.cpp stages/*.cpp storage/*.cpp verify/*.cpp)
 add_library(truestep-harness STATIC ${sources})
 target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
 target_compile_definitions(truestep-harness PUBLIC TRUESTEP_VERSION="${PROJECT_VERSION}")

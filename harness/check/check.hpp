@@ -3,7 +3,7 @@
 
 #include "harness/check/dump.hpp"
 #include "harness/core/shard.hpp"
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

@@ -1,7 +1,7 @@
 // Joins the JSON of several runs into one object of the same form.
 #pragma once
 
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

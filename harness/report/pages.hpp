@@ -1,7 +1,7 @@
 // A report as a page to look at. Each takes the JSON that `merge_results` gives.
 #pragma once
 
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

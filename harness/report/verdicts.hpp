@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/device/device.hpp"
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

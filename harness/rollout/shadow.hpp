@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/rollout/engine.hpp"
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

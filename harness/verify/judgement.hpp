@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/verify/memo.hpp"
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 #include "harness/verify/runs.hpp"
 
 namespace truestep {

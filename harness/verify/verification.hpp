@@ -3,7 +3,7 @@
 
 #include "harness/core/shard.hpp"
 #include "harness/device/device.hpp"
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

@@ -61,4 +61,11 @@ inline constexpr double unseen_noise = 0.03;
 
 }  // namespace baseline
 
+namespace tally {
+
+// A run is incomplete once a variant's own outputs excuse more than this share of its samples on a case.
+inline constexpr double most_excused = 0.5;
+
+}  // namespace tally
+
 }  // namespace truestep::thresholds

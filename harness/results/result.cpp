@@ -1,4 +1,4 @@
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 #include <nlohmann/json.hpp>
 #include <set>
@@ -24,14 +24,15 @@ Coverage& Coverage::operator+=(const Coverage& more) {
   judged += more.judged;
   beyond_float32 += more.beyond_float32;
   unconverged += more.unconverged;
+  broke_down += more.broke_down;
+  unexamined += more.unexamined;
+  early_stops += more.early_stops;
+  for (const auto& [rule, count] : more.rules) rules[rule] += count;
   return *this;
 }
 
 Verdict Outcome::verdict() const {
-  if (std::any_of(results.begin(), results.end(), [](const Result& one) { return one.verdict == Verdict::fail; })) {
-    return Verdict::fail;
-  }
-  return coverage.verdict();
+  return std::ranges::any_of(results, &Result::fails) ? Verdict::fail : coverage.verdict();
 }
 
 std::string Outcome::hash() const { return measurement ? hash_text(join(measurement->hashes, " ")) : ""; }
@@ -58,6 +59,8 @@ void to_json(Json& json, const Result& result) {
   // JSON has no infinity.
   if (result.ratio) json["ratio"] = std::min(*result.ratio, std::numeric_limits<double>::max());
   json["reason"] = result.reason;
+  if (!result.rule.empty()) json["rule"] = result.rule;
+  if (!result.known.empty()) json["known"] = result.known;
   if (result.sample) json["sample"] = *result.sample;
   if (result.step) json["step"] = *result.step;
   if (result.world) json["world"] = *result.world;
@@ -76,6 +79,7 @@ void from_json(const Json& json, Result& result) {
   if (json.contains("step")) result.step = json.at("step").get<std::int64_t>();
   if (json.contains("world")) result.world = json.at("world").get<std::int64_t>();
   result.repeat = json.value("repeat", "");
+  result.rule = json.value("rule", "");
   if (!json.contains("map")) return;
   const Json& map = json.at("map");
   result.map = {map.at("name"), map.at("rows"), map.at("columns"), map.at("cells")};
@@ -84,10 +88,30 @@ void from_json(const Json& json, Result& result) {
 void to_json(Json& json, const Coverage& coverage) {
   json = {
       {"judged", coverage.judged}, {"beyond-float32", coverage.beyond_float32}, {"unconverged", coverage.unconverged}};
+  if (coverage.broke_down > 0) json["breakdowns"] = coverage.broke_down;
+  if (coverage.unexamined > 0) json["unexamined"] = coverage.unexamined;
+  if (coverage.early_stops > 0) json["early_stops"] = coverage.early_stops;
+  if (!coverage.rules.empty()) json["rules"] = coverage.rules;
 }
 
 void from_json(const Json& json, Coverage& coverage) {
   coverage = {json.at("judged"), json.at("beyond-float32"), json.at("unconverged")};
+  coverage.broke_down = json.value("breakdowns", std::int64_t{0});
+  coverage.unexamined = json.value("unexamined", std::int64_t{0});
+  coverage.early_stops = json.value("early_stops", std::int64_t{0});
+  if (json.contains("rules")) json.at("rules").get_to(coverage.rules);
+}
+
+void to_json(Json& json, const Unjudged& unjudged) {
+  json = {{"case", unjudged.case_name}, {"stage", unjudged.stage},   {"variant", unjudged.variant},
+          {"what", unjudged.what},      {"reason", unjudged.reason}, {"asked", unjudged.asked}};
+  if (unjudged.precision != 0) json["precision"] = unjudged.precision;
+  if (!unjudged.known.empty()) json["known"] = unjudged.known;
+}
+
+void from_json(const Json& json, Unjudged& unjudged) {
+  unjudged = {json.at("what"),         json.at("reason"),         json.at("asked"),          json.value("case", ""),
+              json.value("stage", ""), json.value("variant", ""), json.value("precision", 0)};
 }
 
 void to_json(Json& json, const Measurement& measurement) {
