@@ -50,6 +50,16 @@ inline constexpr int worlds_out_to_fail = 3;
 
 }  // namespace envelope
 
+namespace contact {
+
+// A patch is flush where it rises by less than this slope from its deepest corner. MuJoCo's multi-contact takes twice
+// it.
+inline constexpr double flush_slope = 0.04;
+// The contacts of a flush patch span this share of its width. The largest quadrilateral in any patch spans over 0.39.
+inline constexpr double least_span = 0.25;
+
+}  // namespace contact
+
 namespace baseline {
 
 // A loss of accuracy or a growth of the iteration counts fails if it exceeds both its own limit and its noise.
