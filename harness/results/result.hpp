@@ -40,7 +40,7 @@ struct Coverage {
   std::int64_t judged = 0, beyond_float32 = 0, unconverged = 0;
   std::int64_t broke_down = 0;   // of those beyond float32, the ones that the kernel's flag excuses
   std::int64_t unexamined = 0;   // of the unconverged, the ones that a rollout did not choose for judging
-  std::int64_t early_stops = 0;  // of the unconverged, the misses that are tolerated only while they are rare
+  std::int64_t early_stops = 0;  // the misses that are tolerated only while they are rare
   std::map<std::string, std::int64_t> rules{};  // how many samples each rule has excused
 
   [[nodiscard]] std::int64_t seen() const { return judged + beyond_float32 + unconverged; }
@@ -70,7 +70,7 @@ struct Outcome {
   std::vector<Result> results{};
   std::optional<Measurement> measurement{};
   std::int64_t samples = 0;
-  Coverage coverage{};
+  Coverage coverage = Coverage();  // with braces GCC 12 takes its map for uninitialised
   double seconds = 0;
   std::string command{};             // that repeats it
   std::string batch{};               // of a rollout: the options for its worlds and steps, which `command` leaves out
