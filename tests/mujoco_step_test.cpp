@@ -191,9 +191,9 @@ TEST_CASE("each stage agrees with MuJoCo along the scenes' runs") {
 
 TEST_CASE("and with each flag that takes something out") {
   Agreement agreement;
-  for (const int flag :
-       {mjDSBL_CONSTRAINT, mjDSBL_EQUALITY, mjDSBL_FRICTIONLOSS, mjDSBL_LIMIT, mjDSBL_CONTACT, mjDSBL_SPRING,
-        mjDSBL_DAMPER, mjDSBL_GRAVITY, mjDSBL_CLAMPCTRL, mjDSBL_FILTERPARENT, mjDSBL_REFSAFE, mjDSBL_EULERDAMP}) {
+  for (const int flag : {mjDSBL_CONSTRAINT, mjDSBL_EQUALITY, mjDSBL_FRICTIONLOSS, mjDSBL_LIMIT, mjDSBL_CONTACT,
+                         mjDSBL_SPRING, mjDSBL_DAMPER, mjDSBL_GRAVITY, mjDSBL_CLAMPCTRL, mjDSBL_FILTERPARENT,
+                         mjDSBL_REFSAFE, mjDSBL_EULERDAMP, mjDSBL_ACTUATION}) {
     for (const char* name : {"workshop", "workshop_implicit"}) check_run(scene_named(name).scene, flag, agreement);
   }
 }

@@ -50,6 +50,9 @@ void apply_flags(const mjModel& model, Arrays& arrays) {
                                                          {mjDSBL_GRAVITY, "opt_gravity"},
                                                          {mjDSBL_CLAMPCTRL, "actuator_ctrllimited"},
                                                          {mjDSBL_ACTUATION, "actuator_gear"},
+                                                         {mjDSBL_ACTUATION, "actuator_gainprm"},
+                                                         {mjDSBL_ACTUATION, "actuator_biasprm"},
+                                                         {mjDSBL_ACTUATION, "actuator_forcelimited"},
                                                          {mjDSBL_ACTUATION, "jnt_actfrclimited"}};
   for (const auto& [flags, name] : cleared) {
     if (disables(model, flags) && arrays.contains(name))
