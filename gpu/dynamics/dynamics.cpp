@@ -1,6 +1,7 @@
-// Three ways to deal the same loops to threads.
+// Three ways to deal the same loops to threads, and one that places the bodies by pointer jumping.
 #include "gpu/common/loops.hpp"
 #include "gpu/dynamics/forces.hpp"
+#include "gpu/dynamics/pointer_jumping.hpp"
 #include "gpu/dynamics/positions.hpp"
 #include "gpu/module/variant.hpp"
 
@@ -17,6 +18,13 @@ void enqueue_parallel(Call& call) {
       call, problem, call.tunable("positions") != 0);
   launch_loops<Composites, MassRows>(call, problem, call.tunable("inertia") != 0);
   launch_loops<AxisRates, BodyForces, Actuators, DofForces>(call, problem, call.tunable("forces") != 0);
+}
+
+void enqueue_pointer_jumping(Call& call) {
+  const Problem problem(call);
+  launch_pointer_jumping(call, problem);
+  launch_loops<InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Composites, MassRows, AxisRates, BodyForces,
+               Actuators, DofForces>(call, problem);
 }
 
 // The bodies by their distance from the world.
@@ -87,6 +95,14 @@ const Registration warp{{
         [](Call& call) {
           launch_packed_warps(call, ByLevels{{Problem(call)}, call.prepared<BodyLevels>().device});
         },
+}};
+
+const Registration pointer_jumping{{
+    .name = "dynamics/pointer-jumping",
+    .summary = "as parallel, but a thread for each body composes the poses in log2(depth) rounds",
+    .claims = deterministic & ~TRUESTEP_SHARP,
+    .operands = outputs,
+    .float32 = enqueue_pointer_jumping,
 }};
 
 }  // namespace

@@ -28,7 +28,7 @@ class Dynamics final : public StepStageOf<DynamicsReference> {
 
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
     const auto judged = [&](bool elsewhere) {
-      return judge_outputs(trial.inputs.front(), trial.outputs.front(), "", checks_, elsewhere);
+      return judge_outputs(trial.inputs.front(), trial.outputs.front(), "", checks_, trial.sharp, elsewhere);
     };
     // M of a simple body is either the model's own value or computed like any other.
     const std::vector<Finding> findings = judged(false);

@@ -46,7 +46,7 @@ class Integrate final : public StepStageOf<IntegrateReference> {
       out["imbalance"] = Array(Type::float32, out.at("qvel_next").shape());
       for (Finding& finding :
            judge_outputs(trial.inputs[call], out, "sleep",
-                         {{"bound-qacc", "imbalance qacc_step"}, {"bound-state", "qvel_next qpos_next"}}))
+                         {{"bound-qacc", "imbalance qacc_step"}, {"bound-state", "qvel_next qpos_next"}}, trial.sharp))
         findings.emplace_back(std::move(finding)).call = static_cast<int>(call);
     }
     return findings;

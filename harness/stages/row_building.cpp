@@ -83,7 +83,8 @@ class RowBuilding final : public StepStageOf<RowsReference> {
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
     return judge_outputs(
         trial.inputs.front(), in_standard_order(trial.inputs.front(), trial.outputs.front()), "rows",
-        {{"bound-J", "efc_J"}, {"bound-D", "contact_mu efc_D efc_frictionloss"}, {"bound-aref", "efc_pos efc_aref"}});
+        {{"bound-J", "efc_J"}, {"bound-D", "contact_mu efc_D efc_frictionloss"}, {"bound-aref", "efc_pos efc_aref"}},
+        trial.sharp);
   }
 };
 

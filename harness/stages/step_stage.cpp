@@ -103,6 +103,61 @@ Finding compare_reals(const std::string& check, const std::string& name, const A
                   name, output.shape().size() == 2 ? output.extent(1) : 1, value - truth, bound);
 }
 
+bool is_failure(const Finding& finding) { return finding.verdict == Verdict::fail; }
+
+// A kernel need not make an output from the intermediate results that it shows: it may work in other frames, or in a
+// wider type. An output that is as close to the truth as the bound allows is right by any route. Empty if it is not.
+std::optional<Finding> compare_with_truth(const std::string& check, const std::string& name, const Array& output,
+                                          const Sheet<Bounded>& sheet, Sheet<double>& truth) {
+  std::vector<Bounded> expected = sheet.expected.at(name);
+  const std::vector<double>& values = truth.reals[name];
+  const auto is_same = [&](const auto& entry) {
+    const auto own = sheet.integers.find(entry.first);
+    return own != sheet.integers.end() && own->second == entry.second;
+  };
+  if (values.size() != expected.size() || !std::ranges::all_of(truth.integers, is_same)) return std::nullopt;
+  for (std::size_t i = 0; i < values.size(); ++i) expected[i] = {values[i], expected[i].error()};
+  Finding finding = compare_reals(check, name, output, expected);
+  if (is_failure(finding)) return std::nullopt;
+  return finding;
+}
+
+// No way of taking a tie gives such a value.
+std::vector<Finding> non_finite_outputs(const Arrays& in, const Arrays& out,
+                                        const std::vector<std::pair<std::string, std::string>>& checks) {
+  std::vector<Finding> findings;
+  for (const auto& [check, names] : checks) {
+    for (const std::string& name : split(names, ' ')) {
+      if (!out.contains(name)) continue;
+      Array used = out.at(name).clone();
+      if (name.starts_with("contact_")) {
+        for (std::size_t i = used_values({{"ncon", in.at("ncon")}, {name, used}}, name); i < used.size(); ++i)
+          used.set(i, 0);
+      }
+      if (const auto finding = find_non_finite(check, name, used)) {
+        findings.push_back(*finding);
+        break;
+      }
+    }
+  }
+  return findings;
+}
+
+// A tie excuses only what it can change. These are the bounds that fail alike in every try that has the kernel's
+// integers. If none has, more ties may have gone the other way than could be tried.
+std::vector<Finding> failures_of_every_try(std::vector<std::vector<Finding>> tries, const std::string& exact) {
+  std::erase_if(tries, [&](const auto& one) { return one.front().check == exact && is_failure(one.front()); });
+  if (tries.empty()) return {};
+  std::vector<Finding> lasting;
+  for (const Finding& finding : tries.front()) {
+    const auto has_it = [&](const std::vector<Finding>& others) {
+      return std::ranges::find(others, finding.reason, &Finding::reason) != others.end();
+    };
+    if (is_failure(finding) && std::ranges::all_of(tries, has_it)) lasting.push_back(finding);
+  }
+  return lasting;
+}
+
 }  // namespace
 
 std::vector<Field> step_fields(const std::string& names) {
@@ -176,34 +231,45 @@ void StepStage::poison_padding(Arrays& call) const {
 }
 
 std::vector<Finding> StepStage::judge_outputs(const Arrays& in, const Arrays& out, const std::string& exact,
-                                              const Checks& checks, bool elsewhere) const {
+                                              const Checks& checks, bool sharp, bool elsewhere) const {
   const ModelView model(in);
   Sheet<Bounded> sheet = sheet_of<Bounded>(in);
   sheet.observed = sheet_of<double>(out).reals;
+  sheet.sharp = sharp;
   sheet.elsewhere = elsewhere;
-  std::vector<Finding> first;
-  std::vector<Finding> findings;
+  std::optional<Sheet<double>> truth;
+  const auto compare_output = [&](const std::string& check, const std::string& name) {
+    Finding finding = compare_reals(check, name, out.at(name), sheet.expected.at(name));
+    if (sharp || !is_failure(finding)) return finding;
+    if (!truth) run(*model, truth.emplace(sheet_of<double>(in)));
+    return compare_with_truth(check, name, out.at(name), sheet, *truth).value_or(finding);
+  };
+
+  std::vector<std::vector<Finding>> tries;
   const auto fits = [&] {
     run(*model, sheet);
-    findings.clear();
+    std::vector<Finding>& findings = tries.emplace_back();
     if (!exact.empty()) findings.push_back(compare_integers(exact, sheet, out).value_or(Finding{.check = exact}));
-    const auto none_fails = [&] { return std::ranges::count(findings, Verdict::fail, &Finding::verdict) == 0; };
-    for (const auto& [check, names] : none_fails() ? checks : Checks{}) {
+    if (std::ranges::any_of(findings, is_failure)) return false;
+    for (const auto& [check, names] : checks) {
       std::vector<Finding> of_check;
       for (const std::string& name : split(names, ' ')) {
-        if (out.contains(name) && sheet.expected.contains(name))
-          of_check.push_back(compare_reals(check, name, out.at(name), sheet.expected.at(name)));
+        if (out.contains(name) && sheet.expected.contains(name)) of_check.push_back(compare_output(check, name));
       }
       // The first output that is wrong is the cause.
-      const auto wrong = std::ranges::find(of_check, Verdict::fail, &Finding::verdict);
+      const auto wrong = std::ranges::find_if(of_check, is_failure);
       if (!of_check.empty()) findings.push_back(wrong != of_check.end() ? *wrong : worst_of(of_check));
     }
-    if (first.empty()) first = findings;
-    return none_fails();
+    return std::ranges::none_of(findings, is_failure);
   };
   const reference::TieSearch search = reference::search_ties(fits, most_tries);
-  if (search.outcome == reference::TieSearch::misfit) return first;
-  if (search.outcome == reference::TieSearch::undecided) findings.clear();
+  if (search.outcome == reference::TieSearch::misfit) return tries.front();
+  std::vector<Finding> findings = tries.back();
+  if (search.outcome == reference::TieSearch::undecided) {
+    findings = non_finite_outputs(in, out, checks);
+    if (findings.empty()) findings = failures_of_every_try(tries, exact);
+    if (!findings.empty()) return findings;
+  }
   if (const auto tie = describe_tie(search, "")) findings.push_back(*tie);
   return findings;
 }
@@ -216,6 +282,7 @@ std::optional<double> StepStage::distance(const Arrays& sample, const std::strin
   run(*model, rough);
   Sheet<Bounded> sheet = sheet_of<Bounded>(sample);
   sheet.observed = rough.reals;
+  sheet.sharp = true;
   run(*model, sheet);
   if (!sheet.expected.contains(name)) return std::nullopt;
   std::vector<Bounded> expected = sheet.expected.at(name);

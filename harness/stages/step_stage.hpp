@@ -76,9 +76,10 @@ class StepStage : public Stage {
   virtual void run(const reference::StepModel& /*model*/, Sheet<double>& /*sheet*/) const {}
   virtual void run(const reference::StepModel& /*model*/, Sheet<Bounded>& /*sheet*/) const {}
 
-  // `exact` names the check of the integer outputs. If that fails, the others are not made.
+  // `exact` names the check of the integer outputs. If that fails, the others are not made. `sharp` and
+  // `elsewhere` are those of Sheet.
   [[nodiscard]] std::vector<Finding> judge_outputs(const Arrays& in, const Arrays& out, const std::string& exact,
-                                                   const Checks& checks, bool elsewhere = false) const;
+                                                   const Checks& checks, bool sharp, bool elsewhere = false) const;
 };
 
 // A stage whose reference is `Reference::run(model, sheet)` for every number type.

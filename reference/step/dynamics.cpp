@@ -1,9 +1,21 @@
 // The inertia matrix and the smooth forces.
 #include "reference/step/kinematics.hpp"
+#include "reference/step/pose_bound.hpp"
 #include "reference/step/stages.hpp"
 
 namespace truestep::reference {
 namespace {
+
+template <class Real>
+void kinematics(const StepModel& m, Sheet<Real>& sheet) {
+  if constexpr (is_bounded<Real>) {
+    if (!sheet.sharp) {
+      bound_bodies(m, sheet);
+      return;
+    }
+  }
+  place_bodies(m, sheet);
+}
 
 template <class Real>
 void inertia_matrix(const StepModel& m, Sheet<Real>& sheet) {
@@ -40,8 +52,10 @@ void bias_force(const StepModel& m, Sheet<Real>& sheet) {
       const int group = m.jnt_type[m.dof_jntid[first]] < joint_type::slide ? 3 : 1;
       const Spatial<Real> before = V[body];
       for (const int last = first + group; first < last; ++first) {
-        A[body] = A[body] + cdof_dot.put(first, before.cross_motion(cdof.spatial(first))) * qvel[first];
         V[body] = V[body] + cdof.spatial(first) * qvel[first];
+        // S × S = 0, so a kernel may count the joint's own velocity, as Featherstone does. That only adds roundings.
+        const Spatial<Real>& velocity = is_bounded<Real> && !sheet.sharp && group == 1 ? V[body] : before;
+        A[body] = A[body] + cdof_dot.put(first, velocity.cross_motion(cdof.spatial(first))) * qvel[first];
       }
     }
     const Spatial<Real> v = cvel.put(body, V[body]);
@@ -152,7 +166,7 @@ void smooth_force(const StepModel& m, Sheet<Real>& sheet) {
 
 template <class Real>
 void dynamics(const StepModel& m, Sheet<Real>& sheet) {
-  place_bodies(m, sheet);
+  kinematics(m, sheet);
   place_frames(m, sheet);
   weigh_bodies(m, sheet);
   place_dofs(m, sheet);

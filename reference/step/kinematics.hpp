@@ -15,6 +15,19 @@ struct Pose {
   }
 };
 
+// A body's quaternion, to turn vectors with. The formulas q v q*, those that take |q| for 1 and those that normalise
+// first differ by |q|² − 1, which is what a relative error of |q| − 1 in each entry gives.
+template <class Real>
+Quat<Real> orientation(Sheet<Real>& sheet, int body) {
+  Quat<Real> q = sheet.input("xquat").template tuple<4>(body);
+  if constexpr (is_bounded<Real>) {
+    const double stretch = sheet.sharp ? 0 : std::abs(length(q).value() - 1);
+    for (Bounded& entry : q.at) entry = {entry.value(), entry.error() + stretch * std::abs(entry.value())};
+  }
+  return q;
+}
+
+// On bounded numbers this holds each pose to its parent's, which is the claim `sharp`. Otherwise see bound_bodies.
 template <class Real>
 void place_bodies(const StepModel& m, Sheet<Real>& sheet) {
   using V = Vec3<Real>;
@@ -56,15 +69,14 @@ void place_bodies(const StepModel& m, Sheet<Real>& sheet) {
 template <class Real>
 void place_frames(const StepModel& m, Sheet<Real>& sheet) {
   const auto xpos = sheet.input("xpos");
-  const auto xquat = sheet.input("xquat");
   const auto place = [&](const char* positions, const char* matrices, int count, const std::int32_t* bodies,
                          const double* offsets, const double* turns) {
     const auto p = sheet.output(positions);
     const auto X = sheet.output(matrices);
     for (int i = 0; i < count; ++i) {
       const int body = bodies != nullptr ? bodies[i] : i;
-      const Pose<Real> pose = Pose<Real>{xpos.vector(body), xquat.template tuple<4>(body)}.then(
-          Vec3<Real>::load(offsets, i), Quat<Real>::load(turns, i));
+      const Pose<Real> pose = Pose<Real>{xpos.vector(body), orientation(sheet, body)}.then(Vec3<Real>::load(offsets, i),
+                                                                                           Quat<Real>::load(turns, i));
       p.put(i, pose.p);
       X.put(i, matrix_of(pose.r));
     }
@@ -113,7 +125,6 @@ void weigh_bodies(const StepModel& m, Sheet<Real>& sheet) {
 
 template <class Real>
 void place_dofs(const StepModel& m, Sheet<Real>& sheet) {
-  const auto xquat = sheet.input("xquat");
   const auto xaxis = sheet.input("xaxis");
   const auto xanchor = sheet.input("xanchor");
   const auto com = sheet.input("subtree_com");
@@ -123,8 +134,7 @@ void place_dofs(const StepModel& m, Sheet<Real>& sheet) {
     const int body = m.dof_bodyid[dof];
     const int type = m.jnt_type[joint];
     const int k = dof - m.jnt_dofadr[joint];
-    Vec3<Real> e =
-        type < joint_type::slide ? axis_of(matrix_of(xquat.template tuple<4>(body)), k % 3) : xaxis.vector(joint);
+    Vec3<Real> e = type < joint_type::slide ? axis_of(matrix_of(orientation(sheet, body)), k % 3) : xaxis.vector(joint);
     const bool shifts = type == joint_type::free && k < 3;
     if (shifts) (e = {})[k] = 1;
     cdof.put(dof, shifts || type == joint_type::slide

@@ -136,7 +136,7 @@ class RowWriter {
 
   [[nodiscard]] Pose<Real> operand_frame(int id, int side) {
     const int body = operands_of(m, id)[side];
-    const Pose<Real> pose{sheet_.input("xpos").vector(body), sheet_.input("xquat").template tuple<4>(body)};
+    const Pose<Real> pose{sheet_.input("xpos").vector(body), orientation(sheet_, body)};
     const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id];
     if (m.eq_objtype[id] == site_operands) return pose.then(V::load(m.site_pos, site), Q::load(m.site_quat, site));
     const bool weld = m.eq_type[id] == equality_type::weld;

@@ -10,6 +10,9 @@ namespace truestep::reference {
 
 using StepModel = Model<double>;
 
+// Draws a relative error.
+using Noise = std::function<double()>;
+
 // An array that a stage reads or writes.
 template <class Real>
 class Column {
@@ -17,6 +20,7 @@ class Column {
   Column(std::vector<Real>& values, const std::vector<double>* observed = nullptr,
          std::vector<Real>* expected = nullptr)
       : values_(&values), observed_(observed), expected_(expected) {}
+  Column(std::vector<Real>& values, const Noise& noise) : values_(&values), noise_(noise ? &noise : nullptr) {}
 
   [[nodiscard]] bool empty() const { return values_->empty(); }
   const Real& operator[](int index) const { return (*values_)[index]; }
@@ -34,6 +38,7 @@ class Column {
   Real put(int index, const Real& value) const {
     values_->resize(std::max<std::size_t>(values_->size(), index + 1));
     (*values_)[index] = value;
+    if (noise_ != nullptr) (*values_)[index] = value * Real(1 + (*noise_)());
     if constexpr (is_bounded<Real>) {
       expected_->resize(values_->size());
       (*expected_)[index] = value;
@@ -46,6 +51,12 @@ class Column {
   template <int N>
   Tuple<Real, N> put(int index, const Tuple<Real, N>& value, int offset = 0) const {
     Tuple<Real, N> stored = isotropic(value);
+    if (noise_ != nullptr) {
+      // Rounding may point a vector anywhere, so an entry that is 0 does not stay so.
+      Real size = 0;
+      for (const Real& entry : value.at) size = larger(size, magnitude(entry));
+      for (Real& entry : stored.at) entry += size * Real((*noise_)());
+    }
     for (int i = 0; i < N; ++i) stored[i] = put(offset + N * index + i, stored[i]);
     return stored;
   }
@@ -57,8 +68,9 @@ class Column {
 
  private:
   std::vector<Real>* values_;
-  const std::vector<double>* observed_;
-  std::vector<Real>* expected_;
+  const std::vector<double>* observed_ = nullptr;
+  std::vector<Real>* expected_ = nullptr;
+  const Noise* noise_ = nullptr;
 };
 
 template <class Real>
@@ -68,14 +80,17 @@ struct Sheet {
   // For a judge: the kernel's outputs, and what each should be given those before it.
   std::map<std::string, std::vector<double>> observed;
   std::map<std::string, std::vector<Real>> expected;
+  bool sharp = false;      // the kernel claims the reference's own route, from parent to child
   bool elsewhere = false;  // the kernel may compute a value that the stage takes from the model
+  // For a nearby trajectory: disturbs each value as it is stored, so that the later formulas see that.
+  Noise noise;
 
   // An optional one that is not there is empty.
   Column<Real> input(const std::string& name) { return {reals[name]}; }
 
   Column<Real> output(const std::string& name) {
     reals[name].clear();
-    if constexpr (!is_bounded<Real>) return {reals[name]};
+    if constexpr (!is_bounded<Real>) return {reals[name], noise};
     expected[name].clear();
     return {reals[name], observed.contains(name) ? &observed[name] : nullptr, &expected[name]};
   }
