@@ -3,16 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
+#include "truestep/thresholds.hpp"
+
 namespace truestep {
 namespace {
 
-constexpr double clip = 4, tolerated_mean = 0.1, standard_errors = 4;
 // The steps of one world are not independent, so the worlds are the units.
 constexpr int least_worlds = 8, least_steps = 64;
 
 }  // namespace
 
 void BiasTest::add(std::int64_t world, const std::array<double, 2>& leans) {
+  using thresholds::bias::clip;
   Sums& sums = worlds_[world];
   ++sums.count;
   for (std::size_t probe = 0; probe < leans.size(); ++probe) sums.leans[probe] += std::clamp(leans[probe], -clip, clip);
@@ -38,7 +40,8 @@ Result BiasTest::result() const {
     if (count < least_worlds) break;
     const double mean = sum / count;
     const double error = std::sqrt(std::max(squares - sum * mean, 0.0) / (count - 1) / count);
-    const double ratio = std::abs(mean) / std::max(tolerated_mean, standard_errors * error);
+    const double ratio =
+        std::abs(mean) / std::max(thresholds::bias::tolerated_mean, thresholds::bias::standard_errors * error);
     if (ratio < worst.ratio) continue;
     worst = {"bias", ratio > 1 ? Verdict::fail : Verdict::pass, ratio,
              fmt::format("along {}, the errors of {} worlds average {:.3f} floors, with a standard error of {:.3f}",

@@ -1,7 +1,7 @@
 // Whether the solver's errors, each too small to fail a gate, lean to one side.
 #pragma once
 
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

@@ -5,12 +5,12 @@
 #include "harness/core/parallel.hpp"
 #include "harness/core/random.hpp"
 #include "harness/rollout/reference_run.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
-constexpr int twins = 8, worlds_out_to_fail = 3;
-constexpr double disturbance = 16 * 0x1p-24, widest = 0.01, tolerated_widths = 4;
+using Disturbed = ReferenceRun::Disturbed;
 
 // Every step at first, and then further and further apart.
 Array checkpoints_within(std::int64_t steps) {
@@ -31,42 +31,51 @@ double distance(std::span<const double> a, const Values& b) {
   return most;
 }
 
-void follow_world(const Scenario& scenario, std::int64_t world, std::span<const std::int32_t> checkpoints,
-                  const Array& qpos, Array widths, const std::function<bool()>& stop) {
-  std::vector<ReferenceRun> runs;
-  for (int run = 0; run <= twins; ++run) runs.emplace_back(scenario, scenario.initial_state(world), run == 0);
+void follow_world(const Scenario& scenario, std::int64_t world, Disturbed reach,
+                  std::span<const std::int32_t> checkpoints, const Array& qpos, Array widths,
+                  const std::function<bool()>& stop) {
   Random random(scenario.seed ^ world << 20);
-  std::vector<float> controls(scenario.start.contains("ctrl") ? scenario.start.at("ctrl").size() : 0);
-  const std::vector<double>& reference = runs.front().sheet.reals["qpos"];
+  ReferenceRun exact(scenario, scenario.initial_state(world), true);
+  std::vector<ReferenceRun> nearby;
+  nearby.reserve(thresholds::envelope::nearby_trajectories);
+  while (std::ssize(nearby) < thresholds::envelope::nearby_trajectories) {
+    nearby.emplace_back(scenario, scenario.initial_state(world), false).disturb(reach, [&] {
+      return thresholds::envelope::disturbance * random.uniform();
+    });
+  }
+  const std::vector<double>& reference = exact.sheet.reals["qpos"];
   double width = 0;
   for (int step = 0, next = 0; next < std::ssize(checkpoints) && !(stop && stop()); ++step) {
-    if (scenario.changes_controls(step)) scenario.write_controls(world, step, controls);
-    const std::vector<double> held(controls.begin(), controls.end());
-    runs.front().step(held);
-    for (ReferenceRun& twin : std::span(runs).subspan(1)) {
-      twin.step(held, [&](std::vector<double>& values) {
-        for (double& value : values) value *= 1 + disturbance * random.uniform();
-      });
-      width = std::max(width, distance(reference, twin.sheet.reals["qpos"]));
+    const std::vector<double> controls = scenario.controls(world, step);
+    exact.step(controls);
+    for (ReferenceRun& run : nearby) {
+      run.step(controls);
+      width = std::max(width, distance(reference, run.sheet.reals["qpos"]));
     }
-    if (width >= widest || runs.front().is_beyond_float32()) return;
+    if (width >= thresholds::envelope::widest || exact.is_beyond_float32()) return;
     if (step + 1 < checkpoints[next]) continue;
     std::ranges::copy(reference, qpos[next].values<double>().begin());
     widths.set(next++, width);
   }
 }
 
-}  // namespace
-
-Envelope Envelope::compute(const Scenario& scenario, std::int64_t first_world, int count, std::int64_t steps,
-                           const std::function<bool()>& stop) {
+Envelope follow_worlds(const Scenario& scenario, std::int64_t first_world, int count, std::int64_t steps,
+                       Disturbed reach, const std::function<bool()>& stop) {
   const Array checkpoints = checkpoints_within(steps);
   const Array qpos(Type::float64, {count, checkpoints.extent(0), scenario.start.at("qpos").extent(0)});
   const Array width = filled(Type::float64, {count, checkpoints.extent(0)}, -1);
   parallel_for(count, [&](int world) {
-    follow_world(scenario, first_world + world, checkpoints.values<std::int32_t>(), qpos[world], width[world], stop);
+    follow_world(scenario, first_world + world, reach, checkpoints.values<std::int32_t>(), qpos[world], width[world],
+                 stop);
   });
   return {{{"checkpoints", checkpoints}, {"qpos", qpos}, {"width", width}}};
+}
+
+}  // namespace
+
+Envelope Envelope::compute(const Scenario& scenario, std::int64_t first_world, int count, std::int64_t steps,
+                           const std::function<bool()>& stop) {
+  return follow_worlds(scenario, first_world, count, steps, Disturbed::state, stop);
 }
 
 Golden Envelope::to_golden(const Scenario& scenario) const {
@@ -102,7 +111,27 @@ void EnvelopeTest::observe(std::int64_t step, const std::function<Array(int)>& r
   ++next_;
 }
 
+void EnvelopeTest::confirm(const Scenario& scenario, const std::function<bool()>& stop) {
+  if (result().verdict != Verdict::fail) return;
+  const auto checkpoints = envelope_.arrays.at("checkpoints").values<std::int32_t>();
+  const std::size_t observed = std::ranges::max(distances_, {}, &std::vector<double>::size).size();
+  const auto count = static_cast<int>(distances_.size());
+  const Envelope full =
+      follow_worlds(scenario, first_world_, count, checkpoints[observed - 1], Disturbed::everything, stop);
+  Array& widths = envelope_.arrays.at("width");
+  widths = widths.clone();
+  for (int world = 0; world < count; ++world) {
+    for (std::size_t k = 0; k < distances_[world].size(); ++k) {
+      const double width = full.arrays.at("width")[world].get(k);
+      widths[world].set(k, std::max(widths[world].get(k), width));
+      if (width < 0) distances_[world].resize(k);
+    }
+  }
+}
+
 Result EnvelopeTest::result() const {
+  using thresholds::envelope::tolerated_widths;
+  using thresholds::envelope::worlds_out_to_fail;
   const auto checkpoints = envelope_.arrays.at("checkpoints").values<std::int32_t>();
   std::vector<Result> worlds;
   std::vector<int> horizons;

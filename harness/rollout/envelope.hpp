@@ -1,8 +1,8 @@
 // How far rounding alone can take a world from its reference trajectory, until chaos makes the question pointless.
 #pragma once
 
+#include "harness/results/result.hpp"
 #include "harness/rollout/scenario.hpp"
-#include "harness/verify/result.hpp"
 
 namespace truestep {
 
@@ -29,6 +29,11 @@ class EnvelopeTest {
   EnvelopeTest(Envelope envelope, std::int64_t first_world, int count);
 
   void observe(std::int64_t step, const std::function<Array(int world)>& read_qpos);
+
+  // An Envelope's nearby trajectories have only M and the state disturbed. That is enough to pass most runs, and is
+  // what goldens store. But it misses a contact that rounding makes or breaks, and a force that rounding turns. So if
+  // the run would fail, this widens the envelope by trajectories in which every value is disturbed.
+  void confirm(const Scenario& scenario, const std::function<bool()>& stop);
 
   [[nodiscard]] Result result() const;
   // For each world: its horizon, and its distance and the width at each checkpoint.

@@ -16,6 +16,12 @@ Values values_of(const std::vector<double>& values) {
   return Eigen::Map<const Values>(values.data(), std::ssize(values));
 }
 
+template <class Range>
+void add_noise(Range& values, const reference::Noise& noise) {
+  if (!noise) return;
+  for (double& value : values) value *= 1 + noise();
+}
+
 // The forces after no-slip.
 Values without_slip(Arrays sample, const reference::ConstraintProblem<double>& problem,
                     const reference::MassFactor<double>& factor, const Values& smooth, const Values& force) {
@@ -34,10 +40,14 @@ ReferenceRun::ReferenceRun(const Scenario& scenario, const Arrays& state, bool c
   sheet.reals["qacc"].resize(model_->nv);
 }
 
-void ReferenceRun::step(std::span<const double> controls, const std::function<void(std::vector<double>&)>& disturb) {
+void ReferenceRun::disturb(Disturbed reach, const reference::Noise& noise) {
+  (reach == Disturbed::state ? noise_ : sheet.noise) = noise;
+}
+
+void ReferenceRun::step(std::span<const double> controls) {
   sheet.reals["ctrl"].assign(controls.begin(), controls.end());
   reference::dynamics(*model_, sheet);
-  if (disturb) disturb(sheet.reals["M"]);
+  add_noise(sheet.reals["M"], noise_);
   reference::collision(*model_, sheet);
   sheet.integers["contact_order"] =
       reference::contact_order(model_->geom_bodyid, sheet.integers["contact_geom"].data(), sheet.integers["ncon"][0]);
@@ -46,7 +56,7 @@ void ReferenceRun::step(std::span<const double> controls, const std::function<vo
   reference::integrate(*model_, sheet);
   for (const std::string name : {"qpos", "qvel"}) {
     sheet.reals[name] = sheet.reals[name + "_next"];
-    if (disturb) disturb(sheet.reals[name]);
+    add_noise(sheet.reals[name], noise_);
   }
   sheet.integers["tree_asleep"] = sheet.integers["tree_asleep_next"];
 }
@@ -81,7 +91,10 @@ void ReferenceRun::solve() {
   const Values warm = scenario_.setting("warmstart") != 0 ? values_of(sheet.reals["qacc"]) : smooth;
   Values qacc = answer_ = converged_ ? minimise(problem, choose_start(problem, smooth, warm))
                                      : run_solver(problem, solver_options(sample), smooth, warm).qacc;
+  // A kernel has the forces of its rounded answer, and a stiff row magnifies that rounding.
+  add_noise(qacc, sheet.noise);
   Values force = problem.forces(problem.residuals(qacc));
+  add_noise(force, sheet.noise);
   if (scenario_.setting("noslip_iterations") > 0 && force.size() > 0) {
     force = without_slip(sample, problem, factor, smooth, force);
     qacc = smooth + factor.solve(problem.J.transposed_times(force));

@@ -6,8 +6,10 @@
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
 #include "harness/rollout/envelope.hpp"
+#include "harness/rollout/instability.hpp"
 #include "harness/rollout/ledger.hpp"
 #include "harness/rollout/trace.hpp"
+#include "truestep/thresholds.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {
@@ -29,7 +31,7 @@ class Rollout {
         scenario_(pipeline_.adapt(scenario)),
         sample_(std::min(plan.worlds.count, sampled_worlds)),
         stride_(1 + (plan.steps * sample_ - 1) / plan.shadowed),
-        ledger_(plan.steps * plan.worlds.count) {
+        ledger_(plan.steps * std::max(plan.worlds.count, plan.worlds_of_all_shards)) {
     // Every device is looked for before any is opened.
     if (!plan.against.empty()) bits_.emplace(plan.against, scenario, plan.device, plan.worlds, plan.steps);
     if (!plan.record.empty()) trace_.emplace(scenario_, pipeline_, plan.worlds, plan.steps);
@@ -46,6 +48,7 @@ class Rollout {
         progress.advance(scenario_.name);
       }
       judge_waiting();
+      if (envelope_) envelope_->confirm(scenario_, plan_.interrupted);
     } catch (const KernelError& error) {
       events_.push_back({.check = "run",
                          .verdict = Verdict::fail,
@@ -60,7 +63,7 @@ class Rollout {
  private:
   [[nodiscard]] bool is_interrupted() const { return plan_.interrupted && plan_.interrupted(); }
   [[nodiscard]] bool must_stop() const {
-    return is_interrupted() || !events_.empty() || (ledger_.has_failure() && !plan_.keep_going);
+    return is_interrupted() || !events_.empty() || instability_ || (ledger_.has_failure() && !plan_.keep_going);
   }
 
   // With the first step that failed, since a trace holds no values to judge later.
@@ -80,8 +83,8 @@ class Rollout {
   [[nodiscard]] Envelope find_envelope() const {
     const bool stored = plan_.worlds.first == 0 && !plan_.envelope.empty() && fs::exists(plan_.envelope);
     if (const auto golden = stored ? Envelope::load(plan_.envelope, scenario_) : std::nullopt) return *golden;
-    // Fewer than three worlds can give no verdict.
-    return Envelope::compute(scenario_, plan_.worlds.first, sample_, sample_ < 3 ? 0 : plan_.steps, plan_.interrupted);
+    const bool has_verdict = sample_ >= thresholds::envelope::worlds_out_to_fail;
+    return Envelope::compute(scenario_, plan_.worlds.first, sample_, has_verdict ? plan_.steps : 0, plan_.interrupted);
   }
 
   // The sampled steps of a world are evenly spread, and those of the first end with the last step. That one also has a
@@ -107,9 +110,20 @@ class Rollout {
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
   }
 
+  // The first world that blows up decides. The run ends with this step, in which the others may overflow as well.
+  bool is_model_unstable(int world, const Watched& watched) {
+    if (!instability_ && events_.empty()) {
+      instability_ = find_instability(scenario_, pipeline_, {plan_.worlds.first + world, done_, watched.hash},
+                                      [&] { return is_interrupted(); });
+    }
+    return instability_.has_value();
+  }
+
   void look_at(int world, const Watched& watched) {
     const bool full = (watched.events & (watch::contacts_full | watch::rows_full)) != 0;
-    const bool first_event = (full || (watched.events & watch::not_finite) != 0) && events_.empty();
+    const bool blown_up = (watched.events & watch::not_finite) != 0;
+    if (blown_up && !full && is_model_unstable(world, watched)) return;
+    const bool first_event = (full || blown_up) && events_.empty();
     if (first_event) events_.push_back(describe_event(world, watched.events));
     if (plan_.hash_only || full) return;
     bool flagged = ledger_.add_screened(watched.screened);
@@ -183,6 +197,10 @@ class Rollout {
     whole.seconds = seconds;
     whole.results = events_;
     if (events_.empty() && done_ > 0) whole.results = {{.check = "finite"}, {.check = "capacity"}};
+    if (instability_) {
+      if (events_.empty()) whole.results.front().verdict = Verdict::skipped;
+      whole.unjudged.push_back({"steps", *instability_});
+    }
     if (bits_) whole.results.push_back(bits_->result());
     if (envelope_) whole.results.push_back(envelope_->result());
     report.measurement = {scenario_.hash(), digests_};
@@ -212,6 +230,7 @@ class Rollout {
   std::optional<EnvelopeTest> envelope_;
   std::vector<ShadowedStep> waiting_;
   std::vector<Result> events_;
+  std::optional<std::string> instability_;
   std::vector<std::string> digests_;
   std::size_t waiting_bytes_ = 0;
   std::int64_t done_ = 0, capped_ = 0;

@@ -3,8 +3,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/results/result.hpp"
 #include "harness/rollout/engine.hpp"
-#include "harness/verify/result.hpp"
 
 namespace truestep {
 
@@ -16,6 +16,7 @@ struct RolloutPlan {
   std::string pipeline = "fast", against{}, fault{};
   std::int64_t steps = 1000;
   WorldRange worlds{};
+  int worlds_of_all_shards = 0;  // if these worlds are one shard of a run
   std::int64_t shadowed = 2048;  // world-steps that the reference judges, besides the flagged ones
   bool hash_only = false, keep_going = false;
   fs::path record{}, envelope{};        // the golden of the envelope, if there may be one

@@ -105,15 +105,25 @@ void Scenario::write_controls(std::int64_t world, std::int64_t step, std::span<f
   for (std::size_t id = 0; id < controls.size(); ++id) {
     const double half_range = limited[id] != 0 ? (double{range[2 * id + 1]} - range[2 * id]) / 2 : 1;
     const double spread = driven ? share_of_control_range * half_range : spread_of_held_controls;
-    controls[id] = static_cast<float>(key[id] + spread * draws.uniform());
+    controls[id] = static_cast<float>(key[id] + control_scale * spread * draws.uniform());
   }
+}
+
+std::vector<double> Scenario::controls(std::int64_t world, std::int64_t step) const {
+  if (!start.contains("ctrl")) return {};
+  std::vector<float> values(start.at("ctrl").size());
+  write_controls(world, step, values);
+  return {values.begin(), values.end()};
 }
 
 std::string Scenario::hash() const {
   Arrays decisive = start;
   decisive.erase("nconmax");
   decisive.erase("njmax");
-  return hash_text(fmt::format("{} {} {} {}", hash_arrays(model), hash_arrays(decisive), seed, driven));
+  std::string text = fmt::format("{} {} {} {}", hash_arrays(model), hash_arrays(decisive), seed, driven);
+  // Stored traces, envelopes and baselines have this hash without a scale.
+  if (control_scale != 1 && start.contains("ctrl")) text += fmt::format(" {}", control_scale);
+  return hash_text(text);
 }
 
 }  // namespace truestep

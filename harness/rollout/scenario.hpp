@@ -25,6 +25,7 @@ struct Scenario {
 
   // Writes those of the step, one for each actuator.
   void write_controls(std::int64_t world, std::int64_t step, std::span<float> controls) const;
+  [[nodiscard]] std::vector<double> controls(std::int64_t world, std::int64_t step) const;
   [[nodiscard]] bool changes_controls(std::int64_t step) const;
 
   // Of all that decides the trajectories. The capacities do not.

@@ -168,7 +168,8 @@ void Trace::save(const fs::path& path) const {
 
 void Trace::require_covers(const Scenario& scenario, WorldRange worlds, std::int64_t steps,
                            const std::string& name) const {
-  if (scenario.hash() != scenario_) throw InputError("{} was recorded with another model, solver or --seed", name);
+  if (scenario.hash() != scenario_)
+    throw InputError("{} was recorded with another model, solver or --seed, or another --control-scale", name);
   if (worlds.first < worlds_.first || worlds.first + worlds.count > worlds_.first + worlds_.count)
     throw InputError("{} has only the worlds {} to {}", name, worlds_.first, worlds_.first + worlds_.count - 1);
   if (steps > steps_) throw InputError("{} has only {} steps", name, steps_);

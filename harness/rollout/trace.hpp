@@ -1,8 +1,8 @@
 // The hashes of a run, to hold another run to its bits. docs/formats.md describes the file.
 #pragma once
 
+#include "harness/results/result.hpp"
 #include "harness/rollout/engine.hpp"
-#include "harness/verify/result.hpp"
 
 namespace truestep {
 
