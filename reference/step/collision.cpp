@@ -99,6 +99,11 @@ Vec3<Real> standard_hint(const Vec3<Real>& normal) {
   return hint;
 }
 
+template <class Real, int... N>
+void append_tuples(std::vector<Real>& values, const Tuple<Real, N>&... tuples) {
+  (std::ranges::copy(tuples.at, std::back_inserter(values)), ...);
+}
+
 double bounding_radius(const StepModel& m, int geom) {
   const auto size = Vec3<double>::load(m.geom_size, geom);
   if (m.geom_type[geom] == shape::box) return length(size);
@@ -129,18 +134,34 @@ std::vector<GeomPair> geom_pairs(const StepModel& m) {
   return pairs;
 }
 
+std::pair<double, double> margin_and_gap(const StepModel& m, const GeomPair& pair) {
+  const auto [a, b, k] = pair;
+  if (k >= 0) return {m.pair_margin[k], m.pair_gap[k]};
+  return {m.geom_margin[a] + m.geom_margin[b], m.geom_gap[a] + m.geom_gap[b]};
+}
+
 bool are_far_apart(const StepModel& m, const GeomPair& pair, const double* geom_xpos, const double* geom_xmat) {
   const auto [a, b, k] = pair;
   const auto from = Vec3<double>::load(geom_xpos, a);
   const Vec3<double> step = Vec3<double>::load(geom_xpos, b) - from;
-  const double margin =
-      k >= 0 ? m.pair_margin[k] + m.pair_gap[k] : m.geom_margin[a] + m.geom_margin[b] + m.geom_gap[a] + m.geom_gap[b];
+  const auto [margin, gap] = margin_and_gap(m, pair);
   const double apart =
       m.geom_type[a] == shape::plane ? dot(axis_of(Mat3<double>::load(geom_xmat, a), 2), step) : length(step);
   // Two boxes measure their distance along one axis, which can be √3 times less than that of their corners.
-  return apart > 1.01 * (bounding_radius(m, a) + bounding_radius(m, b)) + 2 * std::abs(margin) +
+  return apart > 1.01 * (bounding_radius(m, a) + bounding_radius(m, b)) + 2 * std::abs(margin + gap) +
                      1e-5 * (length(from) + length(step));
 }
+
+template <class Real>
+Contact<Real> contact_parameters(const StepModel& m, const GeomPair& pair) {
+  Material<Real> material = material_of<Real>(m, pair);
+  for (Real& friction : material.friction.at) friction = larger(friction, inexact<Real>(least_friction));
+  Contact<Real> common{material.dim, {material.margin}};
+  append_tuples(common.values, material.friction, material.solref, material.solreffriction, material.solimp);
+  return common;
+}
+
+template Contact<Bounded> contact_parameters(const StepModel&, const GeomPair&);
 
 template <class Real>
 std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, Sheet<Real>& sheet) {
@@ -150,23 +171,19 @@ std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, She
   };
   const Geom<Real> a = geom(pair.first);
   const Geom<Real> b = geom(pair.second);
-  Material<Real> material = material_of<Real>(m, pair);
-  for (Real& friction : material.friction.at) friction = larger(friction, inexact<Real>(least_friction));
+  const Material<Real> material = material_of<Real>(m, pair);
   NarrowPhase<Real> narrow(a, b, material.margin + material.gap);
   find_touches(narrow, m.geom_type[pair.first], m.geom_type[pair.second]);
 
   const bool along_capsule = m.geom_type[pair.first] == shape::plane && m.geom_type[pair.second] == shape::capsule;
+  const Contact<Real> common = contact_parameters<Real>(m, pair);
   std::vector<Contact<Real>> contacts;
   for (const auto& [dist, pos, normal] : narrow.found) {
     const Vec3<Real> hint = along_capsule ? b.z() : standard_hint(normal);
     const Vec3<Real> tangent = unit(hint - normal * dot(normal, hint));
-    std::vector<Real>& values = contacts.emplace_back(Contact<Real>{material.dim, {dist}}).values;
-    const auto add = [&](const auto&... tuples) {
-      (values.insert(values.end(), tuples.at.begin(), tuples.at.end()), ...);
-    };
-    add(isotropic(pos), isotropic(normal), isotropic(tangent), isotropic(cross(normal, tangent)),
-        Tuple<Real, 1>{{material.margin}}, material.friction, material.solref, material.solreffriction,
-        material.solimp);
+    std::vector<Real>& values = contacts.emplace_back(Contact<Real>{common.dim, {dist}}).values;
+    append_tuples(values, isotropic(pos), isotropic(normal), isotropic(tangent), isotropic(cross(normal, tangent)));
+    values.insert(values.end(), common.values.begin(), common.values.end());
   }
   return contacts;
 }

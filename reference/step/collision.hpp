@@ -32,6 +32,12 @@ struct Contact {
   std::vector<Real> values;  // those of contact_arrays, one after the other
 };
 
+// What all contacts of a pair have in common: the dimension, and the values from contact_includemargin on.
+template <class Real>
+Contact<Real> contact_parameters(const StepModel& m, const GeomPair& pair);
+
+std::pair<double, double> margin_and_gap(const StepModel& m, const GeomPair& pair);
+
 template <class Real>
 std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, Sheet<Real>& sheet);
 

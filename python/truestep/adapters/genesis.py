@@ -11,15 +11,16 @@ if not gs._initialized:
 
 from genesis.engine.solvers.rigid.rigid_solver import kernel_step_2
 
+from .. import DeviceError
 from ..arrays import Array, Arrays
 from ..goldens import AnyPath, Golden
 from . import geometry
 from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick
 from .genesis_rows import read_contacts, read_rows, write_contacts, write_rows
 from .genesis_scene import Scene, get, put
-from .geometry import BOX, CAPSULE, PLANE, SPHERE
 
 _FIRST_SCALAR_JOINT = 2
+_LEAST_FRICTION = 0.01
 
 
 class Genesis(Engine):
@@ -29,19 +30,15 @@ class Genesis(Engine):
         "it runs in its mode for compatibility with MuJoCo, without sleeping or no-slip",
         "controls go in as joint forces, times the gear, and the actuators are left out",
         "it has no limit on a ball joint and no margin, and its Euler step always takes damping implicitly",
-        "a joint or an equality whose model gives no time constant gets two time steps, and not 0.02 s",
+        "a joint, a geom or an equality whose model gives no time constant gets two time steps, and not 0.02 s",
+        "a contact has three dimensions and a friction of at least 0.01, and its two geoms count alike",
         "its contact normal has the opposite sign, and its limits come after its contacts",
         "the solve goes by islands, and scales its tolerance by the trace of M",
     )
-    conventions = (
-        geometry.own_tangents,
-        geometry.own_parameters,
-        *(geometry.own_contact_points(PLANE, shape) for shape in (CAPSULE, BOX)),
-        *(geometry.own_contact_points(shape, BOX) for shape in (SPHERE, CAPSULE, BOX)),
-        geometry.own_contact_points(CAPSULE, CAPSULE),
-    )
 
-    def __init__(self, case: Golden | AnyPath) -> None:
+    def __init__(self, case: Golden | AnyPath, device: str | None = None) -> None:
+        if device not in (None, "cpu"):
+            raise DeviceError(f"device not present: {device}; the adapter runs Genesis on the CPU only")
         super().__init__(case)
         model = self.model
         if model["opt_cone"] != 0 or (model["body_mocapid"] >= 0).any():
@@ -51,9 +48,12 @@ class Genesis(Engine):
             dofs = np.flatnonzero(model["dof_jntid"] == model["actuator_trnid"][actuator, 0])
             gears[dofs] = model["actuator_gear"][actuator, : len(dofs)]
         self.model = model = {name: values for name, values in model.items() if not name.startswith("actuator_")}
-        for name in ("jnt_margin", "geom_margin", "geom_gap", "jnt_actfrclimited", "tree_may_sleep"):
+        for name in ("jnt_margin", "geom_margin", "geom_gap", "geom_priority", "jnt_actfrclimited", "tree_may_sleep"):
             model[name] = np.zeros_like(model[name])
         model["jnt_limited"] = model["jnt_limited"] * (model["jnt_type"] >= _FIRST_SCALAR_JOINT)
+        model["geom_condim"] = np.full_like(model["geom_condim"], 3)
+        model["geom_solmix"] = np.ones_like(model["geom_solmix"])
+        model["geom_friction"] = np.maximum(model["geom_friction"][:, [0, 0, 0]], np.float32(_LEAST_FRICTION))
         model["opt_eulerdamp"] = np.ones_like(model["opt_eulerdamp"])
         self._spare: dict[int, Scene] = {}
 
@@ -69,6 +69,9 @@ class Genesis(Engine):
             if name in self.model and len(own) == len(self.model[name]):
                 self.model[name] = self.model[name].copy()
                 self.model[name][is_floor, 0] = own[is_floor]
+        # A geom keeps a time constant of 0, and the floor applies to the mean of two.
+        solref = self.model["geom_solref"] = self.model["geom_solref"].copy()
+        solref[scene.geoms_without_time_constant(), 0] = np.finfo(np.float32).tiny
         return scene
 
     def scratch(self, worlds: int) -> Scene:
@@ -130,7 +133,9 @@ class Genesis(Engine):
 
     def _poses(self, scene: Scene) -> Arrays:
         positions, turns = (get(field)[:, scene.geoms] for field in (scene.state.geoms.pos, scene.state.geoms.quat))
-        return self.with_model({"geom_xpos": positions, "geom_xmat": geometry.matrices_of(turns)}, scene.worlds)
+        poses = {"geom_xpos": positions, "geom_xmat": geometry.matrices_of(turns)}
+        poses["ccd_perturbation"] = np.full(scene.worlds, scene.solver.collider._mc_perturbation, np.float32)
+        return self.with_model(poses, scene.worlds)
 
     def _make_rows(self, scene: Scene) -> Call:
         scene.solver.constraint_solver.add_equality_constraints()

@@ -118,6 +118,10 @@ class Scene:
         equalities = np.array([float(equality.get_sol_params()[0]) for equality in self.entity.equalities])
         return {"dof_solref": dofs, "jnt_solref": dofs[self._first_dofs], "eq_solref": equalities}
 
+    def geoms_without_time_constant(self) -> Array:
+        constants = self.solver.dyn_info.geoms.sol_params.to_numpy()[self.geoms, 0]
+        return np.flatnonzero((self.geoms >= 0) & (constants == 0))
+
     def get_dofs(self, field: Any) -> Array:
         return get(field)[:, self.dofs]
 

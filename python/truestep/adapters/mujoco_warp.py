@@ -9,6 +9,7 @@ import numpy as np
 import warp as wp
 from mujoco_warp._src import solver
 
+from .. import DeviceError
 from ..arrays import Array, Arrays
 from ..goldens import AnyPath, Golden
 from . import geometry
@@ -58,8 +59,6 @@ class MujocoWarp(Engine):
         "sleeping, islands and no-slip are switched off",
     )
     conventions = (
-        geometry.own_tangents,
-        *(geometry.own_contact_points(shape, geometry.BOX) for shape in (geometry.CAPSULE, geometry.BOX)),
         Convention("integrate", "the implicit step takes the controls as clamped", _with_clamped_controls),
         Convention(
             "integrate",
@@ -73,14 +72,18 @@ class MujocoWarp(Engine):
         what = f"{self.name} {self.version}"
         require_attributes(solver, ("create_solver_context", "init_context", "_cholesky_factorize_solve"), what)
         wp.config.log_level = wp.LOG_WARNING
-        self._device = device
+        try:
+            self.device = str(wp.get_device(device))
+        except (ValueError, RuntimeError) as error:
+            present = ", ".join(map(str, wp.get_devices()))
+            raise DeviceError(f"device not present: {device}; Warp has {present}") from error
         try:
             self._compiled = mujoco.MjModel.from_xml_path(str(self.path))
             option = self._compiled.opt
             option.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
             option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
             option.noslip_iterations = 0
-            with wp.ScopedDevice(device):
+            with wp.ScopedDevice(self.device):
                 #: The engine's own Model.
                 self.m = mjw.put_model(self._compiled)
         except (ValueError, NotImplementedError) as error:
@@ -100,7 +103,7 @@ class MujocoWarp(Engine):
 
     def _new_data(self, worlds: int) -> Any:
         contacts, rows = (int(self.golden.start[name]) for name in ("nconmax", "njmax"))
-        with wp.ScopedDevice(self._device):
+        with wp.ScopedDevice(self.device):
             return mjw.make_data(self._compiled, worlds, nconmax=contacts, njmax=rows, njmax_nnz=rows * self.m.nv)
 
     def scratch(self, worlds: int) -> Any:
@@ -109,7 +112,7 @@ class MujocoWarp(Engine):
         return self._spare[worlds]
 
     def call(self, stage: str, inputs: Arrays) -> Call:
-        with wp.ScopedDevice(self._device):
+        with wp.ScopedDevice(self.device):
             return super().call(stage, inputs)
 
     def reset(self, state: Arrays) -> None:
@@ -120,7 +123,7 @@ class MujocoWarp(Engine):
     def step(self, ctrl: Array) -> dict[str, Call]:
         m, d = self.m, self.d
         put(d.ctrl, ctrl)
-        with wp.ScopedDevice(self._device):
+        with wp.ScopedDevice(self.device):
             mjw.forward(m, d)
             calls = {"dynamics": self._dynamics_in(d), "collision": self._collision_in(d), "rows": self._rows_in(d)}
             problem = calls["rows"][1] | pick(calls["collision"][1], "contact_dim contact_friction")
@@ -138,6 +141,7 @@ class MujocoWarp(Engine):
 
     def _collision_in(self, d: Any) -> Call:
         poses = {"geom_xpos": get(d.geom_xpos), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
+        poses["ccd_tolerance"] = np.full(d.nworld, self._compiled.opt.ccd_tolerance, np.float32)
         return self.with_model(poses, d.nworld), read_contacts(d)
 
     def _rows_in(self, d: Any) -> Call:

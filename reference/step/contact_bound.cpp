@@ -1,0 +1,108 @@
+#include "reference/step/contact_bound.hpp"
+
+#include "truestep/model.hpp"
+#include "truestep/thresholds.hpp"
+
+namespace truestep::reference {
+namespace {
+
+constexpr double float32_roundoff = 0x1p-24;
+
+// The signed distance moves no further than the shapes do, even where faces or edges are parallel. So ε counts how far
+// rounding moves a point on its way to a contact. Relative to the shapes that is the step between the centres (1), a
+// corner or an end (3), the turn into the other shape's axes (3), a clip or a projection (4), the turn back (3) and the
+// distance or the midpoint (2). An engine that keeps quaternions has 8 more in each matrix.
+constexpr double roundings_between_shapes = 24;
+
+// A kernel may also add a centre to a corner or an end, to a witness point, and to the contact's position.
+constexpr double roundings_of_a_centre = 3;
+
+// A unit vector takes the 8 roundings of a matrix, a turn (3) and a normalisation (3). A tangent is then projected from
+// a hint that is at least 30° from the normal, which doubles those, and a product of two axes rounds 3 times more.
+constexpr double roundings_of_a_frame = 32;
+
+}  // namespace
+
+ShapePair::ShapePair(const Convex& first, const Convex& second, double pair_margin, double gap,
+                     const Collider& of_engine)
+    : a(first),
+      b(second),
+      margin(pair_margin),
+      reach(pair_margin + gap),
+      collider(of_engine),
+      axes(separating_axes(a, b)),
+      distance(axes.front().separation),
+      core_distance(distance + a.radius + b.radius) {
+  // A matrix that is not quite orthonormal gives one shape by itself and another by its transpose.
+  const double skew = a.skew + b.skew;
+  const double span = length(b.centre - a.centre) + a.extent() + b.extent();
+  error = (roundings_between_shapes * float32_roundoff + 2 * skew) * span +
+          roundings_of_a_centre * float32_roundoff * (length(a.centre) + length(b.centre));
+  frame_error = roundings_of_a_frame * float32_roundoff + 4 * skew;
+  angle_error = frame_error;
+  // The normal of a round shape is the line between the nearest points of the cores.
+  if (a.radius > 0 && core_distance > -error) angle_error += turn_of_nearest_points(core_distance, error);
+}
+
+const Axis* ShapePair::face_nearest(const Point& n) const {
+  const Axis* nearest = nullptr;
+  for (const Axis& axis : axes) {
+    if (axis.is_face() && (nearest == nullptr || dot(axis.direction, n) > dot(nearest->direction, n))) nearest = &axis;
+  }
+  return nearest;
+}
+
+double ShapePair::separation_near(const Point& n, double turn) const {
+  double best = separation(a, b, n);
+  for (const Axis& axis : axes) {
+    if (axis.separation <= best) break;
+    const Point aside = unit(axis.direction - n * dot(axis.direction, n));
+    const bool reached = angle_between(n, axis.direction) <= turn;
+    best =
+        std::max(best, reached ? axis.separation : separation(a, b, unit(n * std::cos(turn) + aside * std::sin(turn))));
+  }
+  return best;
+}
+
+std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
+  const auto face = std::ranges::find_if(axes, [&](const Axis& axis) {
+    return axis.is_face() && angle_between(axis.direction, n) < 2 * thresholds::contact::flush_slope;
+  });
+  if (face == axes.end() || face->separation < distance - error) return {};
+  std::vector<PatchCorner> patch = contact_patch(a, b, *face, error);
+  if (patch.empty()) return {};
+  const PatchCorner deepest = std::ranges::min(patch, {}, &PatchCorner::gap);
+  std::erase_if(patch, [&](const PatchCorner& corner) {
+    const double rise = thresholds::contact::flush_slope * length(corner.position - deepest.position);
+    return corner.gap > margin - error - collider.tolerance || corner.gap > deepest.gap + rise;
+  });
+  return patch;
+}
+
+// Along the shortest line any two points are at least `distance` apart, which limits the cosine.
+double turn_of_nearest_points(double distance, double error) {
+  return distance > 0 ? std::acos((distance - error) / (distance + error)) : pi<double>();
+}
+
+double width_along(const std::vector<Point>& points, const Point& direction) {
+  const auto [low, high] = std::ranges::minmax(points, {}, [&](const Point& point) { return dot(point, direction); });
+  return dot(high - low, direction);
+}
+
+Point longest_chord(const std::vector<Point>& points) {
+  Point longest;
+  for (const Point& from : points) {
+    for (const Point& to : points) {
+      if (dot(to - from, to - from) > dot(longest, longest)) longest = to - from;
+    }
+  }
+  return longest;
+}
+
+std::vector<Point> positions_of(const std::vector<PatchCorner>& patch) {
+  std::vector<Point> positions(patch.size());
+  std::ranges::transform(patch, positions.begin(), &PatchCorner::position);
+  return positions;
+}
+
+}  // namespace truestep::reference

@@ -1,0 +1,52 @@
+// What any right set of contacts between two shapes is held to, and what rounding may change of it.
+#pragma once
+
+#include "reference/step/convex.hpp"
+
+namespace truestep::reference {
+
+// What an engine says of its collider for general convex shapes.
+struct Collider {
+  double tolerance = 1e-6;  // at which it stops; this is MuJoCo's default of ccd_tolerance
+  double perturbation = 0;  // the angle by which it turns each shape to find further contacts
+};
+
+// Two shapes in their poses. The first has the lower type.
+struct ShapePair {
+  ShapePair(const Convex& first, const Convex& second, double pair_margin, double gap, const Collider& of_engine);
+
+  [[nodiscard]] bool is(int first, int second) const { return a.type == first && b.type == second; }
+
+  // Of the faces' axes, the one that is nearest to a direction. Null if neither shape has a face.
+  [[nodiscard]] const Axis* face_nearest(const Point& n) const;
+
+  // The greatest s(m) that n reaches if it is turned by at most `turn` towards one of the axes.
+  [[nodiscard]] double separation_near(const Point& n, double turn) const;
+
+  // The corners of the patch on which the shapes rest flush, if n is near the normal of a face that parts them best.
+  [[nodiscard]] std::vector<PatchCorner> flush_corners(const Point& n) const;
+
+  Convex a, b;
+  double margin, reach;  // a contact pushes under the first, and is reported under the second
+  Collider collider;
+  std::vector<Axis> axes;
+  double distance;       // d
+  double core_distance;  // d and the two radii
+
+  // What rounding may change: a length (ε), a product of two axes of a frame, and the direction of a normal.
+  double error, frame_error, angle_error;
+};
+
+// How far the line between two points of convex sets that are `distance` apart may be turned from the shortest one, if
+// each length is off by `error`.
+double turn_of_nearest_points(double distance, double error);
+
+// The width of some points along a direction.
+double width_along(const std::vector<Point>& points, const Point& direction);
+
+// From one of the two points that are furthest apart to the other.
+Point longest_chord(const std::vector<Point>& points);
+
+std::vector<Point> positions_of(const std::vector<PatchCorner>& patch);
+
+}  // namespace truestep::reference

@@ -1,0 +1,50 @@
+// The ways in which a right collider may depart from the exact contacts, beyond rounding. docs/contacts.md lists them.
+#pragma once
+
+#include "reference/step/contact_bound.hpp"
+
+namespace truestep::reference {
+
+// Lengths, unless it says otherwise.
+struct Allowance {
+  double missing = 0, spurious = 0;  // how far under its reach a pair may have no contact, and how far over it one
+  double shallower = 0, deeper = 0;  // of the least dist, against the signed distance
+  double separation = 0;             // lost along the deepest contact's normal
+  double turn = 0;                   // of any normal, in radians
+  double points = 0;                 // off their surfaces
+  double inside = 0;                 // and further, into a capsule
+  double others = 0;                 // and further, for any contact but the deepest
+  double patch = 0;                  // the width of a flush patch that may rest on one point
+
+  Allowance& operator+=(const Allowance& more);
+};
+
+// n is the unit normal of the contact that is being judged, or the best axis if the pair has no contact.
+struct Slack {
+  const char* name;
+  std::vector<std::pair<int, int>> shapes;
+  bool (*applies)(const ShapePair& pair, const Point& n);
+  Allowance (*amount)(const ShapePair& pair, const Point& n);
+  const char* source;
+};
+
+const std::vector<Slack>& contact_slacks();
+
+// The slacks that apply to one contact.
+class Slacks {
+ public:
+  Slacks(const ShapePair& pair, const Point& n);
+
+  // Those that add to one of these parts, each with its source.
+  [[nodiscard]] std::vector<const Slack*> adding_to(std::initializer_list<double Allowance::*> parts) const;
+
+  Allowance total;
+
+ private:
+  std::vector<std::pair<const Slack*, Allowance>> each_;
+};
+
+// Whether every right collider finds the same points and normals.
+bool has_one_answer(const ShapePair& pair);
+
+}  // namespace truestep::reference
