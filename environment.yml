@@ -12,6 +12,7 @@ dependencies:
   - eigen
   - libboost-devel
   - hdf5
+  - liblzf
   - fmt >=9
   - nlohmann_json
   - tomlplusplus

@@ -25,6 +25,8 @@ find_package(tomlplusplus REQUIRED CONFIG)
 find_package(CLI11 REQUIRED CONFIG)
 find_package(Threads REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+find_path(LZF_INCLUDE_DIR liblzf/lzf.h REQUIRED)
+find_library(LZF_LIBRARY lzf REQUIRED)
 
 # Clang, and so clang-tidy, does not look in GCC's own headers for quadmath.h.
 find_program(TRUESTEP_GCC NAMES gcc REQUIRED)

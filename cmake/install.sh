@@ -32,7 +32,7 @@ install_libraries() {
   command -v cmake >/dev/null || tools+=(cmake)
   command -v ninja >/dev/null || tools+=(ninja-build)
   install_packages "${tools[@]}" libeigen3-dev libboost-dev libboost-context-dev libhdf5-dev doctest-dev libcli11-dev \
-    libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev
+    libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev liblzf-dev
 }
 
 # Each download is unpacked beside its place and then renamed, so an interrupted one is never taken for whole.

@@ -2,11 +2,11 @@ file(GLOB sources CONFIGURE_DEPENDS
      bench/*.cpp bisect/*.cpp cases/*.cpp check/*.cpp core/*.cpp device/*.cpp regen/*.cpp report/*.cpp results/*.cpp
      rollout/*.cpp stages/*.cpp storage/*.cpp verify/*.cpp)
 add_library(truestep-harness STATIC ${sources})
-target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}")
+target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${LZF_INCLUDE_DIR}")
 target_compile_definitions(truestep-harness PUBLIC TRUESTEP_VERSION="${PROJECT_VERSION}")
 target_link_libraries(truestep-harness
   PUBLIC truestep-reference fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE ${hdf5} tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE ${hdf5} "${LZF_LIBRARY}" tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 truestep_compile_in_units(truestep-harness)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)

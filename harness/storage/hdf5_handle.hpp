@@ -37,10 +37,10 @@ class Handle {
 };
 
 // Errors are reported by `checked`, and no file can make the library load a filter plug-in.
-inline void configure_library() {
-  H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
-  H5PLset_loading_state(0);
-}
+void configure_library();
+
+// Throws unless the library can undo that filter.
+void require_filter(H5Z_filter_t filter, const char* name);
 
 inline hid_t native_type(Type type) {
   if (type == Type::int32) return H5T_NATIVE_INT32;
