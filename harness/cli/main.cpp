@@ -1,5 +1,8 @@
 // The program: parses the command line, runs the command, and turns an error into its exit status.
+#include <cstring>
+
 #include "harness/cli/parser.hpp"
+#include "harness/core/console.hpp"
 
 namespace truestep {
 namespace {
@@ -15,10 +18,12 @@ ExitStatus complain(const char* message, ExitStatus status) {
 
 int main(int argc, char** argv) {
   using namespace truestep;
-  // In a log, lines then come in the order in which they were printed.
-  std::setvbuf(stdout, nullptr, _IOLBF, BUFSIZ);
+  shield_from_console_errors();
   try {
-    return parse_and_run(argc, argv);
+    const int status = parse_and_run(argc, argv);
+    if (status == exit_held && console_error() != 0)
+      throw InputError("cannot write the standard output: {}", std::strerror(console_error()));
+    return status;
   } catch (const DeviceError& error) {
     return complain(error.what(), exit_no_device);
   } catch (const std::bad_alloc&) {

@@ -6,6 +6,7 @@
 
 #include "harness/cli/commands.hpp"
 #include "harness/cli/crashes.hpp"
+#include "harness/cli/outputs.hpp"
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
 #include "harness/device/plugins.hpp"
@@ -60,11 +61,11 @@ class Parser {
                        argc > 1 ? suggestion(argv[1], names) : "");
     }
     set_job_count(jobs_);
-    for (const std::string& path : {options_.json, options_.junit, options_.html, options_.markdown}) {
-      if (!path.empty()) require_writable(path);
-    }
     const CLI::App& command = *app_.get_subcommands().front();
     const std::string& name = command.get_name();
+    if (name == "report" && (options_.json + options_.junit + options_.html + options_.markdown).empty())
+      options_.html = "report.html";
+    require_safe_outputs(name, options_);
     options_.verification.shard = Shard::parse(shard_);
     options_.work = describe_work(command);
     for (const std::string& path : options_.plugins) load_plugin(path);

@@ -1,35 +1,37 @@
 #include "harness/core/files.hpp"
 
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstring>
 #include <fstream>
 #include <sstream>
 
+#include "harness/core/descriptors.hpp"
 #include "harness/core/error.hpp"
+#include "harness/core/paths.hpp"
 #include "harness/core/text.hpp"
 
 namespace truestep {
 namespace {
 
-bool write_all(int descriptor, std::string_view content) {
-  while (!content.empty()) {
-    const ssize_t written = write(descriptor, content.data(), content.size());
-    if (written < 0 && errno != EINTR) return false;
-    if (written > 0) content.remove_prefix(written);
-  }
-  return true;
-}
-
-// Such as /dev/stdout or a pipe, which a rename would replace.
-bool is_stream(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_other(fs::status(path, ignored));
-}
-
-fs::path followed(const fs::path& path) { return fs::exists(path) ? fs::canonical(path) : path; }
 fs::path temporary_beside(const fs::path& path) { return fmt::format("{}.{}.tmp", followed(path).string(), getpid()); }
+
+[[noreturn]] void cannot_write(const fs::path& path, int cause) {
+  throw InputError("cannot write {}: {}", path.string(), std::strerror(cause));
+}
+
+// A descriptor of our own is used as it is: opened anew, its file would be written at another offset than the shell's.
+void write_to_stream(const fs::path& path, std::string_view content) {
+  std::fflush(stdout);
+  const std::optional<int> own = own_descriptor(path);
+  const int descriptor = own ? dup(*own) : open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC);
+  const bool written = descriptor >= 0 && write_all(descriptor, content);
+  const int cause = errno;
+  if (descriptor >= 0) close(descriptor);
+  if (!written) cannot_write(path, cause);
+}
 
 }  // namespace
 
@@ -39,12 +41,21 @@ void require_file(const fs::path& path) {
 }
 
 void require_writable(const fs::path& path) {
-  if (is_stream(path)) return;
-  if (fs::is_directory(path)) throw InputError("cannot write {}: it is a folder", path.string());
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw InputError("cannot write {}: it is a folder", path.string());
+  if (fs::is_block_file(path, ignored)) throw InputError("cannot write {}: it is a disk", path.string());
+  if (const std::optional<int> own = own_descriptor(path)) {
+    const int flags = fcntl(*own, F_GETFL);
+    if (flags < 0 || (flags & O_ACCMODE) == O_RDONLY) cannot_write(path, EBADF);
+    return;
+  }
+  // A rename would replace even a file that is read-only.
+  if (access(path.c_str(), W_OK) != 0 && errno != ENOENT) cannot_write(path, errno);
+  if (is_stream(path) && fs::exists(path)) return;
   // Permissions say nothing for root, so this makes a file as `write_file` will.
   const fs::path trial = temporary_beside(path);
   const int descriptor = open(trial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-  if (descriptor < 0) throw InputError("cannot write {}: {}", path.string(), std::strerror(errno));
+  if (descriptor < 0) cannot_write(path, errno);
   close(descriptor);
   unlink(trial.c_str());
 }
@@ -60,17 +71,18 @@ std::string read_text(const fs::path& path) {
 }
 
 void write_file(const fs::path& path, std::string_view content) {
-  const bool stream = is_stream(path);
-  const fs::path target = stream ? path : followed(path);
-  const fs::path temporary = stream ? path : temporary_beside(path);
+  if (is_stream(path)) return write_to_stream(path, content);
+  const fs::path temporary = temporary_beside(path);
   const int descriptor = open(temporary.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
-  const bool written = descriptor >= 0 && write_all(descriptor, content) &&
-                       (stream || (fsync(descriptor) == 0 && rename(temporary.c_str(), target.c_str()) == 0));
+  if (descriptor < 0) cannot_write(path, errno);
+  if (struct stat old{}; stat(path.c_str(), &old) == 0) fchmod(descriptor, old.st_mode & ACCESSPERMS);
+  const bool written = write_all(descriptor, content) && fsync(descriptor) == 0 &&
+                       rename(temporary.c_str(), followed(path).c_str()) == 0;
   const int cause = errno;
-  if (descriptor >= 0) close(descriptor);
+  close(descriptor);
   if (written) return;
-  if (!stream) unlink(temporary.c_str());
-  throw InputError("cannot write {}: {}", path.string(), std::strerror(cause));
+  unlink(temporary.c_str());
+  cannot_write(path, cause);
 }
 
 fs::path& installation_root() {

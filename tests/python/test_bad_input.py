@@ -116,9 +116,10 @@ def test_an_index_out_of_range_is_refused(array, value, tmp_path):
 
 
 def test_a_disk_that_fills_up_leaves_the_old_file(tmp_path):
-    (trace := tmp_path / "run.h5").write_text("old")
+    assert cli(*ROLLOUT, "--seed", 1, "--record", trace := tmp_path / "run.h5").status == 0
+    old = trace.read_bytes()
     require_refusal(capped(*ROLLOUT, "--record", trace, file_size=1000), "cannot write", trace)
-    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
+    assert [path.read_bytes() for path in tmp_path.iterdir()] == [old]
 
 
 def test_a_folder_that_takes_no_file_is_refused_before_the_run():
