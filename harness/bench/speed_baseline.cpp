@@ -3,14 +3,14 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/core/text.hpp"
+#include "harness/core/update_lock.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
 // A new allocation can move a time, so the noise is taken over several rounds.
 constexpr int rounds_to_record = 3, rounds_to_confirm = 5;
-// What even those rounds do not show of the difference between two processes.
-constexpr double unseen_noise = 0.03;
 
 std::string timing_key(const Json& entry) {
   std::vector<std::string> parts;
@@ -30,29 +30,34 @@ Quartiles read_band(const std::string& key, const Json& band) {
   return {seconds("low_us"), seconds("median_us"), seconds("high_us")};
 }
 
-}  // namespace
-
-SpeedBaseline::SpeedBaseline(fs::path path, bool update, std::string device)
-    : path_(std::move(path)), update_(update), device_(std::move(device)) {
-  if (path_.empty()) return;
-  if (update_) require_writable(path_);
-  if (!fs::exists(path_)) {
-    if (!update_) throw InputError("{} does not exist; record it with --update", path_.string());
-    return;
-  }
-  const std::string text = read_text(path_);
+std::map<std::string, Quartiles> read_speeds(const fs::path& path, const std::string& device) {
+  std::map<std::string, Quartiles> speeds;
+  if (!fs::exists(path)) return speeds;
+  const std::string text = read_text(path);
   try {
     const Json file = Json::parse(text);
     if (!file.contains("format_version") || !file.contains("speeds") || !file["speeds"].is_object())
       throw InputError("it is no baseline of bench, which has format_version and speeds");
     if (const int version = file["format_version"]; version > speed_format_version)
       throw InputError("format_version is {}, and this release reads up to {}", version, speed_format_version);
-    if (const std::string other = file.at("device"); other != device_)
-      throw InputError("device is '{}', and this is '{}'; keep a file for each", other, device_);
-    for (const auto& [key, band] : file["speeds"].items()) recorded_[key] = read_band(key, band);
+    if (const std::string other = file.at("device"); other != device)
+      throw InputError("device is '{}', and this is '{}'; keep a file for each", other, device);
+    for (const auto& [key, band] : file["speeds"].items()) speeds[key] = read_band(key, band);
   } catch (const std::exception& error) {
-    throw InputError("{}: {}", path_.string(), error.what());
+    throw InputError("{}: {}", path.string(), error.what());
   }
+  return speeds;
+}
+
+}  // namespace
+
+SpeedBaseline::SpeedBaseline(fs::path path, bool update, std::string device)
+    : path_(std::move(path)), update_(update), device_(std::move(device)) {
+  if (path_.empty()) return;
+  if (!update_ && !fs::exists(path_)) throw InputError("{} does not exist; record it with --update", path_.string());
+  recorded_ = read_speeds(path_, device_);
+  // An update holds only this run's timings, and `finish` adds the file's others as they are by then.
+  if (update_) recorded_.clear();
 }
 
 void SpeedBaseline::hold(Json& entry, const Quartiles& seconds,
@@ -66,7 +71,7 @@ void SpeedBaseline::hold(Json& entry, const Quartiles& seconds,
   }
   ++held_;
   Quartiles band = seconds;
-  const auto is_slower = [&] { return band.low > recorded_.at(key).high * (1 + unseen_noise); };
+  const auto is_slower = [&] { return band.low > recorded_.at(key).high * (1 + thresholds::baseline::unseen_noise); };
   for (int round = 1; update_ ? round < rounds_to_record : round < rounds_to_confirm && is_slower(); ++round) {
     const std::optional<Quartiles> more = again();
     if (!more) {
@@ -95,7 +100,10 @@ void SpeedBaseline::finish(bool failed) const {
     fmt::print("{} is left as it was, because {}.\n", path_.string(), failed ? "a check failed" : "nothing was timed");
   } else {
     Json file{{"format_version", speed_format_version}, {"device", device_}, {"speeds", Json::object()}};
-    for (const auto& [key, band] : recorded_)
+    const UpdateLock lock(path_);
+    std::map<std::string, Quartiles> speeds = recorded_;
+    speeds.merge(read_speeds(path_, device_));
+    for (const auto& [key, band] : speeds)
       file["speeds"][key] = {
           {"low_us", band.low * 1e6}, {"median_us", band.median * 1e6}, {"high_us", band.high * 1e6}};
     write_file(path_, to_text(file, 1) + "\n");

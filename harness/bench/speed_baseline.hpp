@@ -5,7 +5,7 @@
 #include <map>
 
 #include "harness/bench/timing.hpp"
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

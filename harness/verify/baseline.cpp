@@ -5,21 +5,18 @@
 #include <numeric>
 
 #include "harness/core/text.hpp"
+#include "harness/core/update_lock.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
-constexpr double tolerated_bits = 1;
-constexpr double tolerated_growth = 0.01;
-constexpr double standard_errors = 4;
 constexpr std::size_t least_samples = 4;
-
-// Far below any honest typical ratio, so that an error of exactly zero does not make every other one look huge.
-constexpr double negligible_ratio = 1e-4;
 
 std::string key_of(const Outcome& outcome) { return fmt::format("{} float{}", outcome.case_name, outcome.precision); }
 
 std::vector<double> bits_lost(const std::vector<double>& recorded, const std::vector<double>& now) {
+  using thresholds::baseline::negligible_ratio;
   std::vector<double> bits;
   for (std::size_t i = 0; i < std::min(recorded.size(), now.size()); ++i) {
     if (recorded[i] < 0 || now[i] < 0) continue;
@@ -34,27 +31,31 @@ std::optional<double> significant_mean(const std::vector<double>& values, double
   const double mean = std::reduce(values.begin(), values.end()) / count;
   double squares = 0;
   for (const double one : values) squares += (one - mean) * (one - mean);
-  if (mean > std::max(least, standard_errors * std::sqrt(squares / (count - 1) / count))) return mean;
+  if (mean > std::max(least, thresholds::baseline::standard_errors * std::sqrt(squares / (count - 1) / count)))
+    return mean;
   return std::nullopt;
 }
 
 }  // namespace
 
-Baselines::Entries& Baselines::entries_of(const std::string& variant) {
-  const auto [entry, is_new] = variants_.try_emplace(variant);
+Baselines::Entries Baselines::read(const std::string& variant) const {
   const fs::path path = path_of(variant);
-  if (!is_new || !fs::exists(path)) return entry->second;
+  if (!fs::exists(path)) return {};
   try {
     const Json file = Json::parse(read_text(path));
     if (const int version = file.at("format_version"); version > baseline_format_version) {
       throw NewerFormat("{} has format_version {}, and this release reads up to {}; use a newer truestep",
                         path.string(), version, baseline_format_version);
     }
-    file.at("cases").get_to(entry->second);
+    return file.at("cases").get<Entries>();
   } catch (const Json::exception& error) {
     throw InputError("{} is not a whole baseline: {}", path.string(), error.what());
   }
-  return entry->second;
+}
+
+Baselines::Entries& Baselines::entries_of(const std::string& variant) {
+  if (!variants_.contains(variant)) variants_[variant] = read(variant);
+  return variants_.at(variant);
 }
 
 const Measurement* Baselines::find(const Outcome& outcome) {
@@ -64,11 +65,16 @@ const Measurement* Baselines::find(const Outcome& outcome) {
 
 void Baselines::record(const Outcome& outcome) {
   entries_of(outcome.variant)[key_of(outcome)] = outcome.measurement.value();
+  recorded_[outcome.variant][key_of(outcome)] = outcome.measurement.value();
 }
 
 int Baselines::save(const std::set<std::string>& cases) {
   int written = 0;
-  for (const auto& [variant, entries] : variants_) {
+  for (auto [variant, entries] : recorded_) {
+    const fs::path path = path_of(variant);
+    fs::create_directories(path.parent_path());
+    const UpdateLock lock(path);
+    entries.merge(read(variant));
     // A line for each case keeps a diff readable.
     std::vector<std::string> lines;
     for (const auto& [key, measurement] : entries) {
@@ -76,9 +82,7 @@ int Baselines::save(const std::set<std::string>& cases) {
     }
     const std::string text = fmt::format("{{\"format_version\":{},\"variant\":{},\"cases\":{{\n{}\n}}}}\n",
                                          baseline_format_version, to_text(variant), join(lines, ",\n"));
-    const fs::path path = path_of(variant);
     if (fs::exists(path) ? read_text(path) == text : lines.empty()) continue;
-    fs::create_directories(path.parent_path());
     write_file(path, text);
     ++written;
   }
@@ -115,7 +119,7 @@ Result compare_errors(const Measurement& recorded, const Measurement& now) {
     if (!recorded.errors.contains(check)) continue;
     const std::vector<double> bits = bits_lost(recorded.errors.at(check), errors);
     if (bits.size() < least_samples) continue;
-    if (const auto mean = significant_mean(bits, tolerated_bits)) {
+    if (const auto mean = significant_mean(bits, thresholds::baseline::tolerated_bits)) {
       result.verdict = Verdict::fail;
       result.reason = fmt::format("worse than the baseline: the typical error of {} is {:.3g} times what it was", check,
                                   std::exp2(*mean));
@@ -135,7 +139,7 @@ Result compare_iterations(const Measurement& recorded, const Measurement& now) {
   std::vector<double> growth;
   for (std::size_t i = 0; i < now.iterations.size(); ++i)
     growth.push_back(std::log((now.iterations[i] + 1.0) / (recorded.iterations[i] + 1.0)));
-  if (!significant_mean(growth, tolerated_growth)) return result;
+  if (!significant_mean(growth, thresholds::baseline::tolerated_growth)) return result;
   result.verdict = Verdict::fail;
   result.reason = fmt::format("worse than the baseline: the samples take {} iterations, and took {}",
                               std::reduce(now.iterations.begin(), now.iterations.end()),

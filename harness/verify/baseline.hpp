@@ -3,7 +3,7 @@
 
 #include <set>
 
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 
@@ -20,16 +20,18 @@ class Baselines {
   // `outcome` has a measurement of all its case's samples.
   void record(const Outcome& outcome);
 
-  // Drops the cases that are not among `cases`, and writes the files that would change. Returns how many.
+  // Adds what was recorded to the files as they are by now, so that another run's results stay. Drops the cases that
+  // are not among `cases`, and writes the files that would change. Returns how many.
   int save(const std::set<std::string>& cases);
 
  private:
   using Entries = std::map<std::string, Measurement>;  // by "CASE floatBITS"
+  [[nodiscard]] Entries read(const std::string& variant) const;
   Entries& entries_of(const std::string& variant);
   [[nodiscard]] fs::path path_of(const std::string& variant) const { return folder_ / (variant + ".json"); }
 
   fs::path folder_;
-  std::map<std::string, Entries> variants_;
+  std::map<std::string, Entries> variants_, recorded_;
 };
 
 // The check "baseline-bits", where `recorded` is null or of other inputs.
