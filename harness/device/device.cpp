@@ -1,5 +1,6 @@
 #include "harness/device/device.hpp"
 
+#include <algorithm>
 #include <charconv>
 
 #include "harness/core/error.hpp"
@@ -10,26 +11,83 @@
 namespace truestep {
 namespace {
 
-// Sends "+NAME" for each device, or "-REASON" if the back end fails.
+// The first letter of what the process that looks for cards sends. A card's name or a reason follows.
+constexpr char card_opens = '+', card_fails = '!', module_fails = '-', driver_fails = '?';
+
+std::string on_one_line(char tag, const std::exception& error) { return tag + join(split(error.what(), '\n'), " "); }
+
 void report_devices(const std::string& kind, const Send& send) {
+  char failure = module_fails;
   try {
     const Module module(Module::path_of(kind));
+    failure = driver_fails;
     std::int32_t count = 0;
     throw_if_failed(module.abi().runtime->count_devices(&count));
-    for (int index = 0; index < count; ++index) send(std::string("+") + Device({kind, index}, module).info().name);
+    for (int index = 0; index < count; ++index) {
+      try {
+        send(card_opens + std::string(Device({kind, index}, module).info().name));
+      } catch (const DeviceError& error) {
+        send(on_one_line(card_fails, error));
+      }
+    }
   } catch (const std::exception& error) {
-    send("-" + join(split(error.what(), '\n'), " "));
+    send(on_one_line(failure, error));
   }
 }
 
-DeviceChoice choose_gpu(const std::string& kind, int index) {
-  const Survey found = survey(kind);
-  if (index < std::ssize(found.devices)) return found.devices[index];
-  if (found.failed) throw DeviceError("the {} back end failed: {}", kind, found.why_none);
+struct Cards {
+  Survey survey{};
+  std::vector<std::string> failures{};  // for each card, and empty if it opens
+  bool module_loads = true;
+};
+
+Cards find_cards(const std::string& kind) {
+  if (!fs::exists(Module::path_of(kind)))
+    return {{.why_none = fmt::format("its module is not built (./run build {})", kind)}};
+  Cards cards{{.why_none = "its module loads, and finds no card"}};
+  const auto fail = [&](const std::string& reason) {
+    cards.survey.why_none = reason;
+    cards.survey.failed = true;
+  };
+  const auto receive = [&](int, const std::string& message) {
+    const char tag = message.front();
+    const std::string text = message.substr(1);
+    if (tag == card_opens) cards.survey.devices.push_back({kind, static_cast<int>(cards.failures.size()), text});
+    if (tag == card_opens || tag == card_fails) cards.failures.push_back(tag == card_fails ? text : "");
+    if (tag == module_fails) cards.module_loads = false;
+    if (tag != card_opens) fail(text);
+  };
+  constexpr double patience = 120;
+  run_in_workers({.count = 1,
+                  .prepare = [&](int) { return kind; },
+                  .work =
+                      [](const std::string& request, const Send& send) {
+                        report_devices(request, send);
+                        return false;
+                      },
+                  .receive = receive,
+                  .finish =
+                      [&](int, const std::optional<Death>& death) {
+                        if (death) fail("its driver " + death->cause);
+                      }},
+                 1, patience);
+  return cards;
+}
+
+DeviceChoice choose_among(const Cards& cards, const std::string& kind, int index) {
+  const Survey& found = cards.survey;
+  const auto card = std::ranges::find(found.devices, index, &DeviceChoice::index);
+  if (card != found.devices.end()) return *card;
+  if (found.failed) {
+    throw DeviceError("the {} back end failed: {}\n  to run on the emulator instead, give --device emu32", kind,
+                      index < std::ssize(cards.failures) ? cards.failures[index] : found.why_none);
+  }
   // CTest knows these first words, and shows the test as skipped.
   throw DeviceError("device not present: {}:{}: {}", kind, index,
                     found.devices.empty() ? found.why_none : fmt::format("there are {}", found.devices.size()));
 }
+
+DeviceChoice choose_gpu(const std::string& kind, int index) { return choose_among(find_cards(kind), kind, index); }
 
 // The card that CTest has given this test, as "id:N,slots:1", or else the first.
 int allotted_card() {
@@ -46,11 +104,15 @@ DeviceChoice choose_automatically() {
   const std::string required = setting != nullptr ? setting : "";
   if (required == "cuda" || required == "hip") return choose_gpu(required, allotted_card());
   std::vector<std::string> reasons;
-  for (const char* kind : {"cuda", "hip"}) {
-    const Survey found = survey(kind);
-    if (!found.devices.empty()) return found.devices[allotted_card() % found.devices.size()];
-    reasons.push_back(fmt::format("{}: {}", kind, found.why_none));
-    if (found.failed) fmt::print(stderr, "warning: passing over {}\n", reasons.back());
+  for (const std::string kind : {"cuda", "hip"}) {
+    const Cards cards = find_cards(kind);
+    if (!cards.failures.empty())
+      return choose_among(cards, kind, allotted_card() % static_cast<int>(cards.failures.size()));
+    // A bundle may hold the module of a runtime that this machine lacks. CUDA's module needs none, so it is broken.
+    const bool is_unsupported = !cards.module_loads && (kind == "hip" || !fs::exists("/dev/nvidiactl"));
+    if (cards.survey.failed && !is_unsupported) return choose_among(cards, kind, 0);
+    reasons.push_back(fmt::format("{}: {}", kind, cards.survey.why_none));
+    if (cards.survey.failed) fmt::print(stderr, "warning: passing over {}\n", reasons.back());
   }
   if (required == "1") {
     throw DeviceError("TRUESTEP_REQUIRE_GPU is 1, and there is no GPU ({})", join(reasons, "; "));
@@ -86,32 +148,7 @@ DeviceChoice emulator(int lanes) { return {"emulator", lanes == 64 ? 1 : 0, fmt:
 
 Survey survey(const std::string& kind) {
   if (kind == "emulator") return {.devices = {emulator(32), emulator(64)}};
-  if (!fs::exists(Module::path_of(kind)))
-    return {.why_none = fmt::format("its module is not built (./run build {})", kind)};
-  Survey found{.why_none = "its module loads, and finds no card"};
-  const auto fail = [&](const std::string& reason) {
-    found.why_none = reason;
-    found.failed = true;
-  };
-  constexpr double patience = 120;
-  run_in_workers({.count = 1,
-                  .prepare = [&](int) { return kind; },
-                  .work =
-                      [](const std::string& request, const Send& send) {
-                        report_devices(request, send);
-                        return false;
-                      },
-                  .receive =
-                      [&](int, const std::string& message) {
-                        if (message.front() == '-') return fail(message.substr(1));
-                        found.devices.push_back({kind, static_cast<int>(found.devices.size()), message.substr(1)});
-                      },
-                  .finish =
-                      [&](int, const std::optional<Death>& death) {
-                        if (death) fail("its driver " + death->cause);
-                      }},
-                 1, patience);
-  return found;
+  return find_cards(kind).survey;
 }
 
 DeviceChoice choose_device(const std::string& option) {
