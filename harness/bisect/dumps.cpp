@@ -28,6 +28,46 @@ std::string first_differing(const std::vector<Field>& fields, const Arrays& good
   return "";
 }
 
+// A symmetric output is compared in both its triangles.
+Samples one_sample(const Samples& samples, int index) {
+  Samples one{sample_of(samples.in, index), sample_of(samples.out, index)};
+  for (const auto& [name, upper] : sample_of(samples.mirrored, index)) {
+    Array& both = one.out[name] = one.out.at(name).clone();
+    const std::size_t n = both.extent(0);
+    for (std::size_t i = 0; i < both.size(); ++i) {
+      if (i % n > i / n) both.set(i, upper.get(i));
+    }
+  }
+  return one;
+}
+
+std::int64_t count_samples(const Dump& dump, const StageDump& stage, const DumpOptions& options) {
+  try {
+    return DumpReader(stage, options).count();
+  } catch (const InputError& error) {
+    throw InputError("{}: {}", dump.source, error.what());
+  }
+}
+
+// What only one dump has would pass for unchanged.
+void require_all_in(const Dump& other, const Dump& dump, const DumpOptions& options) {
+  const auto refuse = [&](const std::string& cause) {
+    throw InputError("{} and {} cannot be compared in full: {}", dump.source, other.source, cause);
+  };
+  for (const StageDump& own : dump.stages) {
+    const std::string stage = own.stage->name();
+    const auto counterpart = std::ranges::find(other.stages, own.stage, &StageDump::stage);
+    if (counterpart == other.stages.end()) refuse(fmt::format("only the first has /{}/out", stage));
+    for (const Field& field : dump_outputs(*own.stage)) {
+      if (own.out.contains(field.name) && !counterpart->out.contains(field.name))
+        refuse(fmt::format("only the first has /{}/out/{}", stage, field.name));
+    }
+    const std::int64_t count = count_samples(dump, own, options);
+    if (const std::int64_t others = count_samples(other, *counterpart, options); count != others)
+      refuse(fmt::format("/{} has {} samples in the first, and {} in the second", stage, count, others));
+  }
+}
+
 // One stage of both dumps.
 class StageBisector {
  public:
@@ -45,17 +85,23 @@ class StageBisector {
   void run() {
     judge_stage_dump(bad_, of_bad_, {options_}, assumed_,
                      [&](std::int64_t first, const Samples& bad, const auto& findings) {
-                       const std::int64_t count = std::min<std::int64_t>(std::ssize(findings), reader_.count() - first);
-                       if (count <= 0) return false;
-                       const Samples good = reader_.read(first, count, assumed_);
+                       const std::int64_t count = std::ssize(findings);
+                       const Samples good = read_good(first, count);
                        for (int i = 0; i < count; ++i)
-                         look(first + i, {sample_of(good.in, i), sample_of(good.out, i)},
-                              {sample_of(bad.in, i), sample_of(bad.out, i)}, findings[i]);
+                         look(first + i, one_sample(good, i), one_sample(bad, i), findings[i]);
                        return true;
                      });
   }
 
  private:
+  Samples read_good(std::int64_t first, std::int64_t count) {
+    try {
+      return reader_.read(first, count, assumed_);
+    } catch (const InputError& error) {
+      throw InputError("its good side {} is malformed: {}", good_.source, error.what());
+    }
+  }
+
   void look(std::int64_t sample, const Samples& good, const Samples& bad, std::vector<Finding> findings) {
     const auto [step, world] = step_and_world(bad_, sample);
     if (step_and_world(good_, sample) != std::pair(step, world))
@@ -120,17 +166,18 @@ class StageBisector {
 }  // namespace
 
 Bisection bisect_dumps(const Dump& good, const Dump& bad, const DumpOptions& options) {
+  require_all_in(good, bad, options);
+  require_all_in(bad, good, options);
   Bisection found{no_device(), bad.name, good.source, bad.source};
   for (const StageDump& of_bad : bad.stages) {
     const auto of_good = std::ranges::find(good.stages, of_bad.stage, &StageDump::stage);
-    if (of_good != good.stages.end()) StageBisector(good, bad, *of_good, of_bad, options, found).run();
+    StageBisector(good, bad, *of_good, of_bad, options, found).run();
   }
-  if (found.search.steps == 0) throw InputError("{} and {} have no stage in common", good.source, bad.source);
   return found;
 }
 
 Reproducer write_dump_reproducer(const fs::path& path, const Divergence& found) {
-  write_dump(path, {{found.stage, {.in = stack({found.inputs}), .out = stack({found.outputs})}}});
+  write_dump(path, {{found.stage, {.in = stack({found.inputs}), .out = stack({found.outputs})}}}, {}, true);
   return {path, "one world and one step", "truestep check " + shell_word(path), found.violation};
 }
 

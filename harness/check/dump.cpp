@@ -4,7 +4,6 @@
 
 #include "harness/check/layouts.hpp"
 #include "harness/core/text.hpp"
-#include "harness/storage/hdf5.hpp"
 
 namespace truestep {
 namespace {
@@ -41,15 +40,35 @@ std::size_t rank_of(const Field& field, const LazyArrays& group) {
   return sparse ? 1 : field.axes.size();
 }
 
-// An input whose rank says whether there is a sample axis.
-const Field& anchor_of(const std::vector<Field>& fields, const StageDump& dump) {
-  const auto is_usable = [&](const Field& field) { return !field.constant && !field.optional && !field.axes.empty(); };
-  auto anchor = std::ranges::find_if(fields, [&](const Field& field) {
-    return is_usable(field) && field.axes.size() == 1 && dump.in.contains(field.name);
+// Such as a frame of the shape [3,3], where the stage has 9 values.
+bool is_unflattened(const Field& field, const Shape& shape) {
+  return field.axes.size() == 2 && field.axes.back() == "9" && shape.size() > field.axes.size() &&
+         shape[shape.size() - 2] == 3 && shape.back() == 3;
+}
+
+// A frame that all samples share would otherwise pass for samples of three values each.
+LazyArray flattened(const Field& field, const LazyArray& array) {
+  if (!is_unflattened(field, array.shape) || (array.shape.size() > 3 && array.shape.front() != 1)) return array;
+  Shape shape(array.shape.begin(), array.shape.end() - 1);
+  shape.back() = 9;
+  return lazy(reshaped(array.whole(), shape));
+}
+
+// The length of its sample axis, if it has one.
+std::optional<std::int64_t> samples_in(const Field& field, const LazyArrays& group, bool world_last) {
+  if (field.constant || !group.contains(field.name)) return std::nullopt;
+  const Shape& shape = group.at(field.name).shape;
+  const std::size_t rank = rank_of(field, group) + (is_unflattened(field, shape) ? 1 : 0);
+  const bool is_column = rank == 1 && shape.size() == 2 && shape.back() == 1;
+  if (shape.size() <= rank || is_column) return std::nullopt;
+  return world_last ? shape.back() : shape.front();
+}
+
+bool is_array_of_any_stage(const std::string& name) {
+  return std::ranges::any_of(all_stages(), [&](const Stage* stage) {
+    return std::ranges::count(stage->inputs(), name, &Field::name) > 0 ||
+           std::ranges::count(stage->outputs(), name, &Field::name) > 0;
   });
-  if (anchor == fields.end()) anchor = std::ranges::find_if(fields, is_usable);
-  if (!dump.in.contains(anchor->name)) throw InputError("/{}/in/{} is missing", dump.stage->name(), anchor->name);
-  return *anchor;
 }
 
 }  // namespace
@@ -71,63 +90,59 @@ std::vector<Field> dump_outputs(const Stage& stage) {
   return fields;
 }
 
-Dump open_dump(const fs::path& path) {
-  LazyHdf5 file = open_hdf5(path);
-  if (file.integers["format_version"] > golden_format_version) {
-    throw NewerFormat("{} has format_version {}, and this release reads up to {}; use a newer truestep", path.string(),
-                      file.integers["format_version"], golden_format_version);
-  }
-  Dump dump{path.stem(), path};
-  std::map<std::string, StageDump> found;
-  for (const auto& [name, array] : file.arrays) {
-    const std::vector<std::string> parts = split(name.substr(1), '/');
-    if (name == "/step" || name == "/world") (name == "/step" ? dump.steps : dump.worlds) = array.whole();
-    if (parts.size() != 3 || (parts[1] != "in" && parts[1] != "out")) continue;
-    const Stage* stage = find_stage(parts[0]);
-    if (stage == nullptr)
-      throw InputError("{}: /{} is no stage{}", dump.source, parts[0], suggestion(parts[0], stage_names()));
-    StageDump& own = found.try_emplace(parts[0], StageDump{stage}).first->second;
-    (parts[1] == "in" ? own.in : own.out).emplace(parts[2], array);
-  }
-  for (const std::string& name : stage_names()) {
-    if (found.contains(name) && !found.at(name).out.empty()) dump.stages.push_back(found.at(name));
-  }
-  if (dump.stages.empty())
-    throw InputError("{} has no array /STAGE/out/NAME, so there is nothing to check; `verify` takes inputs alone",
-                     dump.source);
-  return dump;
-}
-
-void write_dump(const fs::path& path, const std::map<std::string, StageData>& stages, const Arrays& labels) {
-  Hdf5Content content{.integers = {{"format_version", golden_format_version}}};
-  for (const auto& [stage, data] : stages) {
-    for (const auto& [name, values] : data.in) content.arrays[fmt::format("/{}/in/{}", stage, name)] = values;
-    for (const auto& [name, values] : data.out) content.arrays[fmt::format("/{}/out/{}", stage, name)] = values;
-  }
-  for (const auto& [name, values] : labels) content.arrays["/" + name] = values;
-  write_hdf5(path, content);
+std::string note_on_unknown_array(const StageDump& dump, bool input, const std::string& name) {
+  const std::string path = fmt::format("/{}/{}/{}", dump.stage->name(), input ? "in" : "out", name);
+  std::vector<std::string> meant = names_of(input ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage));
+  // Beside efc_D, efc_id is no misspelling of it.
+  if (is_array_of_any_stage(name))
+    std::erase_if(meant, [&](const std::string& other) { return (input ? dump.in : dump.out).contains(other); });
+  if (const std::string near = suggestion(name, meant); !near.empty() && !name.ends_with(path_suffix))
+    throw InputError("{} is no array of this stage{}", path, near);
+  return path + " is no array of this stage, and is ignored";
 }
 
 DumpReader::DumpReader(const StageDump& dump, DumpOptions options) : dump_(dump), options_(std::move(options)) {
-  const std::vector<Field> fields = dump.stage->inputs();
-  const Field& anchor = anchor_of(fields, dump);
-  const Shape& shape = dump.in.at(anchor.name).shape;
-  batched_ = shape.size() > rank_of(anchor, dump.in);
-  if (batched_) count_ = options_.world_last ? shape.back() : shape.front();
-  if (count_ == 0) throw InputError("/{}/in/{} has no samples", dump.stage->name(), anchor.name);
+  for (const auto& [name, array] : dump.in) {
+    if (std::ranges::count(dump_inputs(*dump.stage), name, &Field::name) == 0) note_on_unknown_array(dump, true, name);
+  }
+  for (const Field& field : dump.stage->inputs()) {
+    if (!field.optional && !field.constant && !dump.in.contains(field.name))
+      throw InputError("/{}/in/{} is missing", dump.stage->name(), field.name);
+  }
+  // Any array may be shared by all samples, so the first that is not tells how many there are. Those of fewer axes
+  // come first: a sparse matrix without its indices could pass for a dense one.
+  for (const bool inputs : {true, false}) {
+    std::vector<Field> fields = inputs ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage);
+    std::ranges::stable_sort(fields, {}, [](const Field& field) { return field.axes.size(); });
+    for (const Field& field : fields) {
+      const std::optional<std::int64_t> count = samples_in(field, inputs ? dump.in : dump.out, options_.world_last);
+      if (!count) continue;
+      if (count == 0)
+        throw InputError("/{}/{}/{} has no samples", dump.stage->name(), inputs ? "in" : "out", field.name);
+      count_ = *count;
+      if (count_ > 1) return;
+    }
+  }
 }
 
 std::int64_t DumpReader::batch() const {
   std::int64_t bytes = 1;
-  for (const LazyArrays* group : {&dump_.in, &dump_.out}) {
-    for (const auto& [name, array] : *group)
-      bytes += std::reduce(array.shape.begin(), array.shape.end(), std::int64_t{8}, std::multiplies());
+  for (const bool inputs : {true, false}) {
+    const LazyArrays& group = inputs ? dump_.in : dump_.out;
+    for (Field field : inputs ? dump_inputs(*dump_.stage) : dump_outputs(*dump_.stage)) {
+      if (!group.contains(field.name)) continue;
+      const Shape& shape = group.at(field.name).shape;
+      // Each sample gets a copy of what is shared.
+      field.constant = false;
+      bytes += std::reduce(shape.begin(), shape.end(), std::int64_t{8}, std::multiplies()) /
+               std::max<std::int64_t>(samples_in(field, group, options_.world_last).value_or(1), 1);
+    }
   }
   // A sparse M becomes dense, which the file's size does not show.
   const std::int64_t dofs = dump_.in.contains("M_rownnz") && !dump_.in.at("M_rownnz").shape.empty()
                                 ? dump_.in.at("M_rownnz").shape.back()
                                 : 0;
-  return std::clamp<std::int64_t>(batch_bytes / (bytes / count_ + 8 * dofs * dofs + 1), 2, most_in_a_batch);
+  return std::clamp<std::int64_t>(batch_bytes / (bytes + 8 * dofs * dofs), 2, most_in_a_batch);
 }
 
 std::string DumpReader::world_last_hint() const {
@@ -135,22 +150,23 @@ std::string DumpReader::world_last_hint() const {
   for (const auto& [name, array] : dump_.in) {
     if (array.shape.size() > 1) last.insert(array.shape.back());
   }
-  return !options_.world_last && batched_ && last.size() == 1 ? "\n  if the world axis is the last, give --world-last"
-                                                              : "";
+  return !options_.world_last && count_ > 1 && last.size() == 1 ? "\n  if the world axis is the last, give --world-last"
+                                                                : "";
 }
 
 Array DumpReader::read_array(const LazyArray& array, std::size_t rank, std::int64_t first, std::int64_t count) const {
   Shape own = array.shape;
   // Shared by all samples, or the only one.
   const auto shared = [&] {
+    if (options_.world_last && own.size() > rank && own.back() == 1) own.pop_back();
     while (own.size() > rank && std::ranges::count(own, 1) > 0) own.erase(std::ranges::find(own, 1));
     return repeated(reshaped(array.whole(), own), count);
   };
-  if (own.size() <= rank || !batched_) return shared();
+  if (own.size() <= rank || count_ == 1) return shared();
   const bool last = options_.world_last && own.back() == count_;
   if (!last && own.front() != count_) {
     if (own.front() == 1 || (options_.world_last && own.back() == 1)) return shared();
-    throw InputError("has the shape {}, and the other arrays have {} samples", describe(own), count_);
+    throw ShapeError("has the shape {}, and the other arrays have {} samples", describe(own), count_);
   }
   Array values = array.read(last ? own.size() - 1 : 0, first, count);
   if (last) values = with_last_axis_first(values);
@@ -172,33 +188,31 @@ Arrays DumpReader::read_group(bool inputs, std::int64_t first, std::int64_t coun
     const std::string path = fmt::format("/{}/{}/{}", dump_.stage->name(), inputs ? "in" : "out", name);
     const auto field = std::ranges::find(fields, name, &Field::name);
     if (field == fields.end()) {
-      // A misspelt array would go unjudged without a word.
-      if (const std::string near = suggestion(name, names_of(fields)); !near.empty() && !name.ends_with(path_suffix))
-        throw InputError("{} is no array of this stage{}", path, near);
-      assumed.insert(path + " is no array of this stage, and is ignored");
+      assumed.insert(note_on_unknown_array(dump_, inputs, name));
       continue;
     }
     try {
-      const Array& values = arrays[name] = read_array(array, rank_of(*field, group), first, count);
+      const Array& values = arrays[name] = read_array(flattened(*field, array), rank_of(*field, group), first, count);
       if (values.shape().size() != rank_of(*field, group) + 1)
-        throw InputError("has the shape {}, and each sample should be [{}]{}", describe(array.shape),
+        throw ShapeError("has the shape {}, and each sample should be [{}]{}", describe(array.shape),
                          join(field->axes, ","),
                          name == "M" || name == "efc_J"
                              ? fmt::format("; if it is sparse, add {0}_rownnz, {0}_rowadr and {0}_colind", name)
                              : "");
     } catch (const InputError& error) {
-      throw InputError("{} {}", path, error.what());
+      rethrow_within(path + " ", error);
     }
   }
   return arrays;
 }
 
 Samples DumpReader::read(std::int64_t first, std::int64_t count, std::set<std::string>& assumed) const {
+  assumed.insert(dump_.notes.begin(), dump_.notes.end());
   Samples samples{read_group(true, first, count, assumed), read_group(false, first, count, assumed)};
   try {
     to_standard_layout(*dump_.stage, options_, samples, assumed);
   } catch (const InputError& error) {
-    throw InputError("/{}/{}", dump_.stage->name(), error.what());
+    rethrow_within(fmt::format("/{}/", dump_.stage->name()), error);
   }
   return samples;
 }

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "harness/core/shape_error.hpp"
 #include "harness/stages/stage.hpp"
 
 namespace truestep {
@@ -19,6 +20,7 @@ using LazyArrays = std::map<std::string, LazyArray>;
 struct StageDump {
   const Stage* stage;
   LazyArrays in{}, out{};
+  std::set<std::string> notes{};  // on what else the file holds
 };
 
 struct Dump {
@@ -27,10 +29,12 @@ struct Dump {
   std::optional<Array> steps{}, worlds{};  // of each sample, in the dump of a rollout
 };
 
+// Throws InputError for a name that is nearly a known one, since what it holds would go unjudged.
 Dump open_dump(const fs::path& path);
 
 // `labels` may hold the `step` and the `world` of each sample.
-void write_dump(const fs::path& path, const std::map<std::string, StageData>& stages, const Arrays& labels = {});
+void write_dump(const fs::path& path, const std::map<std::string, StageData>& stages, const Arrays& labels = {},
+                bool as_reproducer = false);
 
 // Some samples. Inputs and outputs have one size of each axis, no padding but zeros, and full symmetric matrices.
 struct Samples {
@@ -61,12 +65,14 @@ class DumpReader {
 
   const StageDump& dump_;
   DumpOptions options_;
-  bool batched_ = true;
   std::int64_t count_ = 1;
 };
 
 // The stage's own, and those by which a dump gives the results of further calls.
 std::vector<Field> dump_inputs(const Stage& stage);
 std::vector<Field> dump_outputs(const Stage& stage);
+
+// Says that an array which is none of those is ignored, or throws InputError if it looks like one of them misspelt.
+std::string note_on_unknown_array(const StageDump& dump, bool input, const std::string& name);
 
 }  // namespace truestep

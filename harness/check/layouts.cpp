@@ -31,7 +31,9 @@ Array dense_from_rows(const std::string& name, const Arrays& in, std::int64_t co
     if (!in.contains(name + part)) throw InputError("in/{0}{1} is missing, though {0}_colind is there", name, part);
   }
   const Array& values = in.at(name);
-  const int capacity = std::min(in.at(name + "_rownnz").extent(1), in.at(name + "_rowadr").extent(1));
+  int capacity = std::min(in.at(name + "_rownnz").extent(1), in.at(name + "_rowadr").extent(1));
+  if (name != "M" && in.contains("nefc"))
+    capacity = std::min(capacity, std::max(std::ranges::max(in.at("nefc").values<std::int32_t>()), 1));
   if (capacity > limit::rows || columns > limit::dofs)
     throw InputError("in/{} is {} by {}, and the limit is {} by {}", name, capacity, columns, limit::rows, limit::dofs);
   Array dense(values.type(), {values.extent(0), capacity, columns});
@@ -145,7 +147,7 @@ std::int64_t count_dofs(const std::vector<Field>& fields, const Arrays& in, std:
   }
   if (const auto field = first_unpadded(least); field != fields.end()) {
     const Shape& shape = in.at(field->name).shape();
-    throw InputError(
+    throw ShapeError(
         "in/{} has samples of the shape {}, and another input has only {} dofs; if the rest is padding, give --dofs N",
         field->name, describe({shape.begin() + 1, shape.end()}), least);
   }
@@ -161,11 +163,26 @@ void cut(const std::vector<Field>& fields, const char* group, const std::string&
     for (std::size_t i = 0; i < field.axes.size(); ++i) {
       if (field.axes[i] != axis) continue;
       if (shape[i + 1] < length && axis == "nv")
-        throw InputError("{}/{} has samples of the shape {}, and there are {} dofs", group, field.name,
+        throw ShapeError("{}/{} has samples of the shape {}, and there are {} dofs", group, field.name,
                          describe({shape.begin() + 1, shape.end()}), length);
       shape[i + 1] = length;
     }
     if (shape != values.shape()) values = block_of(values, shape);
+  }
+}
+
+// Gives all arrays that length in an axis, and clears what lies past each sample's count. `source` names the counts.
+void fit_axis(const Stage& stage, const std::string& axis, const Array& counts, const std::string& source,
+              std::int64_t length, Samples& samples) {
+  const std::int64_t most = std::ranges::max(counts.values<std::int32_t>());
+  for (const auto& [group, fields, arrays] :
+       {std::tuple("in", dump_inputs(stage), &samples.in), std::tuple("out", dump_outputs(stage), &samples.out)}) {
+    for (const Field& field : fields) {
+      if (const std::int64_t own = least_extent({field}, *arrays, axis); own >= 0 && own < most)
+        throw ShapeError("{} reaches {}, and {}/{} has only {} {}", source, most, group, field.name, own, axis);
+    }
+    cut(fields, group, axis, std::max({length, most, std::int64_t{1}}), *arrays);
+    clear_unused(fields, axis, counts, *arrays);
   }
 }
 
@@ -174,18 +191,35 @@ void fit_to_count(const Stage& stage, const std::string& axis, const std::string
   const bool of_input = samples.in.contains(count);
   if (!of_input && !samples.out.contains(count)) return;
   const Array counts = (of_input ? samples.in : samples.out).at(count);
-  const std::int64_t most = *std::ranges::max_element(counts.values<std::int32_t>());
-  for (const auto& [group, fields, arrays] :
-       {std::tuple("in", dump_inputs(stage), &samples.in), std::tuple("out", dump_outputs(stage), &samples.out)}) {
-    for (const Field& field : fields) {
-      const std::int64_t length = least_extent({field}, *arrays, axis);
-      if (length >= 0 && length < most)
-        throw InputError("{}/{} reaches {}, and {}/{} has only {} {}", of_input ? "in" : "out", count, most, group,
-                         field.name, length, axis);
-    }
-    cut(fields, group, axis, std::max<std::int64_t>(most, 1), *arrays);
-    clear_unused(fields, axis, counts, *arrays);
+  fit_axis(stage, axis, counts, (of_input ? "in/" : "out/") + count, 1, samples);
+}
+
+// The solver's stages have no ncon, and need only the contacts that their rows name.
+Array contacts_in_use(const Arrays& in, int room) {
+  if (in.contains("ncon")) return in.at("ncon").clone();
+  if (!in.contains("efc_id")) return filled(Type::int32, {sample_count(in)}, room);
+  const auto is_contact = [&](std::size_t row) {
+    if (in.contains("efc_type")) return in.at("efc_type").get(row) >= row_type::frictionless;
+    return in.contains("efc_state") && in.at("efc_state").get(row) == zone::cone;
+  };
+  const Array& ids = in.at("efc_id");
+  Array counts(Type::int32, {sample_count(in)});
+  for (std::size_t row = 0; row < ids.size() && in.contains("nefc"); ++row) {
+    const std::size_t sample = row / ids.extent(1);
+    if (is_contact(row)) counts.set(sample, std::max(counts.get(sample), std::min<double>(ids.get(row) + 1, room)));
   }
+  return counts;
+}
+
+void fit_contacts(const Stage& stage, Samples& samples) {
+  const bool has_count = samples.in.contains("ncon") || samples.out.contains("ncon");
+  // A sort may be given more contacts than its buffer holds, so the buffer keeps its size.
+  if (has_count && stage.name() != "contact-sort") return fit_to_count(stage, "contacts", "ncon", samples);
+  const auto room = static_cast<int>(least_extent(stage.inputs(), samples.in, "contacts"));
+  if (room < 0) return;
+  const Array counts = contacts_in_use(samples.in, room);
+  for (std::int32_t& count : counts.values<std::int32_t>()) count = std::min(count, room);
+  fit_axis(stage, "contacts", counts, "in/ncon", std::min<std::int64_t>(room, limit::contacts), samples);
 }
 
 }  // namespace
@@ -198,8 +232,7 @@ void to_standard_layout(const Stage& stage, const DumpOptions& options, Samples&
   settle_types(outputs, "out", samples.out);
   expand_sparse(inputs, samples.in);
   fit_to_count(stage, "rows", "nefc", samples);
-  // A sort may be given more contacts than its buffer holds.
-  if (stage.name() != "contact-sort") fit_to_count(stage, "contacts", "ncon", samples);
+  fit_contacts(stage, samples);
   if (least_extent(inputs, samples.in, "nv") > 0) {
     const std::int64_t dofs = options.dofs ? *options.dofs : count_dofs(inputs, samples.in, assumed);
     cut(inputs, "in", "nv", dofs, samples.in);

@@ -70,7 +70,7 @@ bool is_square(const Arrays& arrays, const char* name) {
 }
 
 [[noreturn]] void refuse(const std::string& array, const char* what) {
-  throw InputError("{} is {}; if only one triangle counts, give --triangle lower or --triangle upper", array, what);
+  throw ShapeError("{} is {}; if only one triangle counts, give --triangle lower or --triangle upper", array, what);
 }
 
 }  // namespace

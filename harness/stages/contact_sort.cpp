@@ -60,9 +60,12 @@ class ContactSort final : public StepStage {
     std::vector<Finding> findings;
     for (std::size_t call = 0; call < trial.inputs.size(); ++call) {
       Finding& finding = findings.emplace_back(Finding{.check = "order", .call = static_cast<int>(call)});
-      for (const auto& [name, expected] : truth(trial.inputs[call])) {
+      const Arrays sorted = truth(trial.inputs[call]);
+      for (const auto& [name, expected] : sorted) {
         const Array& got = trial.outputs[call].at(name);
-        for (std::size_t i = 0; i < expected.size() && finding.reason.empty(); ++i) {
+        // What follows the sorted contacts is padding.
+        const std::size_t used = name == "nsorted" ? 1 : integer(sorted, "nsorted");
+        for (std::size_t i = 0; i < used && finding.reason.empty(); ++i) {
           if (got.get(i) == expected.get(i)) continue;
           finding.verdict = Verdict::fail;
           finding.reason =

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "harness/core/parallel.hpp"
+#include "harness/core/shape_error.hpp"
 #include "harness/core/text.hpp"
 #include "harness/stages/trees.hpp"
 #include "truestep/contract.hpp"
@@ -35,7 +36,7 @@ const Extents limits{{"samples", limit::worlds},
 
 void check_shape(const std::string& name, const Array& array, const std::vector<std::string>& axes, Extents& extents) {
   const auto mismatch = [&](const std::string& detail) {
-    return InputError("{} has the shape {}, and should be [{}]{}", name, describe(array.shape()), join(axes, ","),
+    return ShapeError("{} has the shape {}, and should be [{}]{}", name, describe(array.shape()), join(axes, ","),
                       detail);
   };
   if (array.shape().size() != axes.size()) throw mismatch("");
@@ -137,8 +138,9 @@ void validate_inputs(const Stage& stage, const Arrays& in, std::int64_t first) {
       try {
         stage.check_values(sample_of(calls[call], sample));
       } catch (const InputError& error) {
-        throw InputError("{} (sample {}{})", error.what(), first + sample,
-                         call + 1 < calls.size() ? fmt::format(", call {}", call) : "");
+        rethrow_within("", error,
+                       fmt::format(" (sample {}{})", first + sample,
+                                   call + 1 < calls.size() ? fmt::format(", call {}", call) : ""));
       }
     }
   }
@@ -152,7 +154,7 @@ void validate(const Stage& stage, const StageData& data, const std::string& sour
     Extents extents = extents_of(stage, data.in);
     if (!data.truth.empty()) check_fields(stage.truth_fields(), data.truth, Type::float64, extents);
   } catch (const InputError& error) {
-    throw InputError("{}/{}/{}/{}", source.empty() ? "" : source + ": ", stage.name(), group, error.what());
+    rethrow_within(fmt::format("{}/{}/{}/", source.empty() ? "" : source + ": ", stage.name(), group), error);
   }
 }
 
@@ -233,7 +235,7 @@ void require_symmetric(const std::string& name, const Array& matrix) {
   for (std::size_t i = 0; i < n; ++i) {
     for (std::size_t j = 0; j < i; ++j) {
       if (matrix.get(i * n + j) == matrix.get(j * n + i)) continue;
-      throw InputError("{} is not symmetric: [{},{}] is {}, but [{},{}] is {}", name, i, j, matrix.get(i * n + j), j, i,
+      throw ShapeError("{} is not symmetric: [{},{}] is {}, but [{},{}] is {}", name, i, j, matrix.get(i * n + j), j, i,
                        matrix.get(j * n + i));
     }
   }
