@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "harness/results/result.hpp"
 #include "harness/storage/golden.hpp"
-#include "harness/verify/result.hpp"
 
 namespace truestep::testing {
 

@@ -8,6 +8,7 @@
 #include "harness/core/hash.hpp"
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
+#include "harness/results/trial.hpp"
 
 namespace truestep {
 namespace {
@@ -30,16 +31,18 @@ class Checker {
     }
     std::vector<std::vector<Finding>> findings(unseen.size());
     parallel_for(static_cast<int>(unseen.size()), [&](int i) {
-      findings[i] = workload_.stage.judge({{sample_of(workload_.samples, unseen[i] % samples)},
-                                           {sample_of(outputs, unseen[i])},
-                                           sample_of(workload_.truth, unseen[i] % samples),
-                                           precision_});
+      findings[i] = judge_trial(workload_.stage, {{sample_of(workload_.samples, unseen[i] % samples)},
+                                                  {sample_of(outputs, unseen[i])},
+                                                  sample_of(workload_.truth, unseen[i] % samples),
+                                                  precision_});
     });
     for (std::size_t i = 0; i < unseen.size(); ++i) {
       for (const Finding& finding : findings[i]) {
         timing.ratio = std::max(timing.ratio, finding.ratio);
-        if (finding.verdict <= timing.verdict) continue;
-        timing.verdict = finding.verdict;
+        // No time counts for outputs that could not be judged, as those that are not finite.
+        const Verdict verdict = finding.verdict == Verdict::skipped ? Verdict::fail : finding.verdict;
+        if (verdict <= timing.verdict) continue;
+        timing.verdict = verdict;
         timing.reason = fmt::format("world {}, check {}: {}", unseen[i], finding.check, finding.reason);
       }
     }

@@ -114,6 +114,7 @@ class StageBisector {
     found_.search.judged = ++found_.search.differing;
     std::erase_if(findings,
                   [&](const Finding& one) { return one.verdict == Verdict::fail && one.rare && --spare_stops_ >= 0; });
+    found_.search.add_unjudged(findings, stage_.name(), step, world);
     const Finding* failure = first_failure(findings);
     // The stages come in the order of a step, so a later one has to be at an earlier step.
     const auto is_earlier = [&, at = step](const std::optional<Divergence>& known) {

@@ -92,6 +92,8 @@ class Searcher {
       });
       if (!claims_[segment].empty())
         findings[i].push_back({.check = "exact", .verdict = Verdict::fail, .reason = claims_[segment]});
+      found_.add_unjudged(findings[i], tandem_.bad.wiring().segments[segment].stage->name(), tandem_.last_step(),
+                          plan_.worlds.first + worlds[i]);
       const Finding* failure = first_failure(findings[i]);
       if (failure != nullptr || !found_.first_bit) record(diagnose(tandem_, worlds[i], segment, failure), worlds[i]);
       const auto passes = [](const Finding& one) { return one.call > 0 || one.verdict == Verdict::pass; };
@@ -115,6 +117,18 @@ class Searcher {
 };
 
 }  // namespace
+
+void Search::add_unjudged(const std::vector<Finding>& findings, const std::string& stage, std::int64_t step,
+                          std::int64_t world) {
+  for (const Finding& finding : findings) {
+    const auto is_noted = [&](const Unjudged& part) { return part.stage == stage && part.what == finding.check; };
+    if (finding.verdict != Verdict::skipped || std::ranges::any_of(unjudged, is_noted)) continue;
+    unjudged.push_back(
+        {.what = finding.check,
+         .reason = fmt::format("{} (first in {}, step {}, world {})", finding.reason, stage, step, world),
+         .stage = stage});
+  }
+}
 
 Search search_for_divergence(const Side& good, const Side& bad, const SearchPlan& plan) {
   return Searcher(good, bad, plan).run();

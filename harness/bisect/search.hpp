@@ -22,6 +22,11 @@ struct Search {
   std::int64_t steps = 0, differing = 0, judged = 0;  // the last two are world-steps
   bool may_be_earlier = false;                        // the violation's world had differences that were not judged
   std::string note;                                   // why it ended early
+  std::vector<Unjudged> unjudged;
+
+  // Notes the first place of each part that these findings leave unjudged.
+  void add_unjudged(const std::vector<Finding>& findings, const std::string& stage, std::int64_t step,
+                    std::int64_t world);
 };
 
 Search search_for_divergence(const Side& good, const Side& bad, const SearchPlan& plan);

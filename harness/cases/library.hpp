@@ -19,6 +19,12 @@ struct Case {
   int rollout_steps = 1000;     // that the reference follows a scene for, at most
   std::string recipe;           // empty for a scene
   bool beyond_float32 = false;  // it is no error if none of its samples can be judged
+
+  // Why its samples may go unjudged, or nothing.
+  [[nodiscard]] std::string expectation() const {
+    if (!beyond_float32) return "";
+    return "its manifest says beyond_float32" + (summary.empty() ? "" : " (" + summary + ")");
+  }
 };
 
 std::vector<Case> read_manifest(const fs::path& path);

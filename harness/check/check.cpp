@@ -1,11 +1,14 @@
 #include "harness/check/check.hpp"
 
+#include <nlohmann/json.hpp>
+
 #include "harness/check/judging.hpp"
 #include "harness/core/hash.hpp"
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
+#include "harness/results/runs_json.hpp"
+#include "harness/results/scorecard.hpp"
 #include "harness/rollout/tail.hpp"
-#include "harness/verify/judgement.hpp"
 
 namespace truestep {
 namespace {
@@ -29,57 +32,61 @@ Type find_precision(const StageDump& stage, const DumpReader& reader, const Dump
   return Type::float32;
 }
 
-// The worst sample of each check; in a rollout, the first that fails.
-class Scorecard {
+// Whether early stops are rare enough to be tolerated shows only at the end, so there is a scorecard for either case.
+class DumpScore {
  public:
-  explicit Scorecard(const Dump& dump) : dump_(dump) {}
+  explicit DumpScore(const Dump& dump) : dump_(dump) {}
 
-  void add(std::int64_t sample, const std::vector<Finding>& findings) {
-    Verdict verdict = Verdict::pass;
-    for (const Finding& finding : findings) {
-      if (finding.call == 0 && finding.verdict != Verdict::fail) verdict = std::max(verdict, finding.verdict);
-      const bool rare = finding.verdict == Verdict::fail && finding.rare;
-      early_stops_ += rare ? 1 : 0;
-      keep(rare ? rare_ : worst_, sample, finding);
-    }
-    coverage_ += {verdict == Verdict::pass ? 1 : 0, verdict == Verdict::beyond_float32 ? 1 : 0,
-                  verdict == Verdict::unconverged ? 1 : 0};
+  void add(std::int64_t sample, std::vector<Finding> findings) {
+    SamplePlace place{static_cast<int>(sample)};
+    if (dump_.steps) std::tie(place.step, place.world) = step_and_world(dump_, sample);
+    strict_.add(findings, place);
+    for (Finding& finding : findings) early_stops_ += excuse_early_stop(finding) ? 1 : 0;
+    lenient_.add(findings, place);
   }
 
-  void fill(Outcome& outcome) {
-    outcome.samples = coverage_.seen();
-    const bool tolerated = early_stops_ <= tolerated_early_stops(outcome.samples);
-    for (auto& [check, result] : rare_) {
-      if (tolerated) result.verdict = Verdict::unconverged;
-      if (tolerated) result.ratio.reset();
-      if (worst_[check].verdict != Verdict::fail) worst_[check] = result;
-    }
-    if (tolerated) coverage_ += {-early_stops_, 0, early_stops_};
-    outcome.coverage = coverage_;
-    for (const auto& [check, result] : worst_) outcome.results.push_back(result);
+  void fill(Outcome& outcome, std::int64_t whole_run) const {
+    const std::int64_t tolerated = tolerated_early_stops(whole_run);
+    if (early_stops_ == 0 || early_stops_ > tolerated) return strict_.fill(outcome);
+    lenient_.fill(outcome);
+    outcome.coverage.early_stops = early_stops_;
+    outcome.tolerated_early_stops = tolerated;
   }
 
  private:
-  void keep(std::map<std::string, Result>& results, std::int64_t sample, const Finding& finding) const {
-    const auto known = results.find(finding.check);
-    if (known != results.end() &&
-        (!is_worse(finding, known->second) || (dump_.steps && known->second.verdict == Verdict::fail)))
-      return;
-    Result& result = results[finding.check] = {
-        finding.check, finding.verdict, finding.ratio, finding.reason, static_cast<int>(sample), {}, {}, finding.map};
-    if (dump_.steps) std::tie(result.step, result.world) = step_and_world(dump_, sample);
-  }
-
   const Dump& dump_;
-  std::map<std::string, Result> worst_, rare_;
-  Coverage coverage_;
+  Scorecard strict_, lenient_;
   std::int64_t early_stops_ = 0;
 };
+
+// An array that is no output of the stage, and not nearly one, is somebody's own business.
+void list_unrelated_outputs(const StageDump& stage, Outcome& outcome) {
+  const std::vector<Field> fields = dump_outputs(*stage.stage);
+  for (const auto& [name, array] : stage.out) {
+    if (std::ranges::count(fields, name, &Field::name) == 0)
+      outcome.unjudged.push_back({name, "it is no output of this stage", false});
+  }
+}
+
+// Whoever wrote such a dump did not ask for its probes to be judged.
+void only_list_probes(Outcome& outcome) {
+  for (Unjudged& part : outcome.unjudged) {
+    if (part.what == "Mgrad" || part.what == "search" || part.what == "alpha") part.asked = false;
+  }
+}
+
+// Padding that passes for dofs makes every matrix singular.
+bool may_have_padded_dofs(const Outcome& outcome) {
+  const Result* worst = worst_result(outcome.results);
+  return outcome.coverage.judged == 0 && worst != nullptr &&
+         (worst->reason.find("definite") != std::string::npos || worst->reason.find("singular") != std::string::npos);
+}
 
 }  // namespace
 
 std::pair<std::int64_t, std::int64_t> step_and_world(const Dump& dump, std::int64_t sample) {
   const auto label = [&](const std::optional<Array>& labels, const char* name, std::int64_t otherwise) {
+    if (labels && labels->shape().empty()) return static_cast<std::int64_t>(labels->get(0));
     if (labels && static_cast<std::size_t>(sample) >= labels->size())
       throw InputError("/{} has {} entries, and there is a sample {}", name, labels->size(), sample);
     return labels ? static_cast<std::int64_t>(labels->get(sample)) : otherwise;
@@ -102,16 +109,16 @@ Type judge_stage_dump(const Dump& dump, const StageDump& stage, const CheckPlan&
     Progress progress("check", (count + reader.batch() - 1) / reader.batch());
     for (std::int64_t first = start; first < start + count; first += reader.batch()) {
       const Samples samples = reader.read(first, std::min(reader.batch(), start + count - first), assumed);
-      if (!visit(first, samples, judge_samples(*stage.stage, samples, precision, first, assumed))) break;
+      if (!visit(first, samples, judge_samples(*stage.stage, samples, precision, plan.options.sharp, first, assumed)))
+        break;
       hint.clear();
       progress.advance(stage.stage->name());
     }
     return precision;
+  } catch (const ShapeError& error) {
+    throw InputError("{}: {}{}", dump.source, error.what(), hint);
   } catch (const InputError& error) {
-    const std::string text = error.what();
-    const bool of_shape = text.find("shape") != std::string::npos || text.find("symmetric") != std::string::npos ||
-                          text.find("reaches") != std::string::npos;
-    throw InputError("{}{}{}", text.starts_with(dump.source) ? "" : dump.source + ": ", text, of_shape ? hint : "");
+    throw InputError("{}: {}", dump.source, error.what());
   }
 }
 
@@ -121,15 +128,18 @@ std::string command_to_check(const std::string& path, const DumpOptions& options
   if (!options.triangle.empty()) command += " --triangle " + options.triangle;
   if (options.dofs) command += fmt::format(" --dofs {}", *options.dofs);
   if (options.precision) command += fmt::format(" --precision {}", *options.precision);
+  if (options.sharp) command += " --sharp";
   return command;
 }
 
 CheckReport check_dump(const Dump& dump, const CheckPlan& plan) {
   CheckReport report;
   for (const StageDump& stage : dump.stages) {
-    Outcome outcome{
-        .case_name = dump.name, .variant = stage.stage->name() + "/" + plan.kernel, .command = plan.command};
-    Scorecard card(dump);
+    Outcome outcome{.case_name = dump.name,
+                    .variant = stage.stage->name() + "/" + plan.kernel,
+                    .command = plan.command,
+                    .demand = Demand::in_run};
+    DumpScore card(dump);
     std::string hash;
     const Type precision = judge_stage_dump(dump, stage, plan, report.assumed,
                                             [&](std::int64_t first, const Samples& samples, const auto& findings) {
@@ -140,10 +150,20 @@ CheckReport check_dump(const Dump& dump, const CheckPlan& plan) {
                                             });
     outcome.precision = 8 * static_cast<int>(size_of(precision));
     outcome.measurement = {.hashes = {hash}};
-    card.fill(outcome);
+    card.fill(outcome, plan.sample ? 1 : std::max(plan.whole_run, DumpReader(stage, plan.options).count()));
+    if (dump.by_first_release) only_list_probes(outcome);
+    list_unrelated_outputs(stage, outcome);
+    if (may_have_padded_dofs(outcome) && plan.shard.count == 1)
+      report.assumed.insert(fmt::format("if the last dofs of /{} are padding, give --dofs N", stage.stage->name()));
     if (outcome.samples > 0) report.outcomes.push_back(std::move(outcome));
   }
   return report;
+}
+
+Json check_as_json(const CheckReport& report) {
+  Json json = results_as_json(report.outcomes, "unknown");
+  json["assumed"] = report.assumed;
+  return json;
 }
 
 }  // namespace truestep

@@ -1,6 +1,8 @@
 // `check`: every stage of a dump, in constant memory.
 #pragma once
 
+#include <nlohmann/json_fwd.hpp>
+
 #include "harness/check/dump.hpp"
 #include "harness/core/shard.hpp"
 #include "harness/results/result.hpp"
@@ -13,6 +15,7 @@ struct CheckPlan {
   std::string command{};        // that repeats it, if there is one
   std::optional<int> sample{};
   Shard shard{};
+  std::int64_t whole_run = 0;  // if the dump is a piece of a longer run: how many samples that has of each stage
 };
 
 struct CheckReport {
@@ -28,6 +31,9 @@ Type judge_stage_dump(const Dump& dump, const StageDump& stage, const CheckPlan&
 std::string command_to_check(const std::string& path, const DumpOptions& options);
 
 CheckReport check_dump(const Dump& dump, const CheckPlan& plan);
+
+// The keys of `results_as_json`, and `assumed`.
+Json check_as_json(const CheckReport& report);
 
 // A sample's step and world, if the dump is of a rollout.
 std::pair<std::int64_t, std::int64_t> step_and_world(const Dump& dump, std::int64_t sample);

@@ -13,6 +13,7 @@ struct DumpOptions {
   bool world_last = false;
   std::string triangle{};  // lower or upper, of a matrix whose other one holds anything
   std::optional<int> dofs{}, precision{};
+  bool sharp = false;  // the kernel claims the sharp bounds
 };
 
 using LazyArrays = std::map<std::string, LazyArray>;
@@ -27,6 +28,7 @@ struct Dump {
   std::string name, source;                // the case, and what starts each message
   std::vector<StageDump> stages{};         // in the order of a step
   std::optional<Array> steps{}, worlds{};  // of each sample, in the dump of a rollout
+  bool by_first_release = false;           // whose `run` handed back a solve's probes unasked
 };
 
 // Throws InputError for a name that is nearly a known one, since what it holds would go unjudged.

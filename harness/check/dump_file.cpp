@@ -134,11 +134,12 @@ std::optional<Array> read_label(const LazyHdf5& file, const std::string& path) {
 
 Dump open_dump(const fs::path& path) {
   LazyHdf5 file = open_hdf5(path);
+  const bool by_first_release = file.integers.contains("format_version") && !file.texts.contains("written_by");
   if (file.integers["format_version"] > golden_format_version) {
     throw NewerFormat("{} has format_version {}, and this release reads up to {}; use a newer truestep", path.string(),
                       file.integers["format_version"], golden_format_version);
   }
-  Dump dump{path.stem(), path};
+  Dump dump{.name = path.stem(), .source = path, .by_first_release = by_first_release};
   try {
     dump.stages = DumpPaths(file).stages();
     dump.steps = read_label(file, "/step");
@@ -155,7 +156,8 @@ Dump open_dump(const fs::path& path) {
 void write_dump(const fs::path& path, const std::map<std::string, StageData>& stages, const Arrays& labels,
                 bool as_reproducer) {
   require_safe_outputs({{"the dump", path, as_reproducer ? FileKind::reproducer : FileKind::dump}});
-  Hdf5Content content{.integers = {{"format_version", golden_format_version}}};
+  Hdf5Content content{.texts = {{"written_by", "truestep " TRUESTEP_VERSION}},
+                      .integers = {{"format_version", golden_format_version}}};
   if (as_reproducer) content.texts["kind"] = "dump-reproducer";
   for (const auto& [stage, data] : stages) {
     for (const auto& [name, values] : data.in) content.arrays[fmt::format("/{}/in/{}", stage, name)] = values;

@@ -2,6 +2,7 @@
 
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
+#include "harness/results/trial.hpp"
 #include "harness/stages/matrices.hpp"
 #include "harness/stages/solve_script.hpp"
 #include "harness/stages/stage_data.hpp"
@@ -42,7 +43,7 @@ void check_outputs(const Stage& stage, const Arrays& in, const Arrays& out) {
       if (counted) expected[i + 1] = shape[i + 1];
     }
     if (shape != expected)
-      throw InputError("/{}/out/{} has samples of the shape {}, and should have {}", stage.name(), field.name,
+      throw ShapeError("/{}/out/{} has samples of the shape {}, and should have {}", stage.name(), field.name,
                        describe({shape.begin() + 1, shape.end()}), describe({expected.begin() + 1, expected.end()}));
   }
   if (!any) throw InputError("/{}/out has nothing to judge; see: truestep list stages", stage.name());
@@ -70,14 +71,18 @@ void add_further_calls(Trial& trial) {
     add(solve_call::one_step, one_step_call(in, in.at("qacc_one_step_start")), "qacc_one_step");
 }
 
-// A kernel without a flag shows a breakdown by its NaN, which is no fault unless H is safely definite.
-void infer_breakdown(Trial& trial) {
+// A kernel without a flag shows a breakdown by its NaN. Unless H is safely definite that is no proof of a fault, but
+// neither can it pass. Returns the finding that says so.
+std::optional<Finding> infer_breakdown(Trial& trial) {
   Arrays& out = trial.outputs.front();
   const auto is_broken = [](const auto& entry) { return find_non_finite("", "", entry.second).has_value(); };
-  if (out.contains("breakdown") || std::ranges::none_of(out, is_broken)) return;
+  const auto broken = std::ranges::find_if(out, is_broken);
+  if (out.contains("breakdown") || broken == out.end()) return std::nullopt;
   const auto kind =
       reference::definiteness(to_matrix<Wide>(trial.inputs.front().at("H")), rounding_of(trial.precision));
-  if (kind != reference::Definiteness::definite) out["breakdown"] = filled(Type::int32, {}, 1);
+  if (kind == reference::Definiteness::definite) return std::nullopt;
+  out["breakdown"] = filled(Type::int32, {}, 1);
+  return unflagged_non_finite(broken->first + " is not finite");
 }
 
 bool any_fails(const std::vector<Finding>& findings) {
@@ -85,16 +90,19 @@ bool any_fails(const std::vector<Finding>& findings) {
 }
 
 std::vector<Finding> judge_sample(const Stage& stage, const Arrays& in, const Arrays& out, const Arrays& mirrored,
-                                  Type precision) {
+                                  Type precision, bool sharp) {
   Trial trial{{in}, {out}, precision == Type::float64 ? stage.truth(in) : stage.truth_for_judge(in), precision};
   trial.elsewhere = true;
+  trial.sharp = sharp;
   if (stage.name() == "solve") add_further_calls(trial);
-  if (stage.name() == "cholesky") infer_breakdown(trial);
-  std::vector<Finding> findings = stage.judge(trial);
+  const std::optional<Finding> unflagged = stage.name() == "cholesky" ? infer_breakdown(trial) : std::nullopt;
+  std::vector<Finding> findings = judge_trial(stage, trial);
+  if (unflagged) findings.push_back(*unflagged);
+  std::ranges::copy(name_unjudged_outputs(stage, in, out), std::back_inserter(findings));
   if (mirrored.empty()) return findings;
   for (const auto& [name, values] : mirrored) trial.outputs.front()[name] = values;
   const bool lower_fails = any_fails(findings);
-  if (any_fails(stage.judge(trial)) == lower_fails) return findings;
+  if (any_fails(judge_trial(stage, trial)) == lower_fails) return findings;
   throw InputError(
       "/{}/out/{} is right in its {} triangle, and wrong in the other; if only one counts, give --triangle {}",
       stage.name(), mirrored.begin()->first, lower_fails ? "upper" : "lower", lower_fails ? "upper" : "lower");
@@ -146,7 +154,7 @@ Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_
   return in;
 }
 
-std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision,
+std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
                                                 std::int64_t first, std::set<std::string>& assumed) {
   if (precision == Type::float64 && !has_own_bounds_in_float64(stage)) {
     assumed.insert(stage.name() + " has only the bounds of float32, so its float64 values are held to those");
@@ -166,7 +174,7 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
   std::vector<std::vector<Finding>> findings(sample_count(in));
   parallel_for(sample_count(in), [&](int sample) {
     findings[sample] = judge_sample(stage, sample_of(in, sample), sample_of(out, sample),
-                                    sample_of(samples.mirrored, sample), precision);
+                                    sample_of(samples.mirrored, sample), precision, sharp);
   });
   return findings;
 }

@@ -13,7 +13,7 @@ Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_
                       std::set<std::string>& assumed);
 
 // For each sample, on all cores. `first` is the number of the first, for messages.
-std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision,
+std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
                                                 std::int64_t first, std::set<std::string>& assumed);
 
 }  // namespace truestep

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/cli/reporter.hpp"
 #include "harness/core/progress.hpp"
 #include "harness/report/table.hpp"
 
@@ -46,12 +47,9 @@ class Bench {
   }
 
   [[nodiscard]] ExitStatus finish() const {
-    write_reports(options_, &rig_.choice, {{"timings", report_}});
+    const ExitStatus status = reporter_.finish(rig_.choice, {{"timings", report_}});
     baseline_.finish(failed_);
-    if (failed_) return exit_failed;
-    if (!timed_anything_ && options_.verification.shard.count == 1)
-      throw InputError("nothing was timed: no chosen variant takes these cases in this precision");
-    return exit_held;
+    return status;
   }
 
  private:
@@ -107,7 +105,6 @@ class Bench {
       if (yardstick && entry.contains("median_us")) entry["speedup"] = *yardstick / entry["median_us"].get<double>();
       report_.push_back(entry);
       failed_ = failed_ || entry["verdict"] == "fail";
-      timed_anything_ = timed_anything_ || entry.contains("median_us");
     }
     return entries;
   }
@@ -127,13 +124,14 @@ class Bench {
   }
 
   const Options& options_;
+  const Reporter reporter_{options_};
   const Rig rig_;
   SpeedBaseline baseline_;
   std::vector<Variant> own_, vendor_;  // of the stage in hand
   std::optional<Variant> against_;
   Json report_ = Json::array();
   std::int64_t tasks_ = 0;
-  bool failed_ = false, timed_anything_ = false;
+  bool failed_ = false;
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "harness/bench/catalogue.hpp"
 #include "harness/cli/bench.hpp"
+#include "harness/cli/reporter.hpp"
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
 #include "harness/report/table.hpp"
@@ -48,6 +49,7 @@ std::string exactness_of(const Variant& variant) {
 }  // namespace
 
 ExitStatus bench_catalogue(const Options& options) {
+  const Reporter reporter(options);
   if (options.names.size() > 1 || options.worlds.size() > 1 || !options.speed_baseline.empty() ||
       options.verification.precision == 64)
     throw InputError(
@@ -78,12 +80,7 @@ ExitStatus bench_catalogue(const Options& options) {
   progress.clear();
   fmt::print("Each in turns with what it replaced, {} timed calls, on {}\n{}", rig.repeats, rig.choice.description(),
              table.text());
-  write_reports(options, &rig.choice, {{"timings", report}});
-  if (std::ranges::any_of(report, [](const Json& entry) { return entry.at("verdict") == "fail"; })) return exit_failed;
-  if (options.verification.shard.count == 1 &&
-      std::ranges::none_of(report, [](const Json& entry) { return entry.contains("median_us"); }))
-    throw InputError("nothing was timed: the catalogue has no pair of the chosen variants for this device");
-  return exit_held;
+  return reporter.finish(rig.choice, {{"timings", report}});
 }
 
 }  // namespace truestep

@@ -1,5 +1,6 @@
 // `bench step`.
 #include "harness/cli/bench.hpp"
+#include "harness/cli/reporter.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
 #include "truestep/watch.hpp"
@@ -63,6 +64,7 @@ Json time_batch(const Scenario& scenario, const Pipeline& pipeline, const std::s
 }  // namespace
 
 ExitStatus bench_step(const Options& options, const std::vector<std::string>& names) {
+  const Reporter reporter(options);
   const DeviceChoice choice = options.chosen_device();
   const int steps = options.repeats.value_or(choice.emulated() ? 20 : 1000);
   SpeedBaseline baseline(options.speed_baseline, options.update, choice.name);
@@ -89,9 +91,9 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
   const bool failed = std::ranges::any_of(report, [](const Json& entry) { return entry.at("verdict") == "fail"; });
   fmt::print("The whole step, as the mean of {}, on {}\n", steps, choice.description());
   table.print();
-  write_reports(options, &choice, {{"timings", report}});
+  const ExitStatus status = reporter.finish(choice, {{"timings", report}});
   baseline.finish(failed);
-  return failed ? exit_failed : exit_held;
+  return status;
 }
 
 }  // namespace truestep

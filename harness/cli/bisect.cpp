@@ -1,9 +1,8 @@
 // `bisect`.
 #include "harness/bisect/dumps.hpp"
-#include "harness/cli/commands.hpp"
 #include "harness/cli/interruption.hpp"
+#include "harness/cli/reporter.hpp"
 #include "harness/report/bisection.hpp"
-#include "harness/report/verdicts.hpp"
 
 namespace truestep {
 namespace {
@@ -36,11 +35,26 @@ Bisection bisect_sides(const Options& options, BisectPlan plan) {
   return bisect(load_scenario(options.names.front(), options).scenario, plan);
 }
 
+std::vector<Unjudged> left_out_by(const Bisection& found, bool interrupted) {
+  const Search& search = found.search;
+  std::vector<Unjudged> parts = search.unjudged;
+  if (found.unjudged) parts.push_back({"samples", "nothing was judged: the bad side is a trace of hashes alone"});
+  if (interrupted) {
+    parts.push_back({"interrupted", fmt::format("Ctrl-C ended the search after {} steps", search.steps)});
+  } else if (search.violation) {
+    parts.push_back({"steps", "a bisect ends at its first violation"});
+  } else if (search.steps < found.planned_steps) {
+    parts.push_back({"steps", fmt::format("only {} of {} steps could be searched", search.steps, found.planned_steps)});
+  }
+  for (Unjudged& part : parts) part.case_name = found.case_name;
+  return parts;
+}
+
 }  // namespace
 
 ExitStatus bisect_command(const Options& options) {
+  const Reporter reporter(options);
   BisectPlan plan = options.bisect;
-  if (!options.output.empty()) require_writable(options.output);
   plan.fault = options.verification.fault;
   plan.interrupted = catch_first_interrupt();
 
@@ -57,16 +71,13 @@ ExitStatus bisect_command(const Options& options) {
       found.notes.push_back(fmt::format("there is no reproducer: {}", error.what()));
     }
   }
-  print_bisection(found);
   Json json = bisection_as_json(found);
   json["failed"] = found.search.violation || (main && options.fail_on == "bits");
-  write_reports(options, &found.device, json);
-  if (json["failed"] == true) return exit_failed;
-  if (plan.interrupted()) end_as_interrupted();
-  if (found.unjudged) throw InputError("nothing was judged: the bad side is a trace of hashes alone");
-  if (found.search.steps < found.planned_steps)
-    throw InputError("only {} of {} steps could be searched", found.search.steps, found.planned_steps);
-  return exit_held;
+  const bool interrupted = plan.interrupted();
+  json["omitted"] = left_out_by(found, interrupted);
+  const ExitStatus status = reporter.finish(found.device, json, [&](const Tally&) { print_bisection(found); });
+  if (interrupted && status != exit_failed) end_as_interrupted();
+  return status;
 }
 
 }  // namespace truestep

@@ -1,11 +1,13 @@
 // `check`.
-#include "harness/report/check.hpp"
+#include "harness/check/check.hpp"
 
-#include "harness/cli/commands.hpp"
+#include "harness/cli/reporter.hpp"
+#include "harness/report/verdicts.hpp"
 
 namespace truestep {
 
 ExitStatus check_command(const Options& options) {
+  const Reporter reporter(options);
   CheckPlan plan{
       .options = options.dump_options(), .sample = options.verification.sample, .shard = options.verification.shard};
   CheckReport all;
@@ -17,18 +19,9 @@ ExitStatus check_command(const Options& options) {
     all.outcomes.insert(all.outcomes.end(), report.outcomes.begin(), report.outcomes.end());
     all.assumed.merge(report.assumed);
   }
-  fmt::print("{}", describe_check(all, options.verbose));
-  const DeviceChoice device = no_device();
-  write_reports(options, &device, check_as_json(all));
-  if (std::ranges::count(all.outcomes, Verdict::fail, &Outcome::verdict) > 0) return exit_failed;
-  for (const Outcome& outcome : all.outcomes) {
-    if (outcome.coverage.judged > 0 || plan.shard.count > 1) continue;
-    const std::string& why = std::ranges::max_element(outcome.results, {}, &Result::verdict)->reason;
-    const bool singular = why.find("definite") != std::string::npos || why.find("singular") != std::string::npos;
-    throw InputError("nothing was judged in /{} of {}: {}{}", stage_of(outcome.variant), outcome.case_name, why,
-                     singular ? "\n  if its last dofs are padding, give --dofs N" : "");
-  }
-  return exit_held;
+  return reporter.finish(no_device(), check_as_json(all), [&](const Tally& tally) {
+    fmt::print("{}", describe_outcomes(tally.outcomes(), options.verbose));
+  });
 }
 
 }  // namespace truestep

@@ -38,7 +38,7 @@ struct Options {
   // Throws InputError if no plug-in is for that device.
   [[nodiscard]] DeviceChoice chosen_device() const;
   [[nodiscard]] DumpOptions dump_options() const {
-    return {dump.world_last, dump.triangle, dump.dofs, verification.precision};
+    return {dump.world_last, dump.triangle, dump.dofs, verification.precision, dump.sharp};
   }
 };
 
@@ -54,17 +54,14 @@ ExitStatus bisect_command(const Options& options);
 ExitStatus check_command(const Options& options);
 ExitStatus report_command(const Options& options);
 
-// The files that the options ask for. `device` is null for a command that uses none.
-void write_reports(const Options& options, const DeviceChoice* device, const Json& body);
-
 // The standard pipelines on the chosen scenes: judged for `--update`, and else only compared with their baselines.
 std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoice& device, Baselines& baselines);
 
 struct NamedScenario {
   Scenario scenario;
-  std::string arguments;  // that name it on the command line
-  fs::path envelope{};    // empty unless it is of the library
-  bool may_go_unjudged = false;
+  std::string arguments;   // that name it on the command line
+  fs::path envelope{};     // empty unless it is of the library
+  std::string expected{};  // as in Outcome
 };
 
 NamedScenario load_scenario(const std::string& name, const Options& options);

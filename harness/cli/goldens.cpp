@@ -12,10 +12,6 @@ namespace truestep {
 
 ExitStatus capture_command(const Options& options) {
   const fs::path model = options.names.front();
-  require_writable(options.output);
-  if (std::error_code ignored; fs::equivalent(model, options.output, ignored)) {
-    throw InputError("cannot write {}: it is the model itself", options.output);
-  }
   Golden golden = capture_inputs(model, options.capture);
   compute_golden(golden, model);
   write_golden_file(options.output, golden);

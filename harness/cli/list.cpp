@@ -145,7 +145,7 @@ ExitStatus list_command(const Options& options) {
     table.add(cells);
   }
   table.print();
-  write_reports(options, nullptr, {{name, list}});
+  if (!options.json.empty()) write_json(options.json, nullptr, {{name, list}});
   if (!options.resources.empty())
     write_file(options.resources, to_text(resource_spec(list_devices(options)), 1) + "\n");
   return exit_held;

@@ -36,7 +36,8 @@ class Parser {
  public:
   Parser() {
     app_.set_version_flag("--version", "truestep " TRUESTEP_VERSION);
-    app_.footer("Exit status: 0 everything held, 1 a check failed, 2 bad input or nothing checked, 3 no such device.");
+    app_.footer(
+        "Exit status: 0 all was judged and held, 1 a check failed, 2 bad input or incomplete, 3 no such device.");
     app_.require_subcommand(1);
     declare_checks();
     declare_rollout();
@@ -121,6 +122,7 @@ class Parser {
         ->check(CLI::IsMember({"lower", "upper"}));
     app.add_option("--dofs", options_.dump.dofs, "What a dump has past so many dofs is padding")
         ->check(CLI::Range(1, static_cast<int>(limit::dofs)));
+    app.add_flag("--sharp", options_.dump.sharp, "A dump's kernel claims the sharp bounds of the reference's route");
   }
 
   void add_device_options(CLI::App& app) {

@@ -3,19 +3,19 @@
 
 #include "harness/cases/goldens.hpp"
 #include "harness/cases/scene.hpp"
-#include "harness/cli/commands.hpp"
 #include "harness/cli/interruption.hpp"
+#include "harness/cli/reporter.hpp"
 #include "harness/core/text.hpp"
-#include "harness/report/verdicts.hpp"
+#include "harness/results/runs_json.hpp"
 
 namespace truestep {
 namespace {
 
-// Baselines are of the two standard pipelines in the strict profile, at the first seed.
+// Baselines are of the two standard pipelines in the strict profile, at the first seed and the standard controls.
 bool may_have_baseline(const RolloutReport& report, const Scenario& scenario) {
   const std::string& name = report.outcomes.back().variant;
   return (name == "step/plain" || name == "step/fast") && report.device.profile == "strict" && scenario.seed == 0 &&
-         !report.measurement.hashes.empty();
+         scenario.control_scale == 1 && !report.measurement.hashes.empty();
 }
 
 // A pipeline or a case without a usable baseline gets `otherwise`.
@@ -37,7 +37,15 @@ NamedScenario find_scenario(const std::string& name, const Options& options) {
   if (cases.size() > 1) throw InputError("'{}' names {} cases, and a rollout takes one", name, cases.size());
   return {Scenario(cases[0].name, load_golden(cases[0])),
           shell_word(cases[0].name) + (options.library.empty() ? "" : " --library " + shell_word(options.library)),
-          cases[0].rollout_golden, cases[0].beyond_float32};
+          cases[0].rollout_golden, cases[0].expectation()};
+}
+
+// A failure ends a run, so one that is expected must not pass for the steps after it.
+void name_steps_not_run(RolloutReport& report, std::int64_t planned) {
+  Outcome& whole = report.outcomes.back();
+  const std::int64_t steps = report.details.at("steps");
+  if (steps < planned && !report.interrupted && whole.unjudged.empty())
+    whole.unjudged.push_back({"steps", fmt::format("the run stopped after {} of {} steps", steps, planned)});
 }
 
 }  // namespace
@@ -56,19 +64,23 @@ NamedScenario load_scenario(const std::string& name, const Options& options) {
 }
 
 ExitStatus rollout_command(const Options& options) {
+  const Reporter reporter(options);
   RolloutPlan plan = options.rollout;
-  if (!plan.record.empty()) require_writable(plan.record);
   plan.device = options.chosen_device();
-  auto [scenario, arguments, envelope, may_go_unjudged] = load_scenario(options.names.front(), options);
+  auto [scenario, arguments, envelope, expected] = load_scenario(options.names.front(), options);
   scenario.seed = options.capture.seed;
   plan.arguments = arguments;
   if (plan.worlds.count == 0) plan.worlds.count = plan.device.emulated() ? 8 : 256;
   const auto [skipped, count] = options.verification.shard.range(plan.worlds.count);
   if (count == 0)
     throw InputError("{} worlds cannot be split into {} shards", plan.worlds.count, options.verification.shard.count);
+  plan.worlds_of_all_shards = plan.worlds.count;
   plan.worlds = {plan.worlds.first + skipped, static_cast<int>(count)};
   plan.fault = options.verification.fault;
   plan.envelope = envelope;
+  // A failure that is expected must not end the run.
+  for (const Known& entry : reporter.known())
+    plan.keep_going = plan.keep_going || (entry.failure && matches_glob(entry.case_name, scenario.name));
   plan.interrupted = catch_first_interrupt();
 
   RolloutReport report = roll_out(scenario, plan);
@@ -76,18 +88,18 @@ ExitStatus rollout_command(const Options& options) {
     Baselines baselines(Library(options.library).goldens() / "baselines");
     compare_with_baseline(report, baselines, Verdict::skipped);
   }
-  print_rollout(report);
+  name_steps_not_run(report, plan.steps);
+  for (Outcome& outcome : report.outcomes) {
+    outcome.demand = Demand::in_run;
+    outcome.expected = expected;
+  }
   Json body = results_as_json(report.outcomes, report.device.profile);
   body["rollout"] = report.details;
   body["rollout"]["case"] = scenario.name;
-  write_reports(options, &report.device, body);
-  if (report.failed()) return exit_failed;
-  if (report.interrupted) end_as_interrupted();
-  for (const Outcome& outcome : report.outcomes) {
-    if (outcome.coverage.judged == 0 && !may_go_unjudged)
-      throw InputError("nothing was judged of {}: every step was unconverged or beyond float32", outcome.variant);
-  }
-  return exit_held;
+  const ExitStatus status =
+      reporter.finish(report.device, body, [&](const Tally& tally) { print_rollout(report, tally); });
+  if (report.interrupted && status != exit_failed) end_as_interrupted();
+  return status;
 }
 
 std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoice& device, Baselines& baselines) {
@@ -109,9 +121,9 @@ std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoic
                                                        .arguments = named.arguments});
       if (!options.update) compare_with_baseline(report, baselines, Verdict::fail);
       report.outcomes.back().measurement = report.measurement;
-      // The variants are shown by their own runs, unless they fail only here.
+      // The variants are shown by their own runs, unless they fail or leave a gap only here.
       std::ranges::copy_if(report.outcomes, std::back_inserter(outcomes), [](const Outcome& outcome) {
-        return stage_of(outcome.variant) == "step" || outcome.verdict() == Verdict::fail;
+        return stage_of(outcome.variant) == "step" || outcome.verdict() == Verdict::fail || !outcome.unjudged.empty();
       });
     }
   }

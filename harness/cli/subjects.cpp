@@ -43,7 +43,7 @@ std::vector<Subject> load_subjects(const std::vector<std::string>& names, const 
     const std::string library = options.library.empty() ? "" : " --library " + shell_word(options.library);
     Progress progress("load", static_cast<int>(cases.size()));
     for (const Case& one : cases) {
-      subjects.push_back({one.name, shell_word(one.name) + library, load_golden(one), true, one.beyond_float32});
+      subjects.push_back({one.name, shell_word(one.name) + library, load_golden(one), true, one.expectation()});
       progress.advance(one.name);
     }
   }

@@ -1,9 +1,10 @@
 // `verify` and `baseline`.
 #include <nlohmann/json.hpp>
 
-#include "harness/cli/commands.hpp"
+#include "harness/cli/reporter.hpp"
 #include "harness/core/text.hpp"
 #include "harness/report/verdicts.hpp"
+#include "harness/results/runs_json.hpp"
 #include "harness/verify/baseline.hpp"
 
 namespace truestep {
@@ -11,7 +12,8 @@ namespace {
 
 class VerifyRun {
  public:
-  VerifyRun(const Options& options, bool with_rollouts) : options_(options), plan_(options.verification) {
+  VerifyRun(const Options& options, bool with_rollouts)
+      : options_(options), reporter_(options), plan_(options.verification) {
     plan_.device = options.chosen_device();
     if (with_rollouts)
       std::erase_if(plan_.variants, [](const std::string& pattern) { return pattern.starts_with("step/"); });
@@ -31,6 +33,7 @@ class VerifyRun {
         return may_have_baseline(one) ? baselines_->find(one) : nullptr;
       };
     if (!only_rollouts) outcomes_ = verify(plan_, subjects_);
+    for (Outcome& outcome : outcomes_) add_demands(outcome);
   }
 
   void add_rollouts() {
@@ -65,7 +68,8 @@ class VerifyRun {
   void update_baselines() {
     int changed = 0;
     for (const Outcome& outcome : outcomes_) {
-      if (!has_baseline(outcome)) continue;
+      // The bits of a known failure are nothing to hold later runs to.
+      if (!has_baseline(outcome) || outcome.verdict() == Verdict::fail) continue;
       const Measurement* recorded = baselines_->find(outcome);
       if (recorded != nullptr && recorded->inputs_hash == outcome.measurement->inputs_hash) {
         const Result errors = compare_errors(*recorded, *outcome.measurement);
@@ -82,13 +86,9 @@ class VerifyRun {
   }
 
   [[nodiscard]] ExitStatus report() const {
-    fmt::print("{}", describe_outcomes(outcomes_, plan_.device.description(), options_.verbose));
-    write_reports(options_, &plan_.device, results_as_json(outcomes_, plan_.device.profile));
-    const auto failed = [](const Outcome& one) { return one.verdict() == Verdict::fail; };
-    if (std::any_of(outcomes_.begin(), outcomes_.end(), failed)) return exit_failed;
-    // Whether anything was judged shows only when the shards are merged.
-    if (plan_.shard.count == 1) require_judged();
-    return exit_held;
+    return reporter_.finish(plan_.device, results_as_json(outcomes_, plan_.device.profile), [&](const Tally& tally) {
+      fmt::print("{}", describe_outcomes(tally.outcomes(), options_.verbose));
+    });
   }
 
  private:
@@ -102,32 +102,20 @@ class VerifyRun {
     return outcome.measurement && may_have_baseline(outcome);
   }
 
-  // A case that no chosen variant takes is no error in a run of the whole library, as long as another was judged.
-  void require_judged() const {
-    std::vector<std::string> unjudged;
-    bool anything = false;
-    for (const Subject& subject : subjects_) {
-      Coverage coverage;
-      int chosen = 0;
-      for (const Outcome& outcome : outcomes_) {
-        if (outcome.case_name != subject.name) continue;
-        coverage += outcome.coverage;
-        ++chosen;
-      }
-      const std::int64_t judged = coverage.judged;
-      const std::int64_t beyond = coverage.seen() - judged;
-      const bool expected = beyond > 0 && subject.may_go_unjudged;
-      anything = anything || judged > 0 || expected;
-      if (judged == 0 && !expected && (beyond > 0 || (chosen > 0 && !options_.names.empty())))
-        unjudged.push_back(subject.name);
-    }
-    if (!unjudged.empty())
-      throw InputError("nothing was judged in {}: every sample was skipped, unconverged or beyond float32",
-                       join(unjudged, ", "));
-    if (!anything) throw InputError("nothing was judged: every variant skipped every case");
+  // In a run of the whole library, a case that the chosen variants all skip is no error. A stage that lacks a feature
+  // of the model is one only if both were asked for by name.
+  void add_demands(Outcome& outcome) const {
+    const bool named = !options_.names.empty();
+    if (named || outcome.coverage.seen() > 0) outcome.demand = Demand::in_case;
+    const auto names_its_stage = [&](const std::string& pattern) {
+      return stage_of(pattern) == stage_of(outcome.variant);
+    };
+    if (!named || std::ranges::none_of(plan_.variants, names_its_stage)) return;
+    for (Unjudged& part : outcome.unjudged) part.asked = true;
   }
 
   const Options& options_;
+  const Reporter reporter_;
   Verification plan_;
   std::vector<Subject> subjects_;
   std::set<std::string> library_cases_;
@@ -156,7 +144,7 @@ ExitStatus baseline_command(const Options& options) {
   run.add_rollouts();
   const ExitStatus status = run.report();
   if (options.update && status == exit_held) run.update_baselines();
-  if (options.update && status != exit_held) fmt::print("No baseline was written, because the run failed.\n");
+  if (options.update && status != exit_held) fmt::print("No baseline was written, because the run did not pass.\n");
   return status;
 }
 

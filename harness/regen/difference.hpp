@@ -1,7 +1,7 @@
 // What differs between two goldens or dumps, and by how much.
 #pragma once
 
-#include "harness/verify/result.hpp"
+#include "harness/results/result.hpp"
 
 namespace truestep {
 

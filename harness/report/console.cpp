@@ -2,6 +2,7 @@
 #include <set>
 
 #include "harness/core/text.hpp"
+#include "harness/report/remarks.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
 
@@ -9,11 +10,11 @@ namespace truestep {
 namespace {
 
 constexpr int failures_shown_per_check = 2;
+constexpr std::size_t remarks_shown_per_kind = 12;
 
 // The outcomes of one variant in one precision, added up.
-struct Tally {
+struct VariantRow {
   std::int64_t samples = 0;
-  int failed_cases = 0;
   Coverage coverage;
   double worst_ratio = -1;
   std::string worst_case;
@@ -23,7 +24,6 @@ struct Tally {
   void add(const Outcome& outcome) {
     samples += outcome.samples;
     coverage += outcome.coverage;
-    failed_cases += outcome.verdict() == Verdict::fail ? 1 : 0;
     for (const Result& result : outcome.results) {
       if (result.verdict == Verdict::fail) failed_checks.insert(result.check);
       if (result.verdict == Verdict::pass) held_checks.insert(result.check);
@@ -41,11 +41,6 @@ struct Tally {
     }
     return join(held, " ");
   }
-
-  [[nodiscard]] std::string verdict() const {
-    if (failed_cases > 0) return "FAIL " + join({failed_checks.begin(), failed_checks.end()}, " ");
-    return name_of(coverage.verdict());
-  }
 };
 
 std::string describe_failures(const std::vector<const Outcome*>& outcomes, bool verbose) {
@@ -53,7 +48,7 @@ std::string describe_failures(const std::vector<const Outcome*>& outcomes, bool 
   std::map<std::string, int> counts;
   for (const Outcome* outcome : outcomes) {
     for (const Result& result : outcome->results) {
-      if (result.verdict != Verdict::fail || (++counts[result.check] > failures_shown_per_check && !verbose)) continue;
+      if (!result.fails() || (++counts[result.check] > failures_shown_per_check && !verbose)) continue;
       text += fmt::format("{}\n\n", describe_failure(*outcome, result));
     }
   }
@@ -74,6 +69,24 @@ std::string describe_failure(const Outcome& outcome, const Result& result) {
                      command.empty() ? "" : "\n  repeat: " + command);
 }
 
+std::string label_of(const std::vector<const Outcome*>& outcomes) {
+  std::set<std::string> failed;
+  Coverage coverage;
+  bool incomplete = false;
+  bool known = false;
+  for (const Outcome* outcome : outcomes) {
+    coverage += outcome->coverage;
+    incomplete = incomplete || std::ranges::any_of(outcome->unjudged, &Unjudged::is_gap);
+    for (const Result& result : outcome->results) {
+      if (result.fails()) failed.insert(result.check);
+      known = known || !result.known.empty();
+    }
+  }
+  if (!failed.empty()) return "FAIL " + join({failed.begin(), failed.end()}, " ");
+  if (incomplete) return name_of(Ending::incomplete);
+  return known ? "known" : name_of(coverage.verdict());
+}
+
 std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& outcomes) {
   std::vector<std::vector<const Outcome*>> groups;
   std::vector<std::string> stages = stage_names();
@@ -88,26 +101,26 @@ std::vector<std::vector<const Outcome*>> by_variant(const std::vector<Outcome>& 
   return groups;
 }
 
-std::string describe_outcomes(const std::vector<Outcome>& outcomes, const std::string& device, bool verbose) {
+std::string describe_outcomes(const std::vector<Outcome>& outcomes, bool verbose) {
   if (outcomes.empty()) return "There is nothing to run in this part.\n";
   std::string text;
   Table table({"variant", ">bits", ">cases", ">judged", ">beyond", ">unconverged", ">skipped", ">error/bound",
                "worst on", "also held", "verdict"});
   std::vector<std::string> skips;
-  Tally total;
+  VariantRow total;
   for (const auto& group : by_variant(outcomes)) {
     text += describe_failures(group, verbose);
-    Tally tally;
+    VariantRow row;
     for (const Outcome* outcome : group) {
-      tally.add(*outcome);
+      row.add(*outcome);
       total.add(*outcome);
     }
     const auto number = [](auto value) { return std::to_string(value); };
-    table.add({group[0]->variant, number(group[0]->precision), number(group.size()), number(tally.coverage.judged),
-               number(tally.coverage.beyond_float32), number(tally.coverage.unconverged), number(tally.skipped()),
-               tally.worst_ratio < 0 ? "-" : fmt::format("{:.3g}", tally.worst_ratio), tally.worst_case,
-               tally.also_held(), tally.verdict()});
-    for (const auto& [reason, count] : tally.skips) {
+    table.add({group[0]->variant, number(group[0]->precision), number(group.size()), number(row.coverage.judged),
+               number(row.coverage.beyond_float32), number(row.coverage.unconverged), number(row.skipped()),
+               row.worst_ratio < 0 ? "-" : fmt::format("{:.3g}", row.worst_ratio), row.worst_case, row.also_held(),
+               label_of(group)});
+    for (const auto& [reason, count] : row.skips) {
       skips.push_back(
           fmt::format("  {} (float{}), {} of its cases, {}", group[0]->variant, group[0]->precision, count, reason));
     }
@@ -124,9 +137,14 @@ std::string describe_outcomes(const std::vector<Outcome>& outcomes, const std::s
       "\nOf {} samples {:.1f}% were judged, {:.1f}% beyond-float32, {:.1f}% unconverged and {:.1f}% skipped.\n",
       total.samples, share(total.coverage.judged), share(total.coverage.beyond_float32),
       share(total.coverage.unconverged), share(total.skipped()));
-  text +=
-      fmt::format("On {}, {} of {} runs of a variant on a case failed.\n", device, total.failed_cases, outcomes.size());
   return text;
+}
+
+std::string describe_ending(const Tally& tally, bool verbose) {
+  std::string text;
+  for (const Remark& remark : remarks_on(tally, verbose ? SIZE_MAX : remarks_shown_per_kind, verbose))
+    text += join(split(remark.text, '\n'), "\n  ") + ".\n";
+  return fmt::format("{}{}, on {}.\n", text, tally.headline(), tally.device());
 }
 
 }  // namespace truestep

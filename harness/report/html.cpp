@@ -2,17 +2,17 @@
 #include <set>
 
 #include "harness/core/text.hpp"
-#include "harness/report/merge.hpp"
 #include "harness/report/pages.hpp"
 #include "harness/report/plots.hpp"
+#include "harness/report/remarks.hpp"
 #include "harness/report/verdicts.hpp"
+#include "harness/results/scorecard.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
 constexpr int most_shown_failures = 40;
-// A world is out of its envelope at this many widths.
-constexpr double envelope_widths = 4;
 
 constexpr const char* page_head = R"(<!DOCTYPE html>
 <html lang="en"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width, initial-scale=1">
@@ -27,6 +27,7 @@ pre { background: #f4f6f8; padding: 10px; white-space: pre-wrap; font-size: 13px
 th { font-weight: 500; text-align: right; padding: 1px 8px; white-space: nowrap }
 thead th { writing-mode: vertical-rl; transform: rotate(180deg); text-align: left; padding: 6px 1px }
 td { border: 1px solid #fff; min-width: 38px; text-align: center; background: #eceff3; padding: 1px 3px; white-space: nowrap }
+td.incomplete, td.known { background: #f3d9a4 }
 td.fail { color: #fff; font-weight: 700; background: #b3261e }
 .failure, .pair { display: flex; flex-wrap: wrap; gap: 14px; align-items: flex-start; margin: 12px 0 }
 figure { margin: 0; max-width: 100% } figcaption { font-size: 12px; color: #566070 } svg { max-width: 100% }
@@ -43,22 +44,33 @@ std::string text_at(const Json& json, const char* key) {
 
 std::string matrix_cell(const Outcome* outcome) {
   if (outcome == nullptr) return "<td></td>";
-  const Result* worst = nullptr;
-  for (const Result& result : outcome->results) {
-    const auto rank = [](const Result& one) { return std::pair(one.verdict == Verdict::fail, one.ratio); };
-    if (worst == nullptr || rank(result) > rank(*worst)) worst = &result;
-  }
+  // A cell shows a failure, or else the largest ratio.
+  const Result* worst = worst_result(outcome->results);
+  if (worst != nullptr && worst->verdict != Verdict::fail)
+    worst = &*std::ranges::max_element(outcome->results, {}, &Result::ratio);
   const Verdict verdict = outcome->verdict();
-  const std::string title =
-      escaped(fmt::format("{} on {}: {}{}", outcome->variant, outcome->case_name, name_of(verdict),
-                          worst != nullptr ? ", " + worst->check + worst->place() : ""));
+  const std::string label = label_of({outcome});
+  const std::string title = escaped(fmt::format("{} on {}: {}{}", outcome->variant, outcome->case_name, label,
+                                                worst != nullptr ? ", " + worst->check + worst->place() : ""));
   const double ratio = worst != nullptr ? worst->ratio.value_or(0) : 0;
   if (verdict == Verdict::fail)
     return fmt::format(R"(<td class="fail" title="{}">{}</td>)", title,
                        ratio > 1 && ratio < 1e30 ? fmt::format("{:.2g}", ratio) : "fail");
+  if (label == "incomplete" || label == "known")
+    return fmt::format(R"(<td class="{}" title="{}">{}</td>)", label, title, label == "known" ? "known" : "!");
   if (verdict != Verdict::pass)
     return fmt::format(R"(<td title="{}">{}</td>)", title, verdict == Verdict::skipped ? "–" : "?");
   return fmt::format(R"(<td title="{}" style="background:{}">{:.2f}</td>)", title, colour_of(ratio), ratio);
+}
+
+// Merged commands may each have a run on the case. Null if none has.
+const Outcome* gravest_on(const std::string& case_name, const std::vector<const Outcome*>& group) {
+  const auto gravity = [&](const Outcome* one) {
+    return std::tuple(one->case_name == case_name, one->verdict() == Verdict::fail,
+                      std::ranges::any_of(one->unjudged, &Unjudged::is_gap));
+  };
+  const Outcome* gravest = *std::ranges::max_element(group, {}, gravity);
+  return gravest->case_name == case_name ? gravest : nullptr;
 }
 
 std::string stage_matrix(const std::string& stage, const std::vector<std::vector<const Outcome*>>& variants) {
@@ -73,8 +85,7 @@ std::string stage_matrix(const std::string& stage, const std::vector<std::vector
   for (const std::string& name : cases) {
     html += "<tr><th>" + escaped(name) + "</th>";
     for (const auto& group : variants) {
-      const auto found = std::ranges::find(group, name, &Outcome::case_name);
-      html += matrix_cell(found != group.end() ? *found : nullptr);
+      html += matrix_cell(gravest_on(name, group));
     }
     html += "</tr>";
   }
@@ -85,7 +96,7 @@ std::string matrix_section(const std::vector<Outcome>& outcomes) {
   if (outcomes.empty()) return "";
   std::string html =
       R"(<h2>Error over bound</h2><p class="note">The worst of each run; above 1 fails. “?” is beyond float32 or )"
-      R"(unconverged, and “–” skipped.</p><div class="wide pair">)";
+      R"(unconverged, “!” incomplete, and “–” skipped.</p><div class="wide pair">)";
   const auto groups = by_variant(outcomes);
   for (auto first = groups.begin(); first != groups.end();) {
     const std::string stage = stage_of(first->front()->variant);
@@ -102,7 +113,7 @@ std::string failure_section(const std::vector<Outcome>& outcomes) {
   int count = 0;
   for (const Outcome& outcome : outcomes) {
     for (const Result& result : outcome.results) {
-      if (result.verdict != Verdict::fail || ++count > most_shown_failures) continue;
+      if (!result.fails() || ++count > most_shown_failures) continue;
       html += R"(<div class="failure"><pre>)" + escaped(describe_failure(outcome, result)) + "</pre>";
       if (const auto& map = result.map)
         html +=
@@ -136,7 +147,8 @@ std::string drift_section(const Json& rollout) {
     for (std::size_t i = 0; i < world.at("steps").size(); ++i) {
       const double step = world.at("steps").at(i);
       if (world.at("distance").at(i).is_number()) drift.points.emplace_back(step, world.at("distance").at(i));
-      envelope.points.emplace_back(step, envelope_widths * world.at("width").at(i).get<double>());
+      envelope.points.emplace_back(step,
+                                   thresholds::envelope::tolerated_widths * world.at("width").at(i).get<double>());
     }
     series.insert(series.end(), {drift, envelope});
   }
@@ -209,14 +221,15 @@ std::string speed_section(const Json& timings) {
 
 }  // namespace
 
-std::string as_html(const Json& merged) {
-  const std::vector<Outcome> outcomes = outcomes_from_json(merged);
+std::string as_html(const Tally& tally) {
+  const Json& merged = tally.json();
+  const std::vector<Outcome>& outcomes = tally.outcomes();
   std::string html = page_head;
   html += fmt::format(R"(<h1 class="{}">{}</h1><p class="note">truestep {}, on {}</p>)",
-                      has_failure(merged) || !merged.at("missing").empty() ? "bad" : "good", escaped(headline(merged)),
-                      TRUESTEP_VERSION, text_at(merged.at("device"), "description"));
-  for (const Json& shard : merged.at("missing")) html += R"(<p class="missing">Missing: )" + escaped(shard) + "</p>";
-  for (const Json& note : merged.at("assumed")) html += R"(<p class="note">Note: )" + escaped(note) + "</p>";
+                      tally.ending() == Ending::pass ? "good" : "bad", escaped(tally.headline()), TRUESTEP_VERSION,
+                      escaped(tally.device()));
+  for (const Remark& remark : remarks_on(tally, most_shown_failures))
+    html += fmt::format(R"(<p class="{}">{}</p>)", remark.grave ? "missing" : "note", escaped(remark.text));
   html += failure_section(outcomes);
   for (const Json& bisect : merged.at("bisects")) html += bisect_section(bisect);
   html += matrix_section(outcomes);

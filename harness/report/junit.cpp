@@ -1,24 +1,78 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "harness/core/text.hpp"
+#include "harness/report/remarks.hpp"
 #include "harness/report/verdicts.hpp"
 
 namespace truestep {
 namespace {
 
-std::string body_of(const Outcome& outcome) {
-  const Verdict verdict = outcome.verdict();
-  if (verdict == Verdict::pass) return "";
-  std::string message;
-  std::string details;
+// What is incomplete is an `error`, and a known failure is `skipped`, as in test frameworks.
+struct JunitCase {
+  std::string name;
+  std::string element{};  // failure, error or skipped; empty if it passed
+  std::string message{}, details{};
+};
+
+JunitCase junit_case_of(const Outcome& outcome) {
+  JunitCase test{outcome.case_name};
+  const auto note = [&](const char* element, const std::string& message, const std::string& details) {
+    if (test.element.empty()) test = {test.name, element, split(message, '\n').front()};
+    test.details += details + "\n";
+  };
   for (const Result& result : outcome.results) {
-    if (result.verdict != verdict) continue;
-    if (message.empty()) message = result.check + ": " + result.reason.substr(0, result.reason.find('\n'));
-    details += describe_failure(outcome, result) + "\n";
+    if (result.fails()) note("failure", result.check + ": " + result.reason, describe_failure(outcome, result));
   }
-  if (verdict != Verdict::fail)
-    return fmt::format(R"(<skipped message="{}: {}"/>)", name_of(verdict), escaped(message));
-  return fmt::format(R"(<failure message="{}">{}</failure>)", escaped(message), escaped(details));
+  for (const Unjudged& part : outcome.unjudged) {
+    if (part.is_gap())
+      note("error", fmt::format("incomplete: {}: {}", part.what, part.reason), describe_unjudged(part));
+  }
+  for (const Result& result : outcome.results) {
+    if (!result.known.empty())
+      note("skipped", fmt::format("known: {}: {}", result.check, result.known), describe_failure(outcome, result));
+  }
+  if (test.element.empty() && outcome.verdict() != Verdict::pass) {
+    const std::string why = outcome.unjudged.empty() ? "" : outcome.unjudged.front().reason;
+    test = {test.name, "skipped", fmt::format("{}: {}", name_of(outcome.verdict()), why)};
+  }
+  return test;
+}
+
+std::vector<JunitCase> junit_cases_of_no_run(const Tally& tally) {
+  std::vector<JunitCase> tests;
+  for (const Failure& failure : tally.failures()) {
+    if (failure.of_a_run) continue;
+    const bool known = !failure.known.empty();
+    tests.push_back({failure.run.variant + " on " + failure.run.case_name, known ? "skipped" : "failure",
+                     known ? "known: " + failure.known : failure.check + ": " + split(failure.reason, '\n').front(),
+                     failure.reason});
+  }
+  for (const Unjudged& part : tally.unjudged()) {
+    if (part.precision != 0) continue;
+    tests.push_back({part.what + (part.case_name.empty() ? "" : " of " + part.case_name),
+                     part.is_gap() ? "error" : "skipped", (part.is_gap() ? "incomplete: " : "") + part.reason});
+  }
+  return tests;
+}
+
+std::string junit_suite(const Tally& tally, const std::string& title, const std::vector<JunitCase>& tests) {
+  const auto count = [&](const char* element) { return std::ranges::count(tests, element, &JunitCase::element); };
+  const std::string name = escaped(title);
+  std::string xml = fmt::format(R"( <testsuite name="{}" tests="{}" failures="{}" errors="{}" skipped="{}">)", name,
+                                tests.size(), count("failure"), count("error"), count("skipped"));
+  xml += "\n  <properties>";
+  for (const auto& [key, value] : std::vector<std::pair<const char*, std::string>>{
+           {"device", tally.device()}, {"outcome", name_of(tally.ending())}, {"headline", tally.headline()}})
+    xml += fmt::format(R"(<property name="{}" value="{}"/>)", key, escaped(value));
+  xml += "</properties>\n";
+  for (const JunitCase& test : tests) {
+    xml += fmt::format(R"(  <testcase classname="{}" name="{}">)", name, escaped(test.name));
+    if (!test.element.empty())
+      xml += fmt::format(R"(<{0} message="{1}">{2}</{0}>)", test.element, escaped(test.message), escaped(test.details));
+    xml += "</testcase>\n";
+  }
+  return xml + " </testsuite>\n";
 }
 
 }  // namespace
@@ -38,23 +92,15 @@ std::string escaped(const std::string& text) {
   return result;
 }
 
-std::string as_junit(const std::vector<Outcome>& outcomes, const std::string& device) {
+std::string as_junit(const Tally& tally) {
   std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"truestep\">\n";
-  for (const auto& group : by_variant(outcomes)) {
-    const auto count = [&](Verdict verdict) {
-      return std::count_if(group.begin(), group.end(), [&](const Outcome* one) { return one->verdict() == verdict; });
-    };
-    const std::string name = escaped(fmt::format("{} float{}", group[0]->variant, group[0]->precision));
-    xml += fmt::format(" <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\">\n", name,
-                       group.size(), count(Verdict::fail),
-                       std::ssize(group) - count(Verdict::fail) - count(Verdict::pass));
-    xml += fmt::format("  <properties><property name=\"device\" value=\"{}\"/></properties>\n", escaped(device));
-    for (const Outcome* outcome : group) {
-      xml += fmt::format("  <testcase classname=\"{}\" name=\"{}\">{}</testcase>\n", name, escaped(outcome->case_name),
-                         body_of(*outcome));
-    }
-    xml += " </testsuite>\n";
+  for (const auto& group : by_variant(tally.outcomes())) {
+    std::vector<JunitCase> tests;
+    tests.reserve(group.size());
+    for (const Outcome* outcome : group) tests.push_back(junit_case_of(*outcome));
+    xml += junit_suite(tally, fmt::format("{} float{}", group[0]->variant, group[0]->precision), tests);
   }
+  if (const auto others = junit_cases_of_no_run(tally); !others.empty()) xml += junit_suite(tally, "truestep", others);
   return xml + "</testsuites>\n";
 }
 

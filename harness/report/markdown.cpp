@@ -1,8 +1,8 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/core/text.hpp"
-#include "harness/report/merge.hpp"
 #include "harness/report/pages.hpp"
+#include "harness/report/remarks.hpp"
 #include "harness/report/verdicts.hpp"
 
 namespace truestep {
@@ -48,32 +48,17 @@ std::string stage_table(const std::vector<Outcome>& outcomes) {
 
 }  // namespace
 
-std::string headline(const Json& merged) {
-  const std::vector<Outcome> outcomes = outcomes_from_json(merged);
-  const auto failed = std::ranges::count(outcomes, Verdict::fail, &Outcome::verdict);
-  std::vector<std::string> parts;
-  if (!outcomes.empty()) parts.push_back(fmt::format("{} of {} runs failed", failed, outcomes.size()));
-  for (const Json& bisect : merged.at("bisects"))
-    parts.push_back("the bisect's cause is " + bisect.at("cause").get<std::string>());
-  if (const Json& timings = merged.at("timings"); !timings.empty())
-    parts.push_back(fmt::format("{} timings", timings.size()));
-  if (const Json& missing = merged.at("missing"); !missing.empty())
-    parts.push_back(fmt::format("shards missing: {}", missing.size()));
-  const char* otherwise = merged.at("missing").empty() ? "Pass" : "Incomplete";
-  return fmt::format("{}: {}", has_failure(merged) ? "Fail" : otherwise,
-                     parts.empty() ? "nothing ran" : join(parts, "; "));
-}
-
-std::string as_markdown(const Json& merged) {
-  std::string text = fmt::format("## truestep\n\n**{}**, on {}.\n", as_plain_markdown(headline(merged)),
-                                 as_plain_markdown(merged.at("device").at("description")));
-  for (const Json& shard : merged.at("missing")) text += fmt::format("\nMissing: {}\n", as_plain_markdown(shard));
-  const std::vector<Outcome> outcomes = outcomes_from_json(merged);
+std::string as_markdown(const Tally& tally) {
+  std::string text = fmt::format("## truestep\n\n**{}**, on {}.\n", as_plain_markdown(tally.headline()),
+                                 as_plain_markdown(tally.device()));
+  for (const Remark& remark : remarks_on(tally, most_listed_failures))
+    text += fmt::format("\n{}\n", as_plain_markdown(remark.text));
+  const std::vector<Outcome>& outcomes = tally.outcomes();
   if (!outcomes.empty()) text += stage_table(outcomes);
   int failures = 0;
   for (const Outcome& outcome : outcomes) {
     for (const Result& result : outcome.results) {
-      if (result.verdict != Verdict::fail || ++failures > most_listed_failures) continue;
+      if (!result.fails() || ++failures > most_listed_failures) continue;
       if (failures == 1) text += "\n| Variant | Case | Check | Why | Repeat |\n|---|---|---|---|---|\n";
       text +=
           table_row({outcome.variant, outcome.case_name + result.place(), result.check, result.reason, result.repeat});

@@ -8,10 +8,8 @@ namespace {
 
 std::vector<std::string> row_of(const Outcome& outcome) {
   const Result* worst = nullptr;
-  std::vector<std::string> failed;
   for (const Result& result : outcome.results) {
     if (result.ratio && (worst == nullptr || result.ratio > worst->ratio)) worst = &result;
-    if (result.verdict == Verdict::fail) failed.push_back(result.check);
   }
   const auto number = [](std::int64_t value) { return std::to_string(value); };
   return {outcome.variant,
@@ -20,22 +18,23 @@ std::vector<std::string> row_of(const Outcome& outcome) {
           number(outcome.coverage.unconverged),
           worst != nullptr ? fmt::format("{:.3g}", *worst->ratio) : "-",
           worst != nullptr ? worst->check + worst->place() : "",
-          failed.empty() ? name_of(outcome.verdict()) : "FAIL " + join(failed, " ")};
+          label_of({&outcome})};
 }
 
 }  // namespace
 
-void print_rollout(const RolloutReport& report) {
+void print_rollout(const RolloutReport& report, const Tally& tally) {
   Table table({"variant", ">judged", ">beyond", ">unconverged", ">error/bound", "worst in", "verdict"});
   std::string notes;
-  for (const Outcome& outcome : report.outcomes) {
+  for (const Outcome& outcome : tally.outcomes()) {
     table.add(row_of(outcome));
     for (const Result& result : outcome.results) {
-      if (result.verdict == Verdict::fail) {
+      if (result.fails()) {
         fmt::print("{}\n\n", describe_failure(outcome, result));
-      } else if (!result.reason.empty()) {
+      } else if (!result.reason.empty() && result.known.empty()) {
         notes +=
-            fmt::format("{} ({}): {}\n", result.check, name_of(result.verdict), split(result.reason, '\n').front());
+            fmt::format("{} ({}{}): {}\n", result.check, name_of(result.verdict),
+                        result.rule.empty() ? "" : ", by the rule " + result.rule, split(result.reason, '\n').front());
       }
     }
   }

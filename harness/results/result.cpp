@@ -60,7 +60,6 @@ void to_json(Json& json, const Result& result) {
   if (result.ratio) json["ratio"] = std::min(*result.ratio, std::numeric_limits<double>::max());
   json["reason"] = result.reason;
   if (!result.rule.empty()) json["rule"] = result.rule;
-  if (!result.known.empty()) json["known"] = result.known;
   if (result.sample) json["sample"] = *result.sample;
   if (result.step) json["step"] = *result.step;
   if (result.world) json["world"] = *result.world;
@@ -75,6 +74,7 @@ void from_json(const Json& json, Result& result) {
     result.verdict = static_cast<Verdict>(static_cast<int>(result.verdict) + 1);
   }
   if (json.contains("ratio")) result.ratio = json.at("ratio").get<double>();
+  if (result.ratio == std::numeric_limits<double>::max()) result.ratio = std::numeric_limits<double>::infinity();
   if (json.contains("sample")) result.sample = json.at("sample").get<int>();
   if (json.contains("step")) result.step = json.at("step").get<std::int64_t>();
   if (json.contains("world")) result.world = json.at("world").get<std::int64_t>();

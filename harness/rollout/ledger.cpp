@@ -11,20 +11,6 @@ constexpr std::size_t most_listed_misses = 100;
 
 int bin_of(double ratio) { return static_cast<int>(std::floor(2 * std::log10(std::min(ratio, 1e10)))); }
 
-bool takes_the_place(const Finding& finding, const Result& than) {
-  if (than.verdict == Verdict::fail) return false;
-  // A check that held on other steps is not shown as unjudged; the shares say how many were.
-  const auto rank = [](Verdict verdict) {
-    return verdict == Verdict::fail ? 2 : static_cast<int>(verdict == Verdict::pass);
-  };
-  return std::pair(rank(finding.verdict), finding.ratio) > std::pair(rank(than.verdict), than.ratio);
-}
-
-void count(Coverage& coverage, Verdict verdict) {
-  coverage += {verdict == Verdict::pass || verdict == Verdict::fail ? 1 : 0, verdict == Verdict::beyond_float32 ? 1 : 0,
-               verdict == Verdict::unconverged ? 1 : 0};
-}
-
 }  // namespace
 
 bool Ledger::add_screened(float ratio) {
@@ -42,10 +28,8 @@ void Ledger::weigh(Finding& finding, const ShadowedStep& step) {
   if (missed_.size() < most_listed_misses)
     missed_.push_back(
         {{"check", finding.check}, {"step", step.step}, {"world", step.world}, {"ratio", *finding.ratio}});
-  if (!finding.rare) return;
+  if (!excuse_early_stop(finding)) return;
   if (early_stops_++ == 0) first_early_stop_ = {.reason = finding.reason, .step = step.step, .world = step.world};
-  finding.verdict = Verdict::unconverged;
-  finding.ratio.reset();
 }
 
 Result Ledger::tail() const {
@@ -62,29 +46,28 @@ Result Ledger::tail() const {
 void Ledger::add(ShadowedStep step) {
   sampled_ += step.sampled ? 1 : 0;
   for (auto& [stage, findings] : step.findings) {
-    Entry& entry = stages_[stage];
-    ++entry.steps;
     for (Finding& finding : findings) {
       weigh(finding, step);
       if (finding.leans && step.sampled) bias_.add(step.world, *finding.leans);
-      entry.ties += finding.check == "tie" ? 1 : 0;
+      ties_ += finding.check == "tie" ? 1 : 0;
       failed_ = failed_ || finding.verdict == Verdict::fail;
-      if (entry.worst.contains(finding.check) && !takes_the_place(finding, entry.worst[finding.check])) continue;
-      entry.worst[finding.check] = {finding.check, finding.verdict, finding.ratio, finding.reason, {},
-                                    step.step,     step.world,      finding.map};
     }
-    count(entry.coverage, step.verdict_of(stage));
+    stages_[stage].add(findings, {.step = step.step, .world = step.world});
   }
-  if (step.flagged) count(solves_, step.verdict_of("solve"));
+  if (step.flagged && step.findings.contains("solve")) solves_ += coverage_of(step.findings.at("solve"));
 }
 
 void Ledger::fill(const std::string& stage, Outcome& outcome) const {
   if (!stages_.contains(stage)) return;
-  const Entry& entry = stages_.at(stage);
-  for (const auto& [check, result] : entry.worst) outcome.results.push_back(result);
-  outcome.samples = stage == "solve" ? screened_ : entry.steps;
-  outcome.coverage = stage == "solve" ? solves_ : entry.coverage;
-  if (stage == "solve") outcome.results.insert(outcome.results.end(), {tail(), bias_.result()});
+  const Scorecard& card = stages_.at(stage);
+  card.fill(outcome);
+  if (stage != "solve") return;
+  outcome.samples = screened_;
+  outcome.coverage = solves_;
+  outcome.coverage.rules = card.coverage().rules;
+  outcome.coverage.early_stops = early_stops_;
+  if (early_stops_ > 0) outcome.tolerated_early_stops = tolerated_stops_;
+  outcome.results.insert(outcome.results.end(), {tail(), bias_.result()});
 }
 
 Json Ledger::details() const {
@@ -93,9 +76,7 @@ Json Ledger::details() const {
     for (const auto& [bin, steps] : histogram)
       tails[check].push_back({{"from", std::pow(10, bin / 2.0)}, {"steps", steps}});
   }
-  std::int64_t ties = 0;
-  for (const auto& [stage, entry] : stages_) ties += entry.ties;
-  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},    {"ties", ties},
+  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},    {"ties", ties_},
           {"tails", tails},        {"misses", misses_},   {"first_misses", missed_}};
 }
 

@@ -3,6 +3,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "harness/results/scorecard.hpp"
 #include "harness/rollout/bias.hpp"
 #include "harness/rollout/shadow.hpp"
 #include "harness/rollout/tail.hpp"
@@ -11,13 +12,13 @@ namespace truestep {
 
 class Ledger {
  public:
-  // `world_steps` is the size of the whole run.
+  // `world_steps` is the size of the whole run, over all its shards.
   explicit Ledger(std::int64_t world_steps) : tolerated_stops_(tolerated_early_stops(world_steps)) {}
 
   // Returns whether the reference has to look at the step.
   bool add_screened(float ratio);
   // Of a flagged step that used up its iterations, and that the reference does not get to see.
-  void add_capped() { ++solves_.unconverged; }
+  void add_capped() { solves_ += {.unconverged = 1, .unexamined = 1}; }
   void add(ShadowedStep step);
 
   [[nodiscard]] bool has_failure() const { return failed_ || early_stops_ > tolerated_stops_; }
@@ -28,12 +29,6 @@ class Ledger {
   [[nodiscard]] Json details() const;
 
  private:
-  struct Entry {
-    std::map<std::string, Result> worst;  // by check; of failures, the first
-    Coverage coverage;
-    std::int64_t steps = 0, ties = 0;
-  };
-
   // Counts of ratios, by their half-decade: bin k is from 10^(k/2) up to the next.
   using Histogram = std::map<int, std::int64_t>;
 
@@ -41,8 +36,8 @@ class Ledger {
   [[nodiscard]] Result tail() const;
 
   Result first_early_stop_{};
-  std::int64_t tolerated_stops_, early_stops_ = 0, screened_ = 0, flagged_ = 0, sampled_ = 0;
-  std::map<std::string, Entry> stages_;
+  std::int64_t tolerated_stops_, early_stops_ = 0, screened_ = 0, flagged_ = 0, sampled_ = 0, ties_ = 0;
+  std::map<std::string, Scorecard> stages_;
   Coverage solves_;
   std::map<std::string, Histogram> tails_;
   std::map<std::string, std::int64_t> misses_;

@@ -1,6 +1,8 @@
 #include "harness/rollout/shadow.hpp"
 
 #include "harness/core/parallel.hpp"
+#include "harness/results/scorecard.hpp"
+#include "harness/results/trial.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/verify/runs.hpp"
 
@@ -77,17 +79,12 @@ void judge_stage(const Engine& engine, const Link& link, const truestep_fault* f
   }
   if (stage.needs_further_calls() && !made.empty()) add_further_calls(engine, link, fault, made);
   parallel_for(static_cast<int>(steps.size()), [&](int i) {
-    if (!trials[i].inputs.empty()) steps[i].findings[stage.name()] = stage.judge(trials[i]);
+    if (!trials[i].inputs.empty()) steps[i].findings[stage.name()] = judge_trial(stage, trials[i]);
   });
 }
 
 Verdict ShadowedStep::verdict_of(const std::string& stage) const {
-  if (!findings.contains(stage)) return Verdict::skipped;
-  Verdict verdict = Verdict::pass;
-  for (const Finding& finding : findings.at(stage)) {
-    if (finding.call == 0) verdict = std::max(verdict, finding.verdict);
-  }
-  return verdict;
+  return findings.contains(stage) ? truestep::verdict_of(findings.at(stage)) : Verdict::skipped;
 }
 
 void judge_steps(const Engine& engine, const truestep_fault* fault, std::vector<ShadowedStep>& steps) {

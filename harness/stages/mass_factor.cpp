@@ -198,6 +198,12 @@ class MassFactor final : public Stage {
     return findings;
   }
 
+  [[nodiscard]] std::map<std::string, std::string> unjudged_outputs(const Arrays& /*in*/,
+                                                                    const Arrays& out) const override {
+    if (!out.contains("qU") || out.contains("tree_dense")) return {};
+    return {{"qU", "there is no output tree_dense to say which of its blocks hold a factor"}};
+  }
+
   [[nodiscard]] std::optional<double> distance(const Arrays& sample, const std::string& name, const Array& before,
                                                const Array& after) const override {
     if (name != "qLD") return std::nullopt;

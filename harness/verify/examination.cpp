@@ -136,7 +136,7 @@ class Examination {
       std::ranges::copy(primary.at("solver_niter").values<std::int32_t>(), std::back_inserter(measurement.iterations));
     }
     as_recorded_ = of_.baseline != nullptr && of_.baseline->hashes == measurement.hashes;
-    observer_.measures(measurement, judgement.coverage);
+    observer_.measures(measurement, judgement);
     for (const Result& result : judgement.results) observer_.finds(result);
   }
 

@@ -10,7 +10,7 @@ struct Observer {
   // What is about to run. `other` names the variant if that is not the one being examined.
   std::function<void(const std::string& check, const std::string& other)> begins;
   std::function<void(const Result& result)> finds;
-  std::function<void(const Measurement& measurement, const Coverage& coverage)> measures;
+  std::function<void(const Measurement& measurement, const Judgement& judgement)> measures;
   // Whether running this variant would only wait for the timeout again.
   std::function<bool(const std::string& variant)> has_hung;
 };

@@ -34,19 +34,20 @@ std::shared_ptr<Memo> Equipment::memo_of(const StageData& data) const {
 
 bool Examiner::run(const Job& job, const std::set<std::string>& hung, const std::function<void(Json)>& tell) {
   const Verification& plan = equipment_.plan;
-  const Observer observer{.begins =
-                              [&](const auto& check, const auto& other) {
-                                tell({{"begins", check}, {"other", other}});
-                              },
-                          .finds =
-                              [&](const Result& result) {
-                                tell({{"finds", result}});
-                              },
-                          .measures =
-                              [&](const Measurement& measurement, const Coverage& coverage) {
-                                tell({{"measures", measurement}, {"coverage", coverage}});
-                              },
-                          .has_hung = [&](const std::string& variant) { return hung.contains(variant); }};
+  const Observer observer{
+      .begins =
+          [&](const auto& check, const auto& other) {
+            tell({{"begins", check}, {"other", other}});
+          },
+      .finds =
+          [&](const Result& result) {
+            tell({{"finds", result}});
+          },
+      .measures =
+          [&](const Measurement& measurement, const Judgement& judgement) {
+            tell({{"measures", measurement}, {"coverage", judgement.coverage}, {"unjudged", judgement.unjudged}});
+          },
+      .has_hung = [&](const std::string& variant) { return hung.contains(variant); }};
   try {
     if (!device_) device_.emplace(plan.device, equipment_.module);
     if (!other_device_) other_device_.emplace(equipment_.other_choice, equipment_.other_module);

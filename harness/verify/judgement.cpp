@@ -1,7 +1,9 @@
 #include "harness/verify/judgement.hpp"
 
 #include <algorithm>
-#include <limits>
+
+#include "harness/results/scorecard.hpp"
+#include "harness/results/trial.hpp"
 
 namespace truestep {
 namespace {
@@ -9,46 +11,38 @@ namespace {
 // Three digits keep a baseline short, and are the same on every machine.
 double rounded(double value) { return std::stod(fmt::format("{:.3g}", std::clamp(value, 1e-30, 1e30))); }
 
-}  // namespace
-
-// A failure without a ratio is a value that is not finite, which is worse than any.
-bool is_worse(const Finding& finding, const Result& than) {
-  if (finding.verdict != than.verdict) return finding.verdict > than.verdict;
-  constexpr double endless = std::numeric_limits<double>::infinity();
-  return finding.ratio.value_or(endless) > than.ratio.value_or(endless);
+// A variant's other outputs are reports of its work, which the further calls of its script judge.
+void add_unjudged_outputs(const Stage& stage, const Trial& trial, int call, std::vector<Finding>& findings) {
+  for (const Finding& finding : name_unjudged_outputs(stage, trial.inputs[call], trial.outputs[call])) {
+    if (std::ranges::count(stage.truth_fields(), finding.check, &Field::name) > 0) findings.push_back(finding);
+  }
 }
+
+}  // namespace
 
 Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,
                     bool sharp, Memo& memo, const std::function<void()>& alive) {
   const int samples = sample_count(calls.inputs.back());
   Judgement judgement;
-  std::map<std::string, Result> worst;
+  Scorecard card;
   for (int sample = 0; sample < samples; ++sample) {
     alive();
     Trial trial{.truth = sample_of(truth, sample), .precision = precision, .names = calls.names, .sharp = sharp};
     for (const Arrays& inputs : calls.inputs) trial.inputs.push_back(sample_of(inputs, sample));
     for (const Arrays& outputs : run) trial.outputs.push_back(sample_of(outputs, sample));
-    Verdict of_sample = Verdict::pass;
-    for (const Finding& finding : memo.findings(stage, trial)) {
-      if (finding.call == calls.primary && finding.verdict != Verdict::fail)
-        of_sample = std::max(of_sample, finding.verdict);
+    std::vector<Finding> findings = memo.findings(stage, trial);
+    for (Finding& finding : findings) {
       if (finding.call >= calls.primary && finding.ratio) {
         judgement.errors.try_emplace(finding.check, samples, -1).first->second[sample] = rounded(finding.typical_ratio);
       }
-      if (worst.contains(finding.check) && !is_worse(finding, worst[finding.check])) continue;
-      worst[finding.check] = {finding.check,
-                              finding.verdict,
-                              finding.ratio,
-                              finding.reason.empty() ? "" : calls.during(finding.call) + finding.reason,
-                              sample,
-                              {},
-                              {},
-                              finding.map};
+      if (!finding.reason.empty()) finding.reason.insert(0, calls.during(finding.call));
     }
-    judgement.coverage += {of_sample == Verdict::pass ? 1 : 0, of_sample == Verdict::beyond_float32 ? 1 : 0,
-                           of_sample == Verdict::unconverged ? 1 : 0};
+    add_unjudged_outputs(stage, trial, calls.primary, findings);
+    card.add(findings, {sample}, calls.primary);
   }
-  for (const auto& [check, result] : worst) judgement.results.push_back(result);
+  judgement.results = card.results();
+  judgement.coverage = card.coverage();
+  judgement.unjudged = card.unjudged();
   return judgement;
 }
 

@@ -1,8 +1,8 @@
 // Applies a stage's acceptance rule to every sample of a run.
 #pragma once
 
-#include "harness/verify/memo.hpp"
 #include "harness/results/result.hpp"
+#include "harness/verify/memo.hpp"
 #include "harness/verify/runs.hpp"
 
 namespace truestep {
@@ -11,9 +11,8 @@ struct Judgement {
   std::vector<Result> results;  // one for each check, with its worst sample
   std::map<std::string, std::vector<double>> errors;
   Coverage coverage;
+  std::vector<Unjudged> unjudged;
 };
-
-bool is_worse(const Finding& finding, const Result& than);
 
 // `calls`, `run` and `truth` have the same samples.
 Judgement judge_run(const Stage& stage, const Calls& calls, const Run& run, const Arrays& truth, Type precision,

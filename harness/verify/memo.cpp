@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "harness/core/hash.hpp"
+#include "harness/results/trial.hpp"
 #include "harness/stages/stage_data.hpp"
 
 namespace truestep {
@@ -36,7 +37,7 @@ std::vector<Finding> Memo::findings(const Stage& stage, const Trial& trial) {
       return findings;
   }
   lock.unlock();
-  std::vector<Finding> findings = stage.judge(trial);
+  std::vector<Finding> findings = judge_trial(stage, trial);
   lock.lock();
   // A trial keeps the whole batch alive that its arrays are views of.
   if (!is_small(trial.outputs) || findings_.size() > 256) findings_.clear();

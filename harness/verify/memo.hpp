@@ -11,7 +11,7 @@ namespace truestep {
 // Threads may share one.
 class Memo {
  public:
-  // Stage::judge, unless the same inputs have had the same outputs before.
+  // `judge_trial`, unless the same inputs have had the same outputs before.
   std::vector<Finding> findings(const Stage& stage, const Trial& trial);
 
   // Nothing is kept of a variant whose outputs depend on more than its inputs.

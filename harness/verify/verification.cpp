@@ -48,7 +48,8 @@ void add_jobs(std::vector<Job>& jobs, const Equipment& equipment, const Subject&
                                         .variant = variant.name(),
                                         .precision = precision,
                                         .samples = plan.sample ? 1 : samples,
-                                        .command = command}});
+                                        .command = command,
+                                        .expected = subject.expected}});
       if (plan.baseline_of && equipment.fault == nullptr) job.baseline = plan.baseline_of(job.outcome);
     }
   }
@@ -94,7 +95,8 @@ void add_unsupported(std::vector<Outcome>& outcomes, const Verification& plan, c
           {.case_name = subject.name,
            .variant = variant.name(),
            .results = {{.check = "run", .verdict = Verdict::skipped, .reason = "the whole step has no " + features}},
-           .samples = plan.sample ? 1 : std::ssize(subject.golden.sample_labels)});
+           .samples = plan.sample ? 1 : std::ssize(subject.golden.sample_labels),
+           .unjudged = {{features, "the whole step has no " + features, false}}});
     }
   }
 }
@@ -158,6 +160,7 @@ class Campaign {
       jobs_[job].outcome.results.clear();
       jobs_[job].outcome.measurement.reset();
       jobs_[job].outcome.coverage = {};
+      jobs_[job].outcome.unjudged.clear();
     }
     std::erase_if(waiting, [&](int job) { return states_[job].begun; });
   }
@@ -222,6 +225,7 @@ class Campaign {
       job.outcome.measurement = value.get<Measurement>();
       job.outcome.measurement->inputs_hash = hash_arrays(job.data().in);
       job.outcome.coverage = message.at("coverage");
+      message.at("unjudged").get_to(job.outcome.unjudged);
     } else if (kind == "took") {
       job.outcome.seconds = value;
       states_[index].done = true;

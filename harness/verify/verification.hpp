@@ -13,7 +13,7 @@ struct Subject {
   std::string arguments;  // that name it on the command line, ready for a shell
   Golden golden;
   bool in_library = false;
-  bool may_go_unjudged = false;
+  std::string expected{};  // as in Outcome
 };
 
 struct Verification {

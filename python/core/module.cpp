@@ -8,26 +8,28 @@
 #include <nanobind/stl/vector.h>
 
 #include "harness/cases/goldens.hpp"
+#include "harness/check/check.hpp"
 #include "harness/check/judging.hpp"
 #include "harness/core/text.hpp"
-#include "harness/report/check.hpp"
-#include "harness/report/merge.hpp"
 #include "harness/report/pages.hpp"
+#include "harness/report/verdicts.hpp"
+#include "harness/results/merge.hpp"
 #include "harness/stages/solve_script.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/storage/hdf5.hpp"
+#include "harness/storage/outputs.hpp"
 #include "harness/verify/runs.hpp"
 #include "python/core/arrays.hpp"
 
 namespace truestep {
 namespace {
 
-using Layout = std::tuple<bool, std::string, std::optional<int>, std::optional<int>>;
+using Layout = std::tuple<bool, std::string, std::optional<int>, std::optional<int>, bool>;
 using StageArrays = std::map<std::string, std::pair<Arrays, Arrays>>;
 
 DumpOptions options_of(const Layout& layout) {
-  const auto& [world_last, triangle, dofs, precision] = layout;
-  return {world_last, triangle, dofs, precision};
+  const auto& [world_last, triangle, dofs, precision, sharp] = layout;
+  return {world_last, triangle, dofs, precision, sharp};
 }
 
 const Stage& stage_named(const std::string& name) {
@@ -71,7 +73,8 @@ auto load(const std::string& name, const fs::path& library, int steps, int sampl
   StageArrays stages;
   for (const auto& [stage, data] : golden.stages) stages[stage] = {last_call_of(data.in), data.truth};
   return std::tuple(stages, golden.sample_labels, golden.provenance, golden.start,
-                    cases.empty() ? fs::path(name) : cases.front().scene);
+                    cases.empty() ? fs::path(name) : cases.front().scene,
+                    cases.empty() ? "" : cases.front().expectation());
 }
 
 auto describe_fields(const std::string& stage) {
@@ -90,13 +93,14 @@ Arrays reference_outputs(const std::string& stage, const Arrays& in, const Layou
 
 std::string as_report(const CheckReport& report) {
   const DeviceChoice device = no_device();
-  return to_text(with_header(&device, check_as_json(report)));
+  return to_text(Tally(as_merged(with_header(&device, check_as_json(report)))).json());
 }
 
 std::string check_arrays(const std::string& name, const std::string& kernel, const std::string& stage, const Arrays& in,
                          const Arrays& out, const Layout& layout, const std::optional<Array>& steps,
-                         const std::optional<Array>& worlds) {
-  return as_report(check_dump({name, name, {dump_of(stage, in, out)}, steps, worlds}, {options_of(layout), kernel}));
+                         const std::optional<Array>& worlds, std::int64_t whole_run) {
+  return as_report(check_dump({name, name, {dump_of(stage, in, out)}, steps, worlds},
+                              {.options = options_of(layout), .kernel = kernel, .whole_run = whole_run}));
 }
 
 std::string check_file(const fs::path& path, const Layout& layout) {
@@ -121,7 +125,12 @@ Arrays run_variant(const std::string& name, const Arrays& in, const std::string&
   const Arrays call =
       stage.single_call(standard_inputs(stage.name(), in, {}, Type::float32), found.front().abilities());
   Session session(device, stage, found.front(), call, {});
-  return run_calls(device, session, {call}, {}, [] {}).front();
+  Arrays out = run_calls(device, session, {call}, {}, [] {}).front();
+  // What a single call cannot judge, such as a solve's probes, would leave the caller's check incomplete.
+  for (const auto& [output, why] : stage.unjudged_outputs(sample_of(call, 0), sample_of(out, 0))) {
+    if (std::ranges::count(stage.truth_fields(), output, &Field::name) == 0) out.erase(output);
+  }
+  return out;
 }
 
 void save_dump(const fs::path& path, const StageArrays& stages, const Arrays& labels) {
@@ -131,13 +140,36 @@ void save_dump(const fs::path& path, const StageArrays& stages, const Arrays& la
   write_dump(path, data, labels);
 }
 
+std::string tally_reports(const std::vector<std::string>& reports, bool one_command,
+                          const std::optional<fs::path>& known) {
+  std::vector<Json> parsed;
+  parsed.reserve(reports.size());
+  for (const std::string& report : reports) parsed.push_back(Json::parse(report));
+  if (parsed.empty()) parsed.push_back(Json::parse(as_report({})));
+  return to_text(Tally(merge_results(parsed, one_command), read_known(known.value_or(""))).json());
+}
+
+void require_safe_reports(const std::vector<std::pair<fs::path, std::string>>& reports,
+                          const std::vector<fs::path>& inputs) {
+  const std::map<std::string, FileKind> kinds{{"json", FileKind::result},
+                                              {"html", FileKind::html},
+                                              {"junit", FileKind::junit},
+                                              {"markdown", FileKind::markdown}};
+  std::vector<Output> outputs;
+  outputs.reserve(reports.size());
+  for (const auto& [path, form] : reports) outputs.push_back({"the report", path, kinds.at(form)});
+  require_safe_outputs(outputs, inputs);
+}
+
 std::string render(const std::string& report, const std::string& form) {
-  const Json merged = as_merged(Json::parse(report));
-  if (form == "html") return as_html(merged);
-  if (form == "markdown") return as_markdown(merged);
-  const CheckReport checked{outcomes_from_json(merged), merged.at("assumed")};
-  if (form == "junit") return as_junit(checked.outcomes, no_device().description());
-  return form == "json" ? as_report(checked) : describe_check(checked, form == "verbose");
+  const Tally tally(as_merged(Json::parse(report)));
+  if (form == "html") return as_html(tally);
+  if (form == "markdown") return as_markdown(tally);
+  if (form == "junit") return as_junit(tally);
+  if (form == "json") return to_text(tally.json(), 1) + "\n";
+  if (form == "table") return describe_outcomes(tally.outcomes(), false);
+  if (form == "ending") return describe_ending(tally, false);
+  return describe_outcomes(tally.outcomes(), form == "verbose") + describe_ending(tally, form == "verbose");
 }
 
 }  // namespace
@@ -161,7 +193,10 @@ NB_MODULE(_core, module) {
   module.def("further_calls", further_calls, unlocked);
   module.def("run", run_variant);
   module.def("write_text", [](const fs::path& path, const std::string& text) { write_file(path, text); });
+  module.def("require_safe_reports", require_safe_reports);
   module.def("render", render);
   using nanobind::arg;
-  module.def("check", check_arrays, arg(), arg(), arg(), arg(), arg(), arg(), arg().none(), arg().none(), unlocked);
+  module.def("check", check_arrays, arg(), arg(), arg(), arg(), arg(), arg(), arg().none(), arg().none(), arg(),
+             unlocked);
+  module.def("tally", tally_reports, arg(), arg(), arg().none());
 }

@@ -9,7 +9,7 @@ import numpy as np
 from . import _core, goldens
 from .arrays import Array, Arrays, to_array, to_arrays
 from .goldens import AnyPath, Golden
-from .report import Report
+from .report import Report, require_known_file
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -28,17 +28,20 @@ class Layout(TypedDict, total=False):
     triangle: Literal["lower", "upper"]
     dofs: int
     precision: Literal[32, 64]
+    #: The kernel claims the sharp bounds, which assume the reference's own route.
+    sharp: bool
 
 
-def _layout(given: Layout) -> tuple[bool, str, int | None, int | None]:
+def _layout(given: Layout) -> tuple[bool, str, int | None, int | None, bool]:
     allowed: dict[str, Any] = {"world_last": (False, True), "triangle": ("lower", "upper"), "precision": (32, 64)}
-    allowed["dofs"] = range(1, 1025)
+    allowed |= {"dofs": range(1, 1025), "sharp": (False, True)}
     for name, value in given.items():
         if name not in allowed:
             raise TypeError(f"there is no option '{name}'; there are {', '.join(allowed)}")
         if value not in allowed[name]:
             raise _core.InputError(f"{name} is {value!r}, and should be in {allowed[name]}")
-    return given.get("world_last", False), given.get("triangle", ""), given.get("dofs"), given.get("precision")
+    world_last, sharp = given.get("world_last", False), given.get("sharp", False)
+    return world_last, given.get("triangle", ""), given.get("dofs"), given.get("precision"), sharp
 
 
 def reference(stage: str, inputs: Mapping[str, Any], **layout: "Unpack[Layout]") -> Arrays:
@@ -55,17 +58,35 @@ def check(
     name: str = "dump",
     steps: Any = None,
     worlds: Any = None,
+    known: AnyPath | None = None,
     **layout: "Unpack[Layout]",
 ) -> Report:
     """Judges results. `steps` and `worlds` label the samples of a rollout, and the first failure is then named."""
-    labels = [None if given is None else to_array("steps and worlds", given) for given in (steps, worlds)]
-    arrays = to_arrays(inputs, "inputs"), to_arrays(outputs, "outputs")
-    return Report(json.loads(_core.check(case, name, stage, *arrays, _layout(layout), labels[0], labels[1])))
+    report = check_piece(stage, (inputs, outputs), case, name, layout, (steps, worlds))
+    return report if known is None else report.expecting(known)
 
 
-def check_dump(path: AnyPath, **layout: "Unpack[Layout]") -> Report:
+def check_piece(
+    stage: str,
+    call: tuple[Mapping[str, Any], Mapping[str, Any]],
+    case: str,
+    name: str,
+    layout: Layout,
+    labels: tuple[Any, Any] = (None, None),
+    whole_run: int = 0,
+) -> Report:
+    """Judges some of the `whole_run` samples of a run, whose number decides how many early stops are tolerated."""
+    steps, worlds = (None if given is None else to_array("steps and worlds", given) for given in labels)
+    inputs, outputs = to_arrays(call[0], "inputs"), to_arrays(call[1], "outputs")
+    return Report(
+        json.loads(_core.check(case, name, stage, inputs, outputs, _layout(layout), steps, worlds, whole_run))
+    )
+
+
+def check_dump(path: AnyPath, *, known: AnyPath | None = None, **layout: "Unpack[Layout]") -> Report:
     """As `truestep check`."""
-    return Report(json.loads(_core.check_file(path, _layout(layout))))
+    require_known_file(known)
+    return Report(json.loads(_core.check_file(path, _layout(layout)))).expecting(known)
 
 
 def add_further_calls(kernel: Callable[[Arrays], Arrays], inputs: Arrays, outputs: Arrays) -> tuple[Arrays, Arrays]:
@@ -103,6 +124,7 @@ def check_kernel(
     *,
     convert: Convert | None = None,
     name: str | None = None,
+    known: AnyPath | None = None,
     **layout: "Unpack[Layout]",
 ) -> Report:
     """Runs a kernel on goldens, by default on all that have the stage, and judges it.
@@ -111,12 +133,13 @@ def check_kernel(
     """
     if layout.get("world_last"):
         raise _core.InputError("a kernel gets its inputs with the worlds first, and has to return its outputs so")
+    require_known_file(known)
     reports = []
     for golden in _goldens(stage, cases):
         inputs, outputs = call_kernel(stage, kernel, golden[stage].inputs, convert)
         label = name or str(getattr(kernel, "__name__", "kernel"))
-        reports.append(check(stage, inputs, outputs, case=golden.name, name=label, **layout))
-    return Report.joined(reports)
+        reports.append(check(stage, inputs, outputs, case=golden.name, name=label, **layout).of_golden(golden))
+    return Report.joined(reports).expecting(known)
 
 
 def _goldens(stage: str, cases: Golden | AnyPath | Iterable[Golden | AnyPath] | None) -> Iterable[Golden]:

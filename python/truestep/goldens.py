@@ -28,6 +28,8 @@ class Golden:
     start: Arrays = field(repr=False)
     #: The model's file, or None for a generated family.
     model: Path | None = None
+    #: Why its samples may go unjudged, if its manifest says that they may.
+    expected: str = field(default="", repr=False)
 
     def __getitem__(self, stage: str) -> StageData:
         if stage not in self.stages:
@@ -60,7 +62,7 @@ def expand(case: AnyPath, stage: str, library: AnyPath = "") -> list[str]:
 def load(case: AnyPath, *, library: AnyPath = "", steps: int = 1000, samples: int = 8, seed: int = 0) -> Golden:
     """A case of the library, a golden file, or a model, of which `samples` among `steps` steps are taken."""
     name = os.fspath(case)
-    data, labels, provenance, start, source = _core.load(name, library, steps, samples, seed)
+    data, labels, provenance, start, source, expected = _core.load(name, library, steps, samples, seed)
     ordered = {stage: StageData(*data[stage]) for stage in stages() if stage in data}
     is_model = source.name != "" and source.suffix.lower() not in (".h5", ".hdf5")
-    return Golden(Path(name).stem, ordered, labels, provenance, start, source if is_model else None)
+    return Golden(Path(name).stem, ordered, labels, provenance, start, source if is_model else None, expected)

@@ -1,5 +1,6 @@
 """A test marked `@pytest.mark.truestep(STAGE, PATTERN...)` that takes `golden` runs once for each case."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -9,7 +10,7 @@ import pytest
 
 from . import _core, checks, goldens
 from .arrays import Arrays
-from .report import Report
+from .report import Report, require_known_file
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class GoldenStage:
     stage: str
     golden: goldens.Golden = field(repr=False)
     name: str = field(repr=False)
+    known: goldens.AnyPath | None = field(default=None, repr=False)
 
     @property
     def inputs(self) -> Arrays:
@@ -29,15 +31,22 @@ class GoldenStage:
         return self.golden[self.stage].truth
 
     def check(self, subject: checks.Kernel | Mapping[str, Any], **options: Any) -> Report:
-        """Judges a kernel or its outputs. It fails the test, or skips it if no sample could be judged."""
+        """Judges a kernel or its outputs. The test fails unless that passes, or is skipped if all is beyond float32."""
         options.setdefault("name", self.name)
+        options.setdefault("known", self.known)
         if isinstance(subject, Mapping):
             report = checks.check(self.stage, self.inputs, subject, case=self.golden.name, **options)
+            report = report.of_golden(self.golden)
         else:
             report = checks.check_kernel(self.stage, subject, self.golden, **options)
-        if report.failures:
+        if report.failures or any(gap["what"] != "samples" for gap in report.gaps):
             pytest.fail(report.text(), pytrace=False)
-        if not report:
+        for entry in report.json["known"]:
+            if entry["unmatched"]:
+                warnings.warn(f"known, but matches nothing on {self.golden.name}: {entry['source']}", stacklevel=2)
+        if known := [result["known"] for result in report.results if "known" in result]:
+            pytest.xfail(known[0])
+        if report.judged == 0:
             pytest.skip(f"every sample of {self.golden.name} is unconverged or beyond float32")
         return report
 
@@ -46,6 +55,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("truestep")
     group.addoption("--truestep-case", action="append", metavar="CASE", help="this case, glob or file, and no others")
     group.addoption("--truestep-library", default="", metavar="DIR", help="a library of cases of your own")
+    group.addoption("--truestep-known", metavar="FILE", help="failures and unjudged parts that are expected, as TOML")
 
 
 def pytest_configure(config: pytest.Config) -> None:
@@ -61,6 +71,7 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     stage, *patterns = marker.args
     option = metafunc.config.option
     try:
+        require_known_file(option.truestep_known)
         wanted = option.truestep_case or patterns or ["*"]
         names = dict.fromkeys(name for case in wanted for name in goldens.expand(case, stage, option.truestep_library))
     except _core.InputError as error:
@@ -74,4 +85,4 @@ def golden(request: pytest.FixtureRequest) -> GoldenStage:
         pytest.fail("a test that takes `golden` needs @pytest.mark.truestep(STAGE)", pytrace=False)
     stage, name = request.param
     loaded = goldens.load(name, library=request.config.option.truestep_library)
-    return GoldenStage(stage, loaded, request.node.originalname)
+    return GoldenStage(stage, loaded, request.node.originalname, request.config.option.truestep_known)

@@ -1,20 +1,14 @@
-"""What a check has found."""
+"""What a check has found. The harness's tally decides all of it."""
 
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from . import _core
-from .goldens import AnyPath
+from .goldens import AnyPath, Golden
 
 _FORMS = {".json": "json", ".html": "html", ".xml": "junit", ".md": "markdown"}
-_LISTS = ("runs", "results", "assumed")
-
-
-def _gravity(result: dict[str, Any]) -> tuple[int, float]:
-    ranks = ("skipped", "pass", "unconverged", "beyond-float32", "fail")
-    return ranks.index(result["verdict"]), 0 if result["verdict"] == "fail" else result.get("ratio") or 0
 
 
 class CheckFailed(AssertionError):
@@ -22,7 +16,7 @@ class CheckFailed(AssertionError):
 
 
 class Report:
-    """It is true if something was judged and nothing failed, and prints as the command line does."""
+    """It is true if its outcome is `pass`, and prints as the command line does."""
 
     def __init__(self, content: dict[str, Any]) -> None:
         #: As `--json` writes it.
@@ -30,16 +24,27 @@ class Report:
 
     @classmethod
     def joined(cls, reports: Iterable["Report"]) -> "Report":
-        parts = [report.json for report in reports]
-        whole = {name: [entry for part in parts for entry in part[name]] for name in _LISTS}
-        header = {"schema": 1, "device": {"kind": "none", "name": ""}}
-        # Of one check on one case, such as at each step of a rollout, the first failure stays, or else the worst.
-        worst: dict[tuple[Any, ...], dict[str, Any]] = {}
-        for result in whole["results"]:
-            key = tuple(result[name] for name in ("case", "variant", "precision", "check"))
-            worst[key] = max(worst.get(key, result), result, key=_gravity)
-        whole["results"] = list(worst.values())
-        return cls(json.loads(_core.render(json.dumps(header | whole), "json")))
+        """As `truestep report` on separate commands: one cannot make up for what another left unjudged."""
+        return _tally([report.json for report in reports], one_command=False)
+
+    @classmethod
+    def added(cls, reports: Iterable["Report"]) -> "Report":
+        """Of the pieces of one run, such as the steps of a rollout."""
+        return _tally([report.json for report in reports], one_command=True)
+
+    def expecting(self, known: AnyPath | None) -> "Report":
+        """With the entries of a known file applied."""
+        return _tally([self.json], one_command=True, known=known)
+
+    def of_golden(self, golden: Golden) -> "Report":
+        """With what the manifest of its case expects."""
+        runs = [run | {"expected": golden.expected} for run in self.json["runs"]]
+        return _tally([self.json | {"runs": runs}], one_command=True)
+
+    @property
+    def outcome(self) -> Literal["pass", "fail", "incomplete"]:
+        outcome: Literal["pass", "fail", "incomplete"] = self.json["outcome"]
+        return outcome
 
     @property
     def results(self) -> list[dict[str, Any]]:
@@ -48,7 +53,17 @@ class Report:
 
     @property
     def failures(self) -> list[dict[str, Any]]:
-        return [result for result in self.results if result["verdict"] == "fail"]
+        """Without those that are known."""
+        return [result for result in self.results if result["verdict"] == "fail" and "known" not in result]
+
+    @property
+    def unjudged(self) -> list[dict[str, Any]]:
+        return list(self.json["unjudged"])
+
+    @property
+    def gaps(self) -> list[dict[str, Any]]:
+        """The unjudged parts that keep it from passing."""
+        return [part for part in self.unjudged if part["asked"] and "known" not in part]
 
     @property
     def judged(self) -> int:
@@ -56,24 +71,51 @@ class Report:
         return int(self.json["samples"]["judged"])
 
     def __bool__(self) -> bool:
-        return self.judged > 0 and not self.failures
+        return self.outcome == "pass"
 
     def text(self, verbose: bool = False) -> str:
         return _core.render(json.dumps(self.json), "verbose" if verbose else "text")
 
     __str__ = __repr__ = text
 
+    def table(self) -> str:
+        """The first part of the text: the failures and the table."""
+        return _core.render(json.dumps(self.json), "table")
+
+    def ending(self) -> str:
+        """The rest: what was not judged, what was known, and the headline."""
+        return _core.render(json.dumps(self.json), "ending")
+
     def require(self) -> None:
-        """Raises CheckFailed if a check failed, and InputError if nothing could be judged."""
+        """Raises CheckFailed if a check failed, and InputError if it is incomplete."""
         __tracebackhide__ = True
-        if self.failures:
+        if self.outcome == "fail":
             raise CheckFailed(self.text())
         if not self:
-            raise _core.InputError(f"nothing was judged:\n{self.text()}")
+            raise _core.InputError(f"the check is incomplete:\n{self.text()}")
 
     def save(self, path: AnyPath) -> None:
         """As JSON, HTML, JUnit XML or Markdown, by the extension."""
-        form = _FORMS.get(Path(path).suffix.lower())
-        if form is None:
-            raise _core.InputError(f"cannot write {path}: its extension should be one of {', '.join(_FORMS)}")
-        _core.write_text(path, _core.render(json.dumps(self.json), form))
+        require_safe_reports([path])
+        _core.write_text(path, _core.render(json.dumps(self.json), _form_of(path)))
+
+
+def _tally(contents: list[dict[str, Any]], one_command: bool, known: AnyPath | None = None) -> Report:
+    return Report(json.loads(_core.tally([json.dumps(content) for content in contents], one_command, known)))
+
+
+def _form_of(path: AnyPath) -> str:
+    form = _FORMS.get(Path(path).suffix.lower())
+    if form is None:
+        raise _core.InputError(f"cannot write {path}: its extension should be one of {', '.join(_FORMS)}")
+    return form
+
+
+def require_known_file(known: AnyPath | None) -> None:
+    """Raises InputError for a bad one, so that no long run ends in vain."""
+    _tally([], one_command=True, known=known)
+
+
+def require_safe_reports(paths: Iterable[AnyPath], inputs: Iterable[AnyPath] = ()) -> None:
+    """Raises InputError if a report cannot be written, or would replace an input or a file of another kind."""
+    _core.require_safe_reports([(path, _form_of(path)) for path in paths], list(inputs))

@@ -9,9 +9,9 @@
 #include "harness/cases/goldens.hpp"
 #include "harness/check/check.hpp"
 #include "harness/core/text.hpp"
-#include "harness/report/merge.hpp"
 #include "harness/report/pages.hpp"
 #include "harness/report/verdicts.hpp"
+#include "harness/results/merge.hpp"
 #include "harness/rollout/trace.hpp"
 #include "harness/storage/hdf5.hpp"
 #include "harness/verify/baseline.hpp"
@@ -91,12 +91,12 @@ void read_a_baseline(Bytes& bytes) {
 }
 
 void read_a_result(Bytes& bytes) {
-  const Json merged = merge_results({as_file(bytes, "result.json")});
-  describe_outcomes(outcomes_from_json(merged), "", true);
-  headline(merged);
-  has_failure(merged);
-  as_html(merged);
-  as_markdown(merged);
+  const Tally tally(merge_results(std::vector{as_file(bytes, "result.json")}));
+  describe_outcomes(tally.outcomes(), true);
+  describe_ending(tally, true);
+  as_junit(tally);
+  as_html(tally);
+  as_markdown(tally);
 }
 
 void read_a_pipeline(Bytes& bytes) {

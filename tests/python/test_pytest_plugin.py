@@ -18,6 +18,10 @@ def test_right(golden):
 @pytest.mark.truestep("cholesky", "humanoid")
 def test_wrong(golden):
     golden.check({"x": kernel(golden.inputs)["x"] * 2})
+
+@pytest.mark.truestep("cholesky", "snake_32dof")
+def test_nan(golden):
+    golden.check({"x": golden.inputs["b"] * np.nan})
 """
 
 
@@ -39,3 +43,9 @@ def test_a_marked_test_runs_on_each_golden_and_fails_with_the_usual_message(tmp_
 def test_the_cases_can_be_chosen_and_a_misspelt_one_is_an_error(tmp_path):
     assert "test_right[quadruped] PASSED" in run_pytest(tmp_path, "--truestep-case", "quadruped")
     assert "quadruped" in run_pytest(tmp_path, "--truestep-case", "quadrupet").partition("ERRORS")[2]
+
+
+def test_an_incomplete_check_fails_and_a_known_failure_is_an_xfail(tmp_path):
+    (tmp_path / "known.toml").write_text('[[failure]]\nvariant = "*/test_wrong"\nreason = "doubled"')
+    printed = run_pytest(tmp_path, "--truestep-known", "known.toml")
+    assert "test_wrong[humanoid] XFAIL" in printed and "test_nan[snake_32dof] FAILED" in printed

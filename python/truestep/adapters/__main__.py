@@ -2,12 +2,17 @@
 
 import argparse
 import importlib
+import os
 import sys
+from pathlib import Path
 
-from .. import DeviceError, InputError, Report
+from .. import DeviceError, InputError, Report, stages
+from ..report import require_known_file, require_safe_reports
 from . import Engine, inject, shadow
 
 _ENGINES = {"mujoco-warp": ("mujoco_warp", "MujocoWarp"), "genesis": ("genesis", "Genesis")}
+_FEATURES = ["sensors", "sleeping", "islands", "no-slip"]
+_STATUSES = {"pass": 0, "fail": 1, "incomplete": 2}
 
 
 def _start(engine: str, case: str, device: str) -> Engine:
@@ -20,7 +25,7 @@ def _start(engine: str, case: str, device: str) -> Engine:
     return started
 
 
-def main() -> int:
+def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m truestep.adapters", description="Check an engine on a model.")
     parser.add_argument("engine", choices=_ENGINES)
     parser.add_argument("case", help="a scene of the library, or a model")
@@ -30,23 +35,59 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--reproducers", metavar="DIR", help="write a dump of each departure here")
     parser.add_argument("--report", metavar="FILE", action="append", default=[], help=".html, .json, .xml or .md")
-    options = parser.parse_args()
+    parser.add_argument("--known", metavar="FILE", help="failures and unjudged parts that are expected, as TOML")
+    parser.add_argument(
+        "--require",
+        metavar="NAME",
+        action="append",
+        default=[],
+        choices=[*stages(), *_FEATURES],
+        help=f"exit 2 if this stage goes unjudged, or one of {', '.join(_FEATURES)} that the model has",
+    )
+    parser.add_argument("--sharp", action="store_true", help="demand the sharp bounds of the reference's own route")
+    return parser.parse_args()
+
+
+def _require_usable_files(options: argparse.Namespace) -> None:
+    """Starting an engine takes long, so this comes first."""
+    require_known_file(options.known)
+    require_safe_reports(options.report, [path for path in (options.case, options.known) if path])
+    if options.reproducers is not None:
+        folder = Path(options.reproducers).absolute()
+        nearest = next(path for path in (folder, *folder.parents) if path.exists())
+        if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+            raise InputError(f"cannot write into {options.reproducers}: {nearest} is no folder that can be written")
+
+
+def _print(text: str) -> None:
     try:
-        engine = _start(options.engine, options.case, options.device)
-        found = [
-            inject(engine, reproducers=options.reproducers),
-            shadow(engine, options.steps, worlds=options.worlds, seed=options.seed, reproducers=options.reproducers),
-        ]
-        print(f"On the goldens' inputs: {found[0]}\n\nAlong its own rollout: {found[1]}")
-        for path in options.report:
-            Report.joined(one.report for one in found).save(path)
-    except DeviceError as error:
+        print(text, flush=True)
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would then change the exit status.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def _examine(options: argparse.Namespace) -> Report:
+    _require_usable_files(options)
+    engine = _start(options.engine, options.case, options.device)
+    common = {"reproducers": options.reproducers, "known": options.known, "require": options.require}
+    common["sharp"] = options.sharp
+    injected = inject(engine, **common)
+    shadowed = shadow(engine, options.steps, worlds=options.worlds, seed=options.seed, **common)
+    report = Report.joined([injected.report, shadowed.report])
+    _print(f"On the goldens' inputs: {injected.findings()}\n\nAlong its own rollout: {shadowed.findings()}\n")
+    _print(report.ending().rstrip())
+    for path in options.report:
+        report.save(path)
+    return report
+
+
+def main() -> int:
+    try:
+        return _STATUSES[_examine(_parse()).outcome]
+    except (DeviceError, InputError) as error:
         print(f"truestep: {error}", file=sys.stderr)
-        return 3
-    except InputError as error:
-        print(f"truestep: {error}", file=sys.stderr)
-        return 2
-    return 0 if all(found) else 1
+        return 3 if isinstance(error, DeviceError) else 2
 
 
 if __name__ == "__main__":

@@ -35,6 +35,7 @@ class Engine(ABC):
 
     name: str
     version: str
+    device: str = "cpu"
     #: What the adapter always translates, in words.
     notes: Sequence[str] = ()
     conventions: Sequence[Convention] = ()
@@ -70,6 +71,32 @@ class Engine(ABC):
     @abstractmethod
     def step(self, ctrl: Array) -> dict[str, Call]:
         """One of the engine's own steps, with each stage that it shows, in order."""
+
+    def uncovered(self) -> dict[str, str]:
+        """What the model asks of the engine and no stage judges, each with the reason."""
+        try:
+            import mujoco
+
+            compiled = mujoco.MjModel.from_xml_path(str(self.path))
+        except (ImportError, ValueError) as error:
+            return dict.fromkeys(("sensors", "sleeping", "islands", "no-slip"), f"the model may have it: {error}")
+        option = compiled.opt
+        features = {
+            "sensors": (compiled.nsensor > 0, f"no stage judges sensors, and the model has {compiled.nsensor}"),
+            "sleeping": (
+                option.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP,
+                "the model lets trees sleep, and the engine is judged with all of them awake",
+            ),
+            "islands": (
+                not option.disableflags & mujoco.mjtDisableBit.mjDSBL_ISLAND,
+                "the model enables islands, and the engine's search for them is not judged",
+            ),
+            "no-slip": (
+                option.noslip_iterations > 0,
+                "the model asks for no-slip, and the engine is judged without it",
+            ),
+        }
+        return {name: reason for name, (used, reason) in features.items() if used}
 
     def with_model(self, inputs: Arrays, worlds: int) -> Arrays:
         return inputs | {name: np.broadcast_to(values, (worlds, *values.shape)) for name, values in self.model.items()}

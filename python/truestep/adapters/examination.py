@@ -1,17 +1,21 @@
 """Holding an engine to the reference: on the goldens' inputs, and along its own rollout."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..arrays import Array, Arrays
-from ..checks import add_further_calls, check, write_dump
+from ..checks import add_further_calls, check_piece, write_dump
 from ..goldens import AnyPath
-from ..report import CheckFailed, Report
+from ..report import CheckFailed, Report, require_known_file
 from .engine import Call, Convention, Engine, Unsupported
 from .non_finite import explain_non_finite, first_non_finite
+
+_STAGES_OF_FEATURES = {"sensors": "sensors", "no-slip": "noslip"}
 
 
 @dataclass(frozen=True)
@@ -32,10 +36,17 @@ class Departure:
 
 @dataclass
 class Examination:
-    """It is true if something was judged, and there is neither an error nor a value that is not finite."""
+    """It is true if its report is."""
 
     engine: Engine
     folder: Path | None
+    known: AnyPath | None = None
+    #: The stages and features that were asked for by name, so that it is incomplete without them.
+    required: Collection[str] = ()
+    #: Whether the engine is held to the sharp bounds, which none claims by itself.
+    sharp: bool = False
+    #: How many samples of each stage a rollout is to have.
+    samples: int = 0
     #: The first of each stage, in the order in which they came.
     errors: list[Departure] = field(default_factory=list)
     non_finite: Departure | None = None
@@ -44,19 +55,42 @@ class Examination:
     #: Why, by stage.
     skipped: dict[str, str] = field(default_factory=dict)
     _reports: list[Report] = field(default_factory=list)
+    _omitted: dict[tuple[str, str], dict[str, Any]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        require_known_file(self.known)
+        for feature, reason in self.engine.uncovered().items():
+            self.omit(_STAGES_OF_FEATURES.get(feature, "step"), feature, reason, feature in self.required)
 
     @property
     def report(self) -> Report:
-        return Report.joined(self._reports)
+        whole = Report.added(self._reports).json
+        device = self.engine.device
+        description = f"{self.engine.name} {self.engine.version} ({device})"
+        kind = "cuda" if device.startswith("cuda") else "none"
+        whole["device"] = {"kind": kind, "name": device, "description": description}
+        whole["omitted"] = list(self._omitted.values())
+        return Report(whole).of_golden(self.engine.golden).expecting(self.known)
 
     def __bool__(self) -> bool:
-        return self.non_finite is None and bool(self.report)
+        return bool(self.report)
+
+    def omit(self, stage: str, what: str, reason: str, asked: bool = True) -> None:
+        """Names something as unjudged. If it was asked for, that leaves the examination incomplete."""
+        place = {"case": self.engine.golden.name, "stage": stage, "variant": f"{stage}/{self._kernel}"}
+        self._omitted.setdefault((stage, what), place | {"what": what, "reason": reason, "asked": asked})
+
+    @property
+    def _kernel(self) -> str:
+        return self.engine.name.lower().replace(" ", "-")
 
     def __str__(self) -> str:
+        return f"{self.findings()}\n{self.report.ending().rstrip()}"
+
+    def findings(self) -> str:
+        """Its text without the report's ending."""
         engine = self.engine
-        lines = [f"{engine.name} {engine.version} on {engine.golden.name}", self.report.text().rstrip()]
-        for why in dict.fromkeys(self.skipped.values()):
-            lines.append(f"Skipped: {', '.join(stage for stage in self.skipped if self.skipped[stage] == why)}: {why}.")
+        lines = [f"{engine.name} {engine.version} on {engine.golden.name}", self.report.table().rstrip()]
         lines += [f"Convention: {note}." for note in engine.notes]
         lines += [f"Convention, first in {place}: {what}." for what, place in self.conventions.items()]
         lines += [f"{'Next' if i else 'First'} error: {error}" for i, error in enumerate(self.errors)]
@@ -64,9 +98,11 @@ class Examination:
 
     def require(self) -> None:
         __tracebackhide__ = True
-        if self.errors or self.non_finite:
+        report = self.report
+        if report.outcome == "fail":
             raise CheckFailed(str(self))
-        self.report.require()
+        if not report:
+            raise _core.InputError(str(self))
 
     def judge(self, stage: str, call: Call, step: int | None = None) -> None:
         if broken := first_non_finite(stage, call):
@@ -81,15 +117,17 @@ class Examination:
             first = report.failures[0]
             reason = f"{first['check']}: {first['reason']}"
             self.errors.append(self._depart(stage, call, first["sample" if step is None else "world"], step, reason))
+        if broken and not report.failures and all(gap["what"] != "not-finite" for gap in report.gaps):
+            self.omit(stage, "not-finite", f"{broken[1]} is not finite in world {broken[0]}")
         self._reports.append(report)
         if len(self._reports) > 256:
-            self._reports = [self.report]
+            self._reports = [Report.added(self._reports)]
 
     def _check(self, stage: str, call: Call, step: int | None) -> Report:
         worlds = np.arange(len(next(iter(call[1].values()))))
-        labels = {} if step is None else {"steps": np.full_like(worlds, step), "worlds": worlds}
-        name = self.engine.name.lower().replace(" ", "-")
-        return check(stage, *call, case=self.engine.golden.name, name=name, precision=32, **labels)  # type: ignore
+        labels = (None, None) if step is None else (np.full_like(worlds, step), worlds)
+        case = self.engine.golden.name
+        return check_piece(stage, call, case, self._kernel, {"precision": 32, "sharp": self.sharp}, labels, self.samples)
 
     def _without_conventions(self, stage: str, call: Call, step: int | None) -> tuple[Call, Report]:
         """A convention counts as needed if the call fails with all the others."""
@@ -123,14 +161,17 @@ class Examination:
         return Departure(stage, world, step, reason, path)
 
 
-def inject(engine: Engine, *, reproducers: AnyPath | None = None) -> Examination:
+def inject(
+    engine: Engine, *, reproducers: AnyPath | None = None, known: AnyPath | None = None, require: Collection[str] = (), sharp: bool = False
+) -> Examination:
     """Gives the engine each stage's golden inputs. Each departure is written as a dump into `reproducers`."""
-    found = Examination(engine, None if reproducers is None else Path(reproducers))
+    found = Examination(engine, None if reproducers is None else Path(reproducers), known, require, sharp)
     for stage, data in engine.golden.stages.items():
         try:
             found.judge(stage, engine.call(stage, dict(data.inputs)))
         except Unsupported as why:
             found.skipped[stage] = str(why)
+            found.omit(stage, "stage", str(why), stage in require)
     return found
 
 
@@ -153,11 +194,14 @@ def shadow(
     seed: int = 0,
     state: Arrays | None = None,
     reproducers: AnyPath | None = None,
+    known: AnyPath | None = None,
+    require: Collection[str] = (),
+    sharp: bool = False,
 ) -> Examination:
     """Judges each stage of each of the engine's steps from the engine's own inputs, until a NaN ends the run."""
     if steps < 1 or worlds < 1:
         raise _core.InputError("steps and worlds should be at least 1")
-    found = Examination(engine, None if reproducers is None else Path(reproducers))
+    found = Examination(engine, None if reproducers is None else Path(reproducers), known, require, sharp, steps * worlds)
     start = engine.golden.start | (state or {})
     engine.reset({name: np.broadcast_to(start[name], (worlds, start[name].shape[-1])) for name in ("qpos", "qvel")})
     for step in range(steps):
@@ -166,6 +210,8 @@ def shadow(
                 found.judge(stage, call, step)
             except Unsupported as why:
                 found.skipped[stage] = str(why)
+                found.omit(stage, "stage", f"in step {step}: {why}")
             if found.non_finite is not None:
+                found.omit("step", "steps", f"a value that is not finite ended the run in step {step} of {steps}")
                 return found
     return found

@@ -1,0 +1,93 @@
+#include "harness/results/trial.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "harness/core/error.hpp"
+
+namespace truestep {
+namespace {
+
+// A stage that makes rows or contacts has their count among its outputs, and any other among its inputs.
+double used_length(const std::string& axis, const Arrays& in, const Arrays& out) {
+  const std::map<std::string, std::string> counts{{"rows", "nefc"}, {"contacts", "ncon"}};
+  for (const Arrays* arrays : {&out, &in}) {
+    if (counts.contains(axis) && arrays->contains(counts.at(axis))) return arrays->at(counts.at(axis)).get(0);
+  }
+  return std::numeric_limits<double>::infinity();
+}
+
+bool is_past_a_count(const Field& field, const Shape& shape, std::size_t index, const Arrays& in, const Arrays& out) {
+  for (std::size_t axis = std::min(shape.size(), field.axes.size()); axis-- > 0; index /= shape[axis]) {
+    if (static_cast<double>(index % shape[axis]) >= used_length(field.axes[axis], in, out)) return true;
+  }
+  return false;
+}
+
+// The outputs that have a truth, and a gradient that a dump gives. The others are factors, which may be written in part
+// and which their judges read at any conditioning, or probes, which our own calls ask for only now and then.
+std::vector<Field> fields_to_be_finite(const Stage& stage, const Trial& trial) {
+  std::vector<Field> fields = stage.truth_fields();
+  if (trial.elsewhere) fields.push_back({.name = "grad"});
+  return fields;
+}
+
+std::string describe_non_finite(const std::vector<Field>& fields, const Arrays& in, const Arrays& out) {
+  for (const Field& field : fields) {
+    if (field.integer || !out.contains(field.name)) continue;
+    const Array& values = out.at(field.name);
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      if (!std::isfinite(values.get(i)) && !is_past_a_count(field, values.shape(), i, in, out))
+        return fmt::format("{}{} is {}, which is not finite", field.name, values.position(i), values.get(i));
+    }
+  }
+  return "";
+}
+
+bool flags_a_breakdown(const Arrays& out) {
+  for (std::size_t i = 0; out.contains("breakdown") && i < out.at("breakdown").size(); ++i) {
+    if (out.at("breakdown").get(i) != 0) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+Finding unflagged_non_finite(const std::string& description) {
+  return {.check = "not-finite",
+          .verdict = Verdict::skipped,
+          .reason = description + "; the inputs leave no bound for it, but no output `breakdown` flags the sample"};
+}
+
+std::vector<Finding> judge_trial(const Stage& stage, const Trial& trial) {
+  std::vector<Finding> findings = stage.judge(trial);
+  // A rare failure may yet be tolerated.
+  const bool fails =
+      std::ranges::any_of(findings, [](const Finding& one) { return one.verdict == Verdict::fail && !one.rare; });
+  const bool beyond = std::ranges::count(findings, Verdict::beyond_float32, &Finding::verdict) > 0;
+  const std::vector<Field> fields = fields_to_be_finite(stage, trial);
+  for (int call = 0; call < std::ssize(trial.outputs) && !fails; ++call) {
+    const std::string non_finite = describe_non_finite(fields, trial.inputs[call], trial.outputs[call]);
+    if (flags_a_breakdown(trial.outputs[call])) {
+      for (Finding& finding : findings) {
+        if (finding.call == call && finding.verdict == Verdict::beyond_float32 &&
+            (finding.check == "breakdown" || !non_finite.empty()))
+          finding.broke_down = true;
+      }
+    } else if (!non_finite.empty()) {
+      findings.push_back(beyond ? unflagged_non_finite(non_finite)
+                                : Finding{.check = "finite", .verdict = Verdict::fail, .reason = non_finite});
+      findings.back().call = call;
+    }
+  }
+  return findings;
+}
+
+std::vector<Finding> name_unjudged_outputs(const Stage& stage, const Arrays& in, const Arrays& out) {
+  std::vector<Finding> findings;
+  for (const auto& [name, reason] : stage.unjudged_outputs(in, out))
+    findings.push_back({.check = name, .verdict = Verdict::skipped, .reason = reason});
+  return findings;
+}
+
+}  // namespace truestep
