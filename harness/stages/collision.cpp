@@ -50,6 +50,16 @@ class Collision final : public StepStage {
     }
   }
 
+  [[nodiscard]] std::map<std::string, std::string> unjudged_outputs(const Arrays& /*in*/,
+                                                                    const Arrays& out) const override {
+    const int count = integer(out, "ncon");
+    const int room = out.at("contact_dim").extent(0);
+    if (count <= room) return {};
+    return {{"ncon", fmt::format("it is {}, and the buffer holds {} contacts, so presence, depth and support cannot be "
+                                 "judged; raise nconmax",
+                                 count, room)}};
+  }
+
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override { return judge_collision(trial); }
 
  private:

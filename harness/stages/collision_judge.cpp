@@ -52,14 +52,13 @@ class CollisionJudge {
   std::vector<Finding> judge() {
     std::map<std::pair<int, int>, GeomsInReach> near;
     Sheet<double> rough = sheet_of<double>(pick(in_, {"geom_xpos", "geom_xmat"}));
-    std::int64_t most = 0;
     for (const GeomPair& pair : reference::geom_pairs(*model_)) {
       if (are_far_apart(*model_, pair, rough.reals["geom_xpos"].data(), rough.reals["geom_xmat"].data())) continue;
       near[std::minmax(pair.first, pair.second)].listings.push_back(pair);
-      most += most_contacts_of_a_pair;
     }
-    if (count_ < 0 || count_ > std::max<std::int64_t>(room_, most))
-      return {contacts_failure(fmt::format("ncon is {}, and the buffer holds {} contacts", count_, room_))};
+    if (count_ < 0 || (count_ > room_ && count_ > most_contacts(near)))
+      return {contacts_failure(fmt::format("ncon is {}, and the geoms in reach can have from 0 to {} contacts", count_,
+                                           most_contacts(near)))};
     for (int slot = 0; slot < std::min(count_, room_); ++slot) {
       if (const auto broken = find_non_finite_in(slot)) return {*broken};
       const int first = geom_of(slot, 0);
@@ -71,12 +70,6 @@ class CollisionJudge {
       found->second.slots.push_back(slot);
     }
     std::vector<Finding> findings{{.check = "contacts"}};
-    if (count_ > room_)
-      findings.push_back({.check = "full-buffer",
-                          .verdict = Verdict::skipped,
-                          .reason = fmt::format("ncon is {}, and the buffer holds {} contacts, so presence, depth and "
-                                                "support cannot be judged",
-                                                count_, room_)});
     for (const auto& [geoms, entry] : near) {
       const GeomPair& pair = entry.listings.front();
       for (Finding& finding : judge_geoms(entry)) {
@@ -89,6 +82,20 @@ class CollisionJudge {
   }
 
  private:
+  // A count past the buffer leaves presence unjudged, so the inputs have to allow it.
+  [[nodiscard]] std::int64_t most_contacts(const std::map<std::pair<int, int>, GeomsInReach>& near) const {
+    std::int64_t most = 0;
+    for (const auto& [geoms, entry] : near) {
+      for (const GeomPair& listing : entry.listings) {
+        const reference::ShapePair pair = shape_pair_of(*model_, in_, listing);
+        const double spurious = reference::Slacks(pair, pair.axes.front().direction).total.spurious;
+        if (pair.distance > pair.reach + pair.error + spurious) continue;
+        most += pair.a.type == shape::sphere || pair.b.type == shape::sphere ? 1 : most_contacts_of_a_pair;
+      }
+    }
+    return most;
+  }
+
   [[nodiscard]] int geom_of(int slot, int side) const {
     return out_.at("contact_geom").values<std::int32_t>()[2 * slot + side];
   }

@@ -16,7 +16,8 @@ def test_it_passes_apart_from_its_conventions(engine):
         examination.require()
         checks = {result["check"] for result in examination.report.results}
         assert {"gate-shipped", "gate-polished", "gate-one-step", "bound-aref", "bound-contact", "bound-M"} <= checks
-        assert any("other contact points" in convention for convention in examination.conventions)
+        assert {"presence", "depth", "normal", "points", "parameters"} <= checks
+        assert not examination.conventions
 
 
 def test_a_fault_is_placed_at_its_step_and_stage(engine):

@@ -44,7 +44,7 @@ def test_a_fault_is_placed_at_its_step_and_stage(engine, array, stage, tmp_path)
     assert cli("check", found.errors[0].reproducer).status == 1
 
 
-def test_a_convention_is_no_error_and_hides_none(engine):
+def test_other_tangents_are_no_error_and_hide_none(engine):
     call = engine.call
 
     def turned(factor):
@@ -59,7 +59,7 @@ def test_a_convention_is_no_error_and_hides_none(engine):
         return inject(engine)
 
     found = turned(1)
-    assert found and list(found.conventions) == ["it takes other tangents about the same normal"]
+    assert found and not found.conventions
     assert [error.stage for error in turned(1.01).errors] == ["collision"]
 
 
