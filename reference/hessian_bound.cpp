@@ -12,8 +12,9 @@ Matrix<Wide> sum_bound(const Matrix<Wide>& magnitude, Index roundings, Wide larg
 }  // namespace
 
 // With k rows, a term is rounded in two products and at most k sums. A cone's row of WJ is itself a sum of dim terms,
-// which adds dim − 1.
-HessianSum describe_sum(const HessianInput<Wide>& in) {
+// which adds dim − 1. A symmetric rank-k update with the rows √D·J rounds a term five times in place of two: the
+// root counts twice, each row is scaled, and the two are multiplied.
+HessianSum describe_sum(const HessianInput<Wide>& in, bool sharp) {
   HessianInput<Wide> absolute{in.M.cwiseAbs(), in.J.cwiseAbs(), in.D, in.state};
   Index rows = std::count(in.state.begin(), in.state.end(), zone::quadratic);
   Index widest_cone = 1;
@@ -23,10 +24,10 @@ HessianSum describe_sum(const HessianInput<Wide>& in) {
     widest_cone = std::max(widest_cone, W.rows());
   }
   const Wide largest_factor = in.J.size() > 0 ? std::max(absolute.J.maxCoeff(), in.D.maxCoeff()) : 0;
-  return {hessian(absolute), rows + 2 + widest_cone - 1, largest_factor};
+  return {hessian(absolute), rows + (sharp ? 2 : 5) + widest_cone - 1, largest_factor};
 }
 
-// |Ĥ − H| ≤ γ(k + 2)(|M| + |J|ᵀ|W||J|).
+// |Ĥ − H| ≤ γ(roundings)·(|M| + |J|ᵀ|W||J|).
 Matrix<Wide> hessian_bound(const HessianSum& sum, const Rounding& rounding) {
   return sum_bound(sum.magnitude, sum.roundings, sum.largest_factor, rounding);
 }

@@ -11,7 +11,8 @@ struct HessianSum {
   Wide largest_factor;     // of those that can multiply an underflow
 };
 
-HessianSum describe_sum(const HessianInput<Wide>& in);
+// A kernel that claims `sharp` multiplies by D itself, and not twice by its root.
+HessianSum describe_sum(const HessianInput<Wide>& in, bool sharp);
 
 // For a fresh sum.
 Matrix<Wide> hessian_bound(const HessianSum& sum, const Rounding& rounding);

@@ -1,4 +1,4 @@
-// The acceptance rules, on outputs made here and not by the project's kernels.
+// The acceptance rules under the claim `sharp`, on outputs made here and not by the project's kernels.
 #include <doctest/doctest.h>
 
 #include <Eigen/Cholesky>
@@ -21,7 +21,9 @@ Array flag(bool set) {
 
 Finding judge(const std::string& stage, const Arrays& in, const Arrays& out, const std::string& check,
               Type precision = Type::float32) {
-  for (const Finding& finding : find_stage(stage)->judge({{in}, {out}, find_stage(stage)->truth(in), precision})) {
+  const Trial trial{
+      .inputs = {in}, .outputs = {out}, .truth = find_stage(stage)->truth(in), .precision = precision, .sharp = true};
+  for (const Finding& finding : find_stage(stage)->judge(trial)) {
     if (finding.check == check) return finding;
   }
   return {.verdict = Verdict::skipped};
@@ -79,7 +81,8 @@ TEST_CASE("a patch may keep the rounding of what it removed, but not of a term p
   const auto patched = [](float M, float D) {
     const Arrays on = one_by_one(M, 1, D, true);
     const Arrays off = one_by_one(M, 1, D, false);
-    const Trial trial{{on, off}, {hessian_of(M + D), hessian_of(M + D - D)}, find_stage("hessian")->truth(off)};
+    Trial trial{{on, off}, {hessian_of(M + D), hessian_of(M + D - D)}, find_stage("hessian")->truth(off)};
+    trial.sharp = true;
     return find_stage("hessian")->judge(trial).back();
   };
   const float M = 1.0000002F;

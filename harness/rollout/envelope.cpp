@@ -118,6 +118,7 @@ void EnvelopeTest::confirm(const Scenario& scenario, const std::function<bool()>
   const auto count = static_cast<int>(distances_.size());
   const Envelope full =
       follow_worlds(scenario, first_world_, count, checkpoints[observed - 1], Disturbed::everything, stop);
+  widened_ = true;
   Array& widths = envelope_.arrays.at("width");
   widths = widths.clone();
   for (int world = 0; world < count; ++world) {
@@ -159,6 +160,7 @@ Result EnvelopeTest::result() const {
       fmt::format("{} of {} worlds are out, and {} would fail; it says nothing past their horizons of {} to {} steps",
                   std::ranges::count_if(worlds, [](const Result& one) { return one.ratio > 1; }), worlds.size(),
                   worlds_out_to_fail, horizons.front(), horizons.back());
+  if (widened_) deciding.reason += "; the envelope was widened for the rounding of every value";
   return deciding;
 }
 

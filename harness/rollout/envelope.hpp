@@ -44,6 +44,7 @@ class EnvelopeTest {
   std::int64_t first_world_;
   std::vector<std::vector<double>> distances_;
   int next_ = 0;
+  bool widened_ = false;
 };
 
 }  // namespace truestep

@@ -17,6 +17,7 @@ struct System {
   const Arrays& out;
   std::optional<WideVector> truth;
   Rounding rounding;
+  bool sharp;
 };
 
 std::optional<WideVector> true_solution(const Arrays& truth) {
@@ -74,19 +75,20 @@ std::vector<Finding> judge_outputs(const System& system, std::span<const WideVec
       L = to_matrix<Wide>(system.out.at("L"));
     }
   }
+  const reference::Liberties liberties{.reciprocal_root = !system.sharp, .any_order = !system.sharp && !L};
   // A wrong L must not widen the bounds beyond what a right one can.
   const WideMatrix magnitude =
       L ? reference::largest_gram(system.H, system.rounding).cwiseMin(reference::gram(L->cwiseAbs())).eval()
-        : reference::expected_gram(system.H, system.rounding);
-  const WideMatrix of_factor = reference::updated_factor_bound(magnitude, diagonals, updates, system.rounding);
+        : reference::expected_gram(system.H, system.rounding, liberties);
+  const WideMatrix of_factor =
+      reference::updated_factor_bound(magnitude, diagonals, updates, system.rounding, liberties);
   if (L) findings.push_back(judge_factor(system, *L, of_factor));
 
   if (system.out.contains("x")) {
     const WideVector x = to_matrix<Wide>(system.out.at("x"));
     const auto non_finite = find_non_finite("bound-x", "x", system.out.at("x"));
-    findings.push_back(
-        non_finite ? *non_finite
-                   : judge_solution(system, x, reference::residual_bound(of_factor, magnitude, x, system.rounding)));
+    const WideVector bound = reference::residual_bound(of_factor, magnitude, x, system.rounding, liberties);
+    findings.push_back(non_finite ? *non_finite : judge_solution(system, x, bound));
   }
   return findings;
 }
@@ -102,7 +104,8 @@ std::vector<Finding> judge_cholesky(const Trial& trial) {
                         .b = to_matrix<Wide>(trial.inputs[call].at("b")),
                         .out = trial.outputs[call],
                         .truth = call + 1 == updates.size() ? true_solution(trial.truth) : std::nullopt,
-                        .rounding = rounding_of(trial.precision)};
+                        .rounding = rounding_of(trial.precision),
+                        .sharp = trial.sharp};
     diagonals.emplace_back(system.H.diagonal());
     const bool flagged = system.out.contains("breakdown") && system.out.at("breakdown").get(0) != 0;
     // After a breakdown L and x mean nothing.

@@ -27,7 +27,7 @@ class Hessian final : public Stage {
     std::vector<Finding> findings;
     for (std::size_t call = 0; call < updates.size(); ++call) {
       const auto in = hessian_input<Wide>(trial.inputs[call]);
-      sums.push_back(reference::describe_sum(in));
+      sums.push_back(reference::describe_sum(in, trial.sharp));
       // The calls of a path have no stored truth, and the stored one is too short for a float64 kernel.
       const bool stored = call + 1 == updates.size() && trial.precision == Type::float32 && !trial.truth.empty();
       const WideMatrix truth = stored ? to_matrix<Wide>(trial.truth.at("H")) : reference::hessian(in);
@@ -46,8 +46,8 @@ class Hessian final : public Stage {
   [[nodiscard]] std::optional<double> distance(const Arrays& sample, const std::string& name, const Array& before,
                                                const Array& after) const override {
     if (name != "H") return std::nullopt;
-    const WideMatrix bound =
-        reference::hessian_bound(reference::describe_sum(hessian_input<Wide>(sample)), rounding_of(Type::float32));
+    const WideMatrix bound = reference::hessian_bound(reference::describe_sum(hessian_input<Wide>(sample), true),
+                                                      rounding_of(Type::float32));
     const WideMatrix moved = (to_matrix<Wide>(after) - to_matrix<Wide>(before)).cwiseAbs();
     return moved.cwiseQuotient(bound).maxCoeff<Eigen::PropagateNaN>();
   }

@@ -40,8 +40,17 @@ class RowWriter {
   }
 
  private:
-  // The next row's pos, as later formulas see it.
-  Real position(int ahead, const Real& pos) { return pos_.put(static_cast<int>(types_.size()) + ahead, pos); }
+  // Whether the bounds must hold for other formulas than the ones here.
+  [[nodiscard]] bool allows_other_routes() const { return is_bounded<Real> && !sheet_.sharp; }
+
+  // The next row's pos, as later formulas see it. A kernel may keep pos − margin, and add the margin again to show it.
+  Real position(int ahead, Real pos, const Real& margin = 0) {
+    if constexpr (is_bounded<Real>) {
+      if (allows_other_routes() && margin.value() != 0)
+        pos = Bounded::rounded(pos.value(), pos.error() + step_roundoff * std::abs(pos.value() - margin.value()));
+    }
+    return pos_.put(static_cast<int>(types_.size()) + ahead, pos);
+  }
 
   // `rest` is the part of aref that does not depend on the row's velocity.
   void add(std::int32_t type, int id, const Row& row, const Real& R, const Real& damping, const Real& rest) {
@@ -50,7 +59,11 @@ class RowWriter {
     ids_.push_back(id);
     for (int dof = m.nv - 1; dof >= 0; --dof) J_.put(index * m.nv + dof, Real(0));
     Real velocity = 0;
-    for (const auto& [dof, entry] : row) velocity += J_.put(index * m.nv + dof, entry) * qvel_[dof];
+    for (const auto& [dof, entry] : row) {
+      const Real shown = J_.put(index * m.nv + dof, entry);
+      // A kernel may take the velocity from cvel. It then makes the roundings of J anew, and not those that it shows.
+      velocity += (allows_other_routes() ? entry : shown) * qvel_[dof];
+    }
     D_.put(index, Real(1) / R);
     aref_.put(index, rest - damping * velocity);
     loss_.put(index, Real(type == row_type::dof_friction ? m.dof_frictionloss[id] : 0));
@@ -58,7 +71,7 @@ class RowWriter {
 
   void add_single(std::int32_t type, int id, const Row& row, const Real& pos, double margin, const Real& weight,
                   const double* solref, const double* solimp) {
-    const Real violation = position(0, pos) - Real(margin);
+    const Real violation = position(0, pos, margin) - Real(margin);
     const Softness<Real> soft(m, Tuple<Real, 2>::load(solref, id), Tuple<Real, 5>::load(solimp, id), violation);
     add(type, id, row, soft.regulariser(weight), soft.damping, -(soft.stiffness * soft.impedance * violation));
   }
@@ -87,16 +100,32 @@ class RowWriter {
     }
   }
 
+  // By Horner's rule. A sum of powers loses more where its terms cancel, so its bound holds for both.
+  [[nodiscard]] std::pair<Real, Real> polynomial_and_slope(const double* coefficients, const Real& y) const {
+    Real value = 0;
+    Real slope = 0;
+    if (allows_other_routes()) {
+      value = coefficients[0];
+      Real power = 1;
+      for (int k = 1; k <= 4; ++k) {
+        slope += Real(k * coefficients[k]) * power;
+        power = power * y;
+        value += Real(coefficients[k]) * power;
+      }
+      return {value, slope};
+    }
+    for (int k = 4; k >= 0; --k) {
+      slope = slope * y + value;
+      value = value * y + Real(coefficients[k]);
+    }
+    return {value, slope};
+  }
+
   void couple_joints(int id) {
     const auto [first, second] = operands_of(m, id);
     const auto shift = [&](int joint) { return qpos_[m.jnt_qposadr[joint]] - Real(m.qpos0[m.jnt_qposadr[joint]]); };
     const Real y = second >= 0 ? shift(second) : Real(0);
-    Real value = 0;
-    Real slope = 0;
-    for (int k = 4; k >= 0; --k) {
-      slope = slope * y + value;
-      value = value * y + Real(m.eq_data[11 * id + k]);
-    }
+    const auto [value, slope] = polynomial_and_slope(m.eq_data + 11 * id, y);
     Row row{{m.jnt_dofadr[first], 1}};
     Real weight = m.dof_invweight0[m.jnt_dofadr[first]];
     if (second >= 0) {
@@ -184,9 +213,10 @@ class RowWriter {
     const auto friction = in("contact_friction").template tuple<5>(id);
     const Real mu = mu_.put(id, friction[0] / root(Real(*m.opt_impratio)));
     const Real dist = in("contact_dist")[id];
-    if (!awake || !is_less(dist, in("contact_includemargin")[id], "a distance against the margin")) return;
+    const Real margin = in("contact_includemargin")[id];
+    if (!awake || !is_less(dist, margin, "a distance against the margin")) return;
 
-    const Real violation = dist - in("contact_includemargin")[id];
+    const Real violation = dist - margin;
     const Softness<Real> soft(m, in("contact_solref").template tuple<2>(id), in("contact_solimp").template tuple<5>(id),
                               violation);
     const Real rest = -(soft.stiffness * soft.impedance * violation);
@@ -203,7 +233,7 @@ class RowWriter {
     if (dim > 1 && *m.opt_cone != elliptic_cones) {
       const Real R = Real(2) * mu * mu * soft.regulariser(weight_of(bodies, 0) * (Real(1) + friction[0] * friction[0]));
       for (int edge = 0; edge < 2 * (dim - 1); ++edge) {
-        position(0, dist);
+        position(0, dist, margin);
         const Real& slant = friction[edge / 2];
         add(row_type::pyramidal, id, along(1 + edge / 2, edge % 2 == 0 ? slant : -slant, normal), R, soft.damping,
             rest);
@@ -211,7 +241,7 @@ class RowWriter {
       return;
     }
     const Real R = soft.regulariser(weight_of(bodies, 0));
-    position(0, dist);
+    position(0, dist, margin);
     add(dim > 1 ? row_type::elliptic : row_type::frictionless, id, normal, R, soft.damping, rest);
     const auto own = in("contact_solreffriction");
     const Real damping =
