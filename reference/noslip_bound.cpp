@@ -1,5 +1,7 @@
 #include "reference/noslip_bound.hpp"
 
+#include "truestep/thresholds.hpp"
+
 namespace truestep::reference {
 namespace {
 
@@ -103,10 +105,11 @@ class BlockReview {
     };
     if (normal < model_guard || singular_when_scaled(1)) {
       ratio = fresh_.isZero(0) ? 0 : endless;
-    } else if (singular_when_scaled(-1) || (!is_inside(solution.x, 2) && is_inside(fresh_, 1))) {
+    } else if (singular_when_scaled(-1) ||
+               (!is_inside(solution.x, thresholds::noslip::unfinished_cone) && is_inside(fresh_, 1))) {
       // Rounding decides whether the block is singular; or it is so nearly that the guard on the multiplier's step ends
       // the iteration outside the cone. Either way only the cone itself can be demanded, within that guard's reach.
-      ratio = is_inside(fresh_, 4) || fresh_ == old_ ? 0 : endless;
+      ratio = is_inside(fresh_, thresholds::noslip::widest_cone) || fresh_ == old_ ? 0 : endless;
       slack = endless;
       return;
     } else {

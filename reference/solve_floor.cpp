@@ -1,5 +1,7 @@
 #include "reference/solve_floor.hpp"
 
+#include "truestep/thresholds.hpp"
+
 namespace truestep::reference {
 namespace {
 
@@ -97,7 +99,7 @@ Wide SolveYardstick::error(const Values& a) const {
 }
 
 Values SolveYardstick::reach_of_rounding(const Values& size) const {
-  return 8 * rounding.unit * (J_size.times(size) + problem.aref.cwiseAbs());
+  return thresholds::solve::kink_roundings * rounding.unit * (J_size.times(size) + problem.aref.cwiseAbs());
 }
 
 bool SolveYardstick::is_at_a_kink(const Values& a, const Values& size) const {
@@ -178,6 +180,27 @@ Wide SolveYardstick::conditioning(const Values& a) const {
   if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());
   const Matrix<Wide> H = problem.hessian(problem.residuals(a));
   return H.diagonal().dot(inverse_of(H).diagonal());
+}
+
+// M ≤ H ≤ M + JᵀDJ.
+Wide SolveYardstick::worst_conditioning() const {
+  return (problem.M.dense.diagonal() + problem.J.dense.cwiseAbs2().transpose().lazyProduct(problem.D))
+      .dot(M_inverse_.diagonal());
+}
+
+Wide SolveYardstick::steepness(const Values& a) const {
+  const Values g = problem.gradient(a);
+  return std::sqrt(g.dot(M_inverse_.lazyProduct(g)));
+}
+
+// The slope along p is p·(M a − qfrc_smooth) − Σ f[k]·(J p)[k]. A quadratic row's term is √(2·cost·curvature), so by
+// Cauchy–Schwarz the rows' terms sum to at most √(2 Σ cost) times the length of p.
+Wide SolveYardstick::slope_terms(const Values& a) const {
+  const Values z = problem.residuals(a);
+  Wide cost = 0;
+  for (const Constraint<Wide>& c : problem.constraints) cost += problem.respond(c, &z[c.first]).cost;
+  const Values smooth = problem.M.times(a) - problem.qfrc_smooth;
+  return std::sqrt(2 * cost) + std::sqrt(smooth.dot(H_inverse_.lazyProduct(smooth)));
 }
 
 // The trace of M⁻¹JᵀDJ.

@@ -39,6 +39,15 @@ class SolveYardstick {
   // κ = Σ H[i, i]·H⁻¹[i, i] at a point. Endless where H cannot be factored.
   [[nodiscard]] Wide conditioning(const Values& a) const;
 
+  // At least κ, whichever rows are active.
+  [[nodiscard]] Wide worst_conditioning() const;
+
+  // ‖g‖ in the norm of M⁻¹ at a point, which is the slope that CG sees.
+  [[nodiscard]] Wide steepness(const Values& a) const;
+
+  // At least the size of the terms of the cost's slope at a point, along any direction of unit length in the norm of H.
+  [[nodiscard]] Wide slope_terms(const Values& a) const;
+
   // At least the largest eigenvalue of M⁻¹H, which decides how fast CG must converge.
   [[nodiscard]] Wide stiffness(bool of_all_rows = false) const;  // or of those that push at a*
 

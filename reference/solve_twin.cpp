@@ -152,7 +152,7 @@ Doubles choose_start(const Problem& problem, const Doubles& smooth, const Double
 }
 
 Solution run_solver(const Problem& problem, const SolverOptions& options, const Doubles& smooth, const Doubles& warm) {
-  const Doubles start = choose_start(problem, smooth, warm);
+  const Doubles start = options.always_warm ? warm : choose_start(problem, smooth, warm);
   Solution whole{smooth};
   if (problem.constraints.empty()) return whole;
   if (!options.islands) return iterate(problem, options, options.tolerance * options.meaninertia * start.size(), start);

@@ -11,6 +11,7 @@ struct SolverOptions {
   int iterations, ls_iterations;
   double tolerance, ls_tolerance, meaninertia;
   std::span<const std::int32_t> dof_parentid;  // an island has whole trees
+  bool always_warm = false;                    // it starts from the warm start, whatever that costs
   // Rounds the iterate, the gradient and the direction to float32. CG then loses its conjugacy as a kernel does.
   bool narrow_vectors = false;
   std::function<void(const Vector<double>&)> visit{};  // sees each iterate, unless there are islands

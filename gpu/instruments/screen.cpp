@@ -7,6 +7,7 @@
 #include "gpu/instruments/screen_cost.hpp"
 #include "gpu/mass_solve/factor.hpp"
 #include "gpu/module/variant.hpp"
+#include "truestep/thresholds.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep::gpu::instruments {
@@ -214,7 +215,8 @@ struct Screen {
                        vectors, n <= most_shared_dofs ? vectors + dof_vectors * n : triangle[w].data);
     const double floor = simt::sqrt(screen.start_at(qacc[w], qfrc_smooth[w], aref[w]));
     const double tolerated = simt::sqrt(2.0 * tolerance[w] * meaninertia[w] * n);
-    const double bound = (solver[w] == solver::cg ? 16 : 4) * (tolerated + 4 * floor);
+    const double bound = (solver[w] == solver::cg ? thresholds::solve::cg_factor : thresholds::solve::newton_factor) *
+                         (tolerated + thresholds::solve::shipped_floors * floor);
 
     double found = 0;
     double most = screen.certificate();

@@ -6,6 +6,7 @@
 #include "harness/stages/step_stage.hpp"
 #include "harness/stages/trees.hpp"
 #include "reference/solve.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
@@ -64,8 +65,8 @@ void ReferenceRun::step(std::span<const double> controls) {
 bool ReferenceRun::is_beyond_float32() const {
   const reference::Matrix<double> H = problem_.hessian(problem_.residuals(answer_));
   const auto factored = reference::factor(H);
-  return !factored ||
-         0x1p-24 * reference::dot<double>(H.diagonal(), inverse(*factored).diagonal()) > worst_conditioning;
+  return !factored || 0x1p-24 * reference::dot<double>(H.diagonal(), inverse(*factored).diagonal()) >
+                          thresholds::solve::worst_conditioning;
 }
 
 void ReferenceRun::solve() {

@@ -3,6 +3,7 @@
 #include "harness/stages/trees.hpp"
 #include "reference/islands.hpp"
 #include "reference/noslip_bound.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
@@ -19,6 +20,8 @@ Finding failure(const char* check, const std::string& reason) {
 struct Forward {
   WideVector force;
   Wide floor = 0;
+  // For each sweep, the gain of each island that takes part in it, and what rounding typically does to that.
+  std::vector<std::map<Index, reference::Estimate>> gains;
 
   Forward(const Problem& problem, std::span<const std::int32_t> sweeps, const Rounding& rounding)
       : force(problem.primal) {
@@ -31,7 +34,13 @@ struct Forward {
       if (islands.empty()) break;
       const WideVector before = force;
       reference::sweep(problem, force, islands);
-      for (const Wide slack : reference::review_sweep(problem, before, force, rounding).slacks) squares += slack;
+      reference::SweepReview review = reference::review_sweep(problem, before, force, rounding);
+      for (const Wide slack : review.slacks) squares += slack;
+      // A gain is about half the square of the sweep's step in the norm of A, and each end of that step may be off.
+      const Wide stray = 2 * thresholds::noslip::floors * std::sqrt(squares);
+      for (auto& [island, gain] : review.improvement)
+        gain.error += stray * (std::sqrt(2 * std::abs(gain.value)) + stray / 2);
+      gains.push_back(std::move(review.improvement));
     }
     floor = std::sqrt(squares) + rounding.underflow;
   }
@@ -42,7 +51,8 @@ struct Forward {
                              const Rounding& rounding) const {
     const WideVector d = a - b;
     const Wide noise = rounding.unit * d.cwiseAbs().dot(problem.A.cwiseAbs().lazyProduct(d.cwiseAbs()));
-    return static_cast<double>(std::sqrt(std::max(Wide{0}, d.dot(problem.A.lazyProduct(d)) - noise)) / (4 * floor));
+    return static_cast<double>(std::sqrt(std::max(Wide{0}, d.dot(problem.A.lazyProduct(d)) - noise)) /
+                               (thresholds::noslip::floors * floor));
   }
 };
 
@@ -70,8 +80,16 @@ class NoslipJudge {
       states_.push_back(force);
       findings.emplace_back(judge_sweep(reviews_.back())).call = static_cast<int>(call);
     }
-    findings.push_back(judge_stop());
-    if (findings.back().verdict == Verdict::pass) findings.push_back(judge_result());
+    if (auto wrong = find_wrong_count()) {
+      findings.push_back(*wrong);
+      return findings;
+    }
+    const Forward forward(problem_, sweeps_, rounding_);
+    findings.push_back(judge_stop(forward));
+    if (findings.back().verdict == Verdict::fail) return findings;
+    // Where every sweep was judged on its own, the result needs no bound besides.
+    const bool followed = std::ranges::all_of(sweeps_, [&](int count) { return count < std::ssize(states_); });
+    if (std::isfinite(forward.floor) || !followed) findings.push_back(judge_result(forward));
     return findings;
   }
 
@@ -104,45 +122,46 @@ class NoslipJudge {
     return finding;
   }
 
-  // As far as the sweeps have been seen one by one.
-  [[nodiscard]] Finding judge_stop() const {
-    const std::map<Index, Wide> credits = problem_.credits();
+  [[nodiscard]] std::optional<Finding> find_wrong_count() const {
     for (Index row = 0; row < rows_; ++row) {
-      const Index island = problem_.island[row];
       const int count = sweeps_[row];
-      if (count < std::min(1, problem_.most_sweeps) || count > problem_.most_sweeps || count != sweeps_[island]) {
+      const int of_island = sweeps_[problem_.island[row]];
+      if (count < std::min(1, problem_.most_sweeps) || count > problem_.most_sweeps || count != of_island) {
         return failure("stop", fmt::format("efc_sweeps[{}] is {}, under a cap of {}, and its island's first row has {}",
-                                           row, count, problem_.most_sweeps, sweeps_[island]));
+                                           row, count, problem_.most_sweeps, of_island));
       }
-      if (count < std::ssize(states_) && shipped_.at("efc_force").get(row) != states_[count][row]) {
+      if (count < std::ssize(states_) && shipped_.at("efc_force").get(row) != states_[count][row])
         return failure("stop", fmt::format("efc_force[{}] is not what {} sweeps give with no early stop", row, count));
-      }
-      for (int sweep = 1;
-           row == island && sweep <= count && sweep < std::min<Index>(std::ssize(states_), problem_.most_sweeps);
-           ++sweep) {
-        const auto& gains = reviews_[sweep - 1].improvement;
+    }
+    return std::nullopt;
+  }
+
+  // By the kernel's own gains as far as its sweeps have been seen one by one, and by the reference's after that.
+  [[nodiscard]] Finding judge_stop(const Forward& forward) const {
+    for (const auto& [island, credit] : problem_.credits()) {
+      const int count = sweeps_[island];
+      for (int sweep = 1; sweep <= count && sweep < problem_.most_sweeps; ++sweep) {
+        const auto& gains = sweep < std::ssize(states_) ? reviews_[sweep - 1].improvement : forward.gains[sweep - 1];
         auto [value, error] = gains.contains(island) ? gains.at(island) : reference::Estimate{};
-        if (sweep == 1) value += credits.at(island);
-        error += rounding_.gamma(rows_ + 8) * (std::abs(value) + (sweep == 1 ? credits.at(island) : 0)) +
-                 rounding_.underflow;
+        if (sweep == 1) value += credit;
+        error += rounding_.gamma(rows_ + 8) * (std::abs(value) + (sweep == 1 ? credit : 0)) + rounding_.underflow;
         if (sweep == count ? value - error < problem_.least_improvement : value + error >= problem_.least_improvement)
           continue;
         return failure(
             "stop",
             fmt::format("the island of row {} {} after sweep {}, which gained {:.4g}, against a threshold of {:.4g}",
-                        row, sweep == count ? "stopped" : "went on", sweep, value, problem_.least_improvement));
+                        island, sweep == count ? "stopped" : "went on", sweep, value, problem_.least_improvement));
       }
     }
     return {.check = "stop"};
   }
 
-  [[nodiscard]] Finding judge_result() const {
-    const Forward forward(problem_, sweeps_, rounding_);
+  [[nodiscard]] Finding judge_result(const Forward& forward) const {
     if (!std::isfinite(forward.floor)) {
-      const bool followed = std::ranges::all_of(sweeps_, [&](int count) { return count < std::ssize(states_); });
       return {.check = "bound-force",
-              .verdict = followed ? Verdict::pass : Verdict::beyond_float32,
-              .reason = "rounding decides whether a cone's block is singular"};
+              .verdict = Verdict::beyond_float32,
+              .reason = "rounding decides whether a cone's block is singular",
+              .rule = "singular-block"};
     }
     const bool as_stored =
         std::ranges::equal(sweeps_, trial_.truth.at("efc_sweeps").values<std::int32_t>().first(rows_));

@@ -4,6 +4,7 @@
 #include "harness/stages/solve_script.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/stages/trees.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
@@ -98,6 +99,7 @@ class Solve final : public Stage {
                                 {.name = "qacc_warmstart", .axes = {"nv"}},
                                 {.name = "qacc_smooth", .axes = {"nv"}},
                                 {.name = "meaninertia", .setting = true},
+                                {.name = "start_rule", .integer = true, .setting = true},
                                 {.name = "solvers", .integer = true, .constant = true},
                                 {.name = "most_iterations", .integer = true, .constant = true}};
     for (const Option& option : options)
@@ -120,6 +122,13 @@ class Solve final : public Stage {
   }
 
   [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"qacc"}; }
+  [[nodiscard]] std::map<std::string, std::string> unjudged_outputs(const Arrays& /*in*/,
+                                                                    const Arrays& out) const override {
+    std::map<std::string, std::string> reasons;
+    for (const auto& [name, values] : pick(out, {"Mgrad", "search", "alpha"}))
+      reasons[name] = "it is judged only against the iteration before, which `truestep verify` asks of a plugin";
+    return reasons;
+  }
   [[nodiscard]] std::vector<Field> truth_fields() const override {
     return results() + std::vector<Field>{{.name = "certificate"}};
   }
@@ -133,6 +142,7 @@ class Solve final : public Stage {
       require_finite(name, values, values.size());
     for (const Option& option : options) require_range(sample, option.name, option.least, option.most);
     require_range(sample, "meaninertia", 0, 1e30);
+    require_range(sample, "start_rule", start_rule::cheaper, start_rule::warm);
     if (sample.contains("dof_parentid")) check_layout(sample);
     for (const char* name : {"dof_parentid", "qLD", "qLDiagInv"}) {
       if (!sample.contains(name) && (sample.contains("qLD") || sample.contains("qLDiagInv")))
@@ -177,7 +187,7 @@ class Solve final : public Stage {
     const reference::SolveYardstick yardstick(constraint_problem<Wide>(sample), to_vector(before),
                                               rounding_of(Type::float32));
     return static_cast<double>(yardstick.error(to_vector(after)) /
-                               (4 * yardstick.floor(yardstick.minimiser.cwiseAbs())));
+                               (thresholds::solve::newton_factor * yardstick.floor(yardstick.minimiser.cwiseAbs())));
   }
 
  private:

@@ -56,21 +56,31 @@ std::vector<Finding> judge_identities(const SolveCall& call) {
   const WideVector z = problem.residuals(call.qacc);
   std::vector<Finding> findings;
   if (call.out.contains("efc_state")) findings.push_back(judge_states(call, z, drift.z));
-  if (!call.out.contains("efc_force")) return findings;
 
-  const WideVector force = forces_of(call);
-  findings.push_back(compare("identity-force", "efc_force[{}] against the force at qacc", force, problem.forces(z),
-                             yardstick.force_slack(z, drift.z)));
-  if (!call.out.contains("qfrc_constraint")) return findings;
+  // An output that is missing is taken at qacc, and the bounds of those that follow from it take on its slack.
+  WideVector force = problem.forces(z);
+  WideVector slack = yardstick.force_slack(z, drift.z);
+  if (call.out.contains("efc_force")) {
+    findings.push_back(
+        compare("identity-force", "efc_force[{}] against the force at qacc", forces_of(call), force, slack));
+    force = forces_of(call);
+    slack.setZero();
+  }
+  if (!call.out.contains("qfrc_constraint") && !call.out.contains("grad")) return findings;
 
-  const WideVector constraint = to_vector(call.out.at("qfrc_constraint"));
-  findings.push_back(compare("identity-qfrc", "qfrc_constraint[{}] against J'f", constraint,
-                             problem.J.transposed_times(force), sum_bound(call, force)));
-  if (!call.out.contains("grad")) return findings;
-
-  findings.push_back(compare("gradient", "grad[{}]", to_vector(call.out.at("grad")),
-                             problem.M.times(call.qacc) - problem.qfrc_smooth - constraint,
-                             drift.Ma + yardstick.rounding.gamma(2) * constraint.cwiseAbs()));
+  WideVector constraint = problem.J.transposed_times(force);
+  slack = sum_bound(call, force.cwiseAbs() + slack) + yardstick.J_size.transposed_times(slack);
+  if (call.out.contains("qfrc_constraint")) {
+    const WideVector given = to_vector(call.out.at("qfrc_constraint"));
+    findings.push_back(compare("identity-qfrc", "qfrc_constraint[{}] against J'f", given, constraint, slack));
+    constraint = given;
+    slack.setZero();
+  }
+  if (call.out.contains("grad")) {
+    findings.push_back(compare("gradient", "grad[{}]", to_vector(call.out.at("grad")),
+                               problem.M.times(call.qacc) - problem.qfrc_smooth - constraint,
+                               drift.Ma + yardstick.rounding.gamma(2) * constraint.cwiseAbs() + slack));
+  }
   return findings;
 }
 
@@ -78,13 +88,17 @@ std::vector<Finding> judge_identities(const SolveCall& call) {
 // from the truth than √D·E, and no entry of Jᵀf or of the gradient further than E times the root of the diagonal of
 // JᵀDJ or M + JᵀDJ.
 std::vector<Finding> judge_forces(const SolveCall& call, const Arrays& truth, Wide allowed_error) {
-  if (!call.out.contains("efc_force")) return {};
+  if (!call.out.contains("efc_force") && !call.out.contains("qfrc_constraint")) return {};
   const reference::SolveYardstick& yardstick = call.yardstick;
   const auto& problem = yardstick.problem;
-  const WideVector force = forces_of(call);
-  const WideVector slack = yardstick.force_slack(problem.residuals(call.qacc), call.drift().z);
-  std::vector findings{compare("bound-force", "efc_force[{}]", force, to_vector(truth.at("efc_force"), force.size()),
-                               allowed_error * problem.D.cwiseSqrt() + slack)};
+  const WideVector z = problem.residuals(call.qacc);
+  const WideVector slack = yardstick.force_slack(z, call.drift().z);
+  const WideVector force = call.out.contains("efc_force") ? forces_of(call) : problem.forces(z).cwiseAbs() + slack;
+  std::vector<Finding> findings;
+  if (call.out.contains("efc_force")) {
+    findings.push_back(compare("bound-force", "efc_force[{}]", force, to_vector(truth.at("efc_force"), force.size()),
+                               allowed_error * problem.D.cwiseSqrt() + slack));
+  }
   if (!call.out.contains("qfrc_constraint")) return findings;
 
   const WideVector constraint = to_vector(call.out.at("qfrc_constraint"));

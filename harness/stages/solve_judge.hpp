@@ -7,12 +7,10 @@
 
 namespace truestep {
 
-// Past this u·κ, honest Newton solves begin to fail the gates.
-inline constexpr Wide worst_conditioning = 0.01;
-
 std::vector<Finding> judge_solve(const Trial& trial);
 
 reference::SolverOptions solver_options(const Arrays& sample);
+reference::Vector<double> solve_start(const reference::ConstraintProblem<double>& problem, const Arrays& sample);
 
 // One call on one sample.
 struct SolveCall {
@@ -22,6 +20,7 @@ struct SolveCall {
   int iterations;  // the cap, for a kernel that does not say
   bool elsewhere;
 
+  [[nodiscard]] bool is_cg() const { return integer(in, "solver") == solver::cg; }
   [[nodiscard]] reference::SolveYardstick::Drift drift() const { return yardstick.drift(start, qacc, iterations); }
 };
 

@@ -4,12 +4,12 @@
 
 #include "harness/stages/solve_judge.hpp"
 #include "reference/cholesky.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
-// In units of u·κ. An updated factor loses more than a fresh one, and this only places a failure that is known.
-constexpr Wide loosest_newton_direction = 64;
+using thresholds::solve::loosest_newton_direction;
 
 bool fails(const Finding& finding) { return finding.verdict == Verdict::fail; }
 
@@ -60,10 +60,7 @@ std::string wrong_phase(const SolveCall* before, const SolveCall& call) {
 SolvePhase first_wrong_phase(const Arrays& in, const Arrays& truth, const CappedSolve& solve, int iterations) {
   const reference::SolveYardstick yardstick(constraint_problem<Wide>(in), to_vector(truth.at("qacc")),
                                             rounding_of(Type::float32));
-  const WideVector start =
-      reference::choose_start(constraint_problem<double>(in), to_vector<double>(in.at("qacc_smooth")),
-                              to_vector<double>(in.at("qacc_warmstart")))
-          .cast<Wide>();
+  const WideVector start = solve_start(constraint_problem<double>(in), in).cast<Wide>();
   std::deque<Arrays> outputs;
   std::deque<SolveCall> calls;
   // One more than it took shows a fault that only the sharper gates have seen.

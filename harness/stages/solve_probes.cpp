@@ -2,14 +2,13 @@
 #include "harness/stages/solve_judge.hpp"
 #include "harness/stages/trees.hpp"
 #include "reference/mass_bound.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
 using reference::Estimate;
-
-// Twelve bisections of a bracket from α/2 to α, or from α to 2α, with a factor of 4 to spare.
-constexpr Wide step_resolution = 0x1p-10;
+using thresholds::solve::step_resolution;
 
 // φ′ at a + αp, and the most that a kernel's value of it can be off.
 Estimate slope_at(const SolveCall& from, const WideVector& p, Wide alpha) {
@@ -99,7 +98,7 @@ Finding judge_line_search(const SolveCall& before, const SolveCall& after) {
 
 Finding judge_direction(const SolveCall& before, const SolveCall& after) {
   const reference::Rounding& rounding = before.yardstick.rounding;
-  const bool cg = integer(after.in, "solver") == solver::cg;
+  const bool cg = after.is_cg();
   const Vectors old(before.out);
   const Vectors now(after.out);
   const auto judge_turn = [&](const Vectors& own, const Estimate& beta) {

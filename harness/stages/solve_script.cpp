@@ -1,14 +1,15 @@
 #include "harness/stages/solve_script.hpp"
 
-#include "harness/stages/constraints.hpp"
+#include "harness/stages/solve_judge.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "reference/solve_twin.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
 constexpr int newton_polish = 4, cg_polish = 100;
-constexpr int thorough_search = 50, rough_search = 2;
+constexpr int rough_search = 2;
 
 std::span<std::int32_t> integers(const Arrays& call, const char* name) { return call.at(name).values<std::int32_t>(); }
 
@@ -65,7 +66,7 @@ void add_probes(Script& script, Arrays call, const Abilities& abilities) {
       abilities);
   script.add(solve_call::start, to_the_end(call, 0));
   call = to_the_end(call, 1);
-  script.add(solve_call::first_iteration, with(call, "ls_iterations", thorough_search));
+  script.add(solve_call::first_iteration, with(call, "ls_iterations", thresholds::solve::thorough_search));
   // After an exact search the two rules of CG agree.
   for (const int rule : {cg_rule::hager_zhang, cg_rule::polak_ribiere}) {
     if (abilities.takes("cg_rule", rule, 0))
@@ -78,15 +79,14 @@ void add_probes(Script& script, Arrays call, const Abilities& abilities) {
 Array starts_within_one_step(const StageData& data) {
   Arrays both = data.in;
   both["minimiser"] = data.truth.at("qacc");
-  return for_each_sample(
-             both,
-             [](const Arrays& sample) -> Arrays {
-               const auto problem = constraint_problem<double>(sample);
-               const auto values = [&](const char* name) { return to_vector<double>(sample.at(name)); };
-               const auto start = reference::choose_start(problem, values("qacc_smooth"), values("qacc_warmstart"));
-               return {
-                   {"start", to_array(reference::within_one_step(problem, values("minimiser"), start), Type::float32)}};
-             })
+  return for_each_sample(both,
+                         [](const Arrays& sample) -> Arrays {
+                           const auto problem = constraint_problem<double>(sample);
+                           const auto values = [&](const char* name) { return to_vector<double>(sample.at(name)); };
+                           const auto start = solve_start(problem, sample);
+                           return {{"start", to_array(reference::within_one_step(problem, values("minimiser"), start),
+                                                      Type::float32)}};
+                         })
       .at("start");
 }
 

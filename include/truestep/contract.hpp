@@ -42,6 +42,11 @@ inline constexpr std::int32_t mujoco = 0;
 inline constexpr std::int32_t genesis = 1;
 }  // namespace stop_rule
 
+namespace start_rule {
+inline constexpr std::int32_t cheaper = 0;
+inline constexpr std::int32_t warm = 1;
+}  // namespace start_rule
+
 // MuJoCo's absolute guards. They are part of the model, so every precision has the same.
 inline constexpr double model_guard = 1e-15;
 inline constexpr double noslip_guard = 1e-10;

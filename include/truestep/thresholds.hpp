@@ -18,12 +18,26 @@ inline constexpr double truth_margin = 0.01;
 inline constexpr double kink_roundings = 8;
 // Another order of rounding can slow a solver, and so can another line search, but neither by this factor.
 inline constexpr int slowest_solver = 4;
+// A line search that may evaluate the cost this often is taken to find the minimum. It is MuJoCo's default.
+inline constexpr int thorough_search = 50;
+// A search may take a slope for 0 if it is within this many roundings of its terms, as MuJoCo Warp's does.
+inline constexpr double slope_roundings = 16;
 // Twelve bisections of a bracket from α/2 to α, or from α to 2α, with a factor of 4 to spare.
 inline constexpr double step_resolution = 0x1p-10;
 // In units of u·κ. An updated factor loses more than a fresh one, and this only places a failure that is known.
 inline constexpr double loosest_newton_direction = 64;
 
 }  // namespace solve
+
+namespace noslip {
+
+// The forces may be this many floors from the reference's after the same sweeps.
+inline constexpr double floors = 4;
+// In squared radii of a cone. Where MuJoCo's iteration on the multiplier ends further out than the first, or rounding
+// decides whether the block is singular, the forces are held only to the second.
+inline constexpr double unfinished_cone = 2, widest_cone = 4;
+
+}  // namespace noslip
 
 namespace tail {
 

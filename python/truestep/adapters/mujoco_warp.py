@@ -25,6 +25,8 @@ _FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel"
 _FOR_INTEGRATE = "qpos qvel ctrl qacc M actuator_force cinert cdof"
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
 _QUADRATIC, _CONE = 1, 4
+_ALWAYS_WARM = 1
+_NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 _DIAGONAL_TREE, _SPARSE_TREE = -2, -1
 
 
@@ -149,10 +151,12 @@ class MujocoWarp(Engine):
 
     def _solve_in(self, d: Any, inputs: Arrays) -> Call:
         taken = {name: values for name, values in inputs.items() if name not in ("meaninertia", "qacc_smooth")}
-        if not self.m.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_WARMSTART:
-            taken["qacc_smooth"] = inputs["qacc_warmstart"]
-        forces = get(d.efc.force)[:, : inputs["efc_D"].shape[1]]
-        return taken, read(d, "qacc qfrc_constraint solver_niter") | {"efc_force": forces}
+        if self.m.opt.disableflags & _NO_WARM_START:
+            del taken["qacc_warmstart"]
+        taken["start_rule"] = np.full(d.nworld, _ALWAYS_WARM, np.int32)
+        rows = inputs["efc_D"].shape[1]
+        of_rows = {"efc_force": get(d.efc.force)[:, :rows], "efc_state": get(d.efc.state)[:, :rows]}
+        return taken, read(d, "qacc qfrc_constraint solver_niter") | of_rows
 
     def _advance(self, d: Any) -> Call:
         inputs = self.for_integrate(read(d, _FOR_INTEGRATE) | {"qfrc_smooth": get(d.efc.Ma)})
@@ -250,15 +254,17 @@ class MujocoWarp(Engine):
         mjw.factor_m(m, d)
         write(d, inputs, "qfrc_smooth qacc_warmstart")
         mjw.solve_m(m, d, d.qacc_smooth, d.qfrc_smooth)
-        kept = m.opt.iterations, m.opt.tolerance
+        kept = m.opt.iterations, m.opt.tolerance, m.opt.disableflags
+        # The gates choose where the solve starts, even if the model does not.
+        m.opt.disableflags &= ~_NO_WARM_START
         # As put_model does, but 0 stays, for the polished call.
         tolerance = np.where(inputs["tolerance"] > 0, np.maximum(inputs["tolerance"], np.float32(1e-6)), 0)
         m.opt.iterations, m.opt.tolerance = int(inputs["iterations"][0]), wp.array(tolerance[:1], dtype=float)
         try:
             mjw.solve(m, d)
+            return self._solve_in(d, inputs | {"tolerance": tolerance})
         finally:
-            m.opt.iterations, m.opt.tolerance = kept
-        return self._solve_in(d, inputs | {"tolerance": tolerance})
+            m.opt.iterations, m.opt.tolerance, m.opt.disableflags = kept
 
     def run_integrate(self, d: Any, inputs: Arrays) -> Call:
         # The implicit step needs more of the kinematics than the stage has among its inputs.
