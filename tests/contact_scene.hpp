@@ -14,7 +14,8 @@ inline constexpr int contact_room = 16;
 // A model, and the contacts that MuJoCo and our kernel find in it.
 class ContactScene {
  public:
-  explicit ContactScene(const std::string& xml) : model_(compiled(xml)), data_(mj_makeData(model_.get()), mj_deleteData) {
+  explicit ContactScene(const std::string& xml)
+      : model_(compiled(xml)), data_(mj_makeData(model_.get()), mj_deleteData) {
     mj_kinematics(model_.get(), data_.get());
     constants_ = in_float32(read_model_arrays(*model_));
     constants_["nconmax"] = filled(Type::int32, {}, contact_room);
@@ -56,7 +57,9 @@ class ContactScene {
     return in_float32(padded(arrays_of(sheet, fields, 0), fields, "contacts", contact_room));
   }
 
-  [[nodiscard]] Arrays of_our_kernel() const { return sample_of(run("collision/serial", {stack({inputs()})}).back(), 0); }
+  [[nodiscard]] Arrays of_our_kernel() const {
+    return sample_of(run("collision/serial", {stack({inputs()})}).back(), 0);
+  }
 
  private:
   static ModelPointer compiled(const std::string& xml) {

@@ -9,9 +9,9 @@ struct TwoGeoms {
   Arrays in, out;
 
   TwoGeoms(const std::string& lower, const std::string& upper, const std::string& place) {
-    const ContactScene scene(fmt::format(
-        R"(<mujoco><worldbody><geom {}/><body {}><freejoint/><geom {}/></body></worldbody></mujoco>)", lower, place,
-        upper));
+    const ContactScene scene(
+        fmt::format(R"(<mujoco><worldbody><geom {}/><body {}><freejoint/><geom {}/></body></worldbody></mujoco>)",
+                    lower, place, upper));
     in = scene.inputs();
     out = scene.of_our_kernel();
     REQUIRE(integer(out, "ncon") > 0);

@@ -23,8 +23,9 @@ struct Specimen {
 
   [[nodiscard]] std::map<std::string, Finding> findings() const {
     std::map<std::string, Finding> by_check;
-    for (const Finding& finding : find_stage(stage_of(variant))->judge({{sample_of(in, 0)}, {sample_of(out, 0)}}))
-      by_check[finding.check] = finding;
+    Trial trial{{sample_of(in, 0)}, {sample_of(out, 0)}};
+    trial.sharp = true;
+    for (const Finding& finding : find_stage(stage_of(variant))->judge(trial)) by_check[finding.check] = finding;
     return by_check;
   }
 

@@ -143,13 +143,17 @@ class ContactChecks {
     });
   }
 
-  // Along a flush patch and across it, the contacts span a share of its width.
+  // Along a flush patch, across it and across their own line, the contacts span a share of its width.
   [[nodiscard]] std::vector<Finding> support(const std::vector<Point>& positions) const {
     const std::vector<Point> patch = positions_of(pair_.flush_corners(n_));
     if (patch.size() < 2 || std::isinf(allowed_.patch)) return {};
     const Point chord = unit(longest_chord(patch));
+    std::vector directions{chord, unit(cross(n_, chord))};
+    // Points on one edge of a square span half of each diagonal, and the body still tips over them.
+    if (const Point across = cross(n_, longest_chord(positions)); length(across) > pair_.error)
+      directions.push_back(unit(across));
     std::vector<Finding> findings;
-    for (const Point& direction : {chord, unit(cross(n_, chord))}) {
+    for (const Point& direction : directions) {
       constexpr double share = thresholds::contact::least_span;
       const double width = width_along(patch, direction);
       const double spanned = width_along(positions, direction);
