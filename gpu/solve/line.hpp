@@ -39,7 +39,8 @@ struct RowSums {
     const bool stuck = before.state == zone::quadratic && after.state == zone::quadratic;
     const float turn = stuck ? alpha * after.curvature : after.slope - before.slope;
     // Where the two costs would cancel, the trapezoid takes over. Convexity puts the truth between 0 and twice that.
-    const bool cancels = stuck || alpha * turn < 1024 * epsilon<float> * (before.cost + after.cost);
+    const float size = at_least(32 * (before.cost + after.cost), before.cost_size + after.cost_size);
+    const bool cancels = stuck || alpha * turn < 32 * epsilon<float> * size;
     cost += cancels ? alpha * turn / 2 : multiply_add(-alpha, before.slope, after.cost - before.cost);
     slope += turn;
     curvature += after.curvature;

@@ -69,6 +69,8 @@ SIMT_DEVICE void search_line_inline(const AnyWorld& w, Progress& progress, Size 
   Line<typename Search::Team, AnyWorld> line(w, n);
   Point point = line.length < static_cast<float>(model_guard) ? Point{} : Search::run(line);
   if (planted(Fault::cost_difference)) point.cost = (whole_cost(w) + point.cost) - whole_cost(w);
+  // CG's direction has the size of a force, so the curvature along it can overflow on very stiff rows.
+  progress.broke = progress.broke || !is_finite(point.curvature);
   const float least_step = w.options.stop_rule == stop_rule::genesis ? epsilon<float> : 0;
   progress.live = point.cost < 0 && magnitude(point.alpha) > least_step;
   progress.alpha = progress.live ? point.alpha * (planted(Fault::short_step) ? 0.9F : 1) : 0;

@@ -34,7 +34,8 @@ struct Cone {
   float mu, Dm;     // D₀ / (μ²(1 + μ²))
   float T, excess;  // |U|, and N − μT
   float cost = 0, slope = 0, curvature = 0;
-  float slope_size = 0;  // of the terms that its rounding depends on
+  // Of the terms that their rounding depends on. On a stiff cone that slides, N and μT are far larger than `excess`.
+  float slope_size = 0, cost_size = 0;
 
   SIMT_DEVICE Cone(const World& w, int first, const Vector<float>& from, float alpha)
       : dim(w.contact_dim[w.id[first]]), mu(w.mu[w.id[first]]) {
@@ -70,6 +71,7 @@ struct Cone {
       const float rate = mu * (w.Jv[first] - along);
       const float bend = -mu * at_least(multiply_add(-along, along, VV), 0) / T;
       cost = Dm * excess * excess / 2;
+      cost_size = -Dm * excess * (magnitude(N) + mu * T);
       slope = Dm * excess * rate;
       curvature = Dm * multiply_add(rate, rate, excess * bend);
       slope_size = Dm * (magnitude(N) + mu * T) * magnitude(rate) - Dm * excess * mu * magnitude(along);

@@ -44,6 +44,7 @@ class Gate {
     if (finding.verdict == Verdict::fail || finding.verdict == Verdict::unconverged) {
       if (const Wide worst = conditioning_on_the_way(); worst > chosen::worst_conditioning)
         finding = ill_conditioned(worst, " on the way");
+      if (const auto overflow = find_overflow(sample_, call_)) finding = *overflow;
     }
     finding.check = gate_name(name_, call_);
     // The offset keeps errors far under the floor from swaying a comparison with the baseline.
@@ -257,6 +258,15 @@ std::optional<Finding> find_obstacle(const SolveSample& sample) {
   return Finding{.verdict = Verdict::beyond_float32,
                  .reason = "the minimiser lies on a cone's boundary, where the rounded inputs make the cost jump",
                  .rule = "on-a-cone"};
+}
+
+std::optional<Finding> find_overflow(const SolveSample& sample, const SolveCall& call) {
+  if (!call.is_cg() || sample.trial.precision != Type::float32 ||
+      !(sample.yardstick.curvature_of_descent(call.start) > std::numeric_limits<float>::max()))
+    return std::nullopt;
+  return Finding{.verdict = Verdict::beyond_float32,
+                 .reason = "the curvature along CG's first direction overflows",
+                 .rule = "overflow"};
 }
 
 std::vector<Finding> judge_gate(const SolveSample& sample, const std::string& call_name, const SolveCall& call) {

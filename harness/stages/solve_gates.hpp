@@ -23,6 +23,9 @@ std::string gate_name(const std::string& call_name, const SolveCall& call);
 // The finding, still without its check, of a sample whose inputs put it beyond float32.
 std::optional<Finding> find_obstacle(const SolveSample& sample);
 
+// Likewise of a call of CG whose first search cannot be held in float32.
+std::optional<Finding> find_overflow(const SolveSample& sample, const SolveCall& call);
+
 // The gate of a call whose qacc is finite, and the checks of the forces if it passes.
 std::vector<Finding> judge_gate(const SolveSample& sample, const std::string& call_name, const SolveCall& call);
 

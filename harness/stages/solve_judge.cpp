@@ -7,8 +7,9 @@
 namespace truestep {
 namespace {
 
-// A flag may be set only where some set of active rows could take H past the conditioning that is judged.
-Finding judge_solve_breakdown(const SolveCall& call) {
+// A flag may be set only where some set of active rows could take H past the conditioning that is judged, or where
+// CG overflows.
+Finding judge_solve_breakdown(const SolveSample& sample, const SolveCall& call) {
   const int flag = integer(call.out, "breakdown");
   const auto failure = [](const std::string& reason) {
     return Finding{.check = "breakdown", .verdict = Verdict::fail, .reason = reason};
@@ -16,7 +17,7 @@ Finding judge_solve_breakdown(const SolveCall& call) {
   if (flag == 0) return {.check = "breakdown"};
   if (flag != 1) return failure(fmt::format("breakdown is {}, and should be 0 or 1", flag));
   const Wide worst = call.yardstick.rounding.unit * call.yardstick.worst_conditioning();
-  if (!(worst <= thresholds::solve::worst_conditioning)) return {.check = "breakdown"};
+  if (!(worst <= thresholds::solve::worst_conditioning) || find_overflow(sample, call)) return {.check = "breakdown"};
   return failure(fmt::format(
       "breakdown is set, but u times the conditioning of H is at most {:.2g}, whichever rows are active", worst));
 }
@@ -58,7 +59,7 @@ class SolveJudge {
         findings_.emplace_back(*obstacle_).check = gate_name(name, call);
       }
       if (call.out.contains("solver_niter")) findings_.push_back(judge_count(call));
-      if (call.out.contains("breakdown")) findings_.push_back(judge_solve_breakdown(call));
+      if (call.out.contains("breakdown")) findings_.push_back(judge_solve_breakdown(sample_, call));
       for (std::size_t i = known; i < findings_.size(); ++i) findings_[i].call = static_cast<int>(index);
     }
     return findings_;
@@ -68,12 +69,9 @@ class SolveJudge {
   void add(const std::vector<Finding>& more) { findings_.insert(findings_.end(), more.begin(), more.end()); }
 
   void judge_answer(const std::string& name, const SolveCall& call) {
-    if (!is_gate(name) && call.is_cg() && sample_.trial.precision == Type::float32 &&
-        sample_.yardstick.curvature_of_descent(call.start) > std::numeric_limits<float>::max()) {
-      return findings_.push_back({.check = "line-search",
-                                  .verdict = Verdict::beyond_float32,
-                                  .reason = "the curvature along CG's first direction overflows",
-                                  .rule = "overflow"});
+    if (auto overflow = is_gate(name) ? std::nullopt : find_overflow(sample_, call)) {
+      overflow->check = "line-search";
+      return findings_.push_back(*overflow);
     }
     if (auto non_finite =
             find_non_finite(is_gate(name) ? gate_name(name, call) : "line-search", "qacc", call.out.at("qacc"))) {

@@ -1,0 +1,88 @@
+"""The gates of the solve and of no-slip: what must not pass, and what a named rule excuses."""
+
+import numpy as np
+import pytest
+import truestep
+from support import ROOT, cli, newton
+
+SCENES = ROOT / "tests/python/scenes"
+CG = 1
+
+
+def cold(case, **settings):
+    inputs = truestep.load(case)["solve"].inputs
+    inputs = inputs | {"qacc_warmstart": inputs["qacc_smooth"]}
+    return inputs | {name: np.full_like(inputs[name], value) for name, value in settings.items()}
+
+
+def only(outputs, *names):
+    return {name: outputs[name] for name in names}
+
+
+def failed(report):
+    return {failure["check"] for failure in report.failures}
+
+
+@pytest.mark.parametrize("case", ["humanoid", "box_pyramid", "condims_elliptic"])
+@pytest.mark.parametrize("cap", [1, 2, 4])
+def test_a_solver_that_returns_its_start_fails_under_a_low_cap(case, cap):
+    inputs = cold(case, iterations=cap, solver=2)
+    assert truestep.check("solve", inputs, only(newton(inputs), "qacc"))
+    assert failed(truestep.check("solve", inputs, {"qacc": inputs["qacc_smooth"]})) == {"gate-shipped"}
+
+
+@pytest.mark.parametrize("case", ["humanoid", "quadruped", "box_pyramid", "hand"])
+def test_cg_that_is_cut_short_fails_whichever_count_it_shows(case):
+    inputs = cold(case, solver=CG, iterations=200)
+    assert truestep.check("solve", inputs, only(newton(inputs), "qacc", "solver_niter"))
+    short = newton(inputs | {"iterations": np.full_like(inputs["iterations"], 3)})
+    for count in ({}, only(short, "solver_niter"), {"solver_niter": inputs["iterations"]}):
+        assert failed(truestep.check("solve", inputs, only(short, "qacc") | count)) == {"gate-shipped-cg"}
+
+
+def test_a_breakdown_that_nothing_explains_fails():
+    inputs = cold("humanoid")
+    outputs = only(newton(inputs), "qacc", "breakdown")
+    assert truestep.check("solve", inputs, outputs)
+    assert failed(truestep.check("solve", inputs, outputs | {"breakdown": outputs["breakdown"] + 1})) == {"breakdown"}
+
+
+def test_the_constraint_force_is_judged_without_the_forces_of_the_rows():
+    inputs = truestep.load("quadruped")["solve"].inputs
+    outputs = only(newton(inputs), "qacc", "qfrc_constraint")
+    assert truestep.check("solve", inputs, outputs)
+    wrong = outputs | {"qfrc_constraint": outputs["qfrc_constraint"] * np.float32(1.001)}
+    assert "identity-qfrc" in failed(truestep.check("solve", inputs, wrong))
+
+
+def test_no_slip_may_stop_by_islands_or_as_a_whole_but_not_after_one_sweep():
+    inputs = truestep.load("workshop")["noslip"].inputs
+    assert inputs["islands"].all()
+    for variant in ("noslip/serial", "noslip/component"):
+        assert truestep.check("noslip", inputs, only(truestep.run(variant, inputs), "efc_force", "efc_sweeps"))
+        once = truestep.run(variant, inputs | {"noslip_iterations": np.ones_like(inputs["noslip_iterations"])})
+        assert failed(truestep.check("noslip", inputs, only(once, "efc_force", "efc_sweeps"))) == {"stop"}
+
+
+def test_the_line_search_finds_a_small_gain_on_a_stiff_cone_that_slides():
+    options = ("--steps=1200", "--worlds=1", "--seed=4242", "--shadow=1200", "--device=emu32")
+    reply = cli("rollout", SCENES / "stiff_elliptic_roller.xml", *options)
+    assert reply.status == 0, reply.text
+
+
+def test_the_report_cites_the_rule_for_a_solver_that_drifts_once_it_has_converged():
+    reply = cli("verify", SCENES / "finger.xml", "--steps=40", "--samples=40", "--variant=solve/fast", "--device=emu32")
+    assert reply.status == 0 and "by the rule drift" in reply.text
+
+
+def test_cg_flags_a_curvature_that_overflows_and_newton_solves_the_same_problem():
+    one = np.ones((1, 1), "f4")
+    inputs = {"M": 1e-3 * one[None], "qfrc_smooth": 0 * one, "nefc": [1], "efc_J": one[None], "efc_type": [[0]]}
+    inputs |= {"efc_D": 1e15 * one, "efc_aref": one}
+    right = only(newton(inputs), "qacc", "breakdown")
+    assert not right["breakdown"].any() and truestep.check("solve", inputs, right)
+    by_cg = inputs | {"solver": [CG]}
+    for variant in ("solve/monolith", "solve/graph", "solve/fast"):
+        outputs = only(truestep.run(variant, by_cg), "qacc", "breakdown")
+        report = truestep.check("solve", by_cg, outputs)
+        assert outputs["breakdown"].all() and report.outcome == "incomplete" and "overflow" in str(report)
