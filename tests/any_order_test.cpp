@@ -202,23 +202,20 @@ TEST_CASE("aref need not follow from the J that is shown") {
   CHECK(beyond_sharp > 0);
 }
 
-TEST_CASE("without cdof, M and the forces need not follow from the poses that are shown") {
-  int beyond_sharp = 0;
+TEST_CASE("M and the forces need not follow from the poses that are shown") {
   for (const char* scene : {"humanoid", "hand", "snake_33dof"}) {
     const Arrays samples = from_library("dynamics", scene).in;
     const Arrays outputs = run("dynamics/serial", {samples}).back();
     for (int sample = 0; sample < sample_count(samples); ++sample) {
       const Arrays in = sample_of(samples, sample);
-      Arrays out = pick(sample_of(outputs, sample), {"M", "qfrc_bias"});
-      out.merge(pick(in_float32(find_stage("dynamics")->truth(in)), {"xanchor", "xaxis", "xipos", "ximat"}));
+      Arrays out = pick(sample_of(outputs, sample), {"xanchor", "xaxis", "xipos", "ximat"});
+      out.merge(pick(in_float32(find_stage("dynamics")->truth(in)), {"M", "qfrc_bias"}));
       CHECK(all_hold(findings_by_check("dynamics", in, out)));
-      beyond_sharp += all_hold(findings_by_check("dynamics", in, out, true)) ? 0 : 1;
       CHECK_FALSE(all_hold(findings_by_check("dynamics", in, with_entry(out, "M", 0, out.at("M").get(0) * 1.01))));
       CHECK_FALSE(
           all_hold(findings_by_check("dynamics", in, with_entry(out, "xipos", 5, out.at("xipos").get(5) + 1e-4))));
     }
   }
-  CHECK(beyond_sharp > 0);
 }
 
 TEST_CASE("the planted faults of arithmetic fail without the claim sharp too") {

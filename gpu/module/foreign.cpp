@@ -15,7 +15,8 @@ bool register_foreign(const truestep_variant& foreign) {
   static std::set<const truestep_variant*> known;
   const std::string_view name = foreign.name;
   if (!name.starts_with("hessian/") && !name.starts_with("cholesky/")) return false;
-  if ((foreign.claims & unrepeatable) != unrepeatable || (foreign.precisions & TRUESTEP_FLOAT32) == 0) return false;
+  constexpr std::uint32_t needed = TRUESTEP_CAPTURABLE | TRUESTEP_STRIDED | TRUESTEP_MASKED;
+  if ((foreign.claims & needed) != needed || (foreign.precisions & TRUESTEP_FLOAT32) == 0) return false;
   Variant variant{
       .name = foreign.name, .summary = foreign.summary, .claims = foreign.claims, .operands = {}, .foreign = &foreign};
   for (const truestep_operand* operand : std::span(foreign.operands, foreign.operand_count)) {

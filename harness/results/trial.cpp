@@ -10,6 +10,8 @@ namespace {
 
 // A stage that makes rows or contacts has their count among its outputs, and any other among its inputs.
 double used_length(const std::string& axis, const Arrays& in, const Arrays& out) {
+  // A model without actuators still has room for one.
+  if (axis == "nu") return in.contains("actuator_trnid") ? in.at("actuator_trnid").extent(0) : 0;
   const std::map<std::string, std::string> counts{{"rows", "nefc"}, {"contacts", "ncon"}};
   for (const Arrays* arrays : {&out, &in}) {
     if (counts.contains(axis) && arrays->contains(counts.at(axis))) return arrays->at(counts.at(axis)).get(0);

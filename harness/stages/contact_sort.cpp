@@ -18,7 +18,7 @@ class ContactSort final : public StepStage {
            std::vector<Field>{{.name = "geom_bodyid", .axes = {"ngeom"}, .integer = true, .constant = true}};
   }
   [[nodiscard]] std::vector<Field> outputs() const override { return step_fields("nsorted contact_order"); }
-  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"nsorted", "contact_order"}; }
+  [[nodiscard]] std::vector<std::string> needed_outputs() const override { return {"contact_order"}; }
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
   void link_inputs(const Golden& golden, Arrays& in) const override {
@@ -62,6 +62,7 @@ class ContactSort final : public StepStage {
       Finding& finding = findings.emplace_back(Finding{.check = "order", .call = static_cast<int>(call)});
       const Arrays sorted = truth(trial.inputs[call]);
       for (const auto& [name, expected] : sorted) {
+        if (!trial.outputs[call].contains(name)) continue;
         const Array& got = trial.outputs[call].at(name);
         // What follows the sorted contacts is padding.
         const std::size_t used = name == "nsorted" ? 1 : integer(sorted, "nsorted");

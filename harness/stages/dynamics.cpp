@@ -26,30 +26,17 @@ class Dynamics final : public StepStageOf<DynamicsReference> {
 
   [[nodiscard]] std::vector<Field> truth_fields() const override { return outputs(); }
 
-  [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
-    const Arrays& out = trial.outputs.front();
-    if (trial.sharp || out.contains("cdof")) return judge_together(trial, out);
-    // A kernel without cdof may work in the bodies' own frames, so its inertias and forces need not follow from the
-    // poses that it shows. They get the bounds that they would have if it showed none.
-    Arrays frames;
-    Arrays others = out;
-    for (const Field& field : step_fields(checks_.front().second)) frames.insert(others.extract(field.name));
-    std::vector<Finding> findings = judge_together(trial, frames);
-    std::ranges::move(judge_together(trial, others), std::back_inserter(findings));
-    return findings;
-  }
-
- private:
   // M of a simple body is the model's own value. Without the claim `sharp` it may also be computed like any other.
-  [[nodiscard]] std::vector<Finding> judge_together(const Trial& trial, const Arrays& out) const {
+  [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
     const auto judged = [&](bool computed) {
-      return judge_outputs(trial.inputs.front(), out, "", checks_, trial.sharp, computed);
+      return judge_outputs(trial.inputs.front(), trial.outputs.front(), "", checks_, trial.sharp, computed);
     };
     const std::vector<Finding> findings = judged(false);
     const bool fails = std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
     return fails && !trial.sharp ? judged(true) : findings;
   }
 
+ private:
   const Checks checks_{{"bound-frames", "xaxis xanchor xpos xquat xipos ximat geom_xpos geom_xmat"},
                        {"bound-inertia", "subtree_com cinert cdof M"},
                        {"bound-bias", "cdof_dot cvel qfrc_bias"},

@@ -58,13 +58,11 @@ struct Forward {
 
 class NoslipJudge {
  public:
-  explicit NoslipJudge(const Trial& trial)
+  NoslipJudge(const Trial& trial, bool by_islands)
       : trial_(trial),
         shipped_(trial.outputs.front()),
         rounding_(rounding_of(trial.precision)),
-        problem_(noslip_problem<Wide>(
-            trial.inputs.front(), integer(trial.inputs.front(), "islands") != 0 &&
-                                      !(shipped_.contains("whole_world") && integer(shipped_, "whole_world") != 0))),
+        problem_(noslip_problem<Wide>(trial.inputs.front(), by_islands)),
         rows_(problem_.b.size()),
         sweeps_(shipped_.at("efc_sweeps").values<std::int32_t>().first(rows_)),
         states_{problem_.primal} {}
@@ -214,7 +212,20 @@ std::vector<Index> islands_of(const Arrays& sample, bool islands) {
   return labels;
 }
 
-std::vector<Finding> judge_noslip(const Trial& trial) { return NoslipJudge(trial).run(); }
+std::vector<Finding> judge_noslip(const Trial& trial) {
+  const Arrays& out = trial.outputs.front();
+  const bool islands = integer(trial.inputs.front(), "islands") != 0;
+  if (!islands || out.contains("whole_world"))
+    return NoslipJudge(trial, islands && integer(out, "whole_world") == 0).run();
+  // A kernel that does not say may stop the world as a whole, which never takes fewer sweeps.
+  const auto fails = [](const std::vector<Finding>& findings) {
+    return std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
+  };
+  const std::vector<Finding> by_islands = NoslipJudge(trial, true).run();
+  if (!fails(by_islands)) return by_islands;
+  const std::vector<Finding> as_a_whole = NoslipJudge(trial, false).run();
+  return fails(as_a_whole) ? by_islands : as_a_whole;
+}
 
 std::optional<double> noslip_distance(const Arrays& sample, const Array& before, const Array& after) {
   const Problem problem = noslip_problem<Wide>(sample, integer(sample, "islands") != 0);

@@ -36,7 +36,7 @@ def choices_of(others):
 
 def corruptions_of(values):
     if values.dtype.kind != "f":
-        return {"shifted": values + 1 if values.max() <= 1 else -1 - values}
+        return {"shifted": 1 - values if values.max() <= 1 else -1 - values}
     # What was never written is left as it is.
     return {"wrong": 100 - 7 * values, "NaN": values * np.nan}
 

@@ -29,7 +29,7 @@ def test_its_pointer_jumping(case, monkeypatch):
 def test_it_adds_the_margin_back_to_show_a_position(tmp_path):
     model = tmp_path / "margin.xml"
     model.write_text("""<mujoco><worldbody><geom type="plane" size="1 1 1" margin=".03"/>
-      <body pos="0 0 .101"><freejoint/><geom size=".1"/></body></worldbody></mujoco>""")
+      <body pos="0 0 .00113"><freejoint/><geom size=".001"/></body></worldbody></mujoco>""")
     engine = MujocoWarp(model, "cpu")
     inputs, outputs = engine.call("rows", dict(engine.golden["rows"].inputs))
     shown = get(engine.scratch(len(outputs["nefc"])).efc.pos)[:, : outputs["efc_D"].shape[1]]

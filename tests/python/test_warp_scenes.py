@@ -1,8 +1,9 @@
 """The real MuJoCo Warp on the scenes that docs/engines.md reports."""
 
+import mujoco
 import numpy as np
 import pytest
-from support import cli, public_model
+from support import ROOT, cli, public_model
 from truestep.adapters import Unsupported, inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
 
@@ -12,6 +13,15 @@ def test_it_passes(case):
     engine = MujocoWarp(public_model(case) if "." in case else case)
     inject(engine).require()
     shadow(engine, 100, worlds=2).require()
+
+
+@pytest.mark.parametrize("scene", ["imu_on_floor", "dry_chain", "no_actuation"])
+def test_it_passes_at_rest_without_a_warm_start_and_without_actuation(scene):
+    engine = MujocoWarp(ROOT / f"tests/python/scenes/{scene}.xml")
+    inject(engine).require()
+    found = shadow(engine, 200, worlds=2)
+    found.require()
+    assert ("sensors" in {part["what"] for part in found.report.json["unjudged"]}) == (scene == "imu_on_floor")
 
 
 def test_its_implicit_step_differs_by_two_conventions_that_hide_no_error():
@@ -31,11 +41,37 @@ def test_its_implicit_step_differs_by_two_conventions_that_hide_no_error():
     assert [error.stage for error in shadow(engine, 2, worlds=2).errors] == ["integrate"]
 
 
-def test_its_nan_on_ice_has_a_reproducer_that_our_solver_survives(tmp_path):
-    found = shadow(MujocoWarp("ice_mu_1e-4"), 100, reproducers=tmp_path).non_finite
+def test_its_nan_on_ice_has_a_reproducer_that_our_solver_and_mujoco_survive(tmp_path):
+    engine = MujocoWarp("ice_mu_1e-4")
+    honest, states = engine.step, []
+
+    def step(ctrl):
+        calls = honest(ctrl)
+        states.append(calls["dynamics"][0])
+        return calls
+
+    engine.step = step
+    found = shadow(engine, 100, reproducers=tmp_path).non_finite
     assert (found.stage, found.step) == ("solve", 32)
     assert "float32 could have done better" in found.reason and "within its bound" in found.reason
     assert "not finite" in cli("check", found.reproducer).text
+    model = mujoco.MjModel.from_xml_path(str(engine.path))
+    data = mujoco.MjData(model)
+    data.qpos, data.qvel = states[-1]["qpos"][0], states[-1]["qvel"][0]
+    mujoco.mj_forward(model, data)
+    assert data.nefc > 0 and np.abs(data.qacc).max() < 1e3
+
+
+def test_its_factorisation_gives_nan_on_ice_where_that_of_mujoco_floors_the_pivot():
+    engine = MujocoWarp("ice_mu_1e-4")
+    found = inject(engine)
+    assert (found.non_finite.stage, found.report.outcome) == ("cholesky", "incomplete")
+    given = engine.golden["cholesky"].inputs
+    factor, b = (given[name][found.non_finite.world].astype("f8") for name in ("H", "b"))
+    x = np.full_like(b, np.nan)
+    mujoco.mju_cholFactor(factor, mujoco.mjMINVAL)
+    mujoco.mju_cholSolve(x, factor, b)
+    assert np.isfinite(x).all()
 
 
 def test_a_model_outside_the_reference_is_refused_by_its_feature():

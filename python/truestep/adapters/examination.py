@@ -127,7 +127,9 @@ class Examination:
         worlds = np.arange(len(next(iter(call[1].values()))))
         labels = (None, None) if step is None else (np.full_like(worlds, step), worlds)
         case = self.engine.golden.name
-        return check_piece(stage, call, case, self._kernel, {"precision": 32, "sharp": self.sharp}, labels, self.samples)
+        return check_piece(
+            stage, call, case, self._kernel, {"precision": 32, "sharp": self.sharp}, labels, self.samples
+        )
 
     def _without_conventions(self, stage: str, call: Call, step: int | None) -> tuple[Call, Report]:
         """A convention counts as needed if the call fails with all the others."""
@@ -162,7 +164,12 @@ class Examination:
 
 
 def inject(
-    engine: Engine, *, reproducers: AnyPath | None = None, known: AnyPath | None = None, require: Collection[str] = (), sharp: bool = False
+    engine: Engine,
+    *,
+    reproducers: AnyPath | None = None,
+    known: AnyPath | None = None,
+    require: Collection[str] = (),
+    sharp: bool = False,
 ) -> Examination:
     """Gives the engine each stage's golden inputs. Each departure is written as a dump into `reproducers`."""
     found = Examination(engine, None if reproducers is None else Path(reproducers), known, require, sharp)
@@ -201,7 +208,9 @@ def shadow(
     """Judges each stage of each of the engine's steps from the engine's own inputs, until a NaN ends the run."""
     if steps < 1 or worlds < 1:
         raise _core.InputError("steps and worlds should be at least 1")
-    found = Examination(engine, None if reproducers is None else Path(reproducers), known, require, sharp, steps * worlds)
+    found = Examination(
+        engine, None if reproducers is None else Path(reproducers), known, require, sharp, steps * worlds
+    )
     start = engine.golden.start | (state or {})
     engine.reset({name: np.broadcast_to(start[name], (worlds, start[name].shape[-1])) for name in ("qpos", "qvel")})
     for step in range(steps):
