@@ -45,13 +45,9 @@ function(truestep_add_python_test name environment labels)
 endfunction()
 
 if(TARGET python)
-  foreach(name api bad_input dashboard docs dumps hip_resources layout pytest_plugin regen_races warp)
-    truestep_add_python_test(${name} python "")
-  endforeach()
-  foreach(name device_choice dump_files dump_layouts nothing_lost)
-    truestep_add_python_test(${name} python "")
-  endforeach()
-  foreach(name adapter_outcomes every_output outcomes warp_contacts warp_routes)
+  foreach(name adapter_outcomes api bad_input dashboard detection device_choice docs dump_files dump_layouts dumps every_output
+               hip_resources layout nothing_lost outcomes pytest_plugin regen_races solve_gates warp warp_contacts
+               warp_routes)
     truestep_add_python_test(${name} python "")
   endforeach()
   foreach(name browser install large_dumps robots sanitizers scale warp_scenes workflow)
