@@ -68,6 +68,23 @@ TEST_CASE("each property of a contact has a check that fails without it") {
   }
 }
 
+TEST_CASE("a face that is barely tilted needs support too, though two edges part the boxes best") {
+  for (const char* tilt : {".006 .0034 0", "-.006 .0034 0", ".02 -.01 30"}) {
+    const TwoGeoms scene(cube_geom, cube_geom, fmt::format(R"(pos=".05 .05 .198" euler="{}")", tilt));
+    CHECK_MESSAGE(scene.fails("support", with_count(scene.out, 1)), std::string(tilt));
+  }
+}
+
+TEST_CASE("a pair that is collided twice fails") {
+  const TwoGeoms scene = crate_on_a_table();
+  Arrays twice = with_count(scene.out, 8);
+  const std::array slots{0, 1, 2, 3, 0, 1, 2, 3};
+  for (auto& [name, values] : twice) {
+    if (name != "ncon") values = gather({{name, values}}, slots).at(name);
+  }
+  CHECK(scene.fails("duplicates", twice));
+}
+
 TEST_CASE("a normal that is turned by a hundredth of a radian fails on flush faces") {
   const TwoGeoms scene = crate_on_a_table();
   const std::array<double, 9> frame{std::sin(0.01), 0, std::cos(0.01), 0, 1, 0, -std::cos(0.01), 0, std::sin(0.01)};

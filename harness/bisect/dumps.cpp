@@ -109,7 +109,7 @@ class StageBisector {
     found_.search.steps = std::max(found_.search.steps, step + 1);
     found_.worlds.count = std::max(found_.worlds.count, static_cast<int>(world) + 1);
     const std::string output = first_differing(dump_outputs(stage_), good.out, bad.out);
-    if (output.empty()) return;
+    if (output.empty()) return note_shared_non_finite(bad, findings, step, world);
     found_.search.differing_stages.insert(stage_.name());
     found_.search.judged = ++found_.search.differing;
     std::erase_if(findings,
@@ -140,6 +140,18 @@ class StageBisector {
       found_.notes.push_back(fmt::format(
           "the input {} of {} already differs there, so the first change is in something that the dumps lack",
           other_input, stage_.name()));
+  }
+
+  // Two NaNs are alike whatever made them, so they do not show that the sides agree.
+  void note_shared_non_finite(const Samples& both, const std::vector<Finding>& findings, std::int64_t step,
+                              std::int64_t world) {
+    if (first_failure(findings) == nullptr && std::ranges::count(findings, "not-finite", &Finding::check) == 0) return;
+    for (const auto& [name, values] : both.out) {
+      if (values.type() == Type::int32 || !find_non_finite("", name, values)) continue;
+      const Finding part{
+          .check = "not-finite", .verdict = Verdict::skipped, .reason = name + " is not finite on both sides"};
+      return found_.search.add_unjudged({part}, stage_.name(), step, world);
+    }
   }
 
   [[nodiscard]] DifferingValue describe_value(const std::string& output, const Samples& good, const Samples& bad,

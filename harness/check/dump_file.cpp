@@ -74,6 +74,9 @@ class DumpPaths {
     const std::string& name = parts[0];
     if (parts.size() == 1) return check_label(name, array, cause);
     if (is_second_name("/" + name, stage_paths(""))) return;
+    if (parts.size() == 3 && parts[2] == "out" && find_stage(parts[1]) != nullptr &&
+        !is_second_name(fmt::format("/{}/{}", name, parts[1]), stage_paths("")))
+      throw InputError("/{0}/{1}/out would go unjudged; give it a file of its own, as /{1}/out", name, parts[1]);
     const std::string near = suggestion(name, stage_names());
     const bool has_outputs = parts.size() == 3 && parts[1] == "out";
     const auto is_its_output = [&](const Stage* stage) { return has_field(dump_outputs(*stage), parts.back()); };

@@ -136,9 +136,22 @@ class CollisionJudge {
     return shares;
   }
 
+  // A clipped patch may repeat a corner, and the two spheres of a capsule may coincide. A pair that was collided twice
+  // repeats all its points.
+  [[nodiscard]] std::optional<Finding> find_doubled(const GeomsInReach& geoms) const {
+    std::set<std::array<double, 3>> points;
+    for (const int slot : geoms.slots) points.insert(tuple_at<3>(out_.at("contact_pos"), slot).at);
+    if (geoms.slots.size() < std::max<std::size_t>(2 * points.size(), 3) * geoms.listings.size()) return std::nullopt;
+    return Finding{.check = "duplicates",
+                   .verdict = Verdict::fail,
+                   .reason = fmt::format("{} contacts are at only {} points, which multiplies their stiffness",
+                                         geoms.slots.size(), points.size())};
+  }
+
   std::vector<Finding> judge_geoms(const GeomsInReach& geoms) {
     std::vector<Finding> findings;
     const std::vector<std::vector<int>> shares = share_out(geoms, findings);
+    if (auto doubled = find_doubled(geoms)) findings.push_back(*doubled);
     bool one_answer = true;
     for (std::size_t i = 0; i < shares.size(); ++i) {
       const reference::ShapePair shapes = shape_pair_of(*model_, in_, geoms.listings[i]);

@@ -31,7 +31,7 @@ class Gate {
         tolerated_(std::sqrt(2 * options_.tolerance * options_.meaninertia * call.qacc.size())),
         resolution_(search_resolution()),
         error_(yardstick_.error(call.qacc)),
-        twin_error_(twin_error(call, options_)),
+        twin_error_(twin_error(call, options_of_twin())),
         bound_(bound_given(twin_error_)) {}
 
   [[nodiscard]] std::vector<Finding> judge() const {
@@ -68,6 +68,14 @@ class Gate {
     const Wide terms =
         std::max(yardstick_.slope_terms(yardstick_.minimiser), one_step_ ? yardstick_.slope_terms(call_.start) : 0);
     return chosen::slope_roundings * yardstick_.rounding.unit * terms;
+  }
+
+  // A solve that stops under its cap says that it has converged, and a higher cap would not change its answer. So it is
+  // not granted the error that a low cap leaves in the twin.
+  [[nodiscard]] reference::SolverOptions options_of_twin() const {
+    reference::SolverOptions options = options_;
+    if (shipped_ && !used_up_its_cap()) options.iterations = std::max(options.iterations, chosen::ample_cap);
+    return options;
   }
 
   [[nodiscard]] Wide twin_error(const SolveCall& call, const reference::SolverOptions& options) const {

@@ -20,12 +20,15 @@ std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* parame
   const unsigned most_bytes = parameters[2] + 64;
   void* unpacked = H5allocate_memory(most_bytes, true);
   const std::size_t bytes = unpacked != nullptr ? lzf_decompress(*chunk, packed_bytes, unpacked, most_bytes) : 0;
-  if (bytes > 0) {
+  // h5py stores a chunk as it is if it does not shrink, and marks it. In a dataset of one chunk in the latest format,
+  // HDF5 1.10 overlooks that mark.
+  const bool as_it_is = unpacked != nullptr && packed_bytes == parameters[2] && bytes != packed_bytes;
+  if (bytes > 0 && !as_it_is) {
     std::swap(*chunk, unpacked);
     *room = most_bytes;
   }
   H5free_memory(unpacked);
-  return bytes;
+  return as_it_is ? packed_bytes : bytes;
 }
 
 }  // namespace

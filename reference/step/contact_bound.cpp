@@ -68,7 +68,9 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const auto face = std::ranges::find_if(axes, [&](const Axis& axis) {
     return axis.is_face() && angle_between(axis.direction, n) < 2 * thresholds::contact::flush_slope;
   });
-  if (face == axes.end() || face->separation < distance - error) return {};
+  // Once a face is tilted at all, two edges may part the shapes a little better than it does.
+  const double behind = std::max(error, preferred_share * std::abs(distance) - 2 * error);
+  if (face == axes.end() || face->separation < distance - behind) return {};
   std::vector<PatchCorner> patch = contact_patch(a, b, *face, error);
   if (patch.empty()) return {};
   const PatchCorner deepest = std::ranges::min(patch, {}, &PatchCorner::gap);

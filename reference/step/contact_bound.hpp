@@ -5,6 +5,9 @@
 
 namespace truestep::reference {
 
+// Colliders prefer a face to two edges whose depth is within this share of its own.
+inline constexpr double preferred_share = 0.05;
+
 // What an engine says of its collider for general convex shapes.
 struct Collider {
   double tolerance = 1e-6;  // at which it stops; this is MuJoCo's default of ccd_tolerance

@@ -6,9 +6,9 @@
 namespace truestep::reference {
 namespace {
 
-// The colliders' own constants. Among separating axes a face is preferred to two edges within this cosine of it and
-// this share of the depth. Multi-contact takes faces and edges within this angle as aligned.
-constexpr double preferred_cosine = 0.99, preferred_share = 0.05, aligned_angle = 0.0889;
+// The colliders' own constants. Among separating axes a face is preferred to two edges within this cosine of it.
+// Multi-contact takes faces and edges within this angle as aligned.
+constexpr double preferred_cosine = 0.99, aligned_angle = 0.0889;
 
 bool in_any_pose(const ShapePair& /*pair*/, const Point& /*n*/) { return true; }
 

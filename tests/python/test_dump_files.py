@@ -222,3 +222,29 @@ def test_bisect_compares_both_triangles(tmp_path):
         "bisect", "--good", good, "--bad", write_h5(tmp_path / "bad.h5", "hessian", inputs, {"H": H}), cwd=tmp_path
     )
     assert reply.status == 1 and reply.json["step"] == 2, reply.text
+
+
+def test_bisect_does_not_pass_a_nan_that_both_sides_have(system, tmp_path):
+    x = cholesky(system)["x"]
+    for spoilt, status in ((0, 0), (np.nan, 2)):
+        x[2] += spoilt
+        both = write_h5(tmp_path / f"{status}.h5", "cholesky", system, {"x": x})
+        reply = cli("bisect", "--good", both, "--bad", both, cwd=tmp_path)
+        assert reply.status == status and ("not finite on both sides" in reply.text) == (status == 2)
+
+
+@pytest.mark.parametrize("shuffle", [False, True])
+def test_lzf_of_one_chunk_that_does_not_shrink_is_read_in_the_latest_format(shuffle, tmp_path):
+    b = np.random.default_rng(0).normal(size=(2, 9)).astype("f4")
+    arrays = {"in/H": np.eye(9, dtype="f4"), "in/b": b, "out/x": b}
+    packed = store(tmp_path / "lzf.h5", arrays, lambda _: {"compression": "lzf", "shuffle": shuffle}, libver="latest")
+    with h5py.File(packed) as file:
+        assert file["cholesky/in/b"].id.get_chunk_info(0).filter_mask != 0
+    assert results(packed) == results(store(tmp_path / "plain.h5", arrays, lambda _: {}))
+
+
+def test_a_stage_within_another_group_is_an_error(dump):
+    with h5py.File(dump, "a") as file:
+        file["run2/cholesky/out/x"] = np.full(5, np.nan, "f4")
+    with pytest.raises(truestep.InputError, match="/run2/cholesky/out would go unjudged"):
+        truestep.check_dump(dump)

@@ -40,6 +40,15 @@ def test_cg_that_is_cut_short_fails_whichever_count_it_shows(case):
         assert failed(truestep.check("solve", inputs, only(short, "qacc") | count)) == {"gate-shipped-cg"}
 
 
+@pytest.mark.parametrize("cap", [8, 10])
+def test_cg_that_stops_under_a_low_cap_is_held_to_convergence(cap):
+    inputs = truestep.load("hand")["solve"].inputs
+    inputs = inputs | {"solver": np.full_like(inputs["solver"], CG), "iterations": np.full_like(inputs["solver"], cap)}
+    assert truestep.check("solve", inputs, only(newton(inputs), "qacc", "solver_niter"))
+    short = only(newton(inputs | {"iterations": inputs["iterations"] // 4}), "qacc", "solver_niter")
+    assert failed(truestep.check("solve", inputs, short)) == {"gate-shipped-cg"}
+
+
 def test_a_breakdown_that_nothing_explains_fails():
     inputs = cold("humanoid")
     outputs = only(newton(inputs), "qacc", "breakdown")
