@@ -46,11 +46,10 @@ endfunction()
 
 if(TARGET python)
   foreach(name adapter_outcomes api bad_input dashboard detection device_choice docs dump_files dump_layouts dumps every_output
-               hip_resources layout nothing_lost outcomes pytest_plugin regen_races solve_gates warp warp_contacts
-               warp_routes)
+               hip_resources layout nothing_lost outcomes pytest_plugin regen_races solve_gates warp)
     truestep_add_python_test(${name} python "")
   endforeach()
-  foreach(name browser install large_dumps robots sanitizers scale warp_scenes workflow)
+  foreach(name browser install large_dumps robots sanitizers scale warp_contacts warp_routes warp_scenes workflow)
     truestep_add_python_test(${name} python full)
   endforeach()
   foreach(name frameworks genesis)

@@ -219,7 +219,7 @@ TEST_CASE("M and the forces need not follow from the poses that are shown") {
 }
 
 TEST_CASE("the planted faults of arithmetic fail without the claim sharp too") {
-  const DeviceChoice choice = choose_device(device());
+  const DeviceChoice choice = choose_device(device(), Probe::in_this_process);
   const Device faulty(choice, choice.load_module(true));
   for (const Catch& expected :
        std::vector<Catch>{{"tf32-product", "dynamics/pointer-jumping", "humanoid",

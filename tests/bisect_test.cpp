@@ -105,8 +105,10 @@ TEST_CASE_FIXTURE(BisectRuns, "faults are placed among many differences, and the
     INFO(one.fault);
     const Reply reply = bisect(fmt::format("{} --good plain,solve=monolith --bad {} --fault {} --steps 150 --worlds 2",
                                            one.scene, one.bad, one.fault));
-    // P5 reads shared memory that it has not written, which on a GPU holds whatever ran before.
-    if (one.fault == "P5" && !device().starts_with("emu") && reply.json.at("cause") == "race") {
+    // P5 reads shared memory that it has not written, which on a GPU holds whatever ran before. So it may count as a
+    // race there, or not happen again to the world alone, and then only its stage can be found.
+    if (one.fault == "P5" && !device().starts_with("emu")) {
+      CHECK(reply.status == 1);
       CHECK(reply.json.at("stage") == one.stage);
     } else {
       require_blamed(reply, "fault", one.stage, one.culprits);

@@ -69,6 +69,11 @@ foreach(suite IN LISTS suites)
   endif()
 endforeach()
 
+# These put the phases of other solvers together in another way. Without a GPU the slice runs them, and the whole library
+# can wait for the full run.
+set(solvers_of_shared_phases
+    "^solve/(auto|cg-coop.*|cg-warp-graph|graph-device-counter|lifted|monolith-wave64|parallel-init|split)$")
+
 foreach(device emu32 emu64 cuda hip)
   # A baseline is recorded only if both emulators give its bits, so the second can wait for the full run.
   set(slow "")
@@ -78,7 +83,11 @@ foreach(device emu32 emu64 cuda hip)
   endif()
   foreach(variant IN LISTS variants)
     string(REGEX REPLACE "/.*" "" stage "${variant}")
-    add_device_test(${variant} ${device} "${stage}${slow}" "${truestep}" verify --variant ${variant} --device ${device})
+    set(labels "${stage}${slow}")
+    if(device STREQUAL "emu32" AND variant MATCHES "${solvers_of_shared_phases}")
+      list(APPEND labels full)
+    endif()
+    add_device_test(${variant} ${device} "${labels}" "${truestep}" verify --variant ${variant} --device ${device})
   endforeach()
   foreach(suite IN LISTS suites)
     if(suite MATCHES "^long/" AND device MATCHES "^emu")

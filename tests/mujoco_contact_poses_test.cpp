@@ -61,8 +61,9 @@ class PoseStudy {
           for (int size = 0; size < (first >= shape::capsule ? sizes_of_hard_pairs : sizes); ++size)
             try_poses({first, second}, kind);
         }
-        for (const char* fault : {"dropped", "reversed", "shifted"})
-          CHECK_MESSAGE(tried_in_pair_[fault] > 0, first_name, " and ", second_name, " never had contacts ", fault);
+        const std::string names = fmt::format("{} and {}", first_name, second_name);
+        for (const std::string fault : {"dropped", "reversed", "shifted"})
+          CHECK_MESSAGE(tried_in_pair_[fault] > 0, names, " never had contacts ", fault);
         tried_in_pair_.clear();
       }
     }
@@ -105,10 +106,11 @@ class PoseStudy {
         ++counts_[fmt::format("MuJoCo is wrong: {}", fault->name)];
         continue;
       }
-      CHECK_MESSAGE(passed, who, " fails ", check, " in ", where_, ": ", finding.reason);
+      const std::string failure = fmt::format("{} fails {} in {}: {}", who, check, where_, finding.reason);
+      CHECK_MESSAGE(passed, failure);
       if (!passed || sharp) continue;
       if (!finding.rule.empty()) ++counts_[fmt::format("{} needs a slack for {}", who, check)];
-      double& worst = worst_[who + ", " + check];
+      double& worst = worst_[fmt::format("{}, {}", who, check)];
       if (finding.rule.empty()) worst = std::max(worst, finding.ratio.value_or(0));
     }
     return all;

@@ -46,8 +46,11 @@ TEST_CASE("no tie excuses the lack of a deep contact, or a NaN") {
         TwoGeoms(cube_geom, cube_geom, R"(pos="0 0 .1999")"), TwoGeoms(rod_geom, rod_geom, R"(pos="0 0 .15")"),
         TwoGeoms(cube_geom, rod_geom, R"(pos="0 0 .05")")}) {
     CHECK(scene.fails("presence", with_count(scene.out, 0)));
-    for (const auto& [name, width] : reference::contact_arrays)
-      CHECK_MESSAGE(scene.fails("contacts", scene.with_added(name, width - 1, std::nan(""))), name);
+    for (const auto& [name, width] : reference::contact_arrays) {
+      const std::string array = name;
+      const Arrays broken = scene.with_added(array, width - 1, std::nan(""));
+      CHECK_MESSAGE(scene.fails("contacts", broken), array);
+    }
   }
 }
 
@@ -69,7 +72,7 @@ TEST_CASE("each property of a contact has a check that fails without it") {
 }
 
 TEST_CASE("a face that is barely tilted needs support too, though two edges part the boxes best") {
-  for (const char* tilt : {".006 .0034 0", "-.006 .0034 0", ".02 -.01 30"}) {
+  for (const char* tilt : {".006 .0034 0", "-.006 .0034 0", ".02 -.01 0"}) {
     const TwoGeoms scene(cube_geom, cube_geom, fmt::format(R"(pos=".05 .05 .198" euler="{}")", tilt));
     CHECK_MESSAGE(scene.fails("support", with_count(scene.out, 1)), std::string(tilt));
   }

@@ -4,13 +4,13 @@
 
 #include "harness/stages/matrices.hpp"
 #include "harness/verify/runs.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
 
 // A failure that is only just over its bound may come and go with any change of rounding.
 constexpr double least_decisive_ratio = 2;
-constexpr int thorough_search = 50;
 
 // One world's solve on an instance of its own.
 class LoneSolve {
@@ -22,7 +22,7 @@ class LoneSolve {
 
   Arrays run(int cap, bool to_the_end = false) {
     Arrays call = with(in_, "iterations", cap);
-    if (to_the_end) call = with(with(call, "tolerance", 0), "ls_iterations", thorough_search);
+    if (to_the_end) call = with(with(call, "tolerance", 0), "ls_iterations", thresholds::solve::thorough_search);
     Arrays out = sample_of(run_calls(device_, session_, {call}, {}, [] {}).front(), 0);
     // As a snapshot has them, without the padding.
     std::vector<int> rows(std::max(integer(in_, "nefc"), 1));

@@ -41,7 +41,7 @@ struct Cards {
   bool module_loads = true;
 };
 
-Cards find_cards(const std::string& kind) {
+Cards find_cards(const std::string& kind, Probe probe) {
   if (!fs::exists(Module::path_of(kind)))
     return {{.why_none = fmt::format("its module is not built (./run build {})", kind)}};
   Cards cards{{.why_none = "its module loads, and finds no card"}};
@@ -57,6 +57,10 @@ Cards find_cards(const std::string& kind) {
     if (tag == module_fails) cards.module_loads = false;
     if (tag != card_opens) fail(text);
   };
+  if (probe == Probe::in_this_process) {
+    report_devices(kind, [&](const std::string& message) { receive(0, message); });
+    return cards;
+  }
   constexpr double patience = 120;
   run_in_workers({.count = 1,
                   .prepare = [&](int) { return kind; },
@@ -87,7 +91,9 @@ DeviceChoice choose_among(const Cards& cards, const std::string& kind, int index
                     found.devices.empty() ? found.why_none : fmt::format("there are {}", found.devices.size()));
 }
 
-DeviceChoice choose_gpu(const std::string& kind, int index) { return choose_among(find_cards(kind), kind, index); }
+DeviceChoice choose_gpu(const std::string& kind, int index, Probe probe) {
+  return choose_among(find_cards(kind, probe), kind, index);
+}
 
 // The card that CTest has given this test, as "id:N,slots:1", or else the first.
 int allotted_card() {
@@ -95,17 +101,17 @@ int allotted_card() {
   return group != nullptr && std::string_view(group).starts_with("id:") ? std::max(std::atoi(group + 3), 0) : 0;
 }
 
-DeviceChoice choose_automatically() {
+DeviceChoice choose_automatically(Probe probe) {
   if (!plugins().empty()) {
     const std::string kind = plugins().front().abi().device_kind;
-    return kind == "emulator" ? emulator(32) : choose_gpu(kind, allotted_card());
+    return kind == "emulator" ? emulator(32) : choose_gpu(kind, allotted_card(), probe);
   }
   const char* setting = std::getenv("TRUESTEP_REQUIRE_GPU");
   const std::string required = setting != nullptr ? setting : "";
-  if (required == "cuda" || required == "hip") return choose_gpu(required, allotted_card());
+  if (required == "cuda" || required == "hip") return choose_gpu(required, allotted_card(), probe);
   std::vector<std::string> reasons;
   for (const std::string kind : {"cuda", "hip"}) {
-    const Cards cards = find_cards(kind);
+    const Cards cards = find_cards(kind, probe);
     if (!cards.failures.empty())
       return choose_among(cards, kind, allotted_card() % static_cast<int>(cards.failures.size()));
     // A bundle may hold the module of a runtime that this machine lacks. CUDA's module needs none, so it is broken.
@@ -148,11 +154,11 @@ DeviceChoice emulator(int lanes) { return {"emulator", lanes == 64 ? 1 : 0, fmt:
 
 Survey survey(const std::string& kind) {
   if (kind == "emulator") return {.devices = {emulator(32), emulator(64)}};
-  return find_cards(kind).survey;
+  return find_cards(kind, Probe::in_a_child).survey;
 }
 
-DeviceChoice choose_device(const std::string& option) {
-  if (option == "auto") return choose_automatically();
+DeviceChoice choose_device(const std::string& option, Probe probe) {
+  if (option == "auto") return choose_automatically(probe);
   if (option == "emu32" || option == "emu64") return emulator(option == "emu32" ? 32 : 64);
   const std::vector<std::string> parts = split(option, ':');
   const std::string number = parts.size() > 1 ? parts[1] : std::to_string(allotted_card());
@@ -161,7 +167,7 @@ DeviceChoice choose_device(const std::string& option) {
   if ((parts[0] != "cuda" && parts[0] != "hip") || parts.size() > 2 || index < 0 || *end != '\0') {
     throw InputError("--device is '{}', and should be auto, cuda[:N], hip[:N], emu32 or emu64", option);
   }
-  return choose_gpu(parts[0], index);
+  return choose_gpu(parts[0], index, probe);
 }
 
 DeviceChoice choose_for_module(const fs::path& path, const DeviceChoice& preferred) {

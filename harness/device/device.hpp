@@ -34,8 +34,12 @@ struct Survey {
 
 Survey survey(const std::string& kind);
 
+// Where the cards are looked for. CUDA does not survive a fork, so a process that will fork workers has to leave that
+// to a child, and one that may have used CUDA already cannot.
+enum class Probe { in_a_child, in_this_process };
+
 // Takes auto, cuda[:N], hip[:N], emu32 or emu64. Throws DeviceError for a device that is missing or fails.
-DeviceChoice choose_device(const std::string& option);
+DeviceChoice choose_device(const std::string& option, Probe probe = Probe::in_a_child);
 
 // The device for another build's module: `preferred` if it is of the module's kind.
 DeviceChoice choose_for_module(const fs::path& path, const DeviceChoice& preferred);

@@ -23,9 +23,9 @@ std::string text_in(const toml::node& node, const std::string& key) {
 }
 
 int precision_in(const toml::node& node) {
-  const auto bits = node.value_exact<std::int64_t>();
+  const std::int64_t bits = node.value_exact<std::int64_t>().value_or(0);
   if (bits != 32 && bits != 64) throw InputError("line {}: 'precision' should be 32 or 64", node.source().begin.line);
-  return static_cast<int>(*bits);
+  return static_cast<int>(bits);
 }
 
 // An entry for a misspelt stage would be for a part that never runs, and so would never be reported as unmatched.

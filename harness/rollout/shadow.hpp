@@ -1,8 +1,8 @@
 // Judges single steps of a rollout on the CPU, every stage from the kernels' own inputs. So chaos never enters.
 #pragma once
 
-#include "harness/rollout/engine.hpp"
 #include "harness/results/result.hpp"
+#include "harness/rollout/engine.hpp"
 
 namespace truestep {
 

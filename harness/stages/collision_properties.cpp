@@ -157,8 +157,9 @@ class ContactChecks {
       constexpr double share = thresholds::contact::least_span;
       const double width = width_along(patch, direction);
       const double spanned = width_along(positions, direction);
-      // Each end is off as far as a point is, and a turn of the normal shifts it sideways.
-      const double sideways = (pair_.a.radius + pair_.b.radius) * thresholds::contact::flush_slope;
+      // Each end is off as far as a point is. A turn of the normal shifts it sideways, by its radius and its depth.
+      const double lever = pair_.a.radius + pair_.b.radius + 2 * (std::abs(pair_.distance) + std::abs(pair_.margin));
+      const double sideways = lever * thresholds::contact::flush_slope;
       const PropertyMiss miss{share * width - spanned, 2 * pair_.error + share * sideways, share * allowed_.patch,
                               slacks_.adding_to({&Allowance::patch})};
       findings.push_back(weigh_miss("support", miss, [&] {

@@ -221,7 +221,7 @@ std::vector<Finding> judge_noslip(const Trial& trial) {
   const auto fails = [](const std::vector<Finding>& findings) {
     return std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
   };
-  const std::vector<Finding> by_islands = NoslipJudge(trial, true).run();
+  std::vector<Finding> by_islands = NoslipJudge(trial, true).run();
   if (!fails(by_islands)) return by_islands;
   const std::vector<Finding> as_a_whole = NoslipJudge(trial, false).run();
   return fails(as_a_whole) ? by_islands : as_a_whole;

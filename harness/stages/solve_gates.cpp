@@ -38,7 +38,7 @@ class Gate {
     Finding finding = error_ <= bound_ ? Finding{} : judge_miss();
     if (finding.verdict == Verdict::pass || finding.verdict == Verdict::fail)
       finding.ratio = static_cast<double>(error_ / bound_);
-    if (auto idle = finding.verdict == Verdict::beyond_float32 ? std::nullopt : find_idle_solver();
+    if (auto idle = finding.verdict == Verdict::fail && !finding.rare ? std::nullopt : find_idle_solver();
         idle && (idle->verdict == Verdict::fail || finding.verdict == Verdict::pass))
       finding = *idle;
     if (finding.verdict == Verdict::fail || finding.verdict == Verdict::unconverged) {

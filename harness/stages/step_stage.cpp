@@ -73,6 +73,12 @@ void check_state(const Arrays& sample, const std::vector<Field>& inputs) {
   require_indices(sample, "tree_island", -1, m->ntree);
 }
 
+// The first output that is wrong is the cause.
+Finding first_failure_or_worst(const std::vector<Finding>& findings) {
+  const auto wrong = std::ranges::find(findings, Verdict::fail, &Finding::verdict);
+  return wrong != findings.end() ? *wrong : worst_of(findings);
+}
+
 std::optional<Finding> compare_integers(const std::string& check, const Sheet<Bounded>& sheet, const Arrays& out) {
   for (const auto& [name, values] : out) {
     if (values.type() != Type::int32 || !sheet.integers.contains(name)) continue;
@@ -256,9 +262,7 @@ std::vector<Finding> StepStage::judge_outputs(const Arrays& in, const Arrays& ou
       for (const std::string& name : split(names, ' ')) {
         if (out.contains(name) && sheet.expected.contains(name)) of_check.push_back(compare_output(check, name));
       }
-      // The first output that is wrong is the cause.
-      const auto wrong = std::ranges::find_if(of_check, is_failure);
-      if (!of_check.empty()) findings.push_back(wrong != of_check.end() ? *wrong : worst_of(of_check));
+      if (!of_check.empty()) findings.push_back(first_failure_or_worst(of_check));
     }
     return std::ranges::none_of(findings, is_failure);
   };

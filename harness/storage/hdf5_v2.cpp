@@ -42,7 +42,8 @@ Messages read_messages(Cursor header) {
 
 // An enumeration, such as NumPy's booleans, is read as its base. Returns null for what is not a number.
 std::shared_ptr<Handle> read_type(Cursor message) {
-  constexpr int prefix = 8, longest_properties = 12;
+  constexpr int prefix = 8;
+  constexpr int longest_properties = 12;
   const auto class_of = [](Cursor cursor) { return cursor.number(1) & 0xF; };
   if (class_of(message) == H5T_ENUM) message.skip(prefix);
   if (class_of(message) > H5T_FLOAT) return nullptr;

@@ -71,6 +71,8 @@ namespace contact {
 // A patch is flush where it rises by less than this slope from its deepest corner. MuJoCo's multi-contact takes twice
 // it.
 inline constexpr double flush_slope = 0.04;
+// Two edges whose common normal is within this angle of a face's stand for that face.
+inline constexpr double level_angle = 1e-3;
 // The contacts of a flush patch span this share of its width. The largest quadrilateral in any patch spans over 0.39.
 inline constexpr double least_span = 0.25;
 

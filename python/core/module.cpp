@@ -117,7 +117,7 @@ std::pair<Arrays, Arrays> further_calls(const Arrays& in, const Array& answer) {
 }
 
 Arrays run_variant(const std::string& name, const Arrays& in, const std::string& where) {
-  const DeviceChoice choice = choose_device(where);
+  const DeviceChoice choice = choose_device(where, Probe::in_this_process);
   const Device device(choice, choice.load_module(false));
   const std::vector<Variant> found = device.module().select(name);
   if (found.size() > 1) throw InputError("'{}' stands for {} variants", name, found.size());

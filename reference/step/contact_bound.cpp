@@ -68,9 +68,12 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const auto face = std::ranges::find_if(axes, [&](const Axis& axis) {
     return axis.is_face() && angle_between(axis.direction, n) < 2 * thresholds::contact::flush_slope;
   });
-  // Once a face is tilted at all, two edges may part the shapes a little better than it does.
-  const double behind = std::max(error, preferred_share * std::abs(distance) - 2 * error);
-  if (face == axes.end() || face->separation < distance - behind) return {};
+  if (face == axes.end()) return {};
+  // Once a face is tilted at all, two edges may part the shapes a little better than it does. Past a slight tilt a
+  // collider may take those two, and their one contact.
+  const bool level = angle_between(face->direction, axes.front().direction) < thresholds::contact::level_angle;
+  const double behind = std::max(error, level ? preferred_share * std::abs(distance) - 2 * error : 0);
+  if (face->separation < distance - behind) return {};
   std::vector<PatchCorner> patch = contact_patch(a, b, *face, error);
   if (patch.empty()) return {};
   const PatchCorner deepest = std::ranges::min(patch, {}, &PatchCorner::gap);

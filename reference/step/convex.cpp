@@ -89,7 +89,8 @@ std::vector<Point> Convex::face_normals() const {
 std::vector<Point> Convex::face_towards(const Point& n) const {
   if (type == shape::plane) return {};
   if (type != shape::box) return vertices();
-  const int k = std::ranges::max({0, 1, 2}, {}, [&](int axis) { return std::abs(dot(n, axes[axis])); });
+  const int k =
+      std::max({0, 1, 2}, [&](int i, int j) { return std::abs(dot(n, axes[i])) < std::abs(dot(n, axes[j])); });
   const double side = dot(n, axes[k]) < 0 ? -1 : 1;
   const Point middle = centre + axes[k] * (side * half[k]);
   const Point u = axes[(k + 1) % 3] * half[(k + 1) % 3];
