@@ -1,4 +1,6 @@
 // The judge of contacts on small scenes: one fault for each check, and what it must not mind.
+#include <numeric>
+
 #include "tests/contact_scene.hpp"
 
 namespace truestep::testing {
@@ -76,6 +78,21 @@ TEST_CASE("a face that is barely tilted needs support too, though two edges part
     const TwoGeoms scene(cube_geom, cube_geom, fmt::format(R"(pos=".05 .05 .198" euler="{}")", tilt));
     CHECK_MESSAGE(scene.fails("support", with_count(scene.out, 1)), std::string(tilt));
   }
+}
+
+TEST_CASE("a box that is tilted onto an edge may rest on the two ends of that edge") {
+  const TwoGeoms scene(cube_geom, cube_geom, R"(pos="0 .02 .205" euler="0 7 -6")");
+  Arrays ends = with_count(scene.out, 2);
+  std::vector<int> slots(integer(scene.out, "ncon"));
+  std::iota(slots.begin(), slots.end(), 0);
+  const auto y_of = [&](int slot) { return scene.out.at("contact_pos")[slot].get(1); };
+  const auto dist_of = [&](int slot) { return scene.out.at("contact_dist").get(slot); };
+  std::ranges::sort(slots, {}, dist_of);
+  slots[1] = *std::ranges::find_if(slots, [&](int slot) { return std::abs(y_of(slot) - y_of(slots[0])) > 0.1; });
+  for (auto& [name, values] : ends) {
+    if (name != "ncon") values = gather({{name, values}}, slots).at(name);
+  }
+  CHECK(contact_failures(scene.in, ends).empty());
 }
 
 TEST_CASE("a pair that is collided twice fails") {

@@ -47,7 +47,13 @@ std::string verify_distinct() {
 }
 
 void require_no_alarm(const Reply& reply) {
-  REQUIRE_STATUS(reply, 0);
+  REQUIRE_MESSAGE(reply.checks("fail").empty(), reply.text);
+  // Some of these models have shapes that the whole step lacks, and most of the Hessians on ice are singular.
+  for (const Json& part : reply.json.at("unjudged")) {
+    const bool is_a_feature = part.at("reason").get<std::string>().starts_with("the whole step has no");
+    const bool is_on_ice = part.at("case") == "ice_mu_1e-4" && part.at("what") == "breakdowns";
+    CHECK_MESSAGE((!part.at("asked").get<bool>() || part.contains("known") || is_a_feature || is_on_ice), part.dump());
+  }
   std::map<std::string, Coverage> by_stage;
   std::map<std::string, double> worst;
   for (const Json& run : reply.json.at("runs")) by_stage[stage_of(run.at("variant"))] += run.get<Coverage>();

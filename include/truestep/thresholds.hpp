@@ -68,8 +68,7 @@ inline constexpr int worlds_out_to_fail = 3;
 
 namespace contact {
 
-// A patch is flush where it rises by less than this slope from its deepest corner. MuJoCo's multi-contact takes twice
-// it.
+// A patch is flush where it rises by less than this slope between its corners. MuJoCo's multi-contact takes twice it.
 inline constexpr double flush_slope = 0.04;
 // Two edges whose common normal is within this angle of a face's stand for that face.
 inline constexpr double level_angle = 1e-3;

@@ -75,11 +75,14 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const double behind = std::max(error, level ? preferred_share * std::abs(distance) - 2 * error : 0);
   if (face->separation < distance - behind) return {};
   std::vector<PatchCorner> patch = contact_patch(a, b, *face, error);
-  if (patch.empty()) return {};
-  const PatchCorner deepest = std::ranges::min(patch, {}, &PatchCorner::gap);
+  const std::vector<PatchCorner> all = patch;
+  // Against the deepest corner alone, a steep face would count as flush near the far end of its lowest edge.
   std::erase_if(patch, [&](const PatchCorner& corner) {
-    const double rise = thresholds::contact::flush_slope * length(corner.position - deepest.position);
-    return corner.gap > margin - error - collider.tolerance || corner.gap > deepest.gap + rise;
+    const auto is_steeply_below = [&](const PatchCorner& other) {
+      return corner.gap >
+             other.gap + thresholds::contact::flush_slope * length(corner.position - other.position) + error;
+    };
+    return corner.gap > margin - error - collider.tolerance || std::ranges::any_of(all, is_steeply_below);
   });
   return patch;
 }

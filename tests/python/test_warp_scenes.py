@@ -65,7 +65,8 @@ def test_its_nan_on_ice_has_a_reproducer_that_our_solver_and_mujoco_survive(tmp_
 def test_its_factorisation_gives_nan_on_ice_where_that_of_mujoco_floors_the_pivot():
     engine = MujocoWarp("ice_mu_1e-4")
     found = inject(engine)
-    assert (found.non_finite.stage, found.report.outcome) == ("cholesky", "incomplete")
+    assert found.non_finite.stage == "cholesky"
+    assert ("cholesky", "not-finite") in {(gap["stage"], gap["what"]) for gap in found.report.gaps}
     given = engine.golden["cholesky"].inputs
     factor, b = (given[name][found.non_finite.world].astype("f8") for name in ("H", "b"))
     x = np.full_like(b, np.nan)
