@@ -65,13 +65,11 @@ class Genesis(Engine):
         except (gs.GenesisException, ValueError) as error:
             raise Unsupported(f"Genesis cannot take {self.path}: {error}") from error
         for name, own in scene.time_constants().items():
-            is_floor = np.isclose(own, 2 * self.model["opt_timestep"])
+            # A geom keeps a time constant of nearly 0, since the floor applies to the mean of two.
+            is_floor = np.isclose(own, 0 if name == "geom_solref" else 2 * self.model["opt_timestep"])
             if name in self.model and len(own) == len(self.model[name]):
                 self.model[name] = self.model[name].copy()
                 self.model[name][is_floor, 0] = own[is_floor]
-        # A geom keeps a time constant of 0, and the floor applies to the mean of two.
-        solref = self.model["geom_solref"] = self.model["geom_solref"].copy()
-        solref[scene.geoms_without_time_constant(), 0] = np.finfo(np.float32).tiny
         return scene
 
     def scratch(self, worlds: int) -> Scene:

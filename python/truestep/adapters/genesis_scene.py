@@ -116,11 +116,8 @@ class Scene:
         }
         dofs = np.array([float(of_dof[dof]) for dof in self.dofs])
         equalities = np.array([float(equality.get_sol_params()[0]) for equality in self.entity.equalities])
-        return {"dof_solref": dofs, "jnt_solref": dofs[self._first_dofs], "eq_solref": equalities}
-
-    def geoms_without_time_constant(self) -> Array:
-        constants = self.solver.dyn_info.geoms.sol_params.to_numpy()[self.geoms, 0]
-        return np.flatnonzero((self.geoms >= 0) & (constants == 0))
+        geoms = np.where(self.geoms >= 0, self.solver.dyn_info.geoms.sol_params.to_numpy()[self.geoms, 0], np.nan)
+        return {"dof_solref": dofs, "jnt_solref": dofs[self._first_dofs], "eq_solref": equalities, "geom_solref": geoms}
 
     def get_dofs(self, field: Any) -> Array:
         return get(field)[:, self.dofs]
