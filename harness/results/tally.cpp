@@ -40,7 +40,8 @@ Tally::Tally(Json merged, const std::vector<Known>& known)
   count_bisects();
   count_commands();
   // That nothing was judged is often the effect of another entry, which a reader should meet first.
-  std::ranges::stable_partition(unjudged_, [](const Unjudged& part) { return part.what != "samples"; });
+  std::stable_partition(unjudged_.begin(), unjudged_.end(),
+                        [](const Unjudged& part) { return part.what != "samples"; });
   annotate(merged_);
 }
 
