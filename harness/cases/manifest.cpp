@@ -7,6 +7,7 @@
 #include "harness/cases/families.hpp"
 #include "harness/cases/library.hpp"
 #include "harness/core/text.hpp"
+#include "harness/core/toml_file.hpp"
 
 namespace truestep {
 namespace {
@@ -81,15 +82,6 @@ std::vector<Case> read_cases(const toml::table& table, const fs::path& path) {
 
 }  // namespace
 
-std::vector<Case> read_manifest(const fs::path& path) {
-  const std::string text = read_text(path);
-  try {
-    return read_cases(toml::parse(text), path);
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}: line {}: {}", path.string(), error.source().begin.line, error.description());
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
-}
+std::vector<Case> read_manifest(const fs::path& path) { return read_toml(path, read_cases); }
 
 }  // namespace truestep

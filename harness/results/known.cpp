@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "harness/core/text.hpp"
+#include "harness/core/toml_file.hpp"
 
 namespace truestep {
 namespace {
@@ -98,14 +99,7 @@ bool Known::covers(const RunName& run, const std::string& check_or_what) const {
 
 std::vector<Known> read_known(const fs::path& path) {
   if (path.empty()) return {};
-  const std::string text = read_text(path);
-  try {
-    return read_entries(toml::parse(text), path);
-  } catch (const toml::parse_error& error) {
-    throw InputError("{}: line {}: {}", path.string(), error.source().begin.line, error.description());
-  } catch (const InputError& error) {
-    throw InputError("{}: {}", path.string(), error.what());
-  }
+  return read_toml(path, read_entries);
 }
 
 void add_known(std::vector<Known>& entries, const Known& entry) {
