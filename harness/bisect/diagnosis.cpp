@@ -4,6 +4,7 @@
 #include "harness/bisect/names.hpp"
 #include "harness/bisect/swaps.hpp"
 #include "harness/bisect/values.hpp"
+#include "harness/stages/matrices.hpp"
 #include "harness/stages/trees.hpp"
 
 namespace truestep {

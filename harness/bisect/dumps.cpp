@@ -6,6 +6,7 @@
 #include "harness/check/judging.hpp"
 #include "harness/core/text.hpp"
 #include "harness/rollout/tail.hpp"
+#include "harness/stages/matrices.hpp"
 #include "harness/stages/stage_data.hpp"
 
 namespace truestep {

@@ -5,6 +5,7 @@
 #include "harness/bisect/triage.hpp"
 #include "harness/core/progress.hpp"
 #include "harness/rollout/tail.hpp"
+#include "harness/stages/matrices.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {

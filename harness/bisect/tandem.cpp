@@ -43,9 +43,4 @@ std::vector<std::vector<Finding>> Tandem::judge(const Engine& engine, std::size_
   return findings;
 }
 
-const Finding* first_failure(const std::vector<Finding>& findings) {
-  const auto found = std::ranges::find(findings, Verdict::fail, &Finding::verdict);
-  return found != findings.end() ? &*found : nullptr;
-}
-
 }  // namespace truestep

@@ -43,7 +43,4 @@ class Tandem {
   std::int64_t steps_ = 0;
 };
 
-// Null if none fails.
-const Finding* first_failure(const std::vector<Finding>& findings);
-
 }  // namespace truestep

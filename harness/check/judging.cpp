@@ -85,10 +85,6 @@ std::optional<Finding> infer_breakdown(Trial& trial) {
   return unflagged_non_finite(broken->first + " is not finite");
 }
 
-bool any_fails(const std::vector<Finding>& findings) {
-  return std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
-}
-
 std::vector<Finding> judge_sample(const Stage& stage, const Arrays& in, const Arrays& out, const Arrays& mirrored,
                                   Type precision, bool sharp) {
   Trial trial{{in}, {out}, precision == Type::float64 ? stage.truth(in) : stage.truth_for_judge(in), precision};
@@ -101,8 +97,8 @@ std::vector<Finding> judge_sample(const Stage& stage, const Arrays& in, const Ar
   std::ranges::copy(name_unjudged_outputs(stage, in, out), std::back_inserter(findings));
   if (mirrored.empty()) return findings;
   for (const auto& [name, values] : mirrored) trial.outputs.front()[name] = values;
-  const bool lower_fails = any_fails(findings);
-  if (any_fails(judge_trial(stage, trial)) == lower_fails) return findings;
+  const bool lower_fails = first_failure(findings) != nullptr;
+  if ((first_failure(judge_trial(stage, trial)) != nullptr) == lower_fails) return findings;
   throw InputError(
       "/{}/out/{} is right in its {} triangle, and wrong in the other; if only one counts, give --triangle {}",
       stage.name(), mirrored.begin()->first, lower_fails ? "upper" : "lower", lower_fails ? "upper" : "lower");

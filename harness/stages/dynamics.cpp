@@ -32,8 +32,7 @@ class Dynamics final : public StepStageOf<DynamicsReference> {
       return judge_outputs(trial.inputs.front(), trial.outputs.front(), "", checks_, trial.sharp, computed);
     };
     const std::vector<Finding> findings = judged(false);
-    const bool fails = std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
-    return fails && !trial.sharp ? judged(true) : findings;
+    return first_failure(findings) != nullptr && !trial.sharp ? judged(true) : findings;
   }
 
  private:

@@ -71,6 +71,11 @@ Finding with_map(Finding finding, const std::string& name, Index columns, const 
   return finding;
 }
 
+const Finding* first_failure(const std::vector<Finding>& findings) {
+  const auto found = std::ranges::find(findings, Verdict::fail, &Finding::verdict);
+  return found != findings.end() ? &*found : nullptr;
+}
+
 Finding worst_of(const std::vector<Finding>& findings) {
   const auto rank = [](const Finding& one) { return std::pair(one.verdict, one.ratio.value_or(-1)); };
   return *std::max_element(findings.begin(), findings.end(),

@@ -72,6 +72,9 @@ Finding with_map(Finding finding, const std::string& name, Index columns, const 
 Finding worst_of(const std::vector<Finding>& findings);
 std::vector<Finding> worst_of_each_check(const std::vector<Finding>& findings);
 
+// Null if none fails.
+const Finding* first_failure(const std::vector<Finding>& findings);
+
 // Fails if an entry is not finite, and says whether it was ever written.
 std::optional<Finding> find_non_finite(const std::string& check, const std::string& name, const Array& output);
 

@@ -218,13 +218,10 @@ std::vector<Finding> judge_noslip(const Trial& trial) {
   if (!islands || out.contains("whole_world"))
     return NoslipJudge(trial, islands && integer(out, "whole_world") == 0).run();
   // A kernel that does not say may stop the world as a whole, which never takes fewer sweeps.
-  const auto fails = [](const std::vector<Finding>& findings) {
-    return std::ranges::count(findings, Verdict::fail, &Finding::verdict) > 0;
-  };
   std::vector<Finding> by_islands = NoslipJudge(trial, true).run();
-  if (!fails(by_islands)) return by_islands;
+  if (first_failure(by_islands) == nullptr) return by_islands;
   const std::vector<Finding> as_a_whole = NoslipJudge(trial, false).run();
-  return fails(as_a_whole) ? by_islands : as_a_whole;
+  return first_failure(as_a_whole) != nullptr ? by_islands : as_a_whole;
 }
 
 std::optional<double> noslip_distance(const Arrays& sample, const Array& before, const Array& after) {

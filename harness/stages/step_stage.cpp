@@ -75,8 +75,8 @@ void check_state(const Arrays& sample, const std::vector<Field>& inputs) {
 
 // The first output that is wrong is the cause.
 Finding first_failure_or_worst(const std::vector<Finding>& findings) {
-  const auto wrong = std::ranges::find(findings, Verdict::fail, &Finding::verdict);
-  return wrong != findings.end() ? *wrong : worst_of(findings);
+  const Finding* wrong = first_failure(findings);
+  return wrong != nullptr ? *wrong : worst_of(findings);
 }
 
 std::optional<Finding> compare_integers(const std::string& check, const Sheet<Bounded>& sheet, const Arrays& out) {
