@@ -7,7 +7,7 @@ dependencies:
   - cmake >=3.25
   - ninja
   - git
-  - python >=3.10
+  - python >=3.11
   - pip
   - eigen
   - libboost-devel
@@ -17,5 +17,6 @@ dependencies:
   - nlohmann_json
   - tomlplusplus
   - cli11
+  - pugixml
   - xxhash
   - doctest

@@ -2,7 +2,7 @@
 # How ./run gets what is missing: Debian's packages for the system, and the rest into .deps.
 
 deps=${root:?}/.deps
-mujoco_version=3.12.0
+mujoco_version=4.2.0
 mathdx_version=25.6.0
 rocm_device_libs_version=6.4.3
 
@@ -32,7 +32,7 @@ install_libraries() {
   command -v cmake >/dev/null || tools+=(cmake)
   command -v ninja >/dev/null || tools+=(ninja-build)
   install_packages "${tools[@]}" libeigen3-dev libboost-dev libboost-context-dev libhdf5-dev doctest-dev libcli11-dev \
-    libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev liblzf-dev
+    libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev liblzf-dev libpugixml-dev
 }
 
 # Each download is unpacked beside its place and then renamed, so an interrupted one is never taken for whole.
@@ -49,13 +49,16 @@ unpack_wheel() {
   python3 -m zipfile --extract "$deps"/partial/*.whl "$deps/partial"
 }
 
+# The arguments are another release, its package and its folder in .deps.
 install_mujoco() {
-  [ ! -d "$deps/mujoco" ] || return 0
-  say "downloading MuJoCo $mujoco_version, whose wheel holds the C library, into $deps/mujoco"
-  unpack_wheel "mujoco==$mujoco_version"
+  local version=${1:-$mujoco_version} package=${2:-mujoco-core} place=$deps/${3:-mujoco}
+  [ ! -e "$place/libmujoco.so.$version" ] || return 0
+  say "downloading MuJoCo $version, whose wheel holds the C library, into $place"
+  unpack_wheel "$package==$version"
   mkdir "$deps/partial/kept"
-  mv "$deps"/partial/mujoco/{include,plugin,libmujoco.so*} "$deps"/partial/mujoco-*.dist-info/licenses "$deps/partial/kept"
-  mv "$deps/partial/kept" "$deps/mujoco"
+  mv "$deps"/partial/mujoco/{include,plugin,libmujoco.so*} "$deps"/partial/mujoco*.dist-info/licenses "$deps/partial/kept"
+  rm -rf "$place"
+  mv "$deps/partial/kept" "$place"
   rm -rf "$deps/partial"
 }
 

@@ -3,9 +3,13 @@
 function(truestep_compile_in_units target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    get_filename_component(folder "${source}" ABSOLUTE)
-    get_filename_component(folder "${folder}" DIRECTORY)
-    get_filename_component(folder "${folder}" NAME)
+    cmake_path(ABSOLUTE_PATH source OUTPUT_VARIABLE path)
+    cmake_path(RELATIVE_PATH path)
+    # A folder takes its subfolders along.
+    string(REGEX REPLACE "/.*" "" folder "${path}")
+    if(folder STREQUAL path OR folder STREQUAL "..")
+      set(folder top)
+    endif()
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP

@@ -5,6 +5,7 @@
 
 #include "reference/cholesky.hpp"
 #include "truestep/contract.hpp"
+#include "truestep/dialect.hpp"
 
 namespace truestep::reference {
 
@@ -25,7 +26,8 @@ struct NoslipProblem {
   std::vector<FrictionBlock<Real>> blocks;
   std::vector<Index> island;  // of each row; rows of one island stop together
   int most_sweeps;
-  Real least_improvement;
+  std::map<Index, Real> least_improvement;  // of each island
+  bool relative = false;                    // rule::relative_noslip
 
   [[nodiscard]] Matrix<Real> diagonal_block(const FrictionBlock<Real>& block) const {
     Matrix<Real> Q = A.block(block.first, block.first, block.size, block.size);
@@ -76,33 +78,39 @@ bool counts_as_singular(const std::optional<Factor<Real>>& P) {
   return !P || (P->D.size() > 3 ? P->D.minCoeff() : P->D.prod()) < noslip_guard;
 }
 
-// Minimises ½xᵀQx + lᵀx subject to Σ (x / μ)² ≤ normal², by MuJoCo's iteration on the multiplier.
+// Minimises ½xᵀQx + lᵀx subject to Σ (x / μ)² ≤ normal², by MuJoCo's iteration on the multiplier. That is Newton's
+// method on ‖w‖², with absolute guards; or, if it is `relative`, on 1 / ‖w‖, which is nearly linear in the multiplier.
 template <class Real>
 EllipseSolution<Real> solve_ellipse(const Matrix<Real>& Q, const Vector<Real>& l, const Vector<Real>& mu,
-                                    const Real& normal) {
+                                    const Real& normal, bool relative) {
   EllipseSolution<Real> solution{.x = Vector<Real>::Zero(l.size()), .exhausted = normal >= model_guard};
   Vector<Real> w = solution.x;
+  bool on_rim = false;
   for (int step = 0; step < noslip_multiplier_steps && solution.exhausted; ++step) {
     const auto P = factor(scaled_block(Q, mu, solution.multiplier));
     if (counts_as_singular(P)) return {.x = solution.x, .singular = true};
     w = -solve<Real>(*P, mu.cwiseProduct(l));
     const Real excess = dot(w, w) - normal * normal;
-    const Real increase = excess < noslip_guard ? Real(0) : excess / (2 * dot(w, solve(*P, w)));
-    solution.exhausted = increase >= noslip_guard;
+    Real increase = 0;
+    if (relative && excess > normal * normal * noslip_tolerance_64)
+      increase = dot(w, w) / dot(w, solve(*P, w)) * (root(dot(w, w)) - normal) / normal;
+    if (!relative && excess >= noslip_guard) increase = excess / (2 * dot(w, solve(*P, w)));
+    solution.exhausted = relative ? increase > 0 : increase >= noslip_guard;
     if (solution.exhausted) solution.multiplier += increase;
+    on_rim = on_rim || solution.exhausted || (relative && excess > 0);
   }
   solution.x = mu.cwiseProduct(w);
-  if (solution.multiplier != 0) solution.x *= normal / root(std::max(Real(model_guard), dot(w, w)));
+  if (on_rim) solution.x *= normal / root(std::max(Real(model_guard), dot(w, w)));
   return solution;
 }
 
 // A block's new forces, before the test that undoes a rise of the cost.
 template <class Real>
 Vector<Real> project(const FrictionBlock<Real>& block, const Matrix<Real>& Q, const Vector<Real>& residual,
-                     const Vector<Real>& f) {
+                     const Vector<Real>& f, bool relative) {
   Vector<Real> x = f.segment(block.first, block.size);
   const Vector<Real> l = residual - Q.lazyProduct(x);
-  if (block.type == row_type::elliptic) return solve_ellipse(Q, l, block.limits, f[block.first - 1]).x;
+  if (block.type == row_type::elliptic) return solve_ellipse(Q, l, block.limits, f[block.first - 1], relative).x;
   if (block.is_single()) return x.setConstant(std::clamp<Real>(-l[0] / Q(0, 0), -block.limits[0], block.limits[0]));
   const Real middle = (x[0] + x[1]) / 2;
   const Real curvature = Q(0, 0) + Q(1, 1) - Q(0, 1) - Q(1, 0);
@@ -120,7 +128,7 @@ void sweep(const NoslipProblem<Real>& problem, Vector<Real>& f, std::map<Index, 
     if (!improvement.contains(problem.island[block.first])) continue;
     const Matrix<Real> Q = problem.diagonal_block(block);
     const Vector<Real> residual = problem.residual(block, f);
-    const Vector<Real> x = project(block, Q, residual, f);
+    const Vector<Real> x = project(block, Q, residual, f, problem.relative);
     const Real change = cost_change<Real>(Q, residual, x - f.segment(block.first, block.size));
     if (!block.is_single() && change > noslip_guard) continue;
     f.segment(block.first, block.size) = x;
@@ -142,7 +150,8 @@ NoslipResult<Real> noslip(const NoslipProblem<Real>& problem) {
     sweep(problem, result.force, improvement);
     for (Index row = 0; row < problem.b.size(); ++row)
       result.sweeps[row] += improvement.contains(problem.island[row]) ? 1 : 0;
-    std::erase_if(improvement, [&](const auto& entry) { return entry.second < problem.least_improvement; });
+    std::erase_if(improvement,
+                  [&](const auto& entry) { return entry.second < problem.least_improvement.at(entry.first); });
     for (auto& entry : improvement) entry.second = 0;
   }
   return result;

@@ -13,11 +13,12 @@ class BlockReview {
               const Rounding& rounding)
       : block_(block),
         rounding_(rounding),
+        relative_(problem.relative),
         Q_(problem.diagonal_block(block)),
         residual_(problem.residual(block, f)),
         old_(f.segment(block.first, block.size)),
         fresh_(std::move(fresh)),
-        exact_(project(block, Q_, residual_, f)),
+        exact_(project(block, Q_, residual_, f, relative_)),
         error_(block.size) {
     // The residual is a sum. Taking the block's own forces out of it, and rounding the new ones, take 8 more roundings.
     for (Index i = 0; i < block.size; ++i) {
@@ -58,7 +59,7 @@ class BlockReview {
     const Wide loss = block_.limits[0];
     const Wide slope = residual_[0] + Q_(0, 0) * (fresh_[0] - old_[0]);
     ratio =
-        std::abs(fresh_[0]) <= loss ? stray_slope(slope, fresh_[0] == -loss, fresh_[0] == loss) / error_[0] : endless;
+        std::abs(fresh_[0]) <= loss ? stray_slope(slope, fresh_[0] == -loss, fresh_[0] == loss) / error_[0] : infinity;
     slack = error_[0] * std::min(error_[0] / Q_(0, 0), 4 * loss);
   }
 
@@ -70,7 +71,7 @@ class BlockReview {
     ratio = stray_slope(slopes[0] - slopes[1], fresh_[0] == 0, fresh_[1] == 0) / error_.sum();
     if (may_be_flat && fresh_[0] == fresh_[1]) ratio = 0;
     ratio = fresh_.minCoeff() < 0
-                ? endless
+                ? infinity
                 : std::max(ratio, std::abs(fresh_.sum() - sum) / (rounding_.gamma(3) * sum + 2 * rounding_.underflow));
     const Wide whole_range = 2 * sum * error_.sum();
     slack = may_be_flat ? whole_range + std::abs(curvature) * sum * sum
@@ -82,7 +83,7 @@ class BlockReview {
   // The Cholesky solves count as one more such term.
   [[nodiscard]] Wide ellipse_bound(const Matrix<Wide>& P, const Values& w) const {
     const auto factored = factor(P);
-    if (!factored) return endless;
+    if (!factored) return infinity;
     const Values length = P.diagonal().cwiseSqrt();
     const Values perturbation = block_.limits.cwiseProduct(error_) +
                                 rounding_.gamma(3 * block_.size + 12) * length.dot(w.cwiseAbs()) * length +
@@ -93,7 +94,7 @@ class BlockReview {
   void review_ellipse(Wide normal) {
     const Values& mu = block_.limits;
     const Values l = residual_ - Q_.lazyProduct(old_);
-    const EllipseSolution<Wide> solution = solve_ellipse(Q_, l, mu, normal);
+    const EllipseSolution<Wide> solution = solve_ellipse(Q_, l, mu, normal, relative_);
     const Matrix<Wide> bare = scaled_block<Wide>(Q_, mu, 0);
     const auto singular_when_scaled = [&](Wide sign) {
       Matrix<Wide> P = bare;
@@ -104,13 +105,13 @@ class BlockReview {
       return x.cwiseQuotient(mu).squaredNorm() <= (normal * normal + noslip_guard) * margin;
     };
     if (normal < model_guard || singular_when_scaled(1)) {
-      ratio = fresh_.isZero(0) ? 0 : endless;
+      ratio = fresh_.isZero(0) ? 0 : infinity;
     } else if (singular_when_scaled(-1) ||
                (!is_inside(solution.x, thresholds::noslip::unfinished_cone) && is_inside(fresh_, 1))) {
       // Rounding decides whether the block is singular; or it is so nearly that the guard on the multiplier's step ends
       // the iteration outside the cone. Either way only the cone itself can be demanded, within that guard's reach.
-      ratio = is_inside(fresh_, thresholds::noslip::widest_cone) || fresh_ == old_ ? 0 : endless;
-      slack = endless;
+      ratio = is_inside(fresh_, thresholds::noslip::widest_cone) || fresh_ == old_ ? 0 : infinity;
+      slack = infinity;
       return;
     } else {
       const Matrix<Wide> P = scaled_block(Q_, mu, solution.multiplier);
@@ -118,9 +119,13 @@ class BlockReview {
         return std::sqrt(std::abs(x.dot(B.lazyProduct(x))));
       };
       const Values w = solution.x.cwiseQuotient(mu);
-      // The iteration stops anywhere within its guard of the rim.
-      Wide bound =
-          ellipse_bound(P, w) + std::min(std::sqrt(Wide{noslip_guard}), noslip_guard / normal) * std::sqrt(P.trace());
+      // The iteration stops anywhere within its guard of the rim. Under a relative tolerance t it has then solved for a
+      // radius that is longer by t/2, which moves w by at most t/2 of its norm, and scaling it back does so again.
+      const Wide tolerance = rounding_.unit > noslip_tolerance_64 ? noslip_tolerance_32 : noslip_tolerance_64;
+      const Wide of_stop = relative_
+                               ? tolerance * norm(P, w)
+                               : std::min(std::sqrt(Wide{noslip_guard}), noslip_guard / normal) * std::sqrt(P.trace());
+      Wide bound = ellipse_bound(P, w) + of_stop;
       if (solution.exhausted) {
         // An iteration that is cut short keeps the relative error of its first step.
         const Values first = solve<Wide>(factor(bare).value(), mu.cwiseProduct(l));
@@ -149,6 +154,7 @@ class BlockReview {
 
   const FrictionBlock<Wide>& block_;
   Rounding rounding_;
+  bool relative_;
   Matrix<Wide> Q_;
   Values residual_, old_, fresh_, exact_, error_;
 };

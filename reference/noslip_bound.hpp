@@ -11,7 +11,7 @@ struct SweepReview {
   std::vector<Wide> ratios;
   // Of each island, as a correct kernel would have summed it for these forces.
   std::map<Index, Estimate> improvement;
-  // For each block, twice the cost by which rounding can have missed its minimum. Endless if a branch was a tie.
+  // For each block, twice the cost by which rounding can have missed its minimum. Infinite if a branch was a tie.
   std::vector<Wide> slacks;
 };
 

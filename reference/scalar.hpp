@@ -15,7 +15,7 @@ using Exact = boost::multiprecision::float128;
 // Judges work in this type: at least 64 bits of mantissa, and fast enough for every output of every run.
 using Wide = long double;
 static_assert(std::numeric_limits<Wide>::digits >= 64);
-inline constexpr Wide endless = std::numeric_limits<Wide>::infinity();
+inline constexpr Wide infinity = std::numeric_limits<Wide>::infinity();
 
 template <class Real>
 using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;

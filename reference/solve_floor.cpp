@@ -5,15 +5,15 @@
 namespace truestep::reference {
 namespace {
 
-using Values = SolveYardstick::Values;
+using Values = SolveMetric::Values;
 
 Matrix<Wide> inverse_of(const Matrix<Wide>& A) {
   const auto factored = factor(A);
-  return factored ? inverse(*factored) : Matrix<Wide>::Constant(A.rows(), A.cols(), endless);
+  return factored ? inverse(*factored) : Matrix<Wide>::Constant(A.rows(), A.cols(), infinity);
 }
 
 // J[a] B J[b]ᵀ.
-Wide sandwich(const ListedMatrix<Wide>& J, Index a, const Matrix<Wide>& B, Index b) {
+Wide bilinear_form(const ListedMatrix<Wide>& J, Index a, const Matrix<Wide>& B, Index b) {
   Wide sum = 0;
   for (const Index i : J.columns(a)) {
     for (const Index j : J.columns(b)) sum += J.dense(a, i) * B(i, j) * J.dense(b, j);
@@ -50,11 +50,12 @@ Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const 
 }
 
 // The square of the norm of Jᵀ·weights, over one constraint's rows.
-Wide felt(const ListedMatrix<Wide>& J, Index first, const Values& weights, const Matrix<Wide>& norm) {
+Wide squared_force_norm(const ListedMatrix<Wide>& J, Index first, const Values& weights, const Matrix<Wide>& norm) {
   Wide sum = 0;
   for (Index j = 0; j < weights.size(); ++j) {
     for (Index k = 0; k < weights.size(); ++k) {
-      if (weights[j] != 0 && weights[k] != 0) sum += weights[j] * weights[k] * sandwich(J, first + j, norm, first + k);
+      if (weights[j] != 0 && weights[k] != 0)
+        sum += weights[j] * weights[k] * bilinear_form(J, first + j, norm, first + k);
     }
   }
   return sum;
@@ -62,7 +63,7 @@ Wide felt(const ListedMatrix<Wide>& J, Index first, const Values& weights, const
 
 }  // namespace
 
-SolveYardstick::SolveYardstick(ConstraintProblem<Wide> posed, Values solution, const Rounding& precision)
+SolveMetric::SolveMetric(ConstraintProblem<Wide> posed, Values solution, const Rounding& precision)
     : problem(std::move(posed)),
       minimiser(std::move(solution)),
       rounding(precision),
@@ -78,7 +79,7 @@ SolveYardstick::SolveYardstick(ConstraintProblem<Wide> posed, Values solution, c
 
 // The gradient at a* is 0, so the cost's rise is ½dᵀMd plus what each constraint's cost lies above its tangent. That
 // is between 0 and (f* − f)·Jd by convexity, which keeps the rounding of two large costs out of a small error.
-Wide SolveYardstick::error(const Values& a) const {
+Wide SolveMetric::error(const Values& a) const {
   const Values d = a - minimiser;
   const Values move = problem.J.times(d);
   const Values z = z_ + move;
@@ -98,11 +99,11 @@ Wide SolveYardstick::error(const Values& a) const {
   return std::sqrt(2 * rise);
 }
 
-Values SolveYardstick::reach_of_rounding(const Values& size) const {
+Values SolveMetric::reach_of_rounding(const Values& size) const {
   return thresholds::solve::kink_roundings * rounding.unit * (J_size.times(size) + problem.aref.cwiseAbs());
 }
 
-bool SolveYardstick::is_at_a_kink(const Values& a, const Values& size) const {
+bool SolveMetric::is_at_a_kink(const Values& a, const Values& size) const {
   const Values z = problem.residuals(a);
   const Values reach = reach_of_rounding(size);
   return std::any_of(problem.constraints.begin(), problem.constraints.end(), [&](const Constraint<Wide>& c) {
@@ -118,7 +119,7 @@ bool SolveYardstick::is_at_a_kink(const Values& a, const Values& size) const {
 // the cone's block, whose own rounding, u(|N| + μT), is no more than that of the residuals. Each force is a projection
 // in the metric of D, so W ≤ D everywhere, and D stands in wherever rounding can reach a kink. No error in z[k] can
 // cost more than D[k] times its square.
-Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const {
+Wide SolveMetric::floor_in(const Matrix<Wide>& norm, const Values& size, bool capped) const {
   const Values t = J_size.times(size) + problem.aref.cwiseAbs();
   const Values reach = reach_of_rounding(size);
   const Values s = M_size.times(size) + problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
@@ -133,18 +134,18 @@ Wide SolveYardstick::floor_in(const Matrix<Wide>& norm, const Values& size, bool
     for (Index k = 0; k < c.size; ++k) {
       Values column(c.size);
       for (Index j = 0; j < c.size; ++j) column[j] = problem.weight(c, r, j, k);
-      squares += of_residuals[c.first + k] *
-                 std::min(capped ? problem.D[c.first + k] : endless, felt(problem.J, c.first, column, norm));
+      squares += of_residuals[c.first + k] * std::min(capped ? problem.D[c.first + k] : infinity,
+                                                      squared_force_norm(problem.J, c.first, column, norm));
     }
   }
   // A solver takes no step along a direction that is shorter than the model's guard.
   return rounding.unit * std::sqrt(squares) + model_guard * std::sqrt(H_.trace());
 }
 
-Wide SolveYardstick::floor(const Values& size) const { return floor_in(H_inverse_, size, true); }
-Wide SolveYardstick::cg_floor(const Values& size) const { return floor_in(M_inverse_, size, false); }
+Wide SolveMetric::floor(const Values& size) const { return floor_in(H_inverse_, size, true); }
+Wide SolveMetric::cg_floor(const Values& size) const { return floor_in(M_inverse_, size, false); }
 
-Wide SolveYardstick::apparent_error(const Values& a, const Values& size) const {
+Wide SolveMetric::apparent_error(const Values& a, const Values& size) const {
   const Values z = problem.residuals(a);
   const Values reach = reach_of_rounding(size);
   Matrix<Wide> H = problem.hessian(z);
@@ -157,10 +158,10 @@ Wide SolveYardstick::apparent_error(const Values& a, const Values& size) const {
   }
   const Values g = problem.gradient(a);
   const auto factored = factor(H);
-  return factored ? std::sqrt(g.dot(solve(*factored, g))) : endless;
+  return factored ? std::sqrt(g.dot(solve(*factored, g))) : infinity;
 }
 
-std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
+std::array<Wide, 2> SolveMetric::signed_errors(const Values& a) const {
   const auto along = [&](const Values& w) {
     const Wide norm = std::sqrt(w.dot(H_inverse_.lazyProduct(w)));
     return norm > 0 ? w.dot(a - minimiser) / norm : 0;
@@ -171,31 +172,31 @@ std::array<Wide, 2> SolveYardstick::signed_errors(const Values& a) const {
 // Adding the same term to sums of one binade rounds it the same way each time, and so for any term within an ulp of the
 // sum. A long run of equal forces, as a body at rest on many points has, thus keeps its error from step to step and
 // from world to world.
-Wide SolveYardstick::lasting_error() const {
+Wide SolveMetric::lasting_error() const {
   const Values s = problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
   return rounding.unit * std::sqrt((of_force_sums_ - s.cwiseAbs2()).cwiseMax(0).dot(H_inverse_.diagonal()));
 }
 
-Wide SolveYardstick::conditioning(const Values& a) const {
+Wide SolveMetric::conditioning(const Values& a) const {
   if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());
   const Matrix<Wide> H = problem.hessian(problem.residuals(a));
   return H.diagonal().dot(inverse_of(H).diagonal());
 }
 
 // M ≤ H ≤ M + JᵀDJ.
-Wide SolveYardstick::worst_conditioning() const {
+Wide SolveMetric::worst_conditioning() const {
   return (problem.M.dense.diagonal() + problem.J.dense.cwiseAbs2().transpose().lazyProduct(problem.D))
       .dot(M_inverse_.diagonal());
 }
 
-Wide SolveYardstick::steepness(const Values& a) const {
+Wide SolveMetric::steepness(const Values& a) const {
   const Values g = problem.gradient(a);
   return std::sqrt(g.dot(M_inverse_.lazyProduct(g)));
 }
 
 // The slope along p is p·(M a − qfrc_smooth) − Σ f[k]·(J p)[k]. A quadratic row's term is √(2·cost·curvature), so by
 // Cauchy–Schwarz the rows' terms sum to at most √(2 Σ cost) times the length of p.
-Wide SolveYardstick::slope_terms(const Values& a) const {
+Wide SolveMetric::slope_terms(const Values& a) const {
   const Values z = problem.residuals(a);
   Wide cost = 0;
   for (const Constraint<Wide>& c : problem.constraints) cost += problem.respond(c, &z[c.first]).cost;
@@ -204,15 +205,15 @@ Wide SolveYardstick::slope_terms(const Values& a) const {
 }
 
 // The trace of M⁻¹JᵀDJ.
-Wide SolveYardstick::stiffness(bool of_all_rows) const {
+Wide SolveMetric::stiffness(bool of_all_rows) const {
   Wide trace = 1;
   for (Index row = 0; row < z_.size(); ++row) {
-    if (of_all_rows || force_[row] != 0) trace += problem.D[row] * sandwich(problem.J, row, M_inverse_, row);
+    if (of_all_rows || force_[row] != 0) trace += problem.D[row] * bilinear_form(problem.J, row, M_inverse_, row);
   }
   return trace;
 }
 
-Wide SolveYardstick::curvature_of_descent(const Values& a) const {
+Wide SolveMetric::curvature_of_descent(const Values& a) const {
   const Values p = M_inverse_.lazyProduct(problem.gradient(a));
   return p.dot(problem.M.times(p)) + problem.D.dot(problem.J.times(p).cwiseAbs2());
 }
@@ -220,7 +221,7 @@ Wide SolveYardstick::curvature_of_descent(const Values& a) const {
 // The cost never rises, so every iterate is within E(start) of a* in the norm of M, and entry i within √M⁻¹[i, i] times
 // that. The first product rounds once for each of its terms. Each iteration rounds a and the product once more, and
 // adds the product with a step of at most twice that distance.
-SolveYardstick::Drift SolveYardstick::drift(const Values& start, const Values& end, int iterations) const {
+SolveMetric::Drift SolveMetric::drift(const Values& start, const Values& end, int iterations) const {
   const Values distance = (iterations > 0 ? std::max(error(start), error(end)) : 0) * M_inverse_.diagonal().cwiseSqrt();
   const Values size =
       (iterations > 0 ? Values(minimiser.cwiseAbs() + distance) : end.cwiseAbs()).array() + rounding.underflow;
@@ -240,7 +241,7 @@ SolveYardstick::Drift SolveYardstick::drift(const Values& start, const Values& e
 // The force of a single row is monotone in z. That of a cone is D^½ times a projection of D^½z, so it moves by no more
 // than z in that metric; its own arithmetic takes at most 16 roundings of terms of that size. A cone that stays clear
 // of contact has no force at all.
-Values SolveYardstick::force_slack(const Values& z, const Values& drift) const {
+Values SolveMetric::force_slack(const Values& z, const Values& drift) const {
   Values slack(z.size());
   for (const Constraint<Wide>& c : problem.constraints) {
     const Values root_D = problem.D.segment(c.first, c.size).cwiseSqrt();

@@ -6,12 +6,12 @@
 
 namespace truestep::reference {
 
-class SolveYardstick {
+class SolveMetric {
  public:
   using Values = Vector<Wide>;
 
   // M must be positive definite.
-  SolveYardstick(ConstraintProblem<Wide> posed, Values solution, const Rounding& precision);
+  SolveMetric(ConstraintProblem<Wide> posed, Values solution, const Rounding& precision);
 
   // E = √(2(c(a) − c(a*))): the error in the norm of H, valid across kinks.
   [[nodiscard]] Wide error(const Values& a) const;
@@ -36,7 +36,7 @@ class SolveYardstick {
   // The part of F that the long sums of Jᵀf add. It need not average to 0 over a run.
   [[nodiscard]] Wide lasting_error() const;
 
-  // κ = Σ H[i, i]·H⁻¹[i, i] at a point. Endless where H cannot be factored.
+  // κ = Σ H[i, i]·H⁻¹[i, i] at a point. Infinite where H cannot be factored.
   [[nodiscard]] Wide conditioning(const Values& a) const;
 
   // At least κ, whichever rows are active.

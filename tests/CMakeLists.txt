@@ -1,6 +1,6 @@
 find_package(doctest REQUIRED CONFIG)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS cmake/*.cpp gpu/*.cpp harness/*.cpp reference/*.cpp support/*.cpp)
 if(NOT TARGET truestep-mujoco)
   list(FILTER sources EXCLUDE REGEX "/mujoco_[^/]*$")
 endif()

@@ -11,7 +11,7 @@ struct Separation {
   int number;  // the six faces, and then the pairs of edges
 };
 
-SIMT_DEVICE Separation separation_along(const Shape& a, const Shape& b, const Vec3& e, int number) {
+SIMT_DEVICE Separation separation_along(const Geom& a, const Geom& b, const Vec3& e, int number) {
   const float apart = dot(e, b.p - a.p);
   return {magnitude(apart) - dot(a.size, magnitudes(a.X.to_local(e))) - dot(b.size, magnitudes(b.X.to_local(e))),
           apart < 0 ? -e : e, number};
@@ -19,8 +19,8 @@ SIMT_DEVICE Separation separation_along(const Shape& a, const Shape& b, const Ve
 
 // Beside a face that is flush, rounding can give the win to two edges that pass each other far off. If the boxes touch,
 // the right two have their nearest points on one normal. Returns false, and adds no contact, for the wrong ones.
-SIMT_DEVICE bool meet_at_edges(Touches& out, const Shape& a, const Shape& b, const Separation& best, bool near_a_face) {
-  const auto middle = [](const Shape& box, int along, const Vec3& direction) {
+SIMT_DEVICE bool meet_at_edges(Touches& out, const Geom& a, const Geom& b, const Separation& best, bool near_a_face) {
+  const auto middle = [](const Geom& box, int along, const Vec3& direction) {
     const Vec3 slants = box.X.to_local(direction);
     const int signs = (slants.x < 0 ? 0 : 1) | (slants.y < 0 ? 0 : 2) | (slants.z < 0 ? 0 : 4);
     return box.p + box.X.to_world(corner_of(box.size, signs).with(along, 0));
@@ -61,7 +61,7 @@ struct Polygon {
 };
 
 // In the axes of `base`, whose face is the reference.
-SIMT_DEVICE void meet_at_face(Touches& out, const Shape& base, const Shape& other, int axis, const Vec3& outwards,
+SIMT_DEVICE void meet_at_face(Touches& out, const Geom& base, const Geom& other, int axis, const Vec3& outwards,
                               const Vec3& normal) {
   const Vec3 slants = other.X.to_local(outwards);
   const int k = largest(magnitudes(slants));
@@ -93,7 +93,7 @@ SIMT_DEVICE void meet_at_face(Touches& out, const Shape& base, const Shape& othe
   }
 }
 
-SIMT_OUTLINE void box_box(Touches& out, const Shape& a, const Shape& b) {
+SIMT_OUTLINE void box_box(Touches& out, const Geom& a, const Geom& b) {
   Separation face = separation_along(a, b, a.X.x, 0);
   for (int k = 1; k < 6; ++k) {
     const Separation other = separation_along(a, b, k < 3 ? a.X[k] : b.X[k - 3], k);

@@ -8,6 +8,8 @@
 namespace truestep::gpu::collision {
 namespace {
 
+SIMT_ANYWHERE constexpr int pair_of(int first_type, int second_type) { return 16 * first_type + second_type; }
+
 struct Problem {
   Worlds worlds;
   DeviceModel m;
@@ -37,7 +39,7 @@ struct Problem {
         solreffriction(call.matrices<float>("contact_solreffriction")),
         solimp(call.matrices<float>("contact_solimp")) {}
 
-  [[nodiscard]] SIMT_DEVICE Shape shape_of(int w, int id) const {
+  [[nodiscard]] SIMT_DEVICE Geom shape_of(int w, int id) const {
     return {load_vec3(geom_xpos[w].row(id)), load_axes(geom_xmat[w].row(id)), load_vec3(m.geom_size, 3 * id)};
   }
 
@@ -49,26 +51,31 @@ struct Problem {
   }
 
   SIMT_DEVICE void test(int w, int pair, Touches& out) const {
-    const Shape a = shape_of(w, pairs.first[pair]);
-    const Shape b = shape_of(w, pairs.second[pair]);
-    const int first = m.geom_type[pairs.first[pair]];
-    const int second = m.geom_type[pairs.second[pair]];
+    const Geom a = shape_of(w, pairs.first[pair]);
+    const Geom b = shape_of(w, pairs.second[pair]);
     out.margin = pairs.materials[material::size * pair + material::reported];
-    if (second == shape::box) {
-      if (first == shape::plane) plane_box(out, a, b);
-      if (first == shape::sphere) sphere_box(out, b, b.X.to_local(a.p - b.p), a.size.x);
-      if (first == shape::capsule) capsule_box(out, a, b);
-      if (first == shape::box) box_box(out, Shape{a}, Shape{b});
-      return;
-    }
-    const float half = second == shape::capsule ? b.size.y : 0;
-    if (first == shape::plane) {
-      plane_sphere(out, a, b.p.plus(b.X.z, half), b.size.x);
-      if (second == shape::capsule) plane_sphere(out, a, b.p.plus(b.X.z, -half), b.size.x);
-    } else if (first == shape::sphere) {
-      sphere_sphere(out, a, b, a.p, b.p.plus(b.X.z, clamped(dot(b.X.z, a.p - b.p), -half, half)));
-    } else {
-      capsule_capsule(out, a, b);
+    // A switch, since a table of pointers would keep the compiler from inlining.
+    switch (pair_of(m.geom_type[pairs.first[pair]], m.geom_type[pairs.second[pair]])) {
+      case pair_of(shape::plane, shape::sphere):
+        return plane_sphere(out, a, b.p.plus(b.X.z, 0), b.size.x);
+      case pair_of(shape::plane, shape::capsule):
+        return plane_capsule(out, a, b);
+      case pair_of(shape::plane, shape::box):
+        return plane_box(out, a, b);
+      case pair_of(shape::sphere, shape::sphere):
+        return sphere_capsule(out, a, b, 0);
+      case pair_of(shape::sphere, shape::capsule):
+        return sphere_capsule(out, a, b, b.size.y);
+      case pair_of(shape::sphere, shape::box):
+        return sphere_box(out, b, b.X.to_local(a.p - b.p), a.size.x);
+      case pair_of(shape::capsule, shape::capsule):
+        return capsule_capsule(out, a, b, m.follows(rule::capsule_overlap));
+      case pair_of(shape::capsule, shape::box):
+        return capsule_box(out, a, b, m.follows(rule::capsule_moved_out));
+      case pair_of(shape::box, shape::box):
+        return box_box(out, Geom{a}, Geom{b});
+      default:
+        return;
     }
   }
 
@@ -82,7 +89,7 @@ struct Problem {
       const Touch& touch = touches.found[slot - first];
       const Vec3 hint =
           along_capsule ? load_axes(geom_xmat[w].row(b)).z : Vec3{}.with(magnitude(touch.normal.y) < 0.5F ? 1 : 2, 1);
-      const Vec3 tangent = unit(hint.plus(touch.normal, -dot(touch.normal, hint)));
+      const Vec3 tangent = tangent_towards(hint, touch.normal);
       geom[w](slot, 0) = a;
       geom[w](slot, 1) = b;
       dim[w][slot] = pairs.dim[pair];

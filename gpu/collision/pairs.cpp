@@ -38,6 +38,32 @@ Pair listed_pair(const Host& m, int k) {
   return pair;
 }
 
+float mixed_friction(const Host& m, float a, float b) {
+  if (a != b && (m.rules & rule::geometric_friction) != 0) return std::sqrt(std::max(a, 0.0F) * std::max(b, 0.0F));
+  return (m.rules & rule::lesser_friction) != 0 ? std::min(a, b) : std::max(a, b);
+}
+
+double harmonic_mean(double a, double b) { return a > 0 && b > 0 ? 2 / (1 / a + 1 / b) : 0; }
+
+// In double, since a compliance is the square of a short time. A solref with one entry of each form is left as it is.
+void put_in_series(const float* a, const float* b, float* solref) {
+  if ((a[0] > 0) != (a[1] > 0) || (b[0] > 0) != (b[1] > 0)) return;
+  if (a[0] == 0 || b[0] == 0) {
+    solref[0] = 0;
+    solref[1] = a[0] == b[0] ? static_cast<float>(-harmonic_mean(-a[1], -b[1])) : (a[0] == 0 ? a : b)[1];
+    return;
+  }
+  const auto stiffness = [](const float* one) {
+    return one[0] > 0 ? 1 / std::pow(double{one[0]} * one[1], 2) : -one[0];
+  };
+  const auto ratio = [](const float* one) { return one[0] > 0 ? one[1] : -one[1] / (2 * std::sqrt(-double{one[0]})); };
+  const double both = harmonic_mean(stiffness(a), stiffness(b));
+  const double damping = (ratio(a) * stiffness(b) + ratio(b) * stiffness(a)) / (stiffness(a) + stiffness(b));
+  const bool timed = a[0] > 0 && b[0] > 0;
+  solref[0] = static_cast<float>(timed ? 1 / (std::sqrt(both) * damping) : -both);
+  solref[1] = static_cast<float>(timed ? damping : -2 * damping * std::sqrt(both));
+}
+
 Pair mixed_pair(const Host& m, int a, int b, bool larger_margin) {
   const float margin =
       larger_margin ? std::max(m.geom_margin[a], m.geom_margin[b]) : m.geom_margin[a] + m.geom_margin[b];
@@ -47,13 +73,14 @@ Pair mixed_pair(const Host& m, int a, int b, bool larger_margin) {
   pair.dim = std::max(m.geom_condim[a], m.geom_condim[b]);
   const float mix_a = m.geom_solmix[a] < guard ? 0 : m.geom_solmix[a];
   const float mix_b = m.geom_solmix[b] < guard ? 0 : m.geom_solmix[b];
-  const float share = mix_a + mix_b > 0 ? mix_a / (mix_a + mix_b) : 0.5F;
+  const float share = mix_a + mix_b > 0 && (m.rules & rule::equal_solmix) == 0 ? mix_a / (mix_a + mix_b) : 0.5F;
   const auto blend = [&](const float* values, int width, int k) {
     return share * values[width * a + k] + (1 - share) * values[width * b + k];
   };
   for (int k = 0; k < 5; ++k) {
     const int kind = k < 2 ? 0 : std::min(k - 1, 2);
-    pair.values[material::friction + k] = std::max(m.geom_friction[3 * a + kind], m.geom_friction[3 * b + kind]);
+    pair.values[material::friction + k] =
+        mixed_friction(m, m.geom_friction[3 * a + kind], m.geom_friction[3 * b + kind]);
     pair.values[material::solimp + k] = blend(m.geom_solimp, 5, k);
   }
   for (int k = 0; k < 2; ++k) {
@@ -61,6 +88,11 @@ Pair mixed_pair(const Host& m, int a, int b, bool larger_margin) {
                                             ? blend(m.geom_solref, 2, k)
                                             : std::min(m.geom_solref[2 * a + k], m.geom_solref[2 * b + k]);
   }
+  if (a == b || (m.rules & rule::series_solmix) == 0) return pair;
+  for (int k = 0; k < 2; ++k)
+    pair.values[material::solimp + k] =
+        static_cast<float>(harmonic_mean(m.geom_solimp[5 * a + k], m.geom_solimp[5 * b + k]));
+  put_in_series(m.geom_solref + 2 * a, m.geom_solref + 2 * b, &pair.values[material::solref]);
   return pair;
 }
 

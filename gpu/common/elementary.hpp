@@ -5,7 +5,7 @@
 
 namespace truestep::gpu {
 
-inline constexpr float half_turn = 3.14159274F;
+inline constexpr float pi = 3.14159274F;
 
 // c₀ + c₁x + c₂x² + …
 template <class... Higher>
@@ -29,7 +29,7 @@ struct Circle {
 };
 
 SIMT_DEVICE Circle on_circle(float angle) {
-  const int quarters = nearest_integer(angle * (2 / half_turn));
+  const int quarters = nearest_integer(angle * (2 / pi));
   const auto whole = static_cast<float>(quarters);
   // π/2 in two parts. The clamp is for an angle so large that its last bit is worth a turn.
   const float x = clamped(simt::fma(whole, 4.37113883e-8F, simt::fma(whole, -1.57079637F, angle)), -3, 3);
@@ -41,17 +41,17 @@ SIMT_DEVICE Circle on_circle(float angle) {
 }
 
 // atan2 for y and x that are not negative, and not both 0.
-SIMT_DEVICE float acute_angle(float y, float x) {
+SIMT_DEVICE float first_quadrant_atan2(float y, float x) {
   constexpr float tan_of_a_sixteenth_turn = 0.41421356F;
   float base = 0;
   float t = 0;
   if (y <= tan_of_a_sixteenth_turn * x) {
     t = y / x;
   } else if (x <= tan_of_a_sixteenth_turn * y) {
-    base = half_turn / 2;
+    base = pi / 2;
     t = -x / y;
   } else {
-    base = half_turn / 4;
+    base = pi / 4;
     t = (y - x) / (y + x);
   }
   const float s = t * t;

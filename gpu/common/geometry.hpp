@@ -87,7 +87,7 @@ struct Quat {
 
   // The rotation vector, of at most half a turn.
   [[nodiscard]] SIMT_DEVICE Vec3 logarithm() const {
-    return unit(w < 0 ? -v : v) * (2 * acute_angle(length(v), magnitude(w)));
+    return unit(w < 0 ? -v : v) * (2 * first_quadrant_atan2(length(v), magnitude(w)));
   }
 };
 

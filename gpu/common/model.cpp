@@ -28,11 +28,15 @@ ModelTables::ModelTables(Call& call) {
     if (count == 0) count = static_cast<int>(words.size()) / width;
     if (std::ssize(words) != count * width) throw std::runtime_error(std::string(name) + " has the wrong length");
     for (const std::int32_t word : words) {
-      std::is_same_v<decltype(pointer), const float*&> ? reals_.push_back(std::bit_cast<float>(word))
-                                                       : integers_.push_back(word);
+      if constexpr (std::is_same_v<decltype(pointer), const float*&>) {
+        reals_.push_back(std::bit_cast<float>(word));
+      } else {
+        integers_.push_back(word);
+      }
     }
   });
   point_into(host, integers_.data(), reals_.data());
+  host.rules = rules_of(call);
 
   std::vector<std::int32_t> body_end(host.nbody);
   for (int body = host.nbody - 1; body >= 0; --body) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/common/geometry.hpp"
-#include "gpu/module/call.hpp"
+#include "gpu/common/rules.hpp"
 #include "truestep/model.hpp"
 
 namespace truestep::gpu {
@@ -13,6 +13,7 @@ struct DeviceModel : Model<float> {
   // Those of joint j are actuators[actuator_start[j]] up to actuators[actuator_start[j + 1]].
   const std::int32_t *actuator_start, *actuators;
 
+  [[nodiscard]] SIMT_DEVICE bool follows(std::int32_t rule) const { return (rules & rule) != 0; }
   [[nodiscard]] SIMT_DEVICE bool turns_freely(int joint) const { return jnt_type[joint] < joint_type::slide; }
 
   // The dofs of a joint that come before its three of rotation, if it has those.

@@ -74,8 +74,7 @@ struct Actuators {
     const bool biased = m.actuator_biastype[id] == affine;
     float x = p.ctrl[w][id];
     if (m.actuator_ctrllimited[id] != 0) x = clamped(x, m.actuator_ctrlrange[2 * id], m.actuator_ctrlrange[2 * id + 1]);
-    if (const float period = 2 * half_turn * length(load_vec3(gear));
-        ball && !varying && biased && G.x == -B.y && period > 0)
+    if (const float period = 2 * pi * length(load_vec3(gear)); ball && !varying && biased && G.x == -B.y && period > 0)
       x = multiply_add(-period, static_cast<float>(nearest_integer((x - state.y) / period)), x);
     const float force = multiply_add(varying ? dot(G, state) : G.x, x, biased ? dot(B, state) : 0);
     const float* range = m.actuator_forcerange + 2 * id;

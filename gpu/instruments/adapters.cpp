@@ -1,39 +1,26 @@
 // What a pipeline needs between its stages: copies, and changes of format.
+#include "gpu/instruments/carried.hpp"
 #include "gpu/mass_factor/elimination.hpp"
 #include "gpu/module/variant.hpp"
 
 namespace truestep::gpu::instruments {
 namespace {
 
-template <class T>
-struct Copy {
-  Vectors<const T> from;
-  Vectors<T> to;
-
-  Copy(const Call& call, const char* source, const char* target)
-      : from(call.vectors<const T>(source)), to(call.vectors<T>(target)) {}
-
-  SIMT_DEVICE void operator()(int world, int i) const {
-    if (i < to.size) to[world][i] = from[world][i];
-  }
-};
-
 struct TakeState {
-  Copy<float> qpos, qvel, warmstart;
-  Copy<std::int32_t> asleep;
+  CarriedState state;
 
   SIMT_DEVICE void operator()(int world, int i) const {
-    qpos(world, i), qvel(world, i), warmstart(world, i), asleep(world, i);
+    for (int k = 0; k < CarriedState::count; ++k) {
+      if (i < state.now[k].size) state.now[k].of(world)[i] = state.next[k].of(world)[i];
+    }
   }
 };
 
-// qpos is the longest.
 void take_state(Call& call) {
-  const TakeState body{{call, "qpos_next", "qpos"},
-                       {call, "qvel_next", "qvel"},
-                       {call, "qacc", "qacc_warmstart"},
-                       {call, "tree_asleep_next", "tree_asleep"}};
-  launch_per_item(call, call.worlds(), body.qpos.to.size, body);
+  const TakeState body{CarriedState(call)};
+  int longest = 0;
+  for (const Words& array : body.state.now) longest = std::max(longest, array.size);
+  launch_per_item(call, call.worlds(), longest, body);
 }
 
 struct alignas(8) DenseEntry {
@@ -78,8 +65,34 @@ struct DenseMass {
 };
 
 void dense_mass(Call& call) {
-  const DenseMass body{call.prepared<DenseEntries>(), call.vectors<const float>("M"), call.matrices<float>("dense")};
+  const DenseMass body{call.prepared<DenseEntries>(), call.vectors<const float>("M"), call.matrices<float>("dense_M")};
   launch_block_per_item(call, call.worlds(), 1, body, DenseMass::max_threads);
+}
+
+// For rule::trace_scale.
+struct InertiaTraces {
+  Forest forest;
+  Vectors<const float> M;
+  Vectors<float> of_trees;
+  Scalars<float> mean;
+
+  SIMT_DEVICE void operator()(int world, int /*item*/) const {
+    float total = 0;
+    for (int tree = 0; tree < forest.trees; ++tree) {
+      float trace = 0;
+      for (int dof = forest.tree_start[tree]; dof < forest.tree_start[tree + 1]; ++dof)
+        trace += M[world][forest.diagonal(dof)];
+      of_trees[world][tree] = trace;
+      total += trace;
+    }
+    mean[world] = total / static_cast<float>(forest.dofs);
+  }
+};
+
+void inertia_traces(Call& call) {
+  const InertiaTraces body{call.prepared<ForestTables>().device, call.vectors<const float>("M"),
+                           call.vectors<float>("tree_inertia"), call.scalars<float>("meaninertia")};
+  launch_per_item(call, call.worlds(), 1, body, 32);
 }
 
 // LᵀDL of every tree, from a factor in which some are dense blocks. Those are multiplied out and factored again.
@@ -127,6 +140,8 @@ void sparse_factor(Call& call) {
 const Registration registrations[]{
     instrument("instrument/take-state", "the state and the warm start, from the results of the last step", take_state),
     instrument("instrument/dense-mass", "both triangles of M, from its sparse layout", dense_mass),
+    instrument("instrument/inertia-traces", "the trace of M of each tree, and the mean of its diagonal",
+               inertia_traces),
     instrument("instrument/sparse-factor", "qLD and qLDiagInv of all trees, dense ones too", sparse_factor),
 };
 

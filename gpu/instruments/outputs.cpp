@@ -3,6 +3,7 @@
 // The outputs are the contiguous arrays own/0/NAME, own/1/NAME and so on. other/0/NAME is compared with the first.
 #include "gpu/common/teams.hpp"
 #include "gpu/module/variant.hpp"
+#include "truestep/step.hpp"
 
 namespace truestep::gpu::instruments {
 namespace {
@@ -38,7 +39,7 @@ struct Output {
 };
 
 struct Outputs {
-  static constexpr int most = 24;
+  static constexpr int most = 48;
   int count = 0;
   Output each[most]{};
 
@@ -50,15 +51,17 @@ struct Outputs {
       const int number = std::stoi(std::string(path.substr(4)));
       if (number >= most) throw std::runtime_error("a stage has too many outputs for this instrument");
       const truestep_array* other = call.find("other" + std::string(path.substr(3)));
-      const truestep_array* used = name.starts_with("efc_") ? call.find("nefc") : nullptr;
-      if (name.starts_with("contact_")) used = call.find("ncon");
+      const std::string_view axes = step::find_array(name).axes;
+      const std::string_view first_axis = axes.substr(0, axes.find(' '));
+      const char* counter = step::count_of(first_axis);
+      const truestep_array* used = counter != nullptr ? call.find(counter) : nullptr;
       each[number] = {static_cast<std::uint32_t*>(array->data),
                       other != nullptr ? static_cast<const std::uint32_t*>(other->data) : nullptr,
                       used != nullptr ? static_cast<const std::int32_t*>(used->data) : nullptr,
                       array->rank > 1 ? static_cast<int>(array->shape[1]) : 1,
                       array->rank > 2 ? static_cast<int>(array->shape[2]) : 1,
                       array->type == TRUESTEP_FLOAT32,
-                      name == "efc_A"};
+                      used != nullptr && axes.substr(axes.find(' ') + 1) == first_axis && array->rank > 2};
       ++count;
     }
   }
@@ -72,6 +75,7 @@ SIMT_DEVICE std::uint64_t mixed(std::uint64_t word) {
 
 // The hash covers every step so far.
 struct Hash {
+  static constexpr int key_spacing = 24;  // stored traces depend on it
   static constexpr int max_threads = 32;
   Outputs outputs;
   Vectors<std::int32_t> hashes;
@@ -82,7 +86,7 @@ struct Hash {
     for (int number = 0; number < outputs.count; ++number) {
       const Output& output = outputs.each[number];
       output.for_each(world, [&](std::int64_t place, int i) {
-        const std::uint64_t key = static_cast<std::uint64_t>(i) * Outputs::most + number;
+        const std::uint64_t key = static_cast<std::uint64_t>(i) * key_spacing + number;
         sum += mixed(key << 32 | output.canonical(output.words[place]));
       });
     }

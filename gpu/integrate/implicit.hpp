@@ -10,14 +10,23 @@ SIMT_DEVICE float implicit_entry(const Problem& p, int w, int i, int j, float in
   const DeviceModel& m = p.m;
   const int joint = m.dof_jntid[i];
   float resistance = i == j && !planted(Fault::lost_damping) ? m.dof_damping[i] : 0;
-  const bool driven = *m.opt_integrator == implicitfast && m.dof_jntid[j] == joint;
+  bool driven = *m.opt_integrator == implicitfast && m.dof_jntid[j] == joint && m.nu > 0;
+  if (driven && m.follows(rule::clamped_joint_slope) && m.jnt_actfrclimited[joint] != 0) {
+    const float total = p.qfrc_actuator[w][m.jnt_dofadr[joint]];
+    driven = total > m.jnt_actfrcrange[2 * joint] && total < m.jnt_actfrcrange[2 * joint + 1];
+  }
   for (int place = m.actuator_start[joint]; driven && place < m.actuator_start[joint + 1]; ++place) {
     const int id = m.actuators[place];
     const float force = p.actuator_force[w][id];
     const float* range = m.actuator_forcerange + 2 * id;
     if (m.actuator_forcelimited[id] != 0 && (force <= range[0] || force >= range[1])) continue;
     float slope = m.actuator_biastype[id] == affine ? m.actuator_biasprm[10 * id + 2] : 0;
-    if (m.actuator_gaintype[id] == affine) slope = multiply_add(m.actuator_gainprm[10 * id + 2], p.ctrl[w][id], slope);
+    if (m.actuator_gaintype[id] == affine) {
+      float control = p.ctrl[w][id];
+      if (m.follows(rule::clamped_control_slope) && m.actuator_ctrllimited[id] != 0)
+        control = clamped(control, m.actuator_ctrlrange[2 * id], m.actuator_ctrlrange[2 * id + 1]);
+      slope = multiply_add(m.actuator_gainprm[10 * id + 2], control, slope);
+    }
     const int first = 6 * id - m.jnt_dofadr[joint];
     resistance = multiply_add(-slope * m.actuator_gear[first + i], m.actuator_gear[first + j], resistance);
   }
@@ -37,7 +46,8 @@ struct ImplicitRows {
 SIMT_ANYWHERE bool is_lone_body(const Model<float>& m, int tree) {
   const int body = m.tree_bodyadr[tree];
   return *m.opt_integrator == implicitfast && m.tree_dofnum[tree] == 6 &&
-         m.jnt_type[m.body_jntadr[body]] == joint_type::free && m.body_subtreemass[body] == m.body_mass[body];
+         m.jnt_type[m.body_jntadr[body]] == joint_type::free &&
+         ((m.rules & rule::gyroscopic_children) != 0 || m.body_subtreemass[body] == m.body_mass[body]);
 }
 
 inline bool has_lone_bodies(const Model<float>& host) {
@@ -71,7 +81,10 @@ struct LoneBodies {
   // The last column is the force. The bias force does not depend on the linear velocity.
   SIMT_DEVICE static void fill(const Problem& p, int w, int first, float (&A)[6][7]) {
     const auto S = [&](int k) { return load_spatial(p.cdof[w].row(first + k)); };
-    const Inertia I = load_inertia(p.cinert[w].row(p.m.dof_bodyid[first]));
+    const int root = p.m.dof_bodyid[first];
+    Inertia I = load_inertia(p.cinert[w].row(root));
+    for (int body = root + 1; body < p.m.body_end[root] && p.m.follows(rule::gyroscopic_children); ++body)
+      I = I + load_inertia(p.cinert[w].row(body));
     Spatial spin{};
     for (int k = 3; k < 6; ++k) spin = spin.plus(S(k), p.qvel[w][first + k]);
     for (int j = 0; j < 6; ++j) {

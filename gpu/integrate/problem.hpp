@@ -12,7 +12,7 @@ struct Problem {
   Forest forest;
   AppliedForces applied;
   bool implicit;  // or else the step takes qacc as it is
-  Vectors<const float> qpos, qvel, ctrl, qacc, M, qfrc_smooth, qfrc_constraint, actuator_force;
+  Vectors<const float> qpos, qvel, ctrl, qacc, M, qfrc_smooth, qfrc_constraint, actuator_force, qfrc_actuator;
   Matrices<const float> cinert, cdof;
   Vectors<const std::int32_t> tree_asleep, tree_island;
   Vectors<float> qacc_step, qvel_next, qpos_next;
@@ -34,6 +34,7 @@ struct Problem {
         qfrc_smooth(call.vectors<const float>("qfrc_smooth")),
         qfrc_constraint(call.vectors<const float>("qfrc_constraint")),
         actuator_force(call.vectors<const float>("actuator_force", m.nu == 0)),
+        qfrc_actuator(call.vectors<const float>("qfrc_actuator", Call::optional)),
         cinert(call.matrices<const float>("cinert")),
         cdof(call.matrices<const float>("cdof")),
         tree_asleep(call.vectors<const std::int32_t>("tree_asleep")),

@@ -36,9 +36,10 @@ struct Component {
   Forest forest;
   int most_contacts, most_components;
   Scalars<std::int32_t> fell_back;
+  Vectors<const float> tree_inertia;
 
   SIMT_DEVICE void operator()(int world, int slot) const {
-    const World w = problem[world];
+    World w = problem[world];
     const Labels labels(forest.trees, w.rows);
     find_trees(problem.J[world], w.rows, labels);
     simt::sync_block();
@@ -49,7 +50,21 @@ struct Component {
     }
     simt::sync_block();
     const bool whole = *labels.components == whole_world;
-    if (slot < (whole ? 1 : *labels.components)) Sweeps<BlockTeam>(w, {whole ? nullptr : labels.of_row, slot}).run();
+    if (slot >= (whole ? 1 : *labels.components)) return;
+    if (!whole && (problem.rules & rule::trace_scale) != 0)
+      w.least_improvement = problem.tolerance[world] * trace_of(slot, world, labels);
+    Sweeps<BlockTeam>(w, {whole ? nullptr : labels.of_row, slot}).run();
+  }
+
+  // Every thread does this, so it must not shorten the paths as Labels::root does.
+  [[nodiscard]] SIMT_DEVICE float trace_of(int component, int world, const Labels& labels) const {
+    float trace = 0;
+    for (int tree = 0; tree < forest.trees; ++tree) {
+      int root = tree;
+      while (labels.parent[root] != root) root = labels.parent[root];
+      if (labels.number[root] == component) trace += tree_inertia[world][tree];
+    }
+    return trace;
   }
 
   // The first and the last tree that each row moves.
@@ -107,8 +122,12 @@ struct Component {
 void enqueue(Call& call) {
   const Problem problem(call);
   const Forest forest = call.prepared<ForestTables>().device;
-  const Component kernel{problem, forest, call.tunable("contacts"), call.tunable("components"),
-                         call.scalars<std::int32_t>("whole_world")};
+  const Component kernel{problem,
+                         forest,
+                         call.tunable("contacts"),
+                         call.tunable("components"),
+                         call.scalars<std::int32_t>("whole_world"),
+                         call.vectors<const float>("tree_inertia", (problem.rules & rule::trace_scale) == 0)};
   launch_block_per_item(call, problem.worlds, smaller(kernel.most_components, forest.trees + 1), kernel,
                         call.tunable("width"),
                         Labels::bytes(call.planted(Fault::uncounted_trees) ? -1 : forest.trees, problem.A.rows));

@@ -1,6 +1,7 @@
 // The arrays of the `noslip` stage.
 #pragma once
 
+#include "gpu/common/rules.hpp"
 #include "gpu/common/teams.hpp"
 #include "truestep/contract.hpp"
 
@@ -9,6 +10,7 @@ namespace truestep::gpu::noslip {
 struct World {
   int rows, most_sweeps;
   float least_improvement;
+  bool relative;  // rule::relative_noslip
   Matrix<const float> A, friction;
   Vector<const float> b, D, frictionloss, primal;
   Vector<const std::int32_t> type, id, contact_dim;
@@ -18,6 +20,7 @@ struct World {
 
 struct Problem {
   Worlds worlds;
+  std::int32_t rules;
   Scalars<const std::int32_t> nefc, iterations;
   Scalars<const float> tolerance, meaninertia;
   Matrices<const float> A, J, friction;
@@ -28,6 +31,7 @@ struct Problem {
 
   explicit Problem(const Call& call)
       : worlds(call.worlds()),
+        rules(rules_of(call)),
         nefc(call.scalars<const std::int32_t>("nefc")),
         iterations(call.scalars<const std::int32_t>("noslip_iterations")),
         tolerance(call.scalars<const float>("noslip_tolerance")),
@@ -46,11 +50,21 @@ struct Problem {
         sweeps(call.vectors<std::int32_t>("efc_sweeps")) {}
 
   SIMT_DEVICE World operator[](int w) const {
-    return {nefc[w],  iterations[w],   tolerance[w] * (meaninertia[w] * static_cast<float>(J.columns)),
-            A[w],     friction[w],     b[w],
-            D[w],     frictionloss[w], primal[w],
-            type[w],  id[w],           contact_dim[w],
-            force[w], sweeps[w]};
+    return {nefc[w],
+            iterations[w],
+            tolerance[w] * (meaninertia[w] * static_cast<float>(J.columns)),
+            (rules & rule::relative_noslip) != 0,
+            A[w],
+            friction[w],
+            b[w],
+            D[w],
+            frictionloss[w],
+            primal[w],
+            type[w],
+            id[w],
+            contact_dim[w],
+            force[w],
+            sweeps[w]};
   }
 };
 

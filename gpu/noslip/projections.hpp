@@ -82,13 +82,14 @@ class ScaledBlock {
 };
 
 // The friction of an elliptic contact, by Newton's method on the multiplier of Σ (x / μ)² ≤ normal².
-SIMT_OUTLINE void project_ellipse(Block& block, const Vector<const float>& mu, float normal) {
+SIMT_OUTLINE void project_ellipse(Block& block, const Vector<const float>& mu, float normal, bool relative) {
   for (int i = 0; i < block.size; ++i) block.fresh[i] = 0;
   if (normal < static_cast<float>(model_guard)) return;
   float w[max_block];
   float solved[max_block];
   float multiplier = 0;
   float squares = 0;
+  bool on_rim = false;
   for (int step = 0; step < noslip_multiplier_steps; ++step) {
     ScaledBlock P;
     if (!P.factor(block, mu, multiplier)) return;
@@ -96,16 +97,20 @@ SIMT_OUTLINE void project_ellipse(Block& block, const Vector<const float>& mu, f
     P.solve(w);
     squares = dot(Vector<float>{w}, Vector<float>{w}, block.size);
     const float excess = multiply_add(-normal, normal, squares);
-    if (excess < guard) break;
+    on_rim = on_rim || (relative && excess > 0);
+    if (relative ? excess <= static_cast<float>(noslip_tolerance_32) * normal * normal : excess < guard) break;
     for (int i = 0; i < block.size; ++i) solved[i] = w[i];
     P.solve(solved);
-    const float increase = excess / (2 * dot(Vector<float>{w}, Vector<float>{solved}, block.size));
-    if (increase < guard) break;
+    const float slope = dot(Vector<float>{w}, Vector<float>{solved}, block.size);
+    const float increase =
+        relative ? squares / slope * ((simt::sqrt(squares) - normal) / normal) : excess / (2 * slope);
+    if (relative ? !(multiplier + increase > multiplier && increase < 1e38F) : increase < guard) break;
     multiplier += increase;
+    on_rim = true;
   }
   // A pivot that is only rounding noise ends the iteration at once, far outside the cone. That block is singular.
-  if (multiplier == 0 && squares > multiply_add(4 * normal, normal, guard)) return;
-  const float shrink = multiplier != 0 ? normal / simt::sqrt(at_least(squares, static_cast<float>(model_guard))) : 1;
+  if (!on_rim && squares > multiply_add(4 * normal, normal, guard)) return;
+  const float shrink = on_rim ? normal / simt::sqrt(at_least(squares, static_cast<float>(model_guard))) : 1;
   for (int i = 0; i < block.size; ++i) block.fresh[i] = mu[i] * w[i] * shrink;
 }
 

@@ -80,7 +80,7 @@ class Sweeps {
     if (type == row_type::pyramidal) {
       project_pair(block);
     } else if (type == row_type::elliptic) {
-      project_ellipse(block, w_.friction.row(w_.id[first]), w_.force[first - 1]);
+      project_ellipse(block, w_.friction.row(w_.id[first]), w_.force[first - 1], w_.relative);
     } else {
       project_friction_loss(block, w_.frictionloss[first]);
       if (planted(Fault::inverse_improvement)) block.Q[0][0] = 1 / block.Q[0][0];

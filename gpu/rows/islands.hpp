@@ -35,6 +35,19 @@ SIMT_DEVICE void find_islands(const Problem& p, int w) {
     for (int k = 0; k < m.tree_dofnum[tree] && !stirs; ++k) stirs = p.qvel[w][m.tree_dofadr[tree] + k] != 0;
     if (stirs) p.awake[w][island[tree]] = 1;
   }
+  bool any_asleep = false;
+  for (int tree = 0; tree < m.ntree; ++tree) any_asleep = any_asleep || p.awake[w][island[tree]] == 0;
+  if (!any_asleep) return;
+  // A mocap body may move at any time.
+  const auto wake_by_mocap = [&](int a, int b) {
+    if (m.body_mocapid[m.body_rootid[a]] >= 0 && m.body_treeid[b] >= 0) p.awake[w][island[m.body_treeid[b]]] = 1;
+    if (m.body_mocapid[m.body_rootid[b]] >= 0 && m.body_treeid[a] >= 0) p.awake[w][island[m.body_treeid[a]]] = 1;
+  };
+  for (int id = 0; id < m.neq; ++id) {
+    if (m.eq_active0[id] != 0 && m.eq_type[id] != equality_type::joint)
+      wake_by_mocap(p.operand(id, 0), p.operand(id, 1));
+  }
+  for (int id = 0; id < p.contacts(w); ++id) wake_by_mocap(p.body_of(w, id, 0), p.body_of(w, id, 1));
   for (int tree = 0; tree < m.ntree; ++tree) {
     if (p.awake[w][island[tree]] == 0) island[tree] = -1;
   }

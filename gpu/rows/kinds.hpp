@@ -163,8 +163,8 @@ SIMT_DEVICE float cone_friction(const Problem& p, int w, int contact) {
 SIMT_DEVICE Row contact_row(const Problem& p, int w, int row, int contact, int k) {
   const Vector<const float> frame = p.frame[w].row(contact);
   const Vector<const float> friction = p.friction[w].row(contact);
-  const bool rubs = p.dim[w][contact] > 1;
-  const bool pyramid = rubs && *p.m.opt_cone != elliptic_cones;
+  const bool has_friction = p.dim[w][contact] > 1;
+  const bool pyramid = has_friction && *p.m.opt_cone != elliptic_cones;
   // The row is the normal, if it has a part in it, plus `share` of one of the six directions.
   const int direction = pyramid ? 1 + k / 2 : k;
   const float share = pyramid ? friction[k / 2] * static_cast<float>(1 - 2 * (k % 2)) : 1;
@@ -184,7 +184,8 @@ SIMT_DEVICE Row contact_row(const Problem& p, int w, int row, int contact, int k
   const float R = soft.regulariser(p.weight(a, b, 0) * (pyramid ? multiply_add(friction[0], friction[0], 1.0F) : 1));
   if (pyramid) return {row_type::pyramidal, contact, dist, 2 * mu * mu * R, soft.reference(velocity, violation)};
   if (k == 0)
-    return {rubs ? row_type::elliptic : row_type::frictionless, contact, dist, R, soft.reference(velocity, violation)};
+    return {has_friction ? row_type::elliptic : row_type::frictionless, contact, dist, R,
+            soft.reference(velocity, violation)};
   const Vector<const float> own = p.solreffriction[w].row(contact);
   if (own[0] != 0 || own[1] != 0) soft.set_spring(p.m, own[0], own[1]);
   return {row_type::elliptic, contact, 0, R * mu * mu / (friction[k - 1] * friction[k - 1]),

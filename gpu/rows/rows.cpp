@@ -12,6 +12,9 @@ SIMT_DEVICE int rows_of_contact(const Problem& p, int w, int contact) {
   const bool awake = p.is_awake(w, p.m.body_treeid[p.body_of(w, contact, 0)]) ||
                      p.is_awake(w, p.m.body_treeid[p.body_of(w, contact, 1)]);
   if (!awake || !(p.dist[w][contact] < p.includemargin[w][contact])) return 0;
+  if (p.m.follows(rule::no_rigid_contact) &&
+      p.m.body_last_dof[p.body_of(w, contact, 0)] == p.m.body_last_dof[p.body_of(w, contact, 1)])
+    return 0;
   const int dim = p.dim[w][contact];
   return dim > 1 && *p.m.opt_cone != elliptic_cones ? 2 * (dim - 1) : dim;
 }
@@ -28,7 +31,7 @@ SIMT_DEVICE int rows_of(const Problem& p, int w, int source) {
   }
   if (const int dof = source - m.neq; dof >= 0)
     return m.dof_frictionloss[dof] != 0 && p.is_awake(w, m.dof_treeid[dof]) ? 1 : 0;
-  if (m.eq_active0[source] == 0 ||
+  if (m.eq_active0[source] == 0 || m.eq_active0[source] == idle_equality ||
       !(p.is_awake(w, p.operand_tree(source, 0)) || p.is_awake(w, p.operand_tree(source, 1))))
     return 0;
   return m.eq_type[source] == equality_type::joint ? 1 : 3 + 3 * m.eq_type[source];

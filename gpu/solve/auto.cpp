@@ -14,9 +14,9 @@ using Clock = std::chrono::steady_clock;
 // Numbered from 1, in the tunable `driver` and in the output of that name.
 const std::array<std::string, 4> candidates{"graph", "monolith", "split", "lifted"};
 
-class Trial {
+class DriverTiming {
  public:
-  explicit Trial(const Call& call)
+  explicit DriverTiming(const Call& call)
       : warm_up_(call.tunable("warm-up")),
         turn_(warm_up_ + call.tunable("timed")),
         lifetime_(call.tunable("retrial-ms")) {}
@@ -56,7 +56,7 @@ struct Report {
 void enqueue(Call& call) {
   std::vector<Part> parts;
   for (const std::string& name : candidates) parts.emplace_back(call, "solve/" + name).settle();
-  auto& trial = call.prepared<Trial>();
+  auto& trial = call.prepared<DriverTiming>();
   if (call.is_dry_run()) return;
 
   int pinned = call.tunable("driver");

@@ -111,8 +111,8 @@ struct BracketSearch {
 
   template <class AnyWorld>
   SIMT_DEVICE static Point run(Line<Team, AnyWorld>& line) {
-    Point below{-endless, endless, -endless, 1, false};
-    Point above{endless, endless, endless, 1, false};
+    Point below{-largest_float, largest_float, -largest_float, 1, false};
+    Point above{largest_float, largest_float, largest_float, 1, false};
     float alpha = 0;
     // Along Newton's direction the first step is known to be 1.
     if (line.is_newtons() && line.first_slope() < 0) {
@@ -141,8 +141,8 @@ struct BracketSearch {
   SIMT_DEVICE static float next_step(const Point& below, const Point& above, bool bisect) {
     const float up = below.newton_step();
     const float down = above.newton_step();
-    if (above.alpha == endless) return up;
-    if (below.alpha == -endless) return down;
+    if (above.alpha == largest_float) return up;
+    if (below.alpha == -largest_float) return down;
     const float middle = (below.alpha + above.alpha) / 2;
     if (bisect) return middle;
     const bool up_fits = below.alpha < up && up < above.alpha;

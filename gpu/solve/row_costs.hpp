@@ -5,7 +5,7 @@
 
 namespace truestep::gpu::solve {
 
-inline constexpr float endless = 0x1.fffffep127F;
+inline constexpr float largest_float = 0x1.fffffep127F;
 
 // A row outside a cone is quadratic from `low` to `high`, and linear beyond: its force is −D·clamp(z).
 struct Zone {
@@ -17,8 +17,8 @@ SIMT_DEVICE bool has_friction_loss(int type) {
 }
 
 SIMT_DEVICE Zone quadratic_zone(const World& w, int row) {
-  if (w.type[row] == row_type::equality) return {-endless, endless};
-  if (!has_friction_loss(w.type[row])) return {-endless, 0};
+  if (w.type[row] == row_type::equality) return {-largest_float, largest_float};
+  if (!has_friction_loss(w.type[row])) return {-largest_float, 0};
   const float reach = w.frictionloss[row] / w.D[row];
   return {-reach, reach};
 }

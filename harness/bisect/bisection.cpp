@@ -3,6 +3,7 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
+#include "harness/bisect/steppers.hpp"
 #include "harness/core/text.hpp"
 #include "harness/rollout/trace.hpp"
 
@@ -17,13 +18,15 @@ std::optional<Trace> trace_named(const std::string& side) {
   return side.starts_with(prefix) ? std::optional(Trace(fs::path(side.substr(prefix.size())))) : std::nullopt;
 }
 
-// A trace holds no values. So its pipeline is run here, and stands in for it as far as it has the trace's bits.
-Side side_for(const std::string& text, const std::optional<Trace>& trace, const Scenario& scenario, DeviceChoice device,
-              const std::string& fault) {
-  if (!trace) return {text, scenario, device, fault};
+// A trace holds no values. So its pipeline is run here, and stands in for it as far as it has the trace's bits. That of
+// any other stepper has only the reference to stand in, which then takes no step.
+StepperChoice side_for(const std::string& text, const std::optional<Trace>& trace, const Scenario& scenario,
+                       const BisectPlan& plan, const std::string& fault) {
+  if (!trace) return {text, scenario, plan.device, fault, plan.dump_options};
   if (!fault.empty()) throw InputError("--fault is for the bad side, and no fault can be planted in a trace");
+  DeviceChoice device = plan.device;
   device.profile = trace->provenance.at("profile");
-  return {trace->provenance.at("pipeline"), scenario, device};
+  return {trace->is_of_kernels() ? trace->provenance.at("pipeline") : "reference", scenario, device};
 }
 
 class Bisector {
@@ -34,52 +37,73 @@ class Bisector {
         bad_trace_(trace_named(plan.bad)),
         trace_(bad_trace_ ? bad_trace_ : good_trace_),
         scenario_(seeded(std::move(scenario))),
-        good_(side_for(plan.good, good_trace_, scenario_, plan.device, "")),
-        bad_(side_for(plan.bad, bad_trace_, scenario_, plan.device, plan.fault)),
-        found_{bad_.pipeline.device, scenario_.name, plan.good, plan.bad} {
-    const bool emulated = good_.pipeline.device.emulated() || bad_.pipeline.device.emulated();
-    const WorldRange usual = trace_ ? trace_->worlds() : WorldRange{0, emulated ? 8 : 256};
+        good_(side_for(plan.good, good_trace_, scenario_, plan, "")),
+        bad_(side_for(plan.bad, bad_trace_, scenario_, plan, plan.fault)),
+        found_{bad_.device, scenario_.name, plan.good, plan.bad} {
+    const StepperChoice& recorded = good_.recorded_steps && !bad_.recorded_steps ? good_ : bad_;
+    WorldRange usual = trace_ ? trace_->worlds() : recorded.usual_worlds();
+    if (!trace_ && !recorded.recorded_steps) usual.count = std::min(usual.count, good_.usual_worlds().count);
     found_.worlds = {plan.first_world.value_or(usual.first), plan.worlds.value_or(usual.count)};
     const auto [skipped, count] = plan.shard.range(found_.worlds.count);
     if (count == 0) throw InputError("{} worlds cannot be split into {} shards", found_.worlds.count, plan.shard.count);
     found_.worlds = {found_.worlds.first + skipped, static_cast<int>(count)};
-    found_.planned_steps = plan.steps.value_or(trace_ ? trace_->steps() : 1000);
+    found_.planned_steps = plan.steps.value_or(trace_ ? trace_->steps() : recorded.recorded_steps.value_or(1000));
+    if (trace_ && !(good_trace_ && bad_trace_) && !are_kernels())
+      throw InputError(
+          "a trace can be bisected against our kernels only if it is of theirs, and else against another trace");
     if (good_trace_) require_fitting(*good_trace_, good_, plan.good);
     if (bad_trace_) require_fitting(*bad_trace_, bad_, plan.bad);
   }
 
   Bisection run() {
     const auto started = std::chrono::steady_clock::now();
-    const bool good_is_here = !good_trace_ || !good_trace_->first_difference(record(good_));
-    const bool bad_is_here = !bad_trace_ || !bad_trace_->first_difference(record(bad_));
-    if (good_is_here && bad_is_here) {
-      search(true);
-      follow_branches();
+    if (are_kernels()) {
+      bisect_kernels();
+    } else if (trace_) {
+      compare_hashes(false);
     } else {
-      compare_hashes(bad_is_here);
+      bisect_steppers(good_, bad_, plan_.interrupted, found_);
     }
     found_.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
     return found_;
   }
 
  private:
+  [[nodiscard]] bool are_kernels() const { return good_.kernels && bad_.kernels; }
+
+  void bisect_kernels() {
+    const bool good_is_here = !good_trace_ || !good_trace_->first_difference(record(good_));
+    const bool bad_is_here = !bad_trace_ || !bad_trace_->first_difference(record(bad_));
+    if (!good_is_here || !bad_is_here) return compare_hashes(bad_is_here);
+    search(true);
+    follow_branches();
+  }
+
+  [[nodiscard]] std::string variant_of(bool of_bad, const std::string& stage) const {
+    const std::optional<Trace>& trace = of_bad ? bad_trace_ : good_trace_;
+    const StepperChoice& side = of_bad ? bad_ : good_;
+    return side.kernels ? side.kernels->variants.at(stage).name() : trace->variant_of(stage);
+  }
+
   [[nodiscard]] Scenario seeded(Scenario scenario) const {
     scenario.seed = plan_.seed.value_or(trace_ ? std::atoll(trace_->provenance.at("seed").c_str()) : 0);
     return scenario;
   }
 
-  void require_fitting(const Trace& trace, const Side& side, const std::string& name) const {
+  void require_fitting(const Trace& trace, const StepperChoice& side, const std::string& name) const {
+    // An engine runs its own version of the model, so two of its traces need only be of one scenario.
+    if (!are_kernels()) return trace.require_same_run(*trace_, found_.planned_steps, name);
     trace.require_covers(side.scenario, found_.worlds, found_.planned_steps, name);
     if (trace.worlds().count != found_.worlds.count)
       throw InputError("{} has {} worlds, and a bisect takes all of them", name, trace.worlds().count);
   }
 
-  [[nodiscard]] Trace record(const Side& side) const {
-    Trace trace(side.scenario, side.pipeline, found_.worlds, trace_->planned_steps());
-    Engine engine(side.scenario, side.pipeline, found_.worlds, Probes{.stage_hashes = true});
+  [[nodiscard]] Trace record(const StepperChoice& side) const {
+    Trace trace(side, found_.worlds, trace_->planned_steps());
+    const std::unique_ptr<Stepper> stepper = side.start(found_.worlds, {.stage_hashes = true});
     while (trace.steps() < found_.planned_steps && !(plan_.interrupted && plan_.interrupted())) {
-      engine.step();
-      trace.record(engine);
+      stepper->step();
+      trace.record(*stepper);
     }
     return trace;
   }
@@ -114,18 +138,19 @@ class Bisector {
     found_.search.steps = found_.planned_steps;
     if (!parting || parting->step >= found_.planned_steps) return;
     found_.notes.emplace_back(
-        "this build does not give the bits of the trace, so there are no values to show for them");
+        are_kernels() ? "this build does not give the bits of the trace, so there are no values to show for them"
+                      : "a trace holds only hashes, so there are no values to show");
     if (!parting->exact)
       found_.notes.emplace_back("the trace lacks some steps, so this is where the difference first shows in it");
     if (bad_is_here) search(false);
-    const std::string& variant = bad_.pipeline.variants.at(parting->stage).name();
+    const std::string variant = variant_of(true, parting->stage);
     found_.search.first_bit = {parting->step,
                                parting->world,
                                parting->stage,
                                Cause::rounding,
                                false,
                                {variant},
-                               good_.pipeline.variants.at(parting->stage).name(),
+                               variant_of(false, parting->stage),
                                variant};
     found_.search.differing_stages.insert(parting->stage);
     if (!bad_is_here) take_recorded_failure();
@@ -152,7 +177,7 @@ class Bisector {
                                Cause::fault,
                                true,
                                {variant},
-                               good_.pipeline.variants.at(stage_of(variant)).name(),
+                               variant_of(false, stage_of(variant)),
                                variant,
                                failure.at("check"),
                                "as the trace records: " + failure.at("reason").get<std::string>()};
@@ -162,7 +187,7 @@ class Bisector {
   const std::optional<Trace> good_trace_, bad_trace_;
   const std::optional<Trace>& trace_;
   const Scenario scenario_;
-  const Side good_, bad_;
+  const StepperChoice good_, bad_;
   Bisection found_;
 };
 

@@ -10,12 +10,13 @@ namespace truestep {
 
 struct BisectPlan {
   DeviceChoice device;
-  std::string good{}, bad{}, fault{};                          // a side is a pipeline, or trace:FILE
+  std::string good{}, bad{}, fault{};                          // a side is that of a StepperChoice, or trace:FILE
   std::optional<std::int64_t> steps{}, first_world{}, seed{};  // by default those of a trace, or else as in a rollout
   std::optional<int> worlds{};
   std::int64_t budget = 2048;  // world-steps that the reference judges, besides those that stand out
   bool with_flips = true;
   Shard shard{};  // of the worlds
+  DumpOptions dump_options{};
   std::function<bool()> interrupted{};
 };
 
@@ -27,7 +28,8 @@ struct Bisection {
   Search search{};
   std::vector<Flip> flips{};
   std::vector<std::string> notes{};
-  bool unjudged = false;  // the bad side is a trace of which nothing is known but its hashes
+  bool unjudged = false;        // the bad side is a trace of which nothing is known but its hashes
+  bool judged_as_dump = false;  // so the reproducer is a dump too
   std::optional<Reproducer> reproducer{};
   double seconds = 0;
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "harness/bisect/names.hpp"
+#include "harness/step/names.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {
@@ -10,10 +10,10 @@ namespace {
 
 // The integers that say which way each branch of a step went.
 struct Decisions {
-  Decisions(const Engine& engine, const Scenario& scenario) : names(scenario, arrays) {
+  Decisions(const KernelStepper& stepper, const Scenario& scenario) : names(scenario, arrays) {
     for (const char* buffer : {"ncon", "contact_geom", "nefc", "efc_type", "efc_id", "efc_state", "efc_sweeps",
                                "solver_niter", "tree_asleep_next"}) {
-      if (engine.wiring().buffers.contains(buffer)) arrays[buffer] = engine.read(buffer, 0);
+      if (stepper.wiring().buffers.contains(buffer)) arrays[buffer] = stepper.read(buffer, 0);
     }
   }
 
@@ -70,10 +70,10 @@ std::vector<Flip> compare_decisions(std::int64_t step, const Decisions& good, co
 
 }  // namespace
 
-std::vector<Flip> find_flips(const Side& good, const Side& bad, std::int64_t world, std::int64_t from,
+std::vector<Flip> find_flips(const StepperChoice& good, const StepperChoice& bad, std::int64_t world, std::int64_t from,
                              std::int64_t end) {
-  Engine of_good(good.scenario, good.pipeline, {world, 1}, Probes{});
-  Engine of_bad(bad.scenario, bad.pipeline, {world, 1}, Probes{});
+  KernelStepper of_good(good.scenario, *good.kernels, {world, 1}, Probes{});
+  KernelStepper of_bad(bad.scenario, *bad.kernels, {world, 1}, Probes{});
   std::vector<Flip> flips;
   std::set<std::string> seen;
   for (std::int64_t step = 0; step < end && !seen.contains("contact"); ++step) {

@@ -1,7 +1,7 @@
 // Whether the two sides have promised each other's bits.
 #pragma once
 
-#include "harness/rollout/pipeline.hpp"
+#include "harness/steppers/pipeline.hpp"
 
 namespace truestep {
 

@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "harness/stages/solve_phases.hpp"
+#include "harness/stages/solve/phases.hpp"
 
 namespace truestep {
 

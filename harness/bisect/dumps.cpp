@@ -1,12 +1,11 @@
 #include "harness/bisect/dumps.hpp"
 
-#include "harness/bisect/tandem.hpp"
 #include "harness/bisect/values.hpp"
 #include "harness/check/check.hpp"
 #include "harness/check/judging.hpp"
 #include "harness/core/text.hpp"
-#include "harness/rollout/tail.hpp"
-#include "harness/stages/matrices.hpp"
+#include "harness/results/tail.hpp"
+#include "harness/stages/common/matrices.hpp"
 #include "harness/stages/stage_data.hpp"
 
 namespace truestep {
@@ -27,19 +26,6 @@ std::string first_differing(const std::vector<Field>& fields, const Arrays& good
     if (pick_entry(first, second, false)) return field.name;
   }
   return "";
-}
-
-// A symmetric output is compared in both its triangles.
-Samples one_sample(const Samples& samples, int index) {
-  Samples one{sample_of(samples.in, index), sample_of(samples.out, index)};
-  for (const auto& [name, upper] : sample_of(samples.mirrored, index)) {
-    Array& both = one.out[name] = one.out.at(name).clone();
-    const std::size_t n = both.extent(0);
-    for (std::size_t i = 0; i < both.size(); ++i) {
-      if (i % n > i / n) both.set(i, upper.get(i));
-    }
-  }
-  return one;
 }
 
 std::int64_t count_samples(const Dump& dump, const StageDump& stage, const DumpOptions& options) {
@@ -73,7 +59,7 @@ void require_all_in(const Dump& other, const Dump& dump, const DumpOptions& opti
 class StageBisector {
  public:
   StageBisector(const Dump& good, const Dump& bad, const StageDump& of_good, const StageDump& of_bad,
-                const DumpOptions& options, Bisection& found)
+                const DumpOptions& options, Bisection& found, std::int64_t& spare_stops)
       : good_(good),
         bad_(bad),
         of_bad_(of_bad),
@@ -81,10 +67,10 @@ class StageBisector {
         reader_(of_good, options),
         options_(options),
         found_(found),
-        spare_stops_(tolerated_early_stops(reader_.count())) {}
+        spare_stops_(spare_stops) {}
 
-  void run() {
-    judge_stage_dump(bad_, of_bad_, {options_}, assumed_,
+  void run(bool quiet) {
+    judge_stage_dump(bad_, of_bad_, {.options = options_, .quiet = quiet}, assumed_,
                      [&](std::int64_t first, const Samples& bad, const auto& findings) {
                        const std::int64_t count = std::ssize(findings);
                        const Samples good = read_good(first, count);
@@ -160,7 +146,8 @@ class StageBisector {
     const auto [first, second] = in_one_shape(good.out.at(output), bad.out.at(output));
     const std::size_t index = *pick_entry(first, second, largest);
     DifferingValue value = differing_value(output, first, second, index);
-    if (std::ranges::count(whole_step_stages, stage_.name()) > 0 && stage_.name() != "dynamics") return value;
+    // The reference may have this contact or row at another place.
+    if (stage_.is(step::unordered)) return value;
     const Arrays truth =
         stage_.truth(sample_of(prepare_inputs(stage_, stack({bad.in}), Type::float64, 0, assumed_), 0));
     if (truth.contains(output) && truth.at(output).shape() == second.shape()) value.truth = truth.at(output).get(index);
@@ -173,7 +160,7 @@ class StageBisector {
   const DumpReader reader_;
   const DumpOptions& options_;
   Bisection& found_;
-  std::int64_t spare_stops_;
+  std::int64_t& spare_stops_;
   std::set<std::string> assumed_;
 };
 
@@ -183,11 +170,18 @@ Bisection bisect_dumps(const Dump& good, const Dump& bad, const DumpOptions& opt
   require_all_in(good, bad, options);
   require_all_in(bad, good, options);
   Bisection found{no_device(), bad.name, good.source, bad.source};
+  found.judged_as_dump = true;
   for (const StageDump& of_bad : bad.stages) {
     const auto of_good = std::ranges::find(good.stages, of_bad.stage, &StageDump::stage);
-    StageBisector(good, bad, *of_good, of_bad, options, found).run();
+    std::int64_t spare_stops = tolerated_early_stops(count_samples(bad, of_bad, options));
+    StageBisector(good, bad, *of_good, of_bad, options, found, spare_stops).run(false);
   }
   return found;
+}
+
+void compare_stage(const Dump& good, const Dump& bad, const DumpOptions& options, Bisection& found,
+                   std::int64_t& spare_stops) {
+  StageBisector(good, bad, good.stages.front(), bad.stages.front(), options, found, spare_stops).run(true);
 }
 
 Reproducer write_dump_reproducer(const fs::path& path, const Divergence& found) {

@@ -1,9 +1,6 @@
 #include "harness/bisect/inside_solve.hpp"
 
-#include <numeric>
-
-#include "harness/stages/matrices.hpp"
-#include "harness/verify/runs.hpp"
+#include "harness/stages/common/matrices.hpp"
 #include "truestep/thresholds.hpp"
 
 namespace truestep {
@@ -15,38 +12,28 @@ constexpr double least_decisive_ratio = 2;
 // One world's solve on an instance of its own.
 class LoneSolve {
  public:
-  LoneSolve(const Engine& engine, const Side& side, const Link& link, const Arrays& in)
-      : device_(engine.device()),
-        in_(stack({in})),
-        session_(device_, *link.stage, link.variant, in_, {.fault = side.pipeline.fault}) {}
+  LoneSolve(const KernelStepper& stepper, const Link& link, const Arrays& in)
+      : in_(stack({in})), runner_(stepper.runner(link)) {}
 
-  Arrays run(int cap, bool to_the_end = false) {
+  [[nodiscard]] Arrays run(int cap, bool to_the_end = false) const {
     Arrays call = with(in_, "iterations", cap);
     if (to_the_end) call = with(with(call, "tolerance", 0), "ls_iterations", thresholds::solve::thorough_search);
-    Arrays out = sample_of(run_calls(device_, session_, {call}, {}, [] {}).front(), 0);
-    // As a snapshot has them, without the padding.
-    std::vector<int> rows(std::max(integer(in_, "nefc"), 1));
-    std::iota(rows.begin(), rows.end(), 0);
-    for (auto& [name, values] : out) {
-      if (name.starts_with("efc_")) values = values.gather(rows);
-    }
-    return out;
+    return without_padding(sample_of(runner_(call), 0), sample_of(in_, 0));
   }
 
  private:
-  const Device& device_;
   Arrays in_;
-  Session session_;
+  StageRunner runner_;
 };
 
 class PartSearch {
  public:
-  PartSearch(const Tandem& tandem, int world, std::size_t segment, bool by_bound, Divergence& found)
-      : tandem_(tandem),
-        link_(tandem.bad.wiring().link_of(segment)),
-        good_(tandem.good.wiring().link_of(segment)),
-        buffers_(tandem.bad.snapshot(world, &link_)),
-        good_qacc_(tandem.good.read(good_.outputs.at("qacc"), world)),
+  PartSearch(const Lockstep& lockstep, int world, std::size_t segment, bool by_bound, Divergence& found)
+      : lockstep_(lockstep),
+        link_(lockstep.bad.wiring().link_of(segment)),
+        good_(lockstep.good.wiring().link_of(segment)),
+        buffers_(lockstep.bad.snapshot(world, &link_)),
+        good_qacc_(lockstep.good.read(good_.outputs.at("qacc"), world)),
         by_bound_(by_bound),
         found_(found) {}
 
@@ -82,13 +69,14 @@ class PartSearch {
     Link link = link_;
     for (const auto& [stage, part] : substitutes) link.variant.tune(fmt::format("{}={}", stage, part));
     const Arrays& in = found_.inputs;
-    const Arrays out = LoneSolve(tandem_.bad, tandem_.bad_side, link, in).run(integer(in, "iterations"));
+    const Arrays out = LoneSolve(lockstep_.bad, link, in).run(integer(in, "iterations"));
     bool still = out.at("qacc") != good_qacc_;
     if (by_bound_) {
-      std::vector<ShadowedStep> step{{0, 0, false, false, buffers_}};
-      for (const auto& [name, buffer] : link.outputs) step[0].buffers[buffer] = out.at(name);
-      judge_stage(tandem_.bad, link, tandem_.bad_side.pipeline.fault, step);
-      still = std::ranges::any_of(step[0].findings["solve"], [&](const Finding& finding) {
+      std::vector<ShadowedStep> step{{0, 0, false, false, {call_of(link, buffers_)}}};
+      step[0].calls[0].out = out;
+      std::erase_if(step[0].calls[0].out, [&](const auto& entry) { return !link.outputs.contains(entry.first); });
+      judge_stage(shown_stage(link), lockstep_.bad.runner(link), step);
+      still = std::ranges::any_of(step[0].findings[link.stage->name()], [&](const Finding& finding) {
         const double least = substitutes.empty() ? least_decisive_ratio : 0;
         return finding.verdict == Verdict::fail && finding.ratio.value_or(least) >= least;
       });
@@ -97,7 +85,7 @@ class PartSearch {
     return still;
   }
 
-  const Tandem& tandem_;
+  const Lockstep& lockstep_;
   const Link &link_, &good_;
   const Arrays buffers_;
   const Array good_qacc_;
@@ -107,15 +95,15 @@ class PartSearch {
 
 }  // namespace
 
-void look_inside_solve(const Tandem& tandem, int world, std::size_t segment, bool by_bound, Divergence& found) {
-  const Link& link = tandem.bad.wiring().link_of(segment);
+void look_inside_solve(const Lockstep& lockstep, int world, std::size_t segment, bool by_bound, Divergence& found) {
+  const Link& link = lockstep.bad.wiring().link_of(segment);
   const Arrays& in = found.inputs;
-  LoneSolve bad(tandem.bad, tandem.bad_side, link, in);
+  const LoneSolve bad(lockstep.bad, link, in);
   const int cap = integer(in, "iterations");
   // What does not happen to the world alone cannot be placed by running it alone.
   const Arrays alone = bad.run(cap);
   const auto is_repeated = [&](const auto& entry) {
-    const bool padding = entry.first.starts_with("efc_") && integer(in, "nefc") == 0;
+    const bool padding = used_values(entry.first, entry.second, in) == 0;
     return padding || alone.at(entry.first) == entry.second;
   };
   if (!std::ranges::all_of(found.outputs, is_repeated)) return;
@@ -127,14 +115,14 @@ void look_inside_solve(const Tandem& tandem, int world, std::size_t segment, boo
     found.phase = first_wrong_phase(
         in, link.stage->truth_for_judge(in), [&](int most) { return bad.run(most, true); }, iterations(alone));
   } else {
-    const Link& other = tandem.good.wiring().link_of(segment);
-    LoneSolve good(tandem.good, tandem.good_side, other, inputs_of(other, tandem.good.snapshot(world, &other)));
+    const Link& other = lockstep.good.wiring().link_of(segment);
+    const LoneSolve good(lockstep.good, other, call_of(other, lockstep.good.snapshot(world, &other)).in);
     found.phase = first_different_phase(
         in, [&](int most) { return bad.run(most); }, [&](int most) { return good.run(most); },
         std::max(iterations(alone), iterations(good.run(cap))));
   }
   try {
-    PartSearch(tandem, world, segment, by_bound, found).run();
+    PartSearch(lockstep, world, segment, by_bound, found).run();
   } catch (const Declined&) {
     // Without a substitute the whole solver keeps the blame.
   }

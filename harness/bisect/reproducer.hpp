@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/bisect/divergence.hpp"
-#include "harness/rollout/pipeline.hpp"
+#include "harness/steppers/pipeline.hpp"
 
 namespace truestep {
 

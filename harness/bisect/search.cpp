@@ -4,8 +4,8 @@
 #include "harness/bisect/diagnosis.hpp"
 #include "harness/bisect/triage.hpp"
 #include "harness/core/progress.hpp"
-#include "harness/rollout/tail.hpp"
-#include "harness/stages/matrices.hpp"
+#include "harness/results/tail.hpp"
+#include "harness/stages/common/matrices.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {
@@ -13,11 +13,11 @@ namespace {
 
 class Searcher {
  public:
-  Searcher(const Side& good, const Side& bad, const SearchPlan& plan)
+  Searcher(const StepperChoice& good, const StepperChoice& bad, const SearchPlan& plan)
       : plan_(plan),
-        tandem_(good, bad, plan.worlds),
+        lockstep_(good, bad, plan.worlds),
         claims_(find_claims()),
-        triage_(tandem_, which_are_claimed(), plan.budget, plan.steps),
+        triage_(lockstep_, which_are_claimed(), plan.budget, plan.steps),
         spare_stops_(tolerated_early_stops(plan.steps * plan.worlds.count)) {}
 
   Search run() {
@@ -25,14 +25,14 @@ class Searcher {
     for (; found_.steps < plan_.steps && !found_.violation && found_.note.empty(); ++found_.steps) {
       if (plan_.interrupted && plan_.interrupted()) break;
       try {
-        tandem_.step();
+        lockstep_.step();
       } catch (const KernelError& error) {
-        found_.violation = diagnose_error(tandem_, error);
+        found_.violation = diagnose_error(lockstep_, error);
         if (!found_.first_bit) found_.first_bit = found_.violation;
         continue;
       }
       if (found_.steps >= plan_.first_step) look();
-      progress.advance(tandem_.bad_side.scenario.name);
+      progress.advance(lockstep_.bad_side.scenario.name);
     }
     found_.differing = triage_.differing;
     found_.judged = triage_.chosen;
@@ -42,10 +42,10 @@ class Searcher {
  private:
   [[nodiscard]] std::vector<std::string> find_claims() const {
     std::vector<std::string> claims;
-    for (const Segment& segment : tandem_.bad.wiring().segments) {
-      claims.push_back(plan_.with_claims
-                           ? claim_between(tandem_.good_side.pipeline, tandem_.bad_side.pipeline, segment.stage->name())
-                           : "");
+    for (const Segment& segment : lockstep_.bad.wiring().segments) {
+      claims.push_back(plan_.with_claims ? claim_between(*lockstep_.good_side.kernels, *lockstep_.bad_side.kernels,
+                                                         segment.stage->name())
+                                         : "");
     }
     return claims;
   }
@@ -59,12 +59,13 @@ class Searcher {
   void look() {
     require_room();
     const std::vector<int> worlds = triage_.choose();
-    for (std::size_t segment = 0; segment < tandem_.segments() && !found_.violation; ++segment) judge(segment, worlds);
+    for (std::size_t segment = 0; segment < lockstep_.segments() && !found_.violation; ++segment)
+      judge(segment, worlds);
     for (int world = 0; world < plan_.worlds.count && !found_.violation && found_.note.empty(); ++world) {
-      if ((tandem_.watched[world].events & ~watch::capped) == 0) continue;
+      if ((lockstep_.watched[world].events & ~watch::capped) == 0) continue;
       found_.note =
           fmt::format("world {} is not finite after step {}, though no stage is at fault, so the search ended there",
-                      plan_.worlds.first + world, tandem_.last_step());
+                      plan_.worlds.first + world, lockstep_.last_step());
     }
   }
 
@@ -73,30 +74,30 @@ class Searcher {
     for (int world = 0; world < plan_.worlds.count; ++world) {
       for (const auto& [event, count, things, room] : {std::tuple(watch::contacts_full, "ncon", "contacts", "nconmax"),
                                                        std::tuple(watch::rows_full, "rows_wanted", "rows", "njmax")}) {
-        const int capacity = tandem_.bad_side.scenario.setting(room);
-        if ((tandem_.watched[world].events & event) == 0 || tandem_.good.read(count, world).get(0) <= capacity)
+        const int capacity = lockstep_.bad_side.scenario.setting(room);
+        if ((lockstep_.watched[world].events & event) == 0 || lockstep_.good.read(count, world).get(0) <= capacity)
           continue;
         throw InputError("in step {}, world {} has more than the {} {} that the buffer holds; raise --{}",
-                         tandem_.last_step(), plan_.worlds.first + world, capacity, things, things);
+                         lockstep_.last_step(), plan_.worlds.first + world, capacity, things, things);
       }
     }
   }
 
   void judge(std::size_t segment, std::vector<int> worlds) {
-    std::erase_if(worlds, [&](int world) { return !tandem_.differs(world, segment); });
+    std::erase_if(worlds, [&](int world) { return !lockstep_.differs(world, segment); });
     if (worlds.empty()) return;
-    found_.differing_stages.insert(tandem_.bad.wiring().segments[segment].stage->name());
-    std::vector<std::vector<Finding>> findings = tandem_.judge(tandem_.bad, segment, worlds);
+    found_.differing_stages.insert(lockstep_.bad.wiring().segments[segment].stage->name());
+    std::vector<std::vector<Finding>> findings = lockstep_.judge(lockstep_.bad, segment, worlds);
     for (std::size_t i = 0; i < worlds.size() && !found_.violation; ++i) {
       std::erase_if(findings[i], [&](const Finding& one) {
         return one.verdict == Verdict::fail && one.rare && --spare_stops_ >= 0;
       });
       if (!claims_[segment].empty())
         findings[i].push_back({.check = "exact", .verdict = Verdict::fail, .reason = claims_[segment]});
-      found_.add_unjudged(findings[i], tandem_.bad.wiring().segments[segment].stage->name(), tandem_.last_step(),
+      found_.add_unjudged(findings[i], lockstep_.bad.wiring().segments[segment].stage->name(), lockstep_.last_step(),
                           plan_.worlds.first + worlds[i]);
       const Finding* failure = first_failure(findings[i]);
-      if (failure != nullptr || !found_.first_bit) record(diagnose(tandem_, worlds[i], segment, failure), worlds[i]);
+      if (failure != nullptr || !found_.first_bit) record(diagnose(lockstep_, worlds[i], segment, failure), worlds[i]);
       const auto passes = [](const Finding& one) { return one.call > 0 || one.verdict == Verdict::pass; };
       triage_.clear(worlds[i], segment, !findings[i].empty() && std::ranges::all_of(findings[i], passes));
     }
@@ -110,7 +111,7 @@ class Searcher {
   }
 
   const SearchPlan& plan_;
-  Tandem tandem_;
+  Lockstep lockstep_;
   const std::vector<std::string> claims_;
   Triage triage_;
   std::int64_t spare_stops_;
@@ -131,7 +132,7 @@ void Search::add_unjudged(const std::vector<Finding>& findings, const std::strin
   }
 }
 
-Search search_for_divergence(const Side& good, const Side& bad, const SearchPlan& plan) {
+Search search_for_divergence(const StepperChoice& good, const StepperChoice& bad, const SearchPlan& plan) {
   return Searcher(good, bad, plan).run();
 }
 

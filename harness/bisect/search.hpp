@@ -1,10 +1,10 @@
-// One pass of a tandem over a rollout, up to the first violation.
+// One pass of a lockstep over a rollout, up to the first violation.
 #pragma once
 
 #include <set>
 
 #include "harness/bisect/divergence.hpp"
-#include "harness/bisect/tandem.hpp"
+#include "harness/bisect/lockstep.hpp"
 
 namespace truestep {
 
@@ -29,6 +29,6 @@ struct Search {
                     std::int64_t world);
 };
 
-Search search_for_divergence(const Side& good, const Side& bad, const SearchPlan& plan);
+Search search_for_divergence(const StepperChoice& good, const StepperChoice& bad, const SearchPlan& plan);
 
 }  // namespace truestep

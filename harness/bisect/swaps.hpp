@@ -1,10 +1,10 @@
-// Runs the tandem's last step again with some stages swapped for the good side's, to see which are to blame.
+// Runs the lockstep's last step again with some stages swapped for the good side's, to see which are to blame.
 #pragma once
 
 #include <set>
 
 #include "harness/bisect/divergence.hpp"
-#include "harness/bisect/tandem.hpp"
+#include "harness/bisect/lockstep.hpp"
 
 namespace truestep {
 
@@ -12,7 +12,7 @@ namespace truestep {
 // the world's values as they were, and changes all else that a variant leaves behind: padding, and stray writes.
 class Swaps {
  public:
-  Swaps(const Tandem& tandem, int world, std::size_t segment);
+  Swaps(const Lockstep& lockstep, int world, std::size_t segment);
   Swaps(const Swaps&) = delete;
   Swaps& operator=(const Swaps&) = delete;
 
@@ -22,16 +22,16 @@ class Swaps {
  private:
   void replay(const std::set<std::size_t>& of_bad) const;
 
-  const Tandem& tandem_;
+  const Lockstep& lockstep_;
   int world_;
   std::size_t segment_;
   Arrays values_;
 };
 
 // Whether the bad side's stage gives other bits from one run on the same inputs to the next. Its outputs are put back.
-bool differs_from_itself(const Tandem& tandem, int world, std::size_t segment);
+bool differs_from_itself(const Lockstep& lockstep, int world, std::size_t segment);
 
 // The first stage at which the last step throws when it is run stage by stage, if the device is still usable.
-std::optional<std::size_t> find_failing_segment(const Tandem& tandem);
+std::optional<std::size_t> find_failing_segment(const Lockstep& lockstep);
 
 }  // namespace truestep

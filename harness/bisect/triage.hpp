@@ -1,7 +1,7 @@
 // Chooses the worlds of a step that the reference judges, when there are too many that differ to judge them all.
 #pragma once
 
-#include "harness/bisect/tandem.hpp"
+#include "harness/bisect/lockstep.hpp"
 
 namespace truestep {
 
@@ -9,7 +9,7 @@ class Triage {
  public:
   // `claimed` says for each segment whether any difference breaks a claim. Besides those that stand out, `budget`
   // world-steps are spread over the run.
-  Triage(const Tandem& tandem, std::vector<bool> claimed, std::int64_t budget, std::int64_t steps);
+  Triage(const Lockstep& lockstep, std::vector<bool> claimed, std::int64_t budget, std::int64_t steps);
 
   // In ascending order.
   std::vector<int> choose();
@@ -25,7 +25,7 @@ class Triage {
  private:
   [[nodiscard]] bool demands_a_look(int world) const;
 
-  const Tandem& tandem_;
+  const Lockstep& lockstep_;
   std::vector<bool> claimed_, passed_over_;
   std::vector<float> cleared_;  // the largest score of each compared buffer
   std::int64_t budget_, steps_, unjudged_ = 0;

@@ -1,28 +1,14 @@
-// The inputs of `hessian` and `cholesky`, read from MuJoCo.
+// The inputs of `hessian` and `cholesky`: the systems that Newton's method meets at one state.
 #pragma once
 
-#include <algorithm>
-
-#include "harness/capture/simulation.hpp"
-#include "harness/core/array.hpp"
+#include "harness/capture/mujoco.hpp"
 
 namespace truestep {
 
-template <class T>
-Array copy_of(const T* values, const Shape& shape) {
-  Array array(std::is_integral_v<T> ? Type::int32 : Type::float64, shape);
-  std::copy_n(values, array.size(), array.values<T>().begin());
-  return array;
-}
+// In float32, with the path from a cold start to the solution. The data stay as they are.
+Arrays newton_sample(const Mujoco& mujoco);
 
-// Dense M, J, D and their kin as float64, without a sample axis. The constraints of `data` must be set up.
-Arrays read_rows(const mjModel& model, const mjData& data);
-
-// efc_state, the cones' blocks, and the solver's gradient b at an acceleration. Overwrites the forces in `data`.
-Arrays linearise_at(const mjModel& model, mjData& data, const mjtNum* qacc);
-
-// One float32 sample at the state in `data`. Its path is that of a Newton solve from a cold start, then the warm
-// start, and then the solution, which is also the sample's own active set.
-Arrays newton_sample(const mjModel& model, const mjData& data);
+// efc_state, the gradient b and any cones' blocks at one acceleration. `problem` is of read_solver_problem.
+Arrays linearise_at(const Arrays& problem, const Array& qacc);
 
 }  // namespace truestep

@@ -5,9 +5,11 @@
 #include <limits>
 #include <vector>
 
-#include "harness/capture/newton_system.hpp"
+#include "harness/capture/solver_problem.hpp"
 #include "harness/core/error.hpp"
 #include "harness/core/progress.hpp"
+#include "harness/stages/common/newton_rows.hpp"
+#include "reference/cholesky.hpp"
 
 namespace truestep {
 namespace {
@@ -15,47 +17,46 @@ namespace {
 constexpr double never = -std::numeric_limits<double>::infinity();
 
 // The most by which a pivot of H is smaller than its diagonal entry. Cones are left out: this only ranks steps.
-double cancellation(const mjModel& model, const mjData& data) {
-  const auto n = static_cast<int>(model.nv);
-  const Arrays rows = read_rows(model, data);
-  const auto H = rows.at("M").values<double>();
-  for (int row = 0; row < data.nefc; ++row) {
-    if (data.efc_state[row] != mjCNSTRSTATE_QUADRATIC) continue;
-    const auto J = rows.at("efc_J")[row].values<double>();
-    for (int i = 0; i < n; ++i) {
-      if (J[i] != 0) mju_addToScl(&H[std::size_t{1} * i * n], J.data(), data.efc_D[row] * J[i], i + 1);
+double cancellation(const Mujoco& mujoco) {
+  const Arrays rows = read_rows(mujoco.model, mujoco.read);
+  const Array states = mujoco.read("efc_state");
+  const reference::ListedMatrix<double> J(jacobian_of<double>(rows));
+  reference::Matrix<double> H = to_matrix<double>(rows.at("M"));
+  for (Index row = 0; row < J.dense.rows(); ++row) {
+    if (states.get(row) != zone::quadratic) continue;
+    for (const Index i : J.columns(row)) {
+      for (const Index j : J.columns(row)) H(i, j) += rows.at("efc_D").get(row) * J.dense(row, i) * J.dense(row, j);
     }
   }
-  std::vector<double> diagonal(n);
-  for (int i = 0; i < n; ++i) diagonal[i] = H[i * n + i];
-  mju_cholFactor(H.data(), n, mjMINVAL);
-  double worst = 1;
-  for (int i = 0; i < n; ++i) worst = std::max(worst, diagonal[i] / (H[i * n + i] * H[i * n + i]));
-  return worst;
+  const auto factored = reference::factor(H);
+  return factored ? H.diagonal().cwiseQuotient(factored->D).maxCoeff() : HUGE_VAL;
 }
 
 // The step with the highest score so far, for each reason in order of importance.
 class Records {
  public:
-  Records(const mjModel& model, int steps) : model_(model) {
+  Records(const Mujoco& mujoco, int steps) : mujoco_(mujoco) {
     constexpr double affordable_operations = 2e10;
-    conditioning_interval_ = 1 + static_cast<int>(std::pow(model.nv, 3) * steps / affordable_operations);
+    conditioning_interval_ =
+        1 + static_cast<int>(std::pow(mujoco.model.count("nv"), 3) * steps / affordable_operations);
   }
 
-  void observe(int step, const mjData& data) {
-    const auto n = static_cast<int>(model_.nv);
-    const auto cones = static_cast<double>(std::count(data.efc_state, data.efc_state + data.nefc, mjCNSTRSTATE_CONE));
-    const auto asleep = static_cast<double>(
-        std::count_if(data.tree_asleep, data.tree_asleep + model_.ntree, [](int state) { return state >= 0; }));
-    const double force = mju_norm(data.qfrc_constraint, n);
+  void observe(int step) {
+    const Array states = mujoco_.read("efc_state");
+    const Array trees = mujoco_.read("tree_asleep");
+    const double rows = mujoco_.read("nefc").get(0);
+    const auto cones = static_cast<double>(std::ranges::count(states.values<std::int32_t>(), zone::cone));
+    const auto asleep =
+        static_cast<double>(std::ranges::count_if(trees.values<std::int32_t>(), [](int state) { return state >= 0; }));
+    const double force = to_vector<double>(mujoco_.read("qfrc_constraint")).norm();
     const auto when = [](bool applies, double score) { return applies ? score : never; };
 
     const std::initializer_list<std::pair<const char*, double>> scores{
-        {"most rows", when(data.nefc > 0, data.nefc)},
-        {data.nefc == 0 ? "no rows" : "fewest rows", -data.nefc},
+        {"most rows", when(rows > 0, rows)},
+        {rows == 0 ? "no rows" : "fewest rows", -rows},
         {"impact", when(step > 0 && force > force_, force - force_)},
-        {"worst conditioning", step % conditioning_interval_ == 0 ? cancellation(model_, data) : never},
-        {"nearest rest", when(step > 0 && data.nefc > 0, -mju_norm(data.qvel, n))},
+        {"worst conditioning", step % conditioning_interval_ == 0 ? cancellation(mujoco_) : never},
+        {"nearest rest", when(step > 0 && rows > 0, -to_vector<double>(mujoco_.read("qvel")).norm())},
         {"most cones", when(cones > 0, cones)},
         {"most trees asleep", when(asleep > 0, asleep)},
         {"waking", when(asleep < asleep_, asleep_ - asleep)}};
@@ -85,7 +86,7 @@ class Records {
     std::string reason;
   };
 
-  const mjModel& model_;
+  const Mujoco& mujoco_;
   std::vector<Best> best_;
   int conditioning_interval_;
   double force_ = 0, asleep_ = 0;
@@ -93,17 +94,17 @@ class Records {
 
 }  // namespace
 
-ChosenSteps choose_steps(const mjModel& model, const CaptureSettings& settings) {
-  Simulation simulation(model, settings);
-  Records records(model, settings.steps);
+ChosenSteps choose_steps(const Mujoco& mujoco, const CaptureSettings& settings) {
+  Simulation simulation(mujoco, settings);
+  Records records(mujoco, settings.steps);
   Progress progress("capture", settings.steps);
   int steps = 0;
   int most_contacts = 0;
   int most_rows = 0;
   for (; steps < settings.steps && simulation.step(); ++steps) {
-    records.observe(steps, simulation.data());
-    most_contacts = std::max(most_contacts, simulation.data().ncon);
-    most_rows = std::max(most_rows, simulation.data().nefc);
+    records.observe(steps);
+    most_contacts = std::max(most_contacts, static_cast<int>(mujoco.read("ncon").get(0)));
+    most_rows = std::max(most_rows, static_cast<int>(mujoco.read("nefc").get(0)));
     progress.advance("steps");
   }
   progress.clear();

@@ -14,6 +14,6 @@ struct ChosenSteps {
 
 // By step, with the reasons for each: the most and the fewest rows, the hardest impact, the worst conditioning, rest,
 // the most cones, sleep and waking. Evenly spaced steps make up the number. An unstable run is sampled up to there.
-ChosenSteps choose_steps(const mjModel& model, const CaptureSettings& settings);
+ChosenSteps choose_steps(const Mujoco& mujoco, const CaptureSettings& settings);
 
 }  // namespace truestep

@@ -1,89 +1,61 @@
 #include "harness/capture/simulation.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "harness/core/error.hpp"
+#include "harness/step/scenario.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
 namespace {
 
-constexpr int steps_per_control = 25;
-constexpr double share_of_control_range = 0.3;
-
-void require_within(std::int64_t count, std::int64_t most, const char* things, const std::string& when) {
-  if (count > most) throw InputError("it has {} {}{}, and the limit is {}", count, things, when, most);
-}
-
-mjModel* read_model(const fs::path& path) {
-  const std::string extension = extension_of(path);
-  if (extension == ".mjb") {
-    mjModel* model = mj_loadModel(path.c_str(), nullptr);
-    if (model == nullptr) throw InputError("MuJoCo {} cannot load this binary model", mj_versionString());
-    return model;
-  }
-  std::array<char, 2048> error{};
-  // mj_parse goes by the extension, and the XML reader by the content.
-  const bool archive = extension == ".mjz" || extension == ".zip" || extension.starts_with(".usd");
-  const std::unique_ptr<mjVFS, void (*)(mjVFS*)> files(new mjVFS, [](mjVFS* vfs) {
-    mj_deleteVFS(vfs);
-    delete vfs;
-  });
-  mj_defaultVFS(files.get());
-  const std::unique_ptr<mjSpec, decltype(&mj_deleteSpec)> spec(
-      archive ? mj_parse(path.c_str(), nullptr, files.get(), error.data(), error.size())
-              : mj_parseXML(path.c_str(), files.get(), error.data(), error.size()),
-      mj_deleteSpec);
-  mjModel* model = spec ? mj_compile(spec.get(), files.get()) : nullptr;
-  if (model != nullptr) return model;
-  std::string reason = spec ? mjs_getError(spec.get()) : error.data();
-  reason.erase(reason.find_last_not_of(" \n") + 1);
-  throw InputError("MuJoCo cannot load it: {}", reason);
+void require_within(double count, std::int64_t most, const char* things, const std::string& when) {
+  if (count > static_cast<double>(most))
+    throw InputError("it has {} {}{}, and the limit is {}", count, things, when, most);
 }
 
 }  // namespace
 
-ModelPointer load_model(const fs::path& path) {
-  ModelPointer model(read_model(path), mj_deleteModel);
-  if (model->nv == 0) throw InputError("it has no degrees of freedom, so there is nothing to solve");
-  require_within(model->nv, limit::dofs, "dofs", "");
-  return model;
-}
-
-Simulation::Simulation(const mjModel& model, const CaptureSettings& settings)
-    : model_(model),
-      data_(mj_makeData(&model), mj_deleteData),
+Simulation::Simulation(const Mujoco& mujoco, const CaptureSettings& settings)
+    : mujoco_(mujoco),
+      ranges_(mujoco.model.array("actuator_ctrlrange")),
+      limited_(mujoco.model.array("actuator_ctrllimited")),
       random_(settings.seed),
       driven_steps_(settings.steps - settings.steps / 3) {
-  if (model.nkey > 0) mj_resetDataKeyframe(&model, data_.get(), 0);
+  if (mujoco.model.count("nv") == 0) throw InputError("it has no degrees of freedom, so there is nothing to solve");
+  require_within(mujoco.model.count("nv"), limit::dofs, "dofs", "");
+  if (mujoco.model.count("ncap") > 0) throw InputError("it has capstan friction, whose rows no stage takes");
+  mujoco.reset();
+  first_controls_ = mujoco.read("ctrl");
   choose_controls();
 }
 
 void Simulation::choose_controls() {
-  for (mjtSize i = 0; i < model_.nu; ++i) {
-    const double low = model_.actuator_ctrlrange[2 * i];
-    const double high = model_.actuator_ctrlrange[2 * i + 1];
-    const bool limited = model_.actuator_ctrllimited[i];
-    double control = model_.nkey > 0 ? model_.key_ctrl[i] : 0;
+  Array controls = first_controls_.clone();
+  for (std::size_t i = 0; i < controls.size(); ++i) {
+    const double low = ranges_.get(2 * i);
+    const double high = ranges_.get(2 * i + 1);
+    const bool limited = limited_.get(i) != 0;
+    double control = controls.get(i);
     if (steps_done_ < driven_steps_)
-      control += share_of_control_range * (limited ? (high - low) / 2 : 1) * random_.uniform();
-    data_->ctrl[i] = limited ? std::clamp(control, low, high) : control;
+      control += Scenario::share_of_control_range * (limited ? (high - low) / 2 : 1) * random_.uniform();
+    controls.set(i, limited ? std::clamp(control, low, high) : control);
   }
+  mujoco_.set_controls(controls);
 }
 
 bool Simulation::step() {
-  mj_step(&model_, data_.get());
+  mujoco_.step();
   const std::string when = fmt::format(" at step {}", steps_done_++);
-  if (steps_done_ % steps_per_control == 0) choose_controls();
-  const auto warned = [&](int warning) { return data_->warning[warning].number > 0; };
-  if (warned(mjWARN_CONTACTFULL) || warned(mjWARN_CNSTRFULL)) {
+  if (steps_done_ % Scenario::steps_per_control == 0) choose_controls();
+  const auto number = [&](const char* name) { return mujoco_.read(name).get(0); };
+  if (number("contacts_full") != 0 || number("rows_full") != 0) {
     throw InputError("MuJoCo's {} buffer is full{}; raise <size memory=\"...\"/>",
-                     warned(mjWARN_CONTACTFULL) ? "contact" : "row", when);
+                     number("contacts_full") != 0 ? "contact" : "row", when);
   }
-  require_within(data_->nefc, limit::rows, "rows", when);
-  require_within(data_->ncon, limit::contacts, "contacts", when);
-  return !warned(mjWARN_BADQPOS) && !warned(mjWARN_BADQVEL) && !warned(mjWARN_BADQACC);
+  require_within(number("nefc"), limit::rows, "rows", when);
+  require_within(number("ncon"), limit::contacts, "contacts", when);
+  return number("unstable") == 0;
 }
 
 }  // namespace truestep

@@ -1,17 +1,17 @@
-// The inputs of `solve` and of the stages around it, read from MuJoCo.
+// The inputs of the solver's stages, from MuJoCo's arrays. Reals are float64, and there is no sample axis.
 #pragma once
 
-#include "harness/capture/simulation.hpp"
-#include "harness/core/array.hpp"
+#include "harness/capture/mujoco.hpp"
 
 namespace truestep {
 
-Arrays read_solver_options(const mjModel& model);
+// Those of `solve` and `noslip`.
+Arrays read_solver_options(const CompiledModel& model);
 
-// As float64, with the model's options, and without a sample axis. The constraints of `data` must be set up.
-Arrays read_solver_problem(const mjModel& model, const mjData& data);
+// Dense M, nefc, dense J and D; with elliptic cones also which contact each row is of.
+Arrays read_rows(const CompiledModel& model, const MujocoData& data);
 
-// One float32 sample at the state in `data`, for add_solver_stages.
-Arrays solver_sample(const mjModel& model, const mjData& data);
+// After mj_forward. With the options.
+Arrays read_solver_problem(const CompiledModel& model, const MujocoData& data);
 
 }  // namespace truestep

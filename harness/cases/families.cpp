@@ -5,9 +5,9 @@
 #include <functional>
 #include <sstream>
 
+#include "harness/capture/path.hpp"
+#include "harness/capture/solver_stages.hpp"
 #include "harness/cases/generators.hpp"
-#include "harness/cases/path.hpp"
-#include "harness/cases/solver_stages.hpp"
 #include "harness/core/text.hpp"
 #include "truestep/contract.hpp"
 

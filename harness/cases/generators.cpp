@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "harness/cases/path.hpp"
+#include "harness/capture/path.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {

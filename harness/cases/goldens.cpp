@@ -6,6 +6,7 @@
 #include "harness/cases/scene.hpp"
 #include "harness/core/text.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/step/dialects.hpp"
 #include "harness/storage/hdf5.hpp"
 
 namespace truestep {
@@ -24,6 +25,17 @@ bool link_inputs(Golden& golden, const Stage& stage) {
 const Stage& known_stage(const std::string& name, const std::string& source) {
   if (const Stage* stage = find_stage(name)) return *stage;
   throw InputError("{}: /{} is none of the stages {}", source, name, join(stage_names(), ", "));
+}
+
+// A file of inputs may name its dialect in place of giving `rules`.
+void use_attribute_dialect(Golden& golden, const std::string& source) {
+  const auto named = golden.provenance.find("dialect");
+  if (named == golden.provenance.end()) return;
+  for (auto& [name, data] : golden.stages) {
+    if (!known_stage(name, source).takes("rules") || data.in.contains("rules") || data.in.empty()) continue;
+    const Array& first = data.in.begin()->second;
+    if (!first.shape().empty()) set_dialect(data.in, rules_named(named->second), {first.extent(0)});
+  }
 }
 
 void require_sound(const Golden& golden, const fs::path& path, const std::string& remedy) {
@@ -54,8 +66,23 @@ void compute_golden(Golden& golden, const std::string& source) {
     stage->add_defaults(data.in);
     data.truth = compute_truth(*stage, data.in);
   }
+  golden.sampled.clear();
   golden.provenance["reference"] = "float128";
   golden.provenance["written_by"] = "truestep " TRUESTEP_VERSION;
+}
+
+void change_dialect(Golden& golden, const std::string& dialect, const std::string& source) {
+  if (dialect.empty()) return;
+  const std::int32_t rules = rules_named(dialect);
+  bool changed = false;
+  for (auto& [name, data] : golden.stages) {
+    if (!known_stage(name, source).takes("rules") || (rules_of(data.in) & ~rule::of_options) == rules) continue;
+    set_dialect(data.in, rules, {sample_count(data.in)});
+    changed = true;
+  }
+  if (!changed) return;
+  golden.provenance["dialect"] = dialect;
+  compute_golden(golden, source);
 }
 
 Golden fresh_inputs(const Case& of) {
@@ -82,7 +109,7 @@ Golden open_golden(const fs::path& path) {
 std::string why_outdated(const Golden& golden, const Case& of) {
   if (golden.recipe() != of.recipe) return "the manifest's recipe has changed";
   if (!of.recipe.empty()) return "";
-  for (const auto& [key, now] : describe_capture(of.scene, of.capture)) {
+  for (const auto& [key, now] : describe_capture(of.scene, of.capture, golden.format_version)) {
     const std::string recorded = golden.provenance.contains(key) ? golden.provenance.at(key) : "nothing";
     if (recorded == now) continue;
     if (key == "capture") return fmt::format("the manifest has changed: it says {}, and the golden {}", now, recorded);
@@ -110,6 +137,7 @@ Golden load_golden(const fs::path& path) {
     require_sound(golden, path, "");
     for (auto& [name, data] : golden.stages) find_stage(name)->add_defaults(data.in);
   } else {
+    use_attribute_dialect(golden, path);
     compute_golden(golden, path);
   }
   return golden;

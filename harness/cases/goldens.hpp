@@ -9,6 +9,9 @@ namespace truestep {
 // Links the stages' inputs, validates them and computes the truth anew. `source` names the golden in messages.
 void compute_golden(Golden& golden, const std::string& source);
 
+// Keeps the inputs, and computes the truth under the rules of another dialect. An empty name changes nothing.
+void change_dialect(Golden& golden, const std::string& dialect, const std::string& source);
+
 // Samples the scene or runs the generator.
 Golden fresh_inputs(const Case& of);
 

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "harness/cases/capture_settings.hpp"
+#include "harness/capture/settings.hpp"
 #include "harness/core/files.hpp"
 
 namespace truestep {

@@ -5,42 +5,62 @@
 #include <unistd.h>
 
 #include <cstring>
+#include <pugixml.hpp>
 #include <set>
 
-#include "harness/cases/solver_stages.hpp"
+#include "harness/capture/solver_stages.hpp"
 #include "harness/core/hash.hpp"
 
 namespace truestep {
 namespace {
 
-// The values of every attribute whose name ends in `suffix`.
-std::vector<std::string> attribute_values(const std::string& text, const std::string& suffix) {
-  std::vector<std::string> values;
-  for (auto at = text.find(suffix); at != std::string::npos; at = text.find(suffix, at + 1)) {
-    const auto open = text.find_first_not_of(" \t\n=", at + suffix.size());
-    if (open == std::string::npos || (text[open] != '"' && text[open] != '\'')) continue;
-    values.push_back(text.substr(open + 1, text.find(text[open], open + 1) - open - 1));
-  }
-  return values;
-}
+// A digest of a model's file and of all the files that it names.
+class SceneDigest {
+ public:
+  // The digest of format 1 also took in the files that a comment names.
+  explicit SceneDigest(bool with_comments) : with_comments_(with_comments) {}
 
-// Looks for named files beside the file that names them, beside the model, and in the model's asset folders.
-void add_to_digest(const fs::path& file, std::vector<fs::path>& folders, std::set<fs::path>& seen,
-                   std::string& digests) {
-  if (!seen.insert(fs::weakly_canonical(file)).second) return;
-  const std::string text = read_text(file);
-  digests += hash_text(text);
-  folders.push_back(file.parent_path());
-  for (const std::string& folder : attribute_values(text, "dir")) folders.push_back(folders.front() / folder);
-  for (const char* attribute : {"file", "filename"}) {
-    for (const std::string& name : attribute_values(text, attribute)) {
-      for (const fs::path& folder : std::vector(folders)) {
-        std::error_code ignored;
-        if (fs::is_regular_file(folder / name, ignored)) add_to_digest(folder / name, folders, seen, digests);
+  // Looks for named files beside the file that names them, beside the model, and in the model's asset folders.
+  void add(const fs::path& file) {
+    if (!seen_.insert(fs::weakly_canonical(file)).second) return;
+    const std::string text = read_text(file);
+    digests += hash_text(text);
+    folders_.push_back(file.parent_path());
+    for (const std::string& folder : attribute_values(text, "dir")) folders_.push_back(folders_.front() / folder);
+    for (const char* attribute : {"file", "filename"}) {
+      for (const std::string& name : attribute_values(text, attribute)) {
+        for (const fs::path& folder : std::vector(folders_)) {
+          std::error_code ignored;
+          if (fs::is_regular_file(folder / name, ignored)) add(folder / name);
+        }
       }
     }
   }
-}
+
+  std::string digests;
+
+ private:
+  // Of every attribute whose name ends in `suffix`. A mesh or an image is no XML, and has none.
+  [[nodiscard]] std::vector<std::string> attribute_values(const std::string& text, const std::string& suffix) const {
+    pugi::xml_document document;
+    document.load_buffer(text.data(), text.size(), pugi::parse_default | pugi::parse_comments | pugi::parse_fragment);
+    pugi::xpath_node_set nodes = document.select_nodes("//* | //comment()");
+    nodes.sort();
+    std::vector<std::string> values;
+    for (const pugi::xpath_node& found : nodes) {
+      for (const pugi::xml_attribute& attribute : found.node().attributes()) {
+        if (std::string_view(attribute.name()).ends_with(suffix)) values.emplace_back(attribute.value());
+      }
+      if (with_comments_ && found.node().type() == pugi::node_comment)
+        std::ranges::move(attribute_values(found.node().value(), suffix), std::back_inserter(values));
+    }
+    return values;
+  }
+
+  bool with_comments_;
+  std::vector<fs::path> folders_;
+  std::set<fs::path> seen_;
+};
 
 int run_program(std::vector<std::string> arguments) {
   std::vector<char*> pointers;
@@ -59,12 +79,11 @@ int run_program(std::vector<std::string> arguments) {
 
 }  // namespace
 
-std::map<std::string, std::string> describe_capture(const fs::path& model, const CaptureSettings& settings) {
-  std::vector<fs::path> folders;
-  std::set<fs::path> seen;
-  std::string digests;
-  add_to_digest(model, folders, seen, digests);
-  return {{"scene_digest", hash_text(digests)},
+std::map<std::string, std::string> describe_capture(const fs::path& model, const CaptureSettings& settings,
+                                                    std::int64_t format_version) {
+  SceneDigest digest(format_version < 2);
+  digest.add(model);
+  return {{"scene_digest", hash_text(digest.digests)},
           {"capture", fmt::format("steps={} samples={} seed={}", settings.steps, settings.samples, settings.seed)}};
 }
 

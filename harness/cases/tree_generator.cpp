@@ -1,9 +1,9 @@
 // Inertia matrices on trees of a chosen shape, and constraint rows of every type between them.
 #include <array>
 
+#include "harness/capture/solver_stages.hpp"
 #include "harness/cases/generators.hpp"
-#include "harness/cases/solver_stages.hpp"
-#include "harness/stages/trees.hpp"
+#include "harness/stages/common/trees.hpp"
 
 namespace truestep {
 namespace {

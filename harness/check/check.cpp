@@ -8,7 +8,7 @@
 #include "harness/core/text.hpp"
 #include "harness/results/runs_json.hpp"
 #include "harness/results/scorecard.hpp"
-#include "harness/rollout/tail.hpp"
+#include "harness/results/tail.hpp"
 
 namespace truestep {
 namespace {
@@ -79,7 +79,7 @@ void only_list_probes(Outcome& outcome) {
 bool may_have_padded_dofs(const Outcome& outcome) {
   const Result* worst = worst_result(outcome.results);
   return outcome.coverage.judged == 0 && worst != nullptr &&
-         (worst->reason.find("definite") != std::string::npos || worst->reason.find("singular") != std::string::npos);
+         (worst->check == "breakdown" || worst->rule == "indefinite-mass");
 }
 
 }  // namespace
@@ -106,13 +106,14 @@ Type judge_stage_dump(const Dump& dump, const StageDump& stage, const CheckPlan&
                        reader.count() - 1);
     const auto [start, count] =
         plan.sample ? std::pair<std::int64_t, std::int64_t>(*plan.sample, 1) : plan.shard.range(reader.count());
-    Progress progress("check", (count + reader.batch() - 1) / reader.batch());
+    std::optional<Progress> progress;
+    if (!plan.quiet) progress.emplace("check", (count + reader.batch() - 1) / reader.batch());
     for (std::int64_t first = start; first < start + count; first += reader.batch()) {
       const Samples samples = reader.read(first, std::min(reader.batch(), start + count - first), assumed);
       if (!visit(first, samples, judge_samples(*stage.stage, samples, precision, plan.options.sharp, first, assumed)))
         break;
       hint.clear();
-      progress.advance(stage.stage->name());
+      if (progress) progress->advance(stage.stage->name());
     }
     return precision;
   } catch (const ShapeError& error) {
@@ -129,6 +130,7 @@ std::string command_to_check(const std::string& path, const DumpOptions& options
   if (options.dofs) command += fmt::format(" --dofs {}", *options.dofs);
   if (options.precision) command += fmt::format(" --precision {}", *options.precision);
   if (options.sharp) command += " --sharp";
+  if (!options.dialect.empty()) command += " --dialect " + options.dialect;
   return command;
 }
 
@@ -150,7 +152,7 @@ CheckReport check_dump(const Dump& dump, const CheckPlan& plan) {
                                             });
     outcome.precision = 8 * static_cast<int>(size_of(precision));
     outcome.measurement = {.hashes = {hash}};
-    card.fill(outcome, plan.sample ? 1 : std::max(plan.whole_run, DumpReader(stage, plan.options).count()));
+    card.fill(outcome, plan.sample ? 1 : DumpReader(stage, plan.options).count());
     if (dump.by_first_release) only_list_probes(outcome);
     list_unrelated_outputs(stage, outcome);
     if (may_have_padded_dofs(outcome) && plan.shard.count == 1)

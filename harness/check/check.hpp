@@ -15,7 +15,7 @@ struct CheckPlan {
   std::string command{};        // that repeats it, if there is one
   std::optional<int> sample{};
   Shard shard{};
-  std::int64_t whole_run = 0;  // if the dump is a piece of a longer run: how many samples that has of each stage
+  bool quiet = false;  // it is a piece of a run that shows its own progress
 };
 
 struct CheckReport {

@@ -4,6 +4,7 @@
 
 #include "harness/check/layouts.hpp"
 #include "harness/core/text.hpp"
+#include "harness/step/dialects.hpp"
 
 namespace truestep {
 namespace {
@@ -27,12 +28,6 @@ Array with_last_axis_first(const Array& values) {
 }
 
 Array repeated(const Array& one, std::int64_t count) { return stack(std::vector<Arrays>(count, {{"", one}})).at(""); }
-
-std::vector<std::string> names_of(const std::vector<Field>& fields) {
-  std::vector<std::string> names(fields.size());
-  std::ranges::transform(fields, names.begin(), &Field::name);
-  return names;
-}
 
 // The rank of one sample of it, which a sparse layout changes.
 std::size_t rank_of(const Field& field, const LazyArrays& group) {
@@ -64,6 +59,17 @@ std::optional<std::int64_t> samples_in(const Field& field, const LazyArrays& gro
   return world_last ? shape.back() : shape.front();
 }
 
+void settle_dialect(const StageDump& dump, const DumpOptions& options, Arrays& in, std::int64_t count,
+                    std::set<std::string>& assumed) {
+  if (!dump.stage->takes("rules") || (options.dialect.empty() && in.contains("rules"))) return;
+  const std::string& dialect = options.dialect.empty() ? dump.dialect : options.dialect;
+  if (dialect.empty()) {
+    assumed.insert("the dialect is mujoco-3.12, since there is no input `rules` and none is named; see --dialect");
+  } else {
+    set_dialect(in, rules_named(dialect), {count});
+  }
+}
+
 bool is_array_of_any_stage(const std::string& name) {
   return std::ranges::any_of(all_stages(), [&](const Stage* stage) {
     return std::ranges::count(stage->inputs(), name, &Field::name) > 0 ||
@@ -75,7 +81,7 @@ bool is_array_of_any_stage(const std::string& name) {
 
 std::vector<Field> dump_inputs(const Stage& stage) {
   std::vector<Field> fields = stage.inputs();
-  if (stage.name() == "solve") fields.push_back({.name = "qacc_one_step_start", .axes = {"nv"}, .optional = true});
+  std::ranges::copy(stage.further_inputs(), std::back_inserter(fields));
   for (const std::string matrix : {"M", "efc_J"}) {
     if (std::ranges::count(fields, matrix, &Field::name) == 0) continue;
     for (const char* part : {"_rownnz", "_rowadr", "_colind"})
@@ -86,7 +92,7 @@ std::vector<Field> dump_inputs(const Stage& stage) {
 
 std::vector<Field> dump_outputs(const Stage& stage) {
   std::vector<Field> fields = stage.outputs();
-  if (stage.name() == "solve") fields.insert(fields.end(), {{"qacc_polished", {"nv"}}, {"qacc_one_step", {"nv"}}});
+  std::ranges::copy(stage.further_outputs(), std::back_inserter(fields));
   return fields;
 }
 
@@ -99,6 +105,25 @@ std::string note_on_unknown_array(const StageDump& dump, bool input, const std::
   if (const std::string near = suggestion(name, meant); !near.empty() && !name.ends_with(path_suffix))
     throw InputError("{} is no array of this stage{}", path, near);
   return path + " is no array of this stage, and is ignored";
+}
+
+Samples one_sample(const Samples& samples, int index) {
+  Samples one{sample_of(samples.in, index), sample_of(samples.out, index)};
+  for (const auto& [name, upper] : sample_of(samples.mirrored, index)) {
+    Array& both = one.out[name] = one.out.at(name).clone();
+    const std::size_t n = both.extent(0);
+    for (std::size_t i = 0; i < both.size(); ++i) {
+      if (i % n > i / n) both.set(i, upper.get(i));
+    }
+  }
+  return one;
+}
+
+StageDump dump_of(const Stage& stage, const Arrays& in, const Arrays& out) {
+  StageDump dump{&stage};
+  for (const auto& [name, values] : in) dump.in.emplace(name, lazy(values));
+  for (const auto& [name, values] : out) dump.out.emplace(name, lazy(values));
+  return dump;
 }
 
 DumpReader::DumpReader(const StageDump& dump, DumpOptions options) : dump_(dump), options_(std::move(options)) {
@@ -211,6 +236,7 @@ Samples DumpReader::read(std::int64_t first, std::int64_t count, std::set<std::s
   Samples samples{read_group(true, first, count, assumed), read_group(false, first, count, assumed)};
   try {
     to_standard_layout(*dump_.stage, options_, samples, assumed);
+    settle_dialect(dump_, options_, samples.in, count, assumed);
   } catch (const InputError& error) {
     rethrow_within(fmt::format("/{}/", dump_.stage->name()), error);
   }

@@ -13,7 +13,8 @@ struct DumpOptions {
   bool world_last = false;
   std::string triangle{};  // lower or upper, of a matrix whose other one holds anything
   std::optional<int> dofs{}, precision{};
-  bool sharp = false;  // the kernel claims the sharp bounds
+  bool sharp = false;     // the kernel claims the sharp bounds
+  std::string dialect{};  // in place of the dump's own
 };
 
 using LazyArrays = std::map<std::string, LazyArray>;
@@ -22,6 +23,7 @@ struct StageDump {
   const Stage* stage;
   LazyArrays in{}, out{};
   std::set<std::string> notes{};  // on what else the file holds
+  std::string dialect{};          // that the file names, for inputs without `rules`
 };
 
 struct Dump {
@@ -43,6 +45,12 @@ struct Samples {
   Arrays in, out;
   Arrays mirrored{};  // the other triangle of each symmetric output whose two differ, with no word on which counts
 };
+
+// Without the sample axis. A symmetric output gets both its triangles back.
+Samples one_sample(const Samples& samples, int index);
+
+// Of arrays in memory.
+StageDump dump_of(const Stage& stage, const Arrays& in, const Arrays& out);
 
 class DumpReader {
  public:

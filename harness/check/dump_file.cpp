@@ -1,6 +1,7 @@
 // Which arrays of a file belong to which stage.
 #include "harness/check/dump.hpp"
 #include "harness/core/text.hpp"
+#include "harness/step/dialects.hpp"
 #include "harness/storage/hdf5.hpp"
 #include "harness/storage/outputs.hpp"
 
@@ -133,6 +134,15 @@ std::optional<Array> read_label(const LazyHdf5& file, const std::string& path) {
   }
 }
 
+// The arrays under /model are inputs of every stage that takes them.
+LazyArrays take_model(LazyHdf5& file) {
+  LazyArrays model;
+  for (const Field& field : model_fields()) {
+    if (auto entry = file.arrays.extract("/model/" + field.name)) model.emplace(field.name, entry.mapped());
+  }
+  return model;
+}
+
 }  // namespace
 
 Dump open_dump(const fs::path& path) {
@@ -144,7 +154,15 @@ Dump open_dump(const fs::path& path) {
   }
   Dump dump{.name = path.stem(), .source = path, .by_first_release = by_first_release};
   try {
+    const LazyArrays model = take_model(file);
     dump.stages = DumpPaths(file).stages();
+    for (StageDump& stage : dump.stages) {
+      stage.dialect = file.texts["dialect"];
+      const bool has_own = stage.in.contains("body_parentid");
+      for (const auto& [name, values] : model) {
+        if (stage.stage->takes(name) && !has_own) stage.in.try_emplace(name, values);
+      }
+    }
     dump.steps = read_label(file, "/step");
     dump.worlds = read_label(file, "/world");
   } catch (const InputError& error) {
@@ -162,7 +180,10 @@ void write_dump(const fs::path& path, const std::map<std::string, StageData>& st
   Hdf5Content content{.texts = {{"written_by", "truestep " TRUESTEP_VERSION}},
                       .integers = {{"format_version", golden_format_version}}};
   if (as_reproducer) content.texts["kind"] = "dump-reproducer";
+  content.texts["dialect"] = dialect_name(0);
   for (const auto& [stage, data] : stages) {
+    if (data.in.contains("rules") && data.in.at("rules").size() > 0)
+      content.texts["dialect"] = dialect_name(rules_of(data.in));
     for (const auto& [name, values] : data.in) content.arrays[fmt::format("/{}/in/{}", stage, name)] = values;
     for (const auto& [name, values] : data.out) content.arrays[fmt::format("/{}/out/{}", stage, name)] = values;
   }

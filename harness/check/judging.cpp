@@ -3,10 +3,8 @@
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
 #include "harness/results/trial.hpp"
-#include "harness/stages/matrices.hpp"
-#include "harness/stages/solve_script.hpp"
+#include "harness/stages/common/matrices.hpp"
 #include "harness/stages/stage_data.hpp"
-#include "reference/cholesky_bound.hpp"
 
 namespace truestep {
 namespace {
@@ -23,24 +21,21 @@ std::string first_wide_array(const std::vector<Field>& fields, const Arrays& arr
   return "";
 }
 
-bool has_own_bounds_in_float64(const Stage& stage) { return std::ranges::count(whole_step_stages, stage.name()) == 0; }
-
 void check_outputs(const Stage& stage, const Arrays& in, const Arrays& out) {
-  for (const std::string& name : stage.needed_outputs()) {
-    if (!out.contains(name)) throw InputError("/{}/out/{} is missing", stage.name(), name);
+  for (const Field& field : stage.outputs()) {
+    if (field.needed && !out.contains(field.name)) throw InputError("/{}/out/{} is missing", stage.name(), field.name);
   }
   const Extents extents = extents_of(stage, in);
   bool any = false;
   for (const Field& field : dump_outputs(stage)) {
     if (!out.contains(field.name)) continue;
-    any = any || !field.integer || stage.name() == "contact-sort";
+    any = any || stage.is_result(field);
     const Shape& shape = out.at(field.name).shape();
     Shape expected = shape_of(field, extents);
     // These have been fitted to their counts.
     for (std::size_t i = 0; i < field.axes.size(); ++i) {
-      const bool counted =
-          (field.axes[i] == "rows" && out.contains("nefc")) || (field.axes[i] == "contacts" && out.contains("ncon"));
-      if (counted) expected[i + 1] = shape[i + 1];
+      const char* count = step::count_of(field.axes[i]);
+      if (count != nullptr && out.contains(count)) expected[i + 1] = shape[i + 1];
     }
     if (shape != expected)
       throw ShapeError("/{}/out/{} has samples of the shape {}, and should have {}", stage.name(), field.name,
@@ -49,51 +44,14 @@ void check_outputs(const Stage& stage, const Arrays& in, const Arrays& out) {
   if (!any) throw InputError("/{}/out has nothing to judge; see: truestep list stages", stage.name());
 }
 
-void note_missing_gates(const Arrays& out, std::set<std::string>& assumed) {
-  if (!out.contains("qacc_polished"))
-    assumed.insert("gate-polished could not run: there is no /solve/out/qacc_polished");
-  if (!out.contains("qacc_one_step"))
-    assumed.insert("gate-one-step could not run: there is no /solve/out/qacc_one_step");
-}
-
-void add_further_calls(Trial& trial) {
-  const Arrays in = trial.inputs.front();
-  const Arrays out = trial.outputs.front();
-  trial.names = {solve_call::shipped};
-  const auto add = [&](const std::string& name, const Arrays& call, const char* output) {
-    trial.names.push_back(name);
-    trial.inputs.push_back(call);
-    trial.outputs.push_back({{"qacc", out.at(output)}});
-  };
-  if (out.contains("qacc_polished") && !find_non_finite("", "", out.at("qacc")))
-    add(solve_call::polished, polishing_call(in, out.at("qacc")), "qacc_polished");
-  if (out.contains("qacc_one_step"))
-    add(solve_call::one_step, one_step_call(in, in.at("qacc_one_step_start")), "qacc_one_step");
-}
-
-// A kernel without a flag shows a breakdown by its NaN. Unless H is safely definite that is no proof of a fault, but
-// neither can it pass. Returns the finding that says so.
-std::optional<Finding> infer_breakdown(Trial& trial) {
-  Arrays& out = trial.outputs.front();
-  const auto is_broken = [](const auto& entry) { return find_non_finite("", "", entry.second).has_value(); };
-  const auto broken = std::ranges::find_if(out, is_broken);
-  if (out.contains("breakdown") || broken == out.end()) return std::nullopt;
-  const auto kind =
-      reference::definiteness(to_matrix<Wide>(trial.inputs.front().at("H")), rounding_of(trial.precision));
-  if (kind == reference::Definiteness::definite) return std::nullopt;
-  out["breakdown"] = filled(Type::int32, {}, 1);
-  return unflagged_non_finite(broken->first + " is not finite");
-}
-
 std::vector<Finding> judge_sample(const Stage& stage, const Arrays& in, const Arrays& out, const Arrays& mirrored,
                                   Type precision, bool sharp) {
   Trial trial{{in}, {out}, precision == Type::float64 ? stage.truth(in) : stage.truth_for_judge(in), precision};
-  trial.elsewhere = true;
+  trial.foreign = true;
   trial.sharp = sharp;
-  if (stage.name() == "solve") add_further_calls(trial);
-  const std::optional<Finding> unflagged = stage.name() == "cholesky" ? infer_breakdown(trial) : std::nullopt;
+  const std::vector<Finding> of_its_form = stage.complete_foreign_trial(trial);
   std::vector<Finding> findings = judge_trial(stage, trial);
-  if (unflagged) findings.push_back(*unflagged);
+  findings.insert(findings.end(), of_its_form.begin(), of_its_form.end());
   std::ranges::copy(name_unjudged_outputs(stage, in, out), std::back_inserter(findings));
   if (mirrored.empty()) return findings;
   for (const auto& [name, values] : mirrored) trial.outputs.front()[name] = values;
@@ -113,14 +71,20 @@ void note_defaults(const Arrays& given, const Arrays& completed, std::set<std::s
   if (is_assumed("qacc_warmstart")) assumed.insert("there is no warm start");
 }
 
+// In float32, and without those of further calls.
+Arrays own_inputs(const Stage& stage, const Arrays& in) {
+  Arrays own = in_float32(in);
+  for (const Field& field : stage.further_inputs()) own.erase(field.name);
+  return own;
+}
+
 // Sizes of buffers, which a dump has no need to give.
 void add_capacities(const Stage& stage, const Arrays& out, Arrays& in) {
-  const int count = sample_count(in);
-  const auto room = [&](const char* array) {
-    return filled(Type::int32, {count}, out.contains(array) ? out.at(array).extent(1) : 1);
-  };
-  if (stage.name() == "collision") in["nconmax"] = room("contact_dim");
-  if (stage.name() == "rows") in["njmax"] = room("efc_type");
+  for (const Field& field : stage.outputs()) {
+    const char* capacity = field.count() != nullptr ? step::find_axis(field.axes.front())->capacity : nullptr;
+    if (capacity == nullptr || !field.needed || !stage.takes(capacity)) continue;
+    in[capacity] = filled(Type::int32, {sample_count(in)}, out.contains(field.name) ? out.at(field.name).extent(1) : 1);
+  }
 }
 
 }  // namespace
@@ -139,8 +103,7 @@ Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions&
 
 Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first,
                       std::set<std::string>& assumed) {
-  Arrays narrow = in_float32(in);
-  narrow.erase("qacc_one_step_start");
+  Arrays narrow = own_inputs(stage, in);
   validate(stage, {narrow}, "", first);
   const Arrays given = narrow;
   stage.add_defaults(narrow);
@@ -150,9 +113,26 @@ Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_
   return in;
 }
 
+Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOptions& options) {
+  const StageDump dump = dump_of(stage, data.in, data.out);
+  const DumpReader reader(dump, options);
+  std::set<std::string> assumed;
+  Samples samples = reader.read(0, reader.count(), assumed);
+  add_capacities(stage, samples.out, samples.in);
+  return own_inputs(stage, prepare_inputs(stage, samples.in, Type::float32, 0, assumed));
+}
+
+StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run) {
+  if (stage.further_outputs().empty() || !run) return data;
+  StageData further = stage.further_results(complete_inputs(stage, {data.in}, options), data.out, run);
+  data.in.merge(further.in);
+  data.out.merge(further.out);
+  return data;
+}
+
 std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
                                                 std::int64_t first, std::set<std::string>& assumed) {
-  if (precision == Type::float64 && !has_own_bounds_in_float64(stage)) {
+  if (precision == Type::float64 && stage.is(step::on_model)) {
     assumed.insert(stage.name() + " has only the bounds of float32, so its float64 values are held to those");
     precision = Type::float32;
   }
@@ -160,12 +140,8 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
   add_capacities(stage, samples.out, in);
   in = prepare_inputs(stage, in, precision, first, assumed);
   const Arrays out = precision == Type::float32 ? in_float32(samples.out) : samples.out;
-  Arrays shapes = in_float32(in);
-  shapes.erase("qacc_one_step_start");
-  check_outputs(stage, shapes, out);
-  if (stage.name() == "solve") note_missing_gates(out, assumed);
-  if (out.contains("qacc_one_step") && !in.contains("qacc_one_step_start"))
-    throw InputError("/solve/in/qacc_one_step_start is missing, though /solve/out/qacc_one_step is there");
+  check_outputs(stage, own_inputs(stage, in), out);
+  for (const std::string& note : stage.notes_on_dump(out)) assumed.insert(note);
 
   std::vector<std::vector<Finding>> findings(sample_count(in));
   parallel_for(sample_count(in), [&](int sample) {

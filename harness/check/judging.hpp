@@ -16,4 +16,11 @@ Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_
 std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
                                                 std::int64_t first, std::set<std::string>& assumed);
 
+// The inputs of some outputs as a kernel of ours would get them: in the stage's own layout, in float32, and with the
+// defaults and capacities.
+Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOptions& options);
+
+// Adds the results of the further calls that the stage's judge can use, which `run` makes.
+StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run);
+
 }  // namespace truestep

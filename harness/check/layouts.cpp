@@ -214,7 +214,7 @@ Array contacts_in_use(const Arrays& in, int room) {
 void fit_contacts(const Stage& stage, Samples& samples) {
   const bool has_count = samples.in.contains("ncon") || samples.out.contains("ncon");
   // A sort may be given more contacts than its buffer holds, so the buffer keeps its size.
-  if (has_count && stage.name() != "contact-sort") return fit_to_count(stage, "contacts", "ncon", samples);
+  if (has_count && !stage.is(step::overflows)) return fit_to_count(stage, "contacts", "ncon", samples);
   const auto room = static_cast<int>(least_extent(stage.inputs(), samples.in, "contacts"));
   if (room < 0) return;
   const Array counts = contacts_in_use(samples.in, room);

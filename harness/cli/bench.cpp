@@ -11,7 +11,7 @@ namespace truestep {
 namespace {
 
 // The vendor's library, if its module is built and loads.
-std::vector<Variant> yardsticks(const DeviceChoice& choice, const Stage& stage) {
+std::vector<Variant> vendor_variants(const DeviceChoice& choice, const Stage& stage) {
   if (choice.kind != "cuda") return {};
   try {
     std::vector<Variant> variants = Module(Module::path_of("cusolver")).variants();
@@ -32,16 +32,17 @@ class Bench {
     if (!options_.against.empty() && stage_of(options_.against) != stage.name()) return;
     own_ = rig_.device.module().select(options_.verification.variants, stage.name());
     if (own_.empty()) return;
-    vendor_ = yardsticks(rig_.choice, stage);
+    vendor_ = vendor_variants(rig_.choice, stage);
     if (!options_.against.empty()) against_ = find_against();
     for (std::vector<Variant>* variants : {&own_, &vendor_})
       std::erase_if(*variants, [&](const Variant& one) { return !one.offers(rig_.session.precision); });
     if (!named.empty()) {
       for (const Subject& subject : named) run(stage, subject);
-    } else if (stage.name() == "hessian" || stage.name() == "cholesky") {
+    } else if (stage.is(step::in_solve)) {
       for (const int n : options_.sizes) run(stage, generated_subject(stage, n));
     } else {
-      const char* second = stage.name().starts_with("mass") ? "tree_81dof" : "cluttered_table";
+      // A stage that has only M to work on gains more from a large tree than from many contacts.
+      const char* second = stage.takes("nefc") || stage.is(step::on_model) ? "cluttered_table" : "tree_81dof";
       for (const Subject& subject : load_subjects({"humanoid", second}, options_)) run(stage, subject);
     }
   }
@@ -80,11 +81,10 @@ class Bench {
   Json time_all(Course& course, const std::string& name, const std::string& method, int worlds) {
     Progress progress(name, static_cast<int>(vendor_.size() + own_.size()));
     Json entries = Json::array();
-    std::optional<double> yardstick;
+    std::optional<double> metric;
     for (const Variant& variant : vendor_) {
       const Json& entry = entries.emplace_back(rig_.describe(name, method, worlds, variant, course.time({variant})[0]));
-      if (const double time = entry.value("median_us", 0.0); time > 0)
-        yardstick = std::min(yardstick.value_or(time), time);
+      if (const double time = entry.value("median_us", 0.0); time > 0) metric = std::min(metric.value_or(time), time);
       progress.advance(variant.name());
     }
     for (const Variant& variant : own_) {
@@ -102,7 +102,7 @@ class Bench {
     }
     progress.clear();
     for (Json& entry : entries) {
-      if (yardstick && entry.contains("median_us")) entry["speedup"] = *yardstick / entry["median_us"].get<double>();
+      if (metric && entry.contains("median_us")) entry["speedup"] = *metric / entry["median_us"].get<double>();
       report_.push_back(entry);
       failed_ = failed_ || entry["verdict"] == "fail";
     }

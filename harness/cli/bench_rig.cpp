@@ -75,7 +75,7 @@ std::string verdict_cell(const Json& entry) {
 Subject generated_subject(const Stage& stage, int n) {
   // Prime, so that the samples do not repeat in step with any block of worlds.
   constexpr int distinct_systems = 31;
-  const bool with_rows = stage.name() != "cholesky";
+  const bool with_rows = !stage.takes("H");
   const std::vector<std::string> samples(distinct_systems, with_rows ? fmt::format("rows={}", 2 * n) : "condition=1e3");
   Subject subject{.name = fmt::format("n={}", n),
                   .golden = generate(make_recipe(with_rows ? "rows" : "matrices", n, 1, samples))};

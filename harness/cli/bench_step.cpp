@@ -15,19 +15,18 @@ struct StepTiming {
 };
 
 // The screened run reads every step's record, so it is the one that finds trouble. It does so off the clock.
-StepTiming time_steps(const Scenario& scenario, const Pipeline& pipeline, int worlds, int steps, bool screened) {
-  Engine engine(scenario, pipeline, {0, worlds}, {.screen = screened});
-  const Device& device = engine.device();
-  StepTiming timing{.bytes = engine.bytes()};
-  engine.step();
+StepTiming time_steps(const StepperChoice& choice, int worlds, int steps, bool screened) {
+  const std::unique_ptr<Stepper> stepper = choice.start({0, worlds}, {.screen = screened});
+  StepTiming timing{.bytes = stepper->bytes()};
+  // The first step is off the clock, since it may compile or record a graph.
+  stepper->step();
   const int steps_per_reading = screened ? 1 : steps;
   for (int step = 1; step <= steps && timing.trouble.empty(); step += steps_per_reading) {
-    double seconds = 0;
-    throw_if_failed(device.runtime().start_clock(device.stream()));
-    for (int k = 0; k < steps_per_reading; ++k) engine.step();
-    throw_if_failed(device.runtime().stop_clock(device.stream(), &seconds));
+    const double seconds = stepper->time([&] {
+      for (int k = 0; k < steps_per_reading; ++k) stepper->step();
+    });
     timing.seconds += seconds / steps;
-    const std::span<const Watched> watched = engine.watch();
+    const std::span<const Watched> watched = stepper->watch();
     const auto bad =
         std::ranges::find_if(watched, [](const Watched& one) { return (one.events & ~watch::capped) != 0; });
     if (bad != watched.end())
@@ -38,24 +37,23 @@ StepTiming time_steps(const Scenario& scenario, const Pipeline& pipeline, int wo
 }
 
 // The entry of one batch in the JSON.
-Json time_batch(const Scenario& scenario, const Pipeline& pipeline, const std::string& name, int worlds, int steps,
-                SpeedBaseline& baseline) {
-  const StepTiming screened = time_steps(scenario, pipeline, worlds, steps, true);
-  Json entry{{"case", scenario.name},
+Json time_batch(const StepperChoice& choice, const std::string& name, int worlds, int steps, SpeedBaseline& baseline) {
+  const StepTiming screened = time_steps(choice, worlds, steps, true);
+  Json entry{{"case", choice.scenario.name},
              {"stage", "step"},
              {"variant", "step/" + name},
              {"worlds", worlds},
              {"steps", steps},
-             {"profile", pipeline.device.profile},
+             {"profile", choice.device.profile},
              {"verdict", screened.trouble.empty() ? "pass" : "fail"},
              {"reason", screened.trouble}};
   if (!screened.trouble.empty()) return entry;
-  const StepTiming bare = time_steps(scenario, pipeline, worlds, steps, false);
+  const StepTiming bare = time_steps(choice, worlds, steps, false);
   entry.update({{"mean_us", bare.seconds * 1e6},
                 {"screened_us", screened.seconds * 1e6},
                 {"bytes_per_world", bare.bytes / worlds}});
   baseline.hold(entry, quartiles_of({bare.seconds}), [&] {
-    const StepTiming again = time_steps(scenario, pipeline, worlds, steps, false);
+    const StepTiming again = time_steps(choice, worlds, steps, false);
     return again.trouble.empty() ? std::optional(quartiles_of({again.seconds})) : std::nullopt;
   });
   return entry;
@@ -76,10 +74,9 @@ ExitStatus bench_step(const Options& options, const std::vector<std::string>& na
   Json report = Json::array();
   for (const Scenario& scenario : std::span(scenarios).subspan(first, count)) {
     for (const std::string& text : options.pipelines) {
-      const Pipeline pipeline(text, scenario, choice);
-      const Scenario adapted = pipeline.adapt(scenario);
+      const StepperChoice pipeline(text, scenario, choice);
       for (const int worlds : batch_sizes(options, choice)) {
-        const Json& entry = report.emplace_back(time_batch(adapted, pipeline, text, worlds, steps, baseline));
+        const Json& entry = report.emplace_back(time_batch(pipeline, text, worlds, steps, baseline));
         const auto cell = [&](const char* key, double unit, int decimals) {
           return entry.contains(key) ? fmt::format("{:.{}f}", entry[key].get<double>() / unit, decimals) : "-";
         };

@@ -15,22 +15,15 @@ fs::path fresh_reproducer_path(const std::string& case_name, const Divergence& f
   return path;
 }
 
-// dump:FILE, or just FILE.h5.
-std::optional<fs::path> dump_named(const std::string& side) {
-  const std::string prefix = "dump:";
-  if (side.starts_with(prefix)) return side.substr(prefix.size());
-  const bool plain_file = !side.starts_with("trace:") && (extension_of(side) == ".h5" || extension_of(side) == ".hdf5");
-  return plain_file ? std::optional<fs::path>(side) : std::nullopt;
-}
-
 Bisection bisect_sides(const Options& options, BisectPlan plan) {
   const std::optional<fs::path> good = dump_named(plan.good);
   const std::optional<fs::path> bad = dump_named(plan.bad);
   if (good && bad) return bisect_dumps(open_dump(*good), open_dump(*bad), options.dump_options());
-  if (good || bad) throw InputError("a dump can be bisected only against another dump; a trace is named trace:FILE");
-  if (options.names.empty()) throw InputError("a case or a model is needed, unless both sides are dumps");
+  if (options.names.empty())
+    throw InputError("a case or a model is needed, unless both sides are dumps; a trace is named trace:FILE");
   if (options.verification.precision == 64) throw InputError("the whole step is built only in 32 bits");
   plan.device = options.chosen_device();
+  plan.dump_options = options.dump_options();
   plan.shard = options.verification.shard;
   return bisect(load_scenario(options.names.front(), options).scenario, plan);
 }
@@ -64,7 +57,7 @@ ExitStatus bisect_command(const Options& options) {
     const fs::path path =
         options.output.empty() ? fresh_reproducer_path(found.case_name, *main) : fs::absolute(options.output);
     try {
-      found.reproducer = dump_named(plan.bad)
+      found.reproducer = found.judged_as_dump
                              ? write_dump_reproducer(path, *main)
                              : write_reproducer(path, *main, found.case_name, found.device, plan.fault);
     } catch (const InputError& error) {

@@ -13,7 +13,7 @@ namespace truestep {
 
 struct Options {
   std::vector<std::string> names;  // the positional arguments
-  std::string library, json, junit, html, markdown, output, resources, known;
+  std::string library, json, junit, html, markdown, output, resources, known, dialect;
   std::string work;  // the command without what differs between its shards
   std::vector<std::string> plugins;
   DumpOptions dump;  // without the precision
@@ -38,7 +38,7 @@ struct Options {
   // Throws InputError if no plug-in is for that device.
   [[nodiscard]] DeviceChoice chosen_device() const;
   [[nodiscard]] DumpOptions dump_options() const {
-    return {dump.world_last, dump.triangle, dump.dofs, verification.precision, dump.sharp};
+    return {dump.world_last, dump.triangle, dump.dofs, verification.precision, dump.sharp, dialect};
   }
 };
 
@@ -53,6 +53,9 @@ ExitStatus rollout_command(const Options& options);
 ExitStatus bisect_command(const Options& options);
 ExitStatus check_command(const Options& options);
 ExitStatus report_command(const Options& options);
+
+// Prints the parts of the build that a command needs, one on each line, for `./run`.
+void print_needs(const std::string& command, const Options& options);
 
 // The standard pipelines on the chosen scenes: judged for `--update`, and else only compared with their baselines.
 std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoice& device, Baselines& baselines);

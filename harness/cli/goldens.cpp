@@ -14,6 +14,7 @@ ExitStatus capture_command(const Options& options) {
   const fs::path model = options.names.front();
   Golden golden = capture_inputs(model, options.capture);
   compute_golden(golden, model);
+  change_dialect(golden, options.dialect, model);
   write_golden_file(options.output, golden);
 
   const Arrays& rows = golden.stages.at("hessian").in;

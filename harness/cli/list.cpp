@@ -6,6 +6,8 @@
 #include "harness/device/plugins.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
+#include "reference/step/contact_slack.hpp"
+#include "truestep/dialect.hpp"
 
 namespace truestep {
 namespace {
@@ -50,17 +52,12 @@ Json list_variants(const Options& /*options*/) {
 }
 
 Json list_stages(const Options& /*options*/) {
-  const auto names = [](const std::vector<Field>& fields) {
-    Json list;
-    for (const Field& field : fields) list.push_back(field.name);
-    return list;
-  };
   Json list;
   for (const Stage* stage : all_stages()) {
     list.push_back({{"name", stage->name()},
                     {"summary", stage->summary()},
-                    {"in", names(stage->inputs())},
-                    {"out", names(stage->outputs())}});
+                    {"in", names_of(stage->inputs())},
+                    {"out", names_of(stage->outputs())}});
   }
   return list;
 }
@@ -82,6 +79,55 @@ Json list_faults(const Options& /*options*/) {
   for (const truestep_fault* fault : module.faults()) {
     list.push_back({{"name", fault->name}, {"variants", split(fault->variants, ' ')}, {"summary", fault->summary}});
   }
+  return list;
+}
+
+Json describe_rule(const Rule& rule) {
+  return {{"name", rule.name},
+          {"bit", rule.bit},
+          {"stage", rule.stage},
+          {"summary", rule.summary},
+          {"source", rule.source}};
+}
+
+Json list_dialects(const Options& /*options*/) {
+  Json list;
+  for (const Dialect& dialect : dialects) {
+    Json rules = Json::array();
+    Json slacks = Json::array();
+    for (const Rule& one : all_rules) {
+      if ((dialect.rules & one.bit) != 0) rules.push_back(describe_rule(one));
+    }
+    for (const reference::Slack& slack : reference::contact_slacks()) {
+      if (slack.holds_under(dialect.rules)) slacks.push_back({{"name", slack.name}, {"source", slack.source}});
+    }
+    list.push_back({{"name", dialect.name}, {"releases", dialect.releases}, {"rules", rules}, {"slacks", slacks}});
+  }
+  return list;
+}
+
+void print_rules() {
+  Table rules({"rule", "bit", "stage", "summary", "source"});
+  for (const Rule& one : all_rules) rules.add({one.name, std::to_string(one.bit), one.stage, one.summary, one.source});
+  fmt::print("\n");
+  rules.print();
+  Table slacks({"contact slack", "dialects", "source"});
+  for (const reference::Slack& slack : reference::contact_slacks()) {
+    std::string holders = "all";
+    for (const Rule& one : all_rules) {
+      if (slack.with_rule == one.bit) holders = fmt::format("with {}", one.name);
+      if (slack.without_rule == one.bit) holders = fmt::format("without {}", one.name);
+    }
+    slacks.add({slack.name, holders, slack.source});
+  }
+  fmt::print("\n");
+  slacks.print();
+}
+
+Json list_features(const Options& /*options*/) {
+  Json list;
+  for (const step::Feature& feature : step::features)
+    list.push_back({{"name", feature.name}, {"covered", feature.covered}, {"changes", split(feature.changes, ' ')}});
   return list;
 }
 
@@ -114,6 +160,7 @@ Json resource_spec(const Json& devices) {
 struct Topic {
   Json (*list)(const Options&);
   std::vector<std::string> columns;
+  void (*print_more)() = nullptr;
 };
 
 const std::map<std::string, Topic> topics{
@@ -121,11 +168,14 @@ const std::map<std::string, Topic> topics{
     {"stages", {list_stages, {"name", "out", "summary"}}},
     {"cases", {list_cases, {"name", "kind", "summary"}}},
     {"faults", {list_faults, {"name", "variants", "summary"}}},
+    {"dialects", {list_dialects, {"name", "releases", "rules"}, print_rules}},
+    {"features", {list_features, {"name", "covered", "changes"}}},
     {"devices", {list_devices, {"name", "available", "summary"}}}};
 
 std::string as_cell(const Json& value) {
   if (value.is_string()) return value;
   if (value.is_boolean()) return value ? "yes" : "no";
+  if (value.is_object()) return value.at("name");
   if (!value.is_array()) return value.dump();
   std::vector<std::string> parts;
   for (const Json& part : value) parts.push_back(as_cell(part));
@@ -145,6 +195,7 @@ ExitStatus list_command(const Options& options) {
     table.add(cells);
   }
   table.print();
+  if (topic.print_more != nullptr) topic.print_more();
   if (!options.json.empty()) write_json(options.json, nullptr, {{name, list}});
   if (!options.resources.empty())
     write_file(options.resources, to_text(resource_spec(list_devices(options)), 1) + "\n");

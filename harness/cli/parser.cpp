@@ -10,6 +10,7 @@
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
 #include "harness/device/plugins.hpp"
+#include "harness/step/dialects.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
@@ -39,6 +40,7 @@ class Parser {
     app_.footer(
         "Exit status: 0 all was judged and held, 1 a check failed, 2 bad input or incomplete, 3 no such device.");
     app_.require_subcommand(1);
+    app_.add_flag("--needs", only_needs_, "Run nothing, and print the parts of the build that the command needs");
     declare_checks();
     declare_rollout();
     declare_bisect();
@@ -64,6 +66,11 @@ class Parser {
     set_job_count(jobs_);
     const CLI::App& command = *app_.get_subcommands().front();
     const std::string& name = command.get_name();
+    if (only_needs_) {
+      print_needs(name, options_);
+      return exit_held;
+    }
+    if (!options_.dialect.empty()) rules_named(options_.dialect);
     if (name == "report" && (options_.json + options_.junit + options_.html + options_.markdown).empty())
       options_.html = "report.html";
     require_safe_outputs(name, options_);
@@ -86,7 +93,14 @@ class Parser {
     return app;
   }
 
+  void add_dialect_option(CLI::App& app) {
+    if (app.get_option_no_throw("--dialect") != nullptr) return;
+    app.add_option("--dialect", options_.dialect, "Take the truth of another release or engine; see `list dialects`")
+        ->type_name("NAME");
+  }
+
   void add_capture_options(CLI::App& app) {
+    add_dialect_option(app);
     CaptureSettings& settings = options_.capture;
     app.add_option("--steps", settings.steps, "Steps to run a model for")
         ->check(CLI::Range(1, most))
@@ -117,6 +131,7 @@ class Parser {
   }
 
   void add_dump_options(CLI::App& app) {
+    add_dialect_option(app);
     app.add_flag("--world-last", options_.dump.world_last, "A dump's world axis is its last");
     app.add_option("--triangle", options_.dump.triangle, "Which one counts, where a dump's other holds anything")
         ->check(CLI::IsMember({"lower", "upper"}));
@@ -226,6 +241,7 @@ class Parser {
   }
 
   void add_step_options(CLI::App& app) {
+    add_dialect_option(app);
     app.add_option("--contacts", options_.contacts, "Room for contacts in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::contacts)));
     app.add_option("--rows", options_.rows, "Room for rows in each world")
@@ -273,7 +289,7 @@ class Parser {
         ->type_name("FILE");
     list.add_option("topic", options_.names, "variants by default")
         ->expected(0, 1)
-        ->check(CLI::IsMember({"variants", "stages", "cases", "faults", "devices"}));
+        ->check(CLI::IsMember({"variants", "stages", "cases", "faults", "dialects", "features", "devices"}));
 
     CLI::App& capture =
         add("capture", "Run a model in MuJoCo, and write a golden of states that differ", capture_command);
@@ -318,6 +334,7 @@ class Parser {
   Options options_;
   std::string shard_ = "1/1";
   int jobs_ = 0;
+  bool only_needs_ = false;
 };
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include "harness/cli/reporter.hpp"
 #include "harness/core/text.hpp"
 #include "harness/results/runs_json.hpp"
+#include "harness/step/dialects.hpp"
 
 namespace truestep {
 namespace {
@@ -40,14 +41,6 @@ NamedScenario find_scenario(const std::string& name, const Options& options) {
           cases[0].rollout_golden, cases[0].expectation()};
 }
 
-// A failure ends a run, so one that is expected must not pass for the steps after it.
-void name_steps_not_run(RolloutReport& report, std::int64_t planned) {
-  Outcome& whole = report.outcomes.back();
-  const std::int64_t steps = report.details.at("steps");
-  if (steps < planned && !report.interrupted && whole.unjudged.empty())
-    whole.unjudged.push_back({"steps", fmt::format("the run stopped after {} of {} steps", steps, planned)});
-}
-
 }  // namespace
 
 NamedScenario load_scenario(const std::string& name, const Options& options) {
@@ -57,6 +50,10 @@ NamedScenario load_scenario(const std::string& name, const Options& options) {
     if (!value) continue;
     named.scenario.start[setting] = filled(Type::int32, {}, *value);
     named.arguments += fmt::format(" --{} {}", flag, *value);
+  }
+  if (!options.dialect.empty()) {
+    set_dialect(named.scenario.model, rules_named(options.dialect), {});
+    named.arguments += " --dialect " + options.dialect;
   }
   named.scenario.control_scale = options.control_scale;
   if (options.control_scale != 1) named.arguments += fmt::format(" --control-scale {}", options.control_scale);
@@ -70,7 +67,11 @@ ExitStatus rollout_command(const Options& options) {
   auto [scenario, arguments, envelope, expected] = load_scenario(options.names.front(), options);
   scenario.seed = options.capture.seed;
   plan.arguments = arguments;
-  if (plan.worlds.count == 0) plan.worlds.count = plan.device.emulated() ? 8 : 256;
+  const StepperChoice choice(plan.pipeline, scenario, plan.device, options.verification.fault, options.dump_options());
+  if (plan.worlds.count == 0) {
+    const WorldRange usual = choice.usual_worlds();
+    plan.worlds = {plan.worlds.first != 0 ? plan.worlds.first : usual.first, usual.count};
+  }
   const auto [skipped, count] = options.verification.shard.range(plan.worlds.count);
   if (count == 0)
     throw InputError("{} worlds cannot be split into {} shards", plan.worlds.count, options.verification.shard.count);
@@ -83,17 +84,17 @@ ExitStatus rollout_command(const Options& options) {
     plan.keep_going = plan.keep_going || (entry.failure && matches_glob(entry.case_name, scenario.name));
   plan.interrupted = catch_first_interrupt();
 
-  RolloutReport report = roll_out(scenario, plan);
+  RolloutReport report = roll_out(choice, plan);
   if (!envelope.empty() && may_have_baseline(report, scenario)) {
     Baselines baselines(Library(options.library).goldens() / "baselines");
     compare_with_baseline(report, baselines, Verdict::skipped);
   }
-  name_steps_not_run(report, plan.steps);
   for (Outcome& outcome : report.outcomes) {
     outcome.demand = Demand::in_run;
     outcome.expected = expected;
   }
   Json body = results_as_json(report.outcomes, report.device.profile);
+  if (!report.assumed.empty()) body["assumed"] = report.assumed;
   body["rollout"] = report.details;
   body["rollout"]["case"] = scenario.name;
   const ExitStatus status =

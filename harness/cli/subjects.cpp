@@ -53,6 +53,12 @@ std::vector<Subject> load_subjects(const std::vector<std::string>& names, const 
     Subject& subject = subjects.emplace_back(load_file(file, options.capture));
     if (!taken.insert(subject.name).second) subject.name = file;
   }
+  for (Subject& subject : subjects) {
+    if (options.dialect.empty()) continue;
+    change_dialect(subject.golden, options.dialect, subject.name);
+    subject.arguments += " --dialect " + options.dialect;
+    subject.in_library = false;
+  }
   return subjects;
 }
 

@@ -119,6 +119,14 @@ Arrays gather(const Arrays& arrays, std::span<const int> samples) {
   return result;
 }
 
+Arrays pick(const Arrays& from, const std::vector<std::string>& names) {
+  Arrays picked;
+  for (const std::string& name : names) {
+    if (from.contains(name)) picked[name] = from.at(name);
+  }
+  return picked;
+}
+
 Arrays in_float32(Arrays arrays) {
   for (auto& [name, array] : arrays) {
     if (array.type() == Type::float64) array = array.converted(Type::float32);

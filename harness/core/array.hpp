@@ -91,7 +91,8 @@ using Arrays = std::map<std::string, Array>;
 int sample_count(const Arrays& arrays);
 std::size_t byte_count(const Arrays& arrays);
 Arrays gather(const Arrays& arrays, std::span<const int> samples);
-Arrays in_float32(Arrays arrays);  // those that are float64
+Arrays pick(const Arrays& from, const std::vector<std::string>& names);  // those that are there
+Arrays in_float32(Arrays arrays);                                        // those that are float64
 Arrays sample_of(const Arrays& arrays, int sample);
 
 // Joins samples along a new first axis. Every axis is padded with zeros to its longest among the samples, and to at

@@ -11,6 +11,7 @@
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
 #include "harness/device/plugins.hpp"
+#include "harness/stages/stage.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
@@ -173,7 +174,8 @@ std::map<std::string, std::string> parts_of(const Variant& variant, int dofs) {
   std::map<std::string, std::string> parts;
   for (std::size_t i = 0; i < variant.tunables().size(); ++i) {
     const std::vector<std::string> setting = split(variant.setting(i), '=');
-    if (setting[0] != "hessian" && setting[0] != "cholesky") continue;
+    const Stage* stage = find_stage(setting[0]);
+    if (stage == nullptr || !stage->is(step::in_solve)) continue;
     const char* by_size = dofs <= by_size_dofs ? "crout-shared" : "serial";
     parts[setting[0]] = setting[1] == "by-size" ? by_size : setting[1];
   }

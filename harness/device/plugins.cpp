@@ -26,12 +26,12 @@ void check_plugin_variant(const truestep_variant& variant, std::set<std::string>
       variant.reset == nullptr || variant.enqueue == nullptr || variant.destroy == nullptr)
     throw InputError("{} lacks one of declines, workspace_bytes, create, reset, enqueue and destroy", name);
   const Variant own(variant);
-  for (const std::string& output : stage->needed_outputs()) {
-    if (own.operand(output) == nullptr)
-      throw InputError("{} does not list the output {} among its operands", name, output);
+  for (const Field& output : stage->outputs()) {
+    if (output.needed && own.operand(output.name) == nullptr)
+      throw InputError("{} does not list the output {} among its operands", name, output.name);
   }
   const auto is_written = [&](const Field& field) {
-    return own.operand(field.name) != nullptr && (!field.integer || stage->name() == "contact-sort");
+    return own.operand(field.name) != nullptr && stage->is_result(field);
   };
   if (std::ranges::none_of(stage->outputs(), is_written))
     throw InputError("{} lists no output among its operands", name);

@@ -9,7 +9,7 @@
 namespace truestep {
 namespace {
 
-constexpr double endless = std::numeric_limits<double>::infinity();
+constexpr double infinity = std::numeric_limits<double>::infinity();
 
 template <class Map>
 std::set<std::string> keys_of(const Map& a, const Map& b) {
@@ -21,12 +21,12 @@ std::set<std::string> keys_of(const Map& a, const Map& b) {
 }
 
 // The stage and the inputs that a bound can be worked out from, or else why not.
-struct Yardstick {
+struct Metric {
   const Stage* stage;
   Arrays in;
   std::string obstacle;
 
-  Yardstick(const std::string& name, const Arrays& stored) : stage(find_stage(name)), in(in_float32(stored)) {
+  Metric(const std::string& name, const Arrays& stored) : stage(find_stage(name)), in(in_float32(stored)) {
     try {
       if (stage == nullptr) throw InputError("this release has no stage '{}'", name);
       spread_settings(*stage, in);
@@ -45,7 +45,7 @@ struct Yardstick {
     for (int sample = 0; sample < after.extent(0); ++sample) {
       if (before[sample] == after[sample]) continue;
       std::optional<double> ratio = stage->distance(sample_of(in, sample), name, before[sample], after[sample]);
-      if (ratio && std::isnan(*ratio)) ratio = endless;
+      if (ratio && std::isnan(*ratio)) ratio = infinity;
       if (ratio > change.ratio) std::tie(change.ratio, change.sample) = std::pair(ratio, sample);
     }
   }
@@ -71,7 +71,7 @@ std::string describe_values(const std::string& name, const Array& before, const 
     const double b = after.get(i);
     if ((a == b && std::signbit(a) == std::signbit(b)) || (std::isnan(a) && std::isnan(b))) continue;
     ++count;
-    const double move = std::isnan(b - a) ? endless : std::abs(b - a);
+    const double move = std::isnan(b - a) ? infinity : std::abs(b - a);
     if (move > largest) std::tie(largest, worst) = std::pair(move, i);
   }
   if (count == 0)
@@ -83,7 +83,7 @@ std::string describe_values(const std::string& name, const Array& before, const 
 }
 
 void compare_group(const std::string& stage, const std::string& group, const Arrays& before, const Arrays& after,
-                   const Yardstick& yardstick, std::vector<Change>& changes) {
+                   const Metric& metric, std::vector<Change>& changes) {
   for (const std::string& name : keys_of(before, after)) {
     Change change{.stage = stage, .array = fmt::format("{}/{}", group, name)};
     if (!before.contains(name) || !after.contains(name)) {
@@ -93,8 +93,7 @@ void compare_group(const std::string& stage, const std::string& group, const Arr
                                        describe(after.at(name).shape()));
     } else {
       change.description = describe_values(name, before.at(name), after.at(name), change);
-      if (!change.description.empty() && group != "in")
-        yardstick.measure(name, before.at(name), after.at(name), change);
+      if (!change.description.empty() && group != "in") metric.measure(name, before.at(name), after.at(name), change);
     }
     if (!change.description.empty()) changes.push_back(change);
   }
@@ -118,20 +117,20 @@ std::vector<Change> find_changes(const Golden& before, const Golden& after) {
     }
     const StageData& old = before.stages.at(stage);
     const StageData& now = after.stages.at(stage);
-    const Yardstick yardstick(stage, now.in);
+    const Metric metric(stage, now.in);
     // A dump beside a golden is compared with its truth.
     const bool dump_and_golden = old.out.empty() != now.out.empty() && old.truth.empty() != now.truth.empty();
-    compare_group(stage, "in", old.in, now.in, yardstick, changes);
+    compare_group(stage, "in", old.in, now.in, metric, changes);
     if (dump_and_golden) {
       Arrays first = old.out.empty() ? old.truth : old.out;
       Arrays second = now.out.empty() ? now.truth : now.out;
       std::erase_if(first, [&](const auto& entry) { return !second.contains(entry.first); });
       std::erase_if(second, [&](const auto& entry) { return !first.contains(entry.first); });
-      compare_group(stage, "out", first, second, yardstick, changes);
+      compare_group(stage, "out", first, second, metric, changes);
       if (!first.empty()) continue;
     }
-    compare_group(stage, "truth", old.truth, now.truth, yardstick, changes);
-    compare_group(stage, "out", old.out, now.out, yardstick, changes);
+    compare_group(stage, "truth", old.truth, now.truth, metric, changes);
+    compare_group(stage, "out", old.out, now.out, metric, changes);
   }
   return changes;
 }

@@ -3,8 +3,9 @@
 #include <set>
 
 #include "harness/cases/goldens.hpp"
+#include "harness/cases/scene.hpp"
 #include "harness/rollout/envelope.hpp"
-#include "harness/stages/dual.hpp"
+#include "harness/stages/common/dual_samples.hpp"
 
 namespace truestep {
 namespace {
@@ -33,9 +34,9 @@ std::string why_inputs_are_unusable(const Golden& stored, const Case& of) {
   }
   if (of.recipe.empty()) {
     for (const Stage* stage : all_stages()) {
-      const bool left_out =
-          ((stage->name() == "dual-build" || stage->name() == "noslip") && dual_samples(stored).empty()) ||
-          (std::ranges::count(whole_step_stages, stage->name()) > 0 && !stored.unsupported().empty());
+      // Samples with many rows are left out of the stages that have a matrix of rows by rows.
+      const bool left_out = stored.uncovered.contains(stage->name()) ||
+                            (stage->takes("sample") && stored.stages.contains("solve") && dual_samples(stored).empty());
       if (!stored.stages.contains(stage->name()) && !left_out) return "it lacks the stage " + stage->name();
     }
   }
@@ -63,6 +64,7 @@ Regeneration regenerate_stages(const Case& of, const RegenOptions& options) {
   if (stored) result.changes = find_changes(*stored, fresh);
   if (!options.check) {
     fs::create_directories(of.golden.parent_path());
+    if (of.recipe.empty()) fresh.provenance["scene_digest"] = describe_capture(of.scene, of.capture).at("scene_digest");
     write_golden_file(of.golden, fresh);
   }
   return result;

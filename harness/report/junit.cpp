@@ -4,6 +4,7 @@
 #include "harness/core/text.hpp"
 #include "harness/report/remarks.hpp"
 #include "harness/report/verdicts.hpp"
+#include "harness/report/xml.hpp"
 
 namespace truestep {
 namespace {
@@ -56,52 +57,40 @@ std::vector<JunitCase> junit_cases_of_no_run(const Tally& tally) {
   return tests;
 }
 
-std::string junit_suite(const Tally& tally, const std::string& title, const std::vector<JunitCase>& tests) {
-  const auto count = [&](const char* element) { return std::ranges::count(tests, element, &JunitCase::element); };
-  const std::string name = escaped(title);
-  std::string xml = fmt::format(R"( <testsuite name="{}" tests="{}" failures="{}" errors="{}" skipped="{}">)", name,
-                                tests.size(), count("failure"), count("error"), count("skipped"));
-  xml += "\n  <properties>";
+void add_suite(pugi::xml_node suites, const Tally& tally, const std::string& title,
+               const std::vector<JunitCase>& tests) {
+  const auto count = [&](const char* element) {
+    return std::to_string(std::ranges::count(tests, element, &JunitCase::element));
+  };
+  const pugi::xml_node suite = add_element(suites, "testsuite",
+                                           {{"name", title},
+                                            {"tests", std::to_string(tests.size())},
+                                            {"failures", count("failure")},
+                                            {"errors", count("error")},
+                                            {"skipped", count("skipped")}});
+  const pugi::xml_node properties = add_element(suite, "properties", {});
   for (const auto& [key, value] : std::vector<std::pair<const char*, std::string>>{
            {"device", tally.device()}, {"outcome", name_of(tally.ending())}, {"headline", tally.headline()}})
-    xml += fmt::format(R"(<property name="{}" value="{}"/>)", key, escaped(value));
-  xml += "</properties>\n";
+    add_element(properties, "property", {{"name", key}, {"value", value}});
   for (const JunitCase& test : tests) {
-    xml += fmt::format(R"(  <testcase classname="{}" name="{}">)", name, escaped(test.name));
-    if (!test.element.empty())
-      xml += fmt::format(R"(<{0} message="{1}">{2}</{0}>)", test.element, escaped(test.message), escaped(test.details));
-    xml += "</testcase>\n";
+    const pugi::xml_node element = add_element(suite, "testcase", {{"classname", title}, {"name", test.name}});
+    if (!test.element.empty()) add_element(element, test.element.c_str(), {{"message", test.message}}, test.details);
   }
-  return xml + " </testsuite>\n";
 }
 
 }  // namespace
 
-std::string escaped(const std::string& text) {
-  const std::map<char, const char*> entities{{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}};
-  std::string result;
-  // The way through JSON leaves valid UTF-8.
-  for (const char letter : Json::parse(to_text(text)).get<std::string>()) {
-    if (entities.contains(letter)) {
-      result += entities.at(letter);
-    } else {
-      const bool allowed = letter == '\n' || static_cast<unsigned char>(letter) >= ' ';
-      result += allowed ? letter : '?';
-    }
-  }
-  return result;
-}
-
 std::string as_junit(const Tally& tally) {
-  std::string xml = "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites name=\"truestep\">\n";
+  pugi::xml_document document;
+  const pugi::xml_node suites = add_element(document, "testsuites", {{"name", "truestep"}});
   for (const auto& group : by_variant(tally.outcomes())) {
     std::vector<JunitCase> tests;
     tests.reserve(group.size());
     for (const Outcome* outcome : group) tests.push_back(junit_case_of(*outcome));
-    xml += junit_suite(tally, fmt::format("{} float{}", group[0]->variant, group[0]->precision), tests);
+    add_suite(suites, tally, fmt::format("{} float{}", group[0]->variant, group[0]->precision), tests);
   }
-  if (const auto others = junit_cases_of_no_run(tally); !others.empty()) xml += junit_suite(tally, "truestep", others);
-  return xml + "</testsuites>\n";
+  if (const auto others = junit_cases_of_no_run(tally); !others.empty()) add_suite(suites, tally, "truestep", others);
+  return xml_text(document, pugi::format_indent);
 }
 
 }  // namespace truestep

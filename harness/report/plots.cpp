@@ -1,8 +1,11 @@
 #include "harness/report/plots.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cmath>
 
-#include "harness/report/verdicts.hpp"
+#include "harness/report/xml.hpp"
 
 namespace truestep {
 namespace {
@@ -26,6 +29,8 @@ struct LogAxis {
   }
 };
 
+std::string coordinate(double value) { return fmt::format("{:.1f}", value); }
+
 bool is_shown(const std::pair<double, double>& point) {
   return point.first > 0 && point.second > 0 && std::isfinite(point.first) && std::isfinite(point.second);
 }
@@ -45,17 +50,28 @@ std::string heat_map_svg(const HeatMap& map) {
   if (map.cells.empty() || map.cells.front().empty()) return "";
   const std::size_t width = map.cells.front().size();
   const std::size_t side = std::clamp<std::size_t>(320 / std::max(width, map.cells.size()), 4, 18);
-  std::string svg = fmt::format(R"(<svg class="heat" role="img" width="{}" height="{}" viewBox="0 0 {} {}">)",
-                                side * width, side * map.cells.size(), width, map.cells.size());
+  pugi::xml_document document;
+  const pugi::xml_node svg = add_element(document, "svg",
+                                         {{"class", "heat"},
+                                          {"role", "img"},
+                                          {"width", std::to_string(side * width)},
+                                          {"height", std::to_string(side * map.cells.size())},
+                                          {"viewBox", fmt::format("0 0 {} {}", width, map.cells.size())}});
   for (std::size_t i = 0; i < map.cells.size(); ++i) {
     for (std::size_t j = 0; j < map.cells[i].size(); ++j) {
       if (map.cells[i][j] < 0) continue;
-      svg += fmt::format(R"(<rect x="{}" y="{}" width="1" height="1" fill="{}"><title>[{},{}]: {:.3g}</title></rect>)",
-                         j, i, colour_of(map.cells[i][j]), i * map.rows / map.cells.size(), j * map.columns / width,
-                         map.cells[i][j]);
+      const pugi::xml_node cell = add_element(svg, "rect",
+                                              {{"x", std::to_string(j)},
+                                               {"y", std::to_string(i)},
+                                               {"width", "1"},
+                                               {"height", "1"},
+                                               {"fill", colour_of(map.cells[i][j])}});
+      add_element(
+          cell, "title", {},
+          fmt::format("[{},{}]: {:.3g}", i * map.rows / map.cells.size(), j * map.columns / width, map.cells[i][j]));
     }
   }
-  return svg + "</svg>";
+  return xml_text(document);
 }
 
 std::string log_plot_svg(const std::vector<PlotSeries>& series, const std::string& x_label,
@@ -75,35 +91,45 @@ std::string log_plot_svg(const std::vector<PlotSeries>& series, const std::strin
   const auto x = [&](double value) { return left_margin + across.share(value) * (right - left_margin); };
   const auto y = [&](double value) { return bottom - up.share(value) * (bottom - thin_margin); };
 
-  std::string svg =
-      fmt::format(R"(<svg class="plot" role="img" width="{0}" viewBox="0 0 {0} {1}">)", plot_width, plot_height);
-  for (const double tick : across.ticks())
-    svg += fmt::format(
-        R"(<path class="grid" d="M{0:.1f} {1}V{2}"/><text x="{0:.1f}" y="{3}" text-anchor="middle">{4:g}</text>)",
-        x(tick), thin_margin, bottom, bottom + 16, tick);
-  for (const double tick : up.ticks())
-    svg += fmt::format(
-        R"(<path class="grid" d="M{1} {0:.1f}H{2}"/><text x="{3}" y="{0:.1f}" dy="4" text-anchor="end">{4:g}</text>)",
-        y(tick), left_margin, right, left_margin - 6, tick);
-  svg += fmt::format(R"(<text x="{}" y="{}" text-anchor="middle">{}</text>)", (left_margin + right) / 2,
-                     plot_height - 6, escaped(x_label));
-  svg += fmt::format(R"x(<text transform="translate(12 {}) rotate(-90)" text-anchor="middle">{}</text>)x", bottom / 2,
-                     escaped(y_label));
+  pugi::xml_document document;
+  const pugi::xml_node svg = add_element(document, "svg",
+                                         {{"class", "plot"},
+                                          {"role", "img"},
+                                          {"width", fmt::format("{}", plot_width)},
+                                          {"viewBox", fmt::format("0 0 {} {}", plot_width, plot_height)}});
+  const auto add_label = [&](double at_x, double at_y, const char* anchor, const std::string& text) {
+    return add_element(svg, "text", {{"x", coordinate(at_x)}, {"y", coordinate(at_y)}, {"text-anchor", anchor}}, text);
+  };
+  for (const double tick : across.ticks()) {
+    add_element(svg, "path", {{"class", "grid"}, {"d", fmt::format("M{:.1f} {}V{}", x(tick), thin_margin, bottom)}});
+    add_label(x(tick), bottom + 16, "middle", fmt::format("{:g}", tick));
+  }
+  for (const double tick : up.ticks()) {
+    add_element(svg, "path", {{"class", "grid"}, {"d", fmt::format("M{} {:.1f}H{}", left_margin, y(tick), right)}});
+    add_label(left_margin - 6, y(tick) + 4, "end", fmt::format("{:g}", tick));
+  }
+  add_label((left_margin + right) / 2, plot_height - 6, "middle", x_label);
+  add_label(-bottom / 2, 12, "middle", y_label).append_attribute("transform") = "rotate(-90)";
   for (const PlotSeries& one : series) {
-    const std::string title = "<title>" + escaped(one.label) + "</title>";
+    const auto add_mark = [&](const char* name, const XmlAttributes& attributes) {
+      add_element(add_element(svg, name, attributes), "title", {}, one.label);
+    };
     std::string places;
     for (const auto& point : one.points) {
       if (!is_shown(point)) continue;
       places += fmt::format("{:.1f},{:.1f} ", x(point.first), y(point.second));
-      if (one.style == PlotSeries::dots)
-        svg += fmt::format(R"(<circle cx="{:.1f}" cy="{:.1f}" r="5" fill="{}">{}</circle>)", x(point.first),
-                           y(point.second), series_colour(one.colour), title);
+      if (one.style != PlotSeries::dots) continue;
+      add_mark("circle", {{"cx", coordinate(x(point.first))},
+                          {"cy", coordinate(y(point.second))},
+                          {"r", "5"},
+                          {"fill", series_colour(one.colour)}});
     }
-    if (one.style != PlotSeries::dots)
-      svg += fmt::format(R"(<polyline class="{}" stroke="{}" points="{}">{}</polyline>)",
-                         one.style == PlotSeries::line ? "line" : "dashes", series_colour(one.colour), places, title);
+    if (one.style == PlotSeries::dots) continue;
+    add_mark("polyline", {{"class", one.style == PlotSeries::line ? "line" : "dashes"},
+                          {"stroke", series_colour(one.colour)},
+                          {"points", places}});
   }
-  return svg + "</svg>";
+  return xml_text(document);
 }
 
 }  // namespace truestep

@@ -44,7 +44,8 @@ void print_rollout(const RolloutReport& report, const Tally& tally) {
   const Json& details = report.details;
   const auto number = [&](const char* key) { return details.at(key).get<std::int64_t>(); };
   for (const Outcome& outcome : report.outcomes) {
-    if (stage_of(outcome.variant) != "solve" || outcome.samples == 0) continue;
+    const Stage* stage = find_stage(stage_of(outcome.variant));
+    if (stage == nullptr || !stage->is(step::iterative) || number("screened") == 0 || outcome.samples == 0) continue;
     fmt::print(
         "The screen looked at {} solves and flagged {}; {:.3g}% were left unjudged. The reference judged those it had "
         "to, and a sample of {} steps.\n",

@@ -12,9 +12,9 @@ namespace {
 double used_length(const std::string& axis, const Arrays& in, const Arrays& out) {
   // A model without actuators still has room for one.
   if (axis == "nu") return in.contains("actuator_trnid") ? in.at("actuator_trnid").extent(0) : 0;
-  const std::map<std::string, std::string> counts{{"rows", "nefc"}, {"contacts", "ncon"}};
+  const char* count = step::count_of(axis);
   for (const Arrays* arrays : {&out, &in}) {
-    if (counts.contains(axis) && arrays->contains(counts.at(axis))) return arrays->at(counts.at(axis)).get(0);
+    if (count != nullptr && arrays->contains(count)) return arrays->at(count).get(0);
   }
   return std::numeric_limits<double>::infinity();
 }
@@ -30,7 +30,7 @@ bool is_past_a_count(const Field& field, const Shape& shape, std::size_t index, 
 // and which their judges read at any conditioning, or probes, which our own calls ask for only now and then.
 std::vector<Field> fields_to_be_finite(const Stage& stage, const Trial& trial) {
   std::vector<Field> fields = stage.truth_fields();
-  if (trial.elsewhere) fields.push_back({.name = "grad"});
+  if (trial.foreign) fields.push_back({.name = "grad"});
   return fields;
 }
 
@@ -54,12 +54,6 @@ bool flags_a_breakdown(const Arrays& out) {
 }
 
 }  // namespace
-
-Finding unflagged_non_finite(const std::string& description) {
-  return {.check = "not-finite",
-          .verdict = Verdict::skipped,
-          .reason = description + "; the inputs leave no bound for it, but no output `breakdown` flags the sample"};
-}
 
 std::vector<Finding> judge_trial(const Stage& stage, const Trial& trial) {
   std::vector<Finding> findings = stage.judge(trial);

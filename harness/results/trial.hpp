@@ -9,9 +9,6 @@ namespace truestep {
 // accounts for. Here and below, a finding that is `skipped` names in `check` a part that could not be judged.
 std::vector<Finding> judge_trial(const Stage& stage, const Trial& trial);
 
-// For values that are not finite where the inputs leave no bound to hold them to.
-Finding unflagged_non_finite(const std::string& description);
-
 // A finding for each output of one sample that the stage's judge cannot take.
 std::vector<Finding> name_unjudged_outputs(const Stage& stage, const Arrays& in, const Arrays& out);
 

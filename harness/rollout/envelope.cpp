@@ -4,7 +4,7 @@
 
 #include "harness/core/parallel.hpp"
 #include "harness/core/random.hpp"
-#include "harness/rollout/reference_run.hpp"
+#include "harness/steppers/reference_run.hpp"
 #include "truestep/thresholds.hpp"
 
 namespace truestep {
@@ -22,7 +22,7 @@ Array checkpoints_within(std::int64_t steps) {
   return array;
 }
 
-// NaN is endlessly far.
+// NaN is infinitely far.
 template <class Values>
 double distance(std::span<const double> a, const Values& b) {
   double most = 0;
@@ -43,14 +43,14 @@ void follow_world(const Scenario& scenario, std::int64_t world, Disturbed reach,
       return thresholds::envelope::disturbance * random.uniform();
     });
   }
-  const std::vector<double>& reference = exact.sheet.reals["qpos"];
+  const std::vector<double>& reference = exact.data.reals["qpos"];
   double width = 0;
   for (int step = 0, next = 0; next < std::ssize(checkpoints) && !(stop && stop()); ++step) {
     const std::vector<double> controls = scenario.controls(world, step);
     exact.step(controls);
     for (ReferenceRun& run : nearby) {
       run.step(controls);
-      width = std::max(width, distance(reference, run.sheet.reals["qpos"]));
+      width = std::max(width, distance(reference, run.data.reals["qpos"]));
     }
     if (width >= thresholds::envelope::widest || exact.is_beyond_float32()) return;
     if (step + 1 < checkpoints[next]) continue;
@@ -98,15 +98,20 @@ std::optional<Envelope> Envelope::load(const fs::path& path, const Scenario& sce
 }
 
 EnvelopeTest::EnvelopeTest(Envelope envelope, std::int64_t first_world, int count)
-    : envelope_(std::move(envelope)), first_world_(first_world), distances_(count) {}
+    : envelope_(std::move(envelope)), first_world_(first_world), distances_(count), released_(count) {}
+
+bool EnvelopeTest::is_following(int world) const {
+  return !released_[world] && next_ < envelope_.arrays.at("checkpoints").extent(0) &&
+         envelope_.arrays.at("width")[world].get(next_) >= 0;
+}
 
 void EnvelopeTest::observe(std::int64_t step, const std::function<Array(int)>& read_qpos) {
   const Array& checkpoints = envelope_.arrays.at("checkpoints");
   if (next_ == checkpoints.extent(0) || checkpoints.values<std::int32_t>()[next_] != step + 1) return;
   for (int world = 0; world < std::ssize(distances_); ++world) {
-    if (envelope_.arrays.at("width")[world].get(next_) < 0) continue;
-    distances_[world].push_back(
-        distance(envelope_.arrays.at("qpos")[world][next_].values<double>(), read_qpos(world).values<float>()));
+    if (!is_following(world)) continue;
+    distances_[world].push_back(distance(envelope_.arrays.at("qpos")[world][next_].values<double>(),
+                                         read_qpos(world).converted(Type::float32).values<float>()));
   }
   ++next_;
 }

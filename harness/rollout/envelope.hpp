@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/results/result.hpp"
-#include "harness/rollout/scenario.hpp"
+#include "harness/step/scenario.hpp"
 
 namespace truestep {
 
@@ -28,6 +28,10 @@ class EnvelopeTest {
  public:
   EnvelopeTest(Envelope envelope, std::int64_t first_world, int count);
 
+  // From here on the world may rightly leave its envelope, so its horizon ends.
+  void release(int world) { released_[world] = true; }
+  [[nodiscard]] bool is_following(int world) const;
+
   void observe(std::int64_t step, const std::function<Array(int world)>& read_qpos);
 
   // An Envelope's nearby trajectories have only M and the state disturbed. That is enough to pass most runs, and is
@@ -43,6 +47,7 @@ class EnvelopeTest {
   Envelope envelope_;
   std::int64_t first_world_;
   std::vector<std::vector<double>> distances_;
+  std::vector<bool> released_;
   int next_ = 0;
   bool widened_ = false;
 };

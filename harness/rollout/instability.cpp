@@ -1,9 +1,9 @@
 #include "harness/rollout/instability.hpp"
 
 #include "harness/rollout/envelope.hpp"
-#include "harness/rollout/reference_run.hpp"
 #include "harness/rollout/shadow.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/steppers/reference_run.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {
@@ -15,8 +15,8 @@ constexpr std::size_t steps_judged_together = 64;
 bool blows_up(ReferenceRun& run, const Scenario& scenario, std::int64_t world, std::int64_t step) {
   run.step(scenario.controls(world, step));
   const auto is_in_range = [](double value) { return std::abs(value) <= watch::largest_value; };
-  return std::ranges::any_of(std::array{"qpos", "qvel", "qacc"}, [&](const char* name) {
-    return !std::ranges::all_of(run.sheet.reals[name], is_in_range);
+  return std::ranges::any_of(step::state, [&](const step::State& row) {
+    return row.carried_from != nullptr && !std::ranges::all_of(run.data.reals[row.name], is_in_range);
   });
 }
 
@@ -38,28 +38,33 @@ bool is_right(const ShadowedStep& step) {
   });
 }
 
-// Chaos may take the reference's trajectory elsewhere before it blows up. So the kernels' is run again, and the
-// reference judges every step of it, and then takes the last step itself. A fault that led up to that state fails a
-// judge.
-bool is_right_until_the_end(const Scenario& scenario, const Pipeline& pipeline, const BlowUp& blow_up,
-                            const std::function<bool()>& stop) {
-  Engine engine(scenario, pipeline, {blow_up.world, 1}, Probes{});
+// The world is run again by itself, and every step before the last is judged.
+bool is_right_when_run_again(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
+  const std::unique_ptr<Stepper> stepper = choice.start({blow_up.world, 1}, Probes{});
   std::vector<ShadowedStep> waiting;
   for (std::int64_t step = 0; step < blow_up.step; ++step) {
-    engine.step();
-    waiting.push_back({step, blow_up.world, false, true, engine.snapshot(0)});
+    stepper->step();
+    waiting.push_back({step, blow_up.world, false, true, stepper->calls(0)});
     if (waiting.size() < steps_judged_together && step + 1 < blow_up.step) continue;
-    judge_steps(engine, pipeline.fault, waiting);
+    judge_steps(*stepper, waiting);
     if (stop() || !std::ranges::all_of(waiting, is_right)) return false;
     waiting.clear();
   }
-  engine.step();
+  stepper->step();
   // The world alone must be the one of the batch.
-  if (engine.watch().front().hash != blow_up.hash) return false;
-  Arrays state = pick(engine.snapshot(0), {"qpos", "qvel", "tree_asleep", "mocap_pos", "mocap_quat"});
-  state["qacc"] = engine.read("qacc_warmstart", 0);
-  ReferenceRun run(scenario, state, false);
-  return blows_up(run, scenario, blow_up.world, blow_up.step);
+  return stepper->watch().front().hash == blow_up.hash;
+}
+
+// Chaos may take the reference's trajectory elsewhere before it blows up. So the reference judges every step of the
+// stepper's, and then takes the last step itself. A fault that led up to that state fails a judge.
+bool is_right_until_the_end(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
+  if (!(blow_up.right_so_far ? *blow_up.right_so_far : is_right_when_run_again(choice, blow_up, stop))) return false;
+  Arrays state;
+  for (const StageCall& call : blow_up.calls) state.merge(pick(call.in, state_names()));
+  if (!state.contains("qpos") || !state.contains("qvel")) return false;
+  state.merge(choice.scenario.initial_state(blow_up.world));
+  ReferenceRun run(choice.scenario, state, false);
+  return blows_up(run, choice.scenario, blow_up.world, blow_up.step);
 }
 
 std::string advice_for(const Scenario& scenario) {
@@ -71,17 +76,17 @@ std::string advice_for(const Scenario& scenario) {
 
 }  // namespace
 
-std::optional<std::string> find_instability(const Scenario& scenario, const Pipeline& pipeline, const BlowUp& blow_up,
+std::optional<std::string> find_instability(const StepperChoice& choice, const BlowUp& blow_up,
                                             const std::function<bool()>& stop) {
+  const Scenario& scenario = choice.scenario;
   if (const auto step = step_of_reference(scenario, blow_up, stop)) {
     return fmt::format("the model is unstable: under the float64 reference too, world {} blows up in step {}; {}",
                        blow_up.world, *step, advice_for(scenario));
   }
-  if (!is_right_until_the_end(scenario, pipeline, blow_up, stop)) return std::nullopt;
+  if (!is_right_until_the_end(choice, blow_up, stop)) return std::nullopt;
   return fmt::format(
       "the model is unstable: every step of world {} is right until step {}, in which the float64 reference blows it "
-      "up "
-      "too; {}",
+      "up too; {}",
       blow_up.world, blow_up.step, advice_for(scenario));
 }
 

@@ -1,19 +1,21 @@
 // Whether a world that has blown up was blown up by the model and its controls, or by the kernels.
 #pragma once
 
-#include "harness/rollout/engine.hpp"
+#include "harness/steppers/choice.hpp"
 
 namespace truestep {
 
 // A world whose state or acceleration is not finite after this step, or is past watch::largest_value.
 struct BlowUp {
   std::int64_t world, step;
-  std::uint64_t hash;  // of its states up to there
+  std::uint64_t hash;                // of its states up to there
+  std::vector<StageCall> calls;      // of that step
+  std::optional<bool> right_so_far;  // if all steps before it have been judged: whether each was right
 };
 
 // Says why the model is unstable in itself, if the reference shows that. Otherwise, or once `stop` says so, it is empty
 // and the kernels are to blame.
-std::optional<std::string> find_instability(const Scenario& scenario, const Pipeline& pipeline, const BlowUp& blow_up,
+std::optional<std::string> find_instability(const StepperChoice& choice, const BlowUp& blow_up,
                                             const std::function<bool()>& stop);
 
 }  // namespace truestep

@@ -5,9 +5,10 @@
 
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
+#include "harness/device/instance.hpp"
 #include "harness/rollout/envelope.hpp"
 #include "harness/rollout/instability.hpp"
-#include "harness/rollout/ledger.hpp"
+#include "harness/rollout/score.hpp"
 #include "harness/rollout/trace.hpp"
 #include "truestep/thresholds.hpp"
 #include "truestep/watch.hpp"
@@ -25,22 +26,23 @@ std::string hexadecimal(std::uint64_t digest) { return fmt::format("{:016x}", di
 
 class Rollout {
  public:
-  Rollout(const Scenario& scenario, const RolloutPlan& plan)
+  Rollout(const StepperChoice& choice, const RolloutPlan& plan)
       : plan_(plan),
-        pipeline_(plan.pipeline, scenario, plan.device, plan.fault),
-        scenario_(pipeline_.adapt(scenario)),
+        choice_(choice),
+        scenario_(choice.scenario),
         sample_(std::min(plan.worlds.count, sampled_worlds)),
         stride_(1 + (plan.steps * sample_ - 1) / plan.shadowed),
-        ledger_(plan.steps * std::max(plan.worlds.count, plan.worlds_of_all_shards)) {
+        score_(plan.steps * std::max(plan.worlds.count, plan.worlds_of_all_shards)) {
+    choice.require_steps(plan.steps);
     // Every device is looked for before any is opened.
-    if (!plan.against.empty()) bits_.emplace(plan.against, scenario, plan.device, plan.worlds, plan.steps);
-    if (!plan.record.empty()) trace_.emplace(scenario_, pipeline_, plan.worlds, plan.steps);
+    if (!plan.against.empty()) bits_.emplace(plan.against, choice.given_scenario, plan.device, plan.worlds, plan.steps);
+    if (!plan.record.empty()) trace_.emplace(choice, plan.worlds, plan.steps);
   }
 
   RolloutReport run() {
     const auto started = Clock::now();
     try {
-      engine_.emplace(scenario_, pipeline_, plan_.worlds, Probes{!plan_.hash_only, trace_.has_value()});
+      stepper_ = choice_.start(plan_.worlds, Probes{!plan_.hash_only, trace_.has_value()});
       if (!plan_.hash_only) envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
       Progress progress("rollout", plan_.steps);
       for (; done_ < plan_.steps && !must_stop(); ++done_) {
@@ -63,7 +65,7 @@ class Rollout {
  private:
   [[nodiscard]] bool is_interrupted() const { return plan_.interrupted && plan_.interrupted(); }
   [[nodiscard]] bool must_stop() const {
-    return is_interrupted() || !events_.empty() || instability_ || (ledger_.has_failure() && !plan_.keep_going);
+    return is_interrupted() || !events_.empty() || instability_ || (score_.has_failure() && !plan_.keep_going);
   }
 
   // With the first step that failed, since a trace holds no values to judge later.
@@ -98,23 +100,40 @@ class Rollout {
 
   void take_step() {
     const auto started = Clock::now();
-    engine_->step();
-    const std::span<const Watched> watched = engine_->watch();
+    stepper_->step();
+    const std::span<const Watched> watched = stepper_->watch();
     device_seconds_ += std::chrono::duration<double>(Clock::now() - started).count();
     digest_ = digest_of(watched);
     if (plan_.worlds.first == 0 && plan_.worlds.count >= baseline_worlds && done_ < baseline_steps)
       digests_.push_back(hexadecimal(digest_of(watched.first(baseline_worlds))));
-    if (trace_) trace_->record(*engine_);
+    if (trace_) trace_->record(*stepper_);
     if (bits_) bits_->observe(done_, watched);
-    if (envelope_) envelope_->observe(done_, [&](int world) { return engine_->read("qpos_next", world); });
+    if (envelope_) follow_envelope();
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
+    // An engine keeps data for each size of batch that it is given, so the batches of its further calls stay alike.
+    if (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps) judge_waiting();
+  }
+
+  void follow_envelope() {
+    for (int world = 0; world < sample_ && !choice_.kernels; ++world) {
+      if (!envelope_->is_following(world)) continue;
+      // Other contact points than the reference's are right too, and lead to another trajectory.
+      const bool comparable = stepper_->follows_scenario(world) && stepper_->read("qpos_next", world).size() > 0 &&
+                              has_reference_answers(stepper_->calls(world));
+      if (!comparable) envelope_->release(world);
+    }
+    envelope_->observe(done_, [&](int world) { return stepper_->read("qpos_next", world); });
   }
 
   // The first world that blows up decides. The run ends with this step, in which the others may overflow as well.
   bool is_model_unstable(int world, const Watched& watched) {
     if (!instability_ && events_.empty()) {
-      instability_ = find_instability(scenario_, pipeline_, {plan_.worlds.first + world, done_, watched.hash},
-                                      [&] { return is_interrupted(); });
+      BlowUp blow_up{plan_.worlds.first + world, done_, watched.hash, stepper_->calls(world), {}};
+      if (!stepper_->has_screen() && !plan_.hash_only) {
+        judge_waiting();
+        blow_up.right_so_far = score_.is_all_right();
+      }
+      instability_ = find_instability(choice_, blow_up, [&] { return is_interrupted(); });
     }
     return instability_.has_value();
   }
@@ -126,15 +145,19 @@ class Rollout {
     const bool first_event = (full || blown_up) && events_.empty();
     if (first_event) events_.push_back(describe_event(world, watched.events));
     if (plan_.hash_only || full) return;
-    bool flagged = ledger_.add_screened(watched.screened);
+    if (!stepper_->has_screen()) {
+      waiting_.push_back({done_, plan_.worlds.first + world, false, true, stepper_->calls(world)});
+      return;
+    }
+    bool flagged = score_.add_screened(watched.screened);
     // A low cap can leave millions of solves short, and the first of them show whether the cap explains that.
     if (flagged && (watched.events & watch::capped) != 0 && !first_event && ++capped_ > plan_.shadowed) {
-      ledger_.add_capped();
+      score_.add_capped();
       flagged = false;
     }
-    if ((!flagged && !first_event && !is_sampled(world)) || (ledger_.has_failure() && !plan_.keep_going)) return;
-    waiting_.push_back({done_, plan_.worlds.first + world, flagged, is_sampled(world), engine_->snapshot(world)});
-    waiting_bytes_ += byte_count(waiting_.back().buffers);
+    if ((!flagged && !first_event && !is_sampled(world)) || (score_.has_failure() && !plan_.keep_going)) return;
+    waiting_.push_back({done_, plan_.worlds.first + world, flagged, is_sampled(world), stepper_->calls(world)});
+    for (const StageCall& call : waiting_.back().calls) waiting_bytes_ += byte_count(call.out);
     if (waiting_.size() >= most_waiting_steps || waiting_bytes_ >= most_waiting_bytes) judge_waiting();
   }
 
@@ -142,7 +165,7 @@ class Rollout {
     Result result{.check = "capacity", .verdict = Verdict::fail, .step = done_, .world = plan_.worlds.first + world};
     const auto overflow = [&](const char* things, const char* wanted, const char* capacity) {
       return fmt::format("the world has {} {}, and the buffer holds {}; raise --{}",
-                         engine_->read(wanted, world).get(0), things, scenario_.setting(capacity), things);
+                         stepper_->read(wanted, world).get(0), things, scenario_.setting(capacity), things);
     };
     if ((events & watch::contacts_full) != 0) {
       result.reason = overflow("contacts", "ncon", "nconmax");
@@ -156,13 +179,17 @@ class Rollout {
   }
 
   void judge_waiting() {
-    judge_steps(*engine_, pipeline_.fault, waiting_);
-    for (ShadowedStep& step : waiting_) ledger_.add(std::move(step));
+    assumed_.merge(judge_steps(*stepper_, waiting_));
+    for (ShadowedStep& step : waiting_) {
+      score_.add(step);
+      if (plan_.on_judged) plan_.on_judged(step);
+    }
     waiting_.clear();
     waiting_bytes_ = 0;
   }
 
   [[nodiscard]] std::string command() const {
+    if (plan_.arguments.empty()) return "";
     std::string text = fmt::format("truestep rollout {} --pipeline {} --device {}", plan_.arguments,
                                    shell_word(plan_.pipeline), plan_.device.option());
     if (plan_.device.profile != "strict") text += " --profile " + plan_.device.profile;
@@ -185,14 +212,13 @@ class Rollout {
   }
 
   [[nodiscard]] RolloutReport report(double seconds) const {
-    RolloutReport report{.device = pipeline_.device,
-                         .details = ledger_.details(),
+    RolloutReport report{.device = choice_.device,
+                         .details = score_.details(),
+                         .assumed = assumed_,
                          .interrupted = done_ < plan_.steps && is_interrupted()};
-    for (const std::string& stage : stage_names()) {
-      if (!pipeline_.variants.contains(stage) || plan_.hash_only) continue;
-      ledger_.fill(stage, report.outcomes.emplace_back(outcome_of(pipeline_.variants.at(stage).name())));
-    }
-    Outcome& whole = report.outcomes.emplace_back(outcome_of("step/" + pipeline_.name));
+    for (const ShownStage& shown : stepper_ && !plan_.hash_only ? stepper_->stages() : std::vector<ShownStage>{})
+      score_.fill(shown.stage->name(), report.outcomes.emplace_back(outcome_of(shown.variant)));
+    Outcome& whole = report.outcomes.emplace_back(outcome_of("step/" + choice_.name));
     whole.coverage.judged = whole.samples = done_ * plan_.worlds.count;
     whole.seconds = seconds;
     whole.results = events_;
@@ -201,10 +227,13 @@ class Rollout {
       if (events_.empty()) whole.results.front().verdict = Verdict::skipped;
       whole.unjudged.push_back({"steps", *instability_});
     }
+    // A failure ends a run, so one that is expected must not pass for the steps after it.
+    if (done_ < plan_.steps && !report.interrupted && !instability_)
+      whole.unjudged.push_back({"steps", fmt::format("the run stopped after {} of {} steps", done_, plan_.steps)});
     if (bits_) whole.results.push_back(bits_->result());
     if (envelope_) whole.results.push_back(envelope_->result());
     report.measurement = {scenario_.hash(), digests_};
-    report.details.update({{"pipeline", pipeline_.name},
+    report.details.update({{"pipeline", choice_.name},
                            {"steps", done_},
                            {"worlds", plan_.worlds.count},
                            {"first_world", plan_.worlds.first},
@@ -213,25 +242,26 @@ class Rollout {
                            {"digest", hexadecimal(digest_)},
                            {"seconds", seconds},
                            {"device_seconds", device_seconds_},
-                           {"device_bytes", engine_ ? engine_->bytes() : 0}});
+                           {"device_bytes", stepper_ ? stepper_->bytes() : 0}});
     if (envelope_) report.details["envelope"] = envelope_->details();
     return report;
   }
 
   const RolloutPlan& plan_;
-  const Pipeline pipeline_;
-  const Scenario scenario_;
+  const StepperChoice& choice_;
+  const Scenario& scenario_;
   const int sample_;
   const std::int64_t stride_;
-  Ledger ledger_;
+  RolloutScore score_;
   std::optional<BitTest> bits_;
   std::optional<Trace> trace_;
-  std::optional<Engine> engine_;
+  std::unique_ptr<Stepper> stepper_;
   std::optional<EnvelopeTest> envelope_;
   std::vector<ShadowedStep> waiting_;
   std::vector<Result> events_;
   std::optional<std::string> instability_;
   std::vector<std::string> digests_;
+  std::set<std::string> assumed_;
   std::size_t waiting_bytes_ = 0;
   std::int64_t done_ = 0, capped_ = 0;
   std::uint64_t digest_ = 0;
@@ -244,7 +274,11 @@ bool RolloutReport::failed() const {
   return std::ranges::any_of(outcomes, [](const Outcome& outcome) { return outcome.verdict() == Verdict::fail; });
 }
 
-RolloutReport roll_out(const Scenario& scenario, const RolloutPlan& plan) { return Rollout(scenario, plan).run(); }
+RolloutReport roll_out(const StepperChoice& choice, const RolloutPlan& plan) { return Rollout(choice, plan).run(); }
+
+RolloutReport roll_out(const Scenario& scenario, const RolloutPlan& plan) {
+  return roll_out(StepperChoice(plan.pipeline, scenario, plan.device, plan.fault), plan);
+}
 
 Result compare_digests(const Measurement& recorded, const Measurement& now) {
   const auto [was, is] = std::ranges::mismatch(recorded.hashes, now.hashes);

@@ -1,10 +1,11 @@
-// Runs a pipeline for many steps, and judges it.
+// Runs a stepper for many steps, and judges it.
 #pragma once
 
 #include <nlohmann/json.hpp>
 
 #include "harness/results/result.hpp"
-#include "harness/rollout/engine.hpp"
+#include "harness/rollout/shadow.hpp"
+#include "harness/steppers/choice.hpp"
 
 namespace truestep {
 
@@ -20,8 +21,9 @@ struct RolloutPlan {
   std::int64_t shadowed = 2048;  // world-steps that the reference judges, besides the flagged ones
   bool hash_only = false, keep_going = false;
   fs::path record{}, envelope{};        // the golden of the envelope, if there may be one
-  std::string arguments{};              // that name the scenario on the command line
+  std::string arguments{};              // that name the scenario on the command line, if a command can repeat the run
   std::function<bool()> interrupted{};  // asked before each step
+  std::function<void(const ShadowedStep&)> on_judged{};
 };
 
 struct RolloutReport {
@@ -30,12 +32,15 @@ struct RolloutReport {
   std::vector<Outcome> outcomes{};
   Json details{};
   Measurement measurement{};  // for a baseline; without hashes if the run lacks its worlds
+  std::set<std::string> assumed{};
   bool interrupted = false;
 
   [[nodiscard]] bool failed() const;
 };
 
+// The first runs the plan's pipeline. A stepper without a screen has every step of every world judged.
 RolloutReport roll_out(const Scenario& scenario, const RolloutPlan& plan);
+RolloutReport roll_out(const StepperChoice& choice, const RolloutPlan& plan);
 
 // The check "baseline-bits", over the steps that both have.
 Result compare_digests(const Measurement& recorded, const Measurement& now);

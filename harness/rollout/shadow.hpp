@@ -1,29 +1,31 @@
-// Judges single steps of a rollout on the CPU, every stage from the kernels' own inputs. So chaos never enters.
+// Judges single steps of a rollout on the CPU, every stage from the stepper's own inputs. So chaos never enters.
 #pragma once
 
 #include "harness/results/result.hpp"
-#include "harness/rollout/engine.hpp"
+#include "harness/steppers/stepper.hpp"
 
 namespace truestep {
 
 struct ShadowedStep {
   std::int64_t step, world;
   bool flagged, sampled;
-  Arrays buffers{};
+  std::vector<StageCall> calls{};  // judging adds the results of further calls to those of a dump or an engine
   std::map<std::string, std::vector<Finding>> findings{};  // by stage
 
   // Of the call that the rollout itself made.
   [[nodiscard]] Verdict verdict_of(const std::string& stage) const;
 };
 
-// The arrays of a link, from a snapshot.
-Arrays arrays_at(const Arrays& buffers, const std::map<std::string, std::string>& bindings);
-Arrays inputs_of(const Link& link, const Arrays& buffers);  // with the constants
+// `run` makes any calls that the stage's judge needs besides the rollout's own. Returns what had to be assumed.
+std::set<std::string> judge_stage(const ShownStage& shown, const StageRunner& run, std::vector<ShadowedStep>& steps);
 
-void judge_stage(const Engine& engine, const Link& link, const truestep_fault* fault, std::vector<ShadowedStep>& steps);
+// Fills in the findings of all stages.
+std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedStep>& steps);
 
-// Fills in the findings of all stages. A stage that needs more calls than the rollout's own gets them on the engine's
-// device.
-void judge_steps(const Engine& engine, const truestep_fault* fault, std::vector<ShadowedStep>& steps);
+// Whether the outputs of a stage that has many right answers are, to within rounding, those of the reference.
+bool has_reference_answers(const std::vector<StageCall>& calls);
+
+// The name of the first array that has a value in use which is not finite, or nothing.
+std::string first_non_finite(const Arrays& arrays, const StageCall& call);
 
 }  // namespace truestep

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "harness/core/text.hpp"
+#include "harness/step/dialects.hpp"
+#include "harness/step/model.hpp"
 #include "harness/storage/hdf5.hpp"
 
 namespace truestep {
@@ -23,27 +25,38 @@ std::uint64_t digest_of(std::span<const Watched> worlds) {
   return digest;
 }
 
-Trace::Trace(const Scenario& scenario, const Pipeline& pipeline, WorldRange worlds, std::int64_t planned_steps)
-    : provenance{{"case", scenario.name},
-                 {"pipeline", pipeline.name},
-                 {"device", pipeline.device.description()},
-                 {"profile", pipeline.device.profile},
-                 {"seed", std::to_string(scenario.seed)}},
-      scenario_(scenario.hash()),
+Trace::Trace(const StepperChoice& choice, WorldRange worlds, std::int64_t planned_steps)
+    : provenance{{"case", choice.scenario.name},
+                 {"pipeline", choice.name},
+                 {"device", choice.device.description()},
+                 {"profile", choice.device.profile},
+                 {"dialect", dialect_name(rules_of(choice.scenario.model))},
+                 {"seed", std::to_string(choice.scenario.seed)}},
+      scenario_(choice.scenario.hash()),
       worlds_(worlds),
       planned_steps_(planned_steps) {
+  if (!choice.kernels) provenance["stepper"] = "host";
+}
+
+// An engine shows its stages only once it has stepped.
+void Trace::plan_series(const Stepper& stepper) {
   std::vector<std::string> variants;
-  for (const std::string& stage : stage_names()) {
-    if (pipeline.variants.contains(stage)) variants.push_back(pipeline.variants.at(stage).name());
-  }
+  for (const ShownStage& shown : stepper.stages()) variants.push_back(shown.variant);
   provenance["variants"] = join(variants, " ");
   const auto interval = [&](std::int64_t width) {
-    return divided_up(planned_steps, std::max<std::int64_t>(most_hashes / width, 1));
+    return divided_up(planned_steps_, std::max<std::int64_t>(most_hashes / width, 1));
   };
-  hashes_ = {interval(worlds.count)};
+  hashes_ = {interval(worlds_.count)};
   digests_ = {interval(1)};
-  stage_hashes_ = {interval(worlds.count * std::ssize(variants))};
+  stage_hashes_ = {interval(worlds_.count * std::ssize(variants))};
   stage_digests_ = {interval(std::ssize(variants))};
+}
+
+std::string Trace::variant_of(const std::string& stage) const {
+  for (const std::string& variant : split(provenance.at("variants"), ' ')) {
+    if (stage_of(variant) == stage) return variant;
+  }
+  return stage;
 }
 
 std::vector<std::string> Trace::stages() const {
@@ -65,10 +78,10 @@ Trace::Trace(const fs::path& path) {
     throw InputError("{}: the attribute {} is {}, and should be from {} to {}", path.string(), key, numbers[key], least,
                      most);
   };
-  constexpr std::int64_t endless = std::int64_t{1} << 60;
-  require_between("first_world", 0, endless);
+  constexpr std::int64_t largest_count = std::int64_t{1} << 60;
+  require_between("first_world", 0, largest_count);
   require_between("worlds", 1, limit::worlds);
-  require_between("planned_steps", 0, endless);
+  require_between("planned_steps", 0, largest_count);
   require_between("steps", 0, numbers["planned_steps"]);
   scenario_ = content.texts["scenario"];
   worlds_ = {numbers["first_world"], static_cast<int>(numbers["worlds"])};
@@ -97,18 +110,18 @@ Trace::Trace(const fs::path& path) {
 }
 
 // Each step takes the place of the one before, until an interval is full.
-void Trace::record(Engine& engine) {
+void Trace::record(Stepper& stepper) {
+  if (steps_ == 0) plan_series(stepper);
   const auto next = [&](Series& series, std::size_t width) {
     series.values.resize((steps_ / series.interval + 1) * width);
     return std::span(series.values).last(width);
   };
-  const std::span<const Watched> watched = engine.watch();
+  const std::span<const Watched> watched = stepper.watch();
   std::ranges::transform(watched, next(hashes_, watched.size()).begin(), &Watched::hash);
   next(digests_, 1)[0] = digest_of(watched);
 
-  const Array words = engine.read_all("stage_hashes");
-  const auto hashes = next(stage_hashes_, words.size() / 2);
-  std::memcpy(hashes.data(), words.bytes().data(), words.bytes().size());
+  const std::vector<std::uint64_t> hashes = stepper.stage_hashes();
+  std::ranges::copy(hashes, next(stage_hashes_, hashes.size()).begin());
   const auto digests = next(stage_digests_, hashes.size() / watched.size());
   std::ranges::fill(digests, 0);
   for (std::size_t first = 0; first < hashes.size(); first += digests.size()) {
@@ -118,7 +131,10 @@ void Trace::record(Engine& engine) {
 }
 
 std::optional<Trace::Parting> Trace::first_difference(const Trace& other) const {
+  if (steps_ == 0 || other.steps_ == 0) return std::nullopt;
   const std::vector<std::string> names = stages();
+  if (names != other.stages())
+    throw InputError("one trace has the stages {}, and the other {}", join(names, " "), join(other.stages(), " "));
   const auto count = static_cast<int>(names.size());
   std::optional<Parting> parting;
   std::ptrdiff_t stage = 0;
@@ -169,13 +185,20 @@ void Trace::save(const fs::path& path) const {
 void Trace::require_covers(const Scenario& scenario, WorldRange worlds, std::int64_t steps,
                            const std::string& name) const {
   if (scenario.hash() != scenario_)
-    throw InputError("{} was recorded with another model, solver or --seed, or another --control-scale", name);
+    throw InputError("{} was recorded with another model, dialect, solver or --seed, or another --control-scale", name);
   if (worlds.first < worlds_.first || worlds.first + worlds.count > worlds_.first + worlds_.count)
     throw InputError("{} has only the worlds {} to {}", name, worlds_.first, worlds_.first + worlds_.count - 1);
   if (steps > steps_) throw InputError("{} has only {} steps", name, steps_);
   if (hashes_after(steps - 1, worlds) == nullptr && digest_after(steps - 1, worlds) == nullptr)
     throw InputError("{} keeps every {}th step and its last, so --steps should be a multiple of that, or {}", name,
                      hashes_.interval, steps_);
+}
+
+void Trace::require_same_run(const Trace& other, std::int64_t steps, const std::string& name) const {
+  if (scenario_ != other.scenario_ || worlds_.first != other.worlds_.first || worlds_.count != other.worlds_.count)
+    throw InputError("{} was recorded with another model, start or seed than the other trace, or with other worlds",
+                     name);
+  if (steps > steps_) throw InputError("{} has only {} steps", name, steps_);
 }
 
 const std::uint64_t* Trace::find(const Series& series, int width, std::int64_t step) const {
@@ -199,8 +222,8 @@ BitTest::BitTest(const std::string& other, const Scenario& scenario, const Devic
     trace_.emplace(other.substr(prefix.size())).require_covers(scenario, worlds, steps, other.substr(prefix.size()));
     return;
   }
-  const Pipeline pipeline(other, scenario, standard);
-  engine_.emplace(scenario_.emplace(pipeline.adapt(scenario)), pipeline, worlds, Probes{});
+  choice_.emplace(other, scenario, standard).require_steps(steps);
+  stepper_ = choice_->start(worlds, Probes{});
 }
 
 void BitTest::observe(std::int64_t step, std::span<const Watched> watched) {
@@ -208,9 +231,9 @@ void BitTest::observe(std::int64_t step, std::span<const Watched> watched) {
   std::vector<std::uint64_t> own;
   const std::uint64_t* hashes = nullptr;
   const std::uint64_t* digest = nullptr;
-  if (engine_) {
-    engine_->step();
-    std::ranges::transform(engine_->watch(), std::back_inserter(own), &Watched::hash);
+  if (stepper_) {
+    stepper_->step();
+    std::ranges::transform(stepper_->watch(), std::back_inserter(own), &Watched::hash);
     hashes = own.data();
   } else {
     hashes = trace_->hashes_after(step, worlds_);

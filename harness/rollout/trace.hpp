@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/results/result.hpp"
-#include "harness/rollout/engine.hpp"
+#include "harness/steppers/choice.hpp"
 
 namespace truestep {
 
@@ -15,11 +15,11 @@ std::uint64_t digest_of(std::span<const Watched> worlds);
 // it.
 class Trace {
  public:
-  Trace(const Scenario& scenario, const Pipeline& pipeline, WorldRange worlds, std::int64_t planned_steps);
+  Trace(const StepperChoice& choice, WorldRange worlds, std::int64_t planned_steps);
   explicit Trace(const fs::path& path);
 
-  // The engine has Probes::stage_hashes.
-  void record(Engine& engine);
+  // The stepper has Probes::stage_hashes.
+  void record(Stepper& stepper);
   void save(const fs::path& path) const;
 
   [[nodiscard]] WorldRange worlds() const { return worlds_; }
@@ -34,11 +34,18 @@ class Trace {
   };
   [[nodiscard]] std::optional<Parting> first_difference(const Trace& other) const;
 
+  // Only a pipeline of variants can be run again from its name.
+  [[nodiscard]] bool is_of_kernels() const { return !provenance.contains("stepper"); }
+  [[nodiscard]] std::string variant_of(const std::string& stage) const;
+
   // Texts: the pipeline, its variants, its device and its profile, and what the run's own judges found.
   std::map<std::string, std::string> provenance;
 
   // Throws InputError unless the trace is of this scenario, and has all of these worlds and steps.
   void require_covers(const Scenario& scenario, WorldRange worlds, std::int64_t steps, const std::string& name) const;
+
+  // The same for the scenario and the worlds of another trace.
+  void require_same_run(const Trace& other, std::int64_t steps, const std::string& name) const;
 
   // Null for a step that it does not keep.
   [[nodiscard]] const std::uint64_t* hashes_after(std::int64_t step, WorldRange worlds) const;
@@ -51,6 +58,7 @@ class Trace {
     std::vector<std::uint64_t> values{};
   };
 
+  void plan_series(const Stepper& stepper);
   [[nodiscard]] const std::uint64_t* find(const Series& series, int width, std::int64_t step) const;
   [[nodiscard]] std::vector<std::string> stages() const;
 
@@ -73,8 +81,8 @@ class BitTest {
   std::string name_;
   WorldRange worlds_;
   std::optional<Trace> trace_;
-  std::optional<Scenario> scenario_;
-  std::optional<Engine> engine_;
+  std::optional<StepperChoice> choice_;
+  std::unique_ptr<Stepper> stepper_;
   std::int64_t last_same_ = -1;
   std::optional<std::int64_t> step_, world_, seen_at_;
   int differing_ = 0;

@@ -22,12 +22,55 @@ const Stage& noslip_stage();
 const Stage& dual_finish_stage();
 // NOLINTEND(readability-redundant-declaration)
 
+namespace {
+
+const step::Stage& row_named(std::string_view name) {
+  for (const step::Stage& row : step::stages) {
+    if (row.name == name) return row;
+  }
+  throw std::logic_error("the step has no stage " + std::string(name));
+}
+
+}  // namespace
+
+Stage::Stage(std::string_view name, std::string summary, std::string_view truth)
+    : row_(row_named(name)),
+      summary_(std::move(summary)),
+      inputs_(fields_named(row_.inputs, name)),
+      outputs_(fields_named(row_.outputs, name)),
+      truth_(truth.empty() ? outputs_ : fields_named(truth, name)) {}
+
+bool Stage::takes(const std::string& input) const { return std::ranges::count(inputs_, input, &Field::name) > 0; }
+
+bool Stage::is_result(const Field& output) const {
+  return !output.integer || std::ranges::all_of(outputs_, &Field::integer);
+}
+
 const std::vector<const Stage*>& all_stages() {
-  static const std::vector<const Stage*> stages{
-      &dynamics_stage(), &mass_factor_stage(), &mass_solve_stage(), &collision_stage(), &contact_sort_stage(),
-      &rows_stage(),     &hessian_stage(),     &cholesky_stage(),   &solve_stage(),     &dual_build_stage(),
-      &noslip_stage(),   &dual_finish_stage(), &integrate_stage()};
+  static const std::vector<const Stage*> stages = [] {
+    std::vector<const Stage*> all{&cholesky_stage(),    &collision_stage(),  &contact_sort_stage(), &dual_build_stage(),
+                                  &dual_finish_stage(), &dynamics_stage(),   &hessian_stage(),      &integrate_stage(),
+                                  &mass_factor_stage(), &mass_solve_stage(), &noslip_stage(),       &rows_stage(),
+                                  &solve_stage()};
+    if (all.size() != std::size(step::stages)) throw std::logic_error("a stage of the step has no class");
+    std::ranges::sort(all, {}, [](const Stage* stage) { return &row_named(stage->name()); });
+    return all;
+  }();
   return stages;
+}
+
+std::vector<const Stage*> stages_of_step(bool with_noslip) {
+  std::vector<const Stage*> stages = all_stages();
+  std::erase_if(stages, [&](const Stage* stage) {
+    return stage->is(step::in_solve) || (stage->is(step::of_noslip) && !with_noslip);
+  });
+  return stages;
+}
+
+Finding unflagged_non_finite(const std::string& description) {
+  return {.check = "not-finite",
+          .verdict = Verdict::skipped,
+          .reason = description + "; the inputs leave no bound for it, but no output `breakdown` flags the sample"};
 }
 
 std::vector<std::string> stage_names() {

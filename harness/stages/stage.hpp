@@ -3,8 +3,10 @@
 
 #include <array>
 #include <optional>
+#include <set>
 
 #include "harness/stages/script.hpp"
+#include "harness/step/fields.hpp"
 #include "harness/storage/golden.hpp"
 
 namespace truestep {
@@ -13,18 +15,6 @@ namespace truestep {
 enum class Verdict { skipped, pass, unconverged, beyond_float32, fail };
 
 const char* name_of(Verdict verdict);
-
-// One array of a stage. A real array has the kernel's precision; a golden holds inputs as float32.
-struct Field {
-  std::string name;
-  std::vector<std::string> axes{};  // after the sample axis
-  bool integer = false;
-  bool optional = false;
-  bool varies = false;        // an input that changes along a path
-  bool intermediate = false;  // an output that is only a means to the others
-  bool constant = false;      // an input that all samples share, and that a variant gets on the host
-  bool setting = false;       // a scalar input that a file may give once for all samples
-};
 
 // An input NAME that varies may come with NAME_path, which holds its values in the calls before the sample's own.
 inline constexpr std::string_view path_suffix = "_path";
@@ -36,8 +26,8 @@ struct Trial {
   Arrays truth;                 // of the sample itself
   Type precision = Type::float32;
   std::vector<std::string> names{};  // of the calls, as the script has them; empty for a single call
-  bool elsewhere = false;  // the outputs are of an engine, which may take another route to one than the stage names
-  bool sharp = false;      // the variant claims TRUESTEP_SHARP; otherwise the bounds hold for any reasonable algorithm
+  bool foreign = false;  // the outputs are of an engine, which may take another route to one than the stage names
+  bool sharp = false;    // the variant claims TRUESTEP_SHARP; otherwise the bounds hold for any reasonable algorithm
 };
 
 // Error over bound across a matrix that fails. A cell is the worst of a block of entries, or −1 if it has none.
@@ -62,16 +52,27 @@ struct Finding {
   bool broke_down = false;  // the sample goes unjudged because the kernel flagged a breakdown
 };
 
-// Methods that take `sample` get arrays without the sample axis.
+// Runs a stage on a batch of inputs, and returns its outputs.
+using StageRunner = std::function<Arrays(const Arrays& inputs)>;
+
+// Its name, its arrays and its traits are those of truestep/step.hpp. Methods that take `sample` get arrays without the
+// sample axis.
 class Stage {
  public:
+  // `truth` names the arrays of a golden's truth, where they are not the outputs.
+  Stage(std::string_view name, std::string summary, std::string_view truth = "");
   virtual ~Stage() = default;
 
-  [[nodiscard]] virtual std::string name() const = 0;
-  [[nodiscard]] virtual std::string summary() const = 0;
-  [[nodiscard]] virtual std::vector<Field> inputs() const = 0;
-  [[nodiscard]] virtual std::vector<Field> outputs() const = 0;
-  [[nodiscard]] virtual std::vector<Field> truth_fields() const = 0;
+  [[nodiscard]] std::string name() const { return row_.name; }
+  [[nodiscard]] const std::string& summary() const { return summary_; }
+  [[nodiscard]] bool is(std::uint32_t trait) const { return (row_.traits & trait) != 0; }
+  [[nodiscard]] const std::vector<Field>& inputs() const { return inputs_; }
+  [[nodiscard]] const std::vector<Field>& outputs() const { return outputs_; }
+  [[nodiscard]] const std::vector<Field>& truth_fields() const { return truth_; }
+  [[nodiscard]] bool takes(const std::string& input) const;
+
+  // Whether an output is worth judging by itself. Counts and flags are not, unless the stage has nothing else.
+  [[nodiscard]] bool is_result(const Field& output) const;
 
   // Throws InputError, starting with the array's name, for values that the stage cannot take. Shapes are right.
   virtual void check_values(const Arrays& sample) const = 0;
@@ -93,7 +94,7 @@ class Stage {
   virtual void complete_call(Arrays& /*call*/, const Arrays& /*next*/) const {}
 
   // Fills what a kernel must not read with whatever does the most harm if it is read.
-  virtual void poison_padding(Arrays& /*call*/) const {}
+  virtual void poison_padding(Arrays& call) const { poison_past_counts(call); }
 
   [[nodiscard]] virtual Arrays truth(const Arrays& sample) const = 0;
   [[nodiscard]] virtual std::vector<Finding> judge(const Trial& trial) const = 0;
@@ -101,8 +102,8 @@ class Stage {
   // For a step of a rollout: as much of the truth as the judge needs, as cheaply as it can be had.
   [[nodiscard]] virtual Arrays truth_for_judge(const Arrays& sample) const { return truth(sample); }
 
-  // The outputs without which the judge can say nothing. Besides those it takes any that are there.
-  [[nodiscard]] virtual std::vector<std::string> needed_outputs() const { return {}; }
+  // The outputs of a kernel that made no error but the last rounding. They are the truth, where that is of the outputs.
+  [[nodiscard]] virtual Arrays ideal_outputs(const Arrays& sample) const { return truth(sample); }
 
   // The outputs in `out` that the judge cannot judge from what is there, each with the reason.
   [[nodiscard]] virtual std::map<std::string, std::string> unjudged_outputs(const Arrays& /*in*/,
@@ -116,18 +117,41 @@ class Stage {
     return script(data, abilities);
   }
 
+  // A dump or an engine follows no script, so it gives the results of further calls as arrays of its one call.
+  // `further_results` makes those calls for a batch with its defaults, and returns the arrays to add.
+  [[nodiscard]] virtual std::vector<Field> further_inputs() const { return {}; }
+  [[nodiscard]] virtual std::vector<Field> further_outputs() const { return {}; }
+  [[nodiscard]] virtual StageData further_results(const Arrays& /*in*/, const Arrays& /*out*/,
+                                                  const StageRunner& /*run*/) const {
+    return {};
+  }
+
+  // What a report should say about the checks that these outputs of a dump leave out.
+  [[nodiscard]] virtual std::vector<std::string> notes_on_dump(const Arrays& /*out*/) const { return {}; }
+
+  // Makes the one call of a dump into the trial that the judge expects. Returns findings to add to the judge's.
+  virtual std::vector<Finding> complete_foreign_trial(Trial& /*trial*/) const { return {}; }
+
   // How far two float32 results for one sample's inputs are apart, in units of the bound. Empty if `name` has none.
   [[nodiscard]] virtual std::optional<double> distance(const Arrays& sample, const std::string& name,
                                                        const Array& before, const Array& after) const = 0;
-};
 
-// These need the model, and take only some features of MuJoCo.
-inline constexpr std::array whole_step_stages{"dynamics", "collision", "contact-sort", "rows", "integrate"};
+ private:
+  const step::Stage& row_;
+  std::string summary_;
+  std::vector<Field> inputs_, outputs_, truth_;
+};
 
 // In the order of a step.
 const std::vector<const Stage*>& all_stages();
 std::vector<std::string> stage_names();
 const Stage* find_stage(const std::string& name);
+
+// Those that a step launches, without the ones inside the solve.
+std::vector<const Stage*> stages_of_step(bool with_noslip);
+
+// For values that are not finite where the inputs leave no bound to hold them to.
+Finding unflagged_non_finite(const std::string& description);
 
 // "hessian" of "hessian/serial".
 std::string stage_of(const std::string& variant);

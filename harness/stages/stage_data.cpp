@@ -6,33 +6,11 @@
 #include "harness/core/parallel.hpp"
 #include "harness/core/shape_error.hpp"
 #include "harness/core/text.hpp"
-#include "harness/stages/trees.hpp"
+#include "harness/stages/common/trees.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
 namespace {
-
-constexpr std::int64_t longest_path = 256, most_of_a_list = 65536;
-
-const Extents limits{{"samples", limit::worlds},
-                     {"calls", longest_path},
-                     {"nv", limit::dofs},
-                     {"rows", limit::rows},
-                     {"contacts", limit::contacts},
-                     {"trees", limit::dofs},
-                     {"ntree", limit::dofs},
-                     {"njnt", limit::dofs},
-                     {"nq", 2 * limit::dofs},
-                     {"nbody", limit::bodies},
-                     {"nmocap", limit::bodies},
-                     {"ngeom", limit::geoms},
-                     {"nsite", most_of_a_list},
-                     {"npair", most_of_a_list},
-                     {"nexclude", most_of_a_list},
-                     {"neq", limit::rows},
-                     {"nu", most_of_a_list},
-                     {"nC", limit::dofs*(limit::dofs + 1) / 2},
-                     {"blocks", limit::dofs* dense_tree_limit}};
 
 void check_shape(const std::string& name, const Array& array, const std::vector<std::string>& axes, Extents& extents) {
   const auto mismatch = [&](const std::string& detail) {
@@ -42,13 +20,14 @@ void check_shape(const std::string& name, const Array& array, const std::vector<
   if (array.shape().size() != axes.size()) throw mismatch("");
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const std::int64_t length = array.shape()[i];
-    if (!limits.contains(axes[i])) {
+    const step::Axis* axis = step::find_axis(axes[i]);
+    if (axis == nullptr) {
       if (std::to_string(length) != axes[i]) throw mismatch("");
       continue;
     }
-    const std::int64_t least = axes[i] == "rows" || axes[i] == "contacts" ? 0 : 1;
-    if (length < least || length > limits.at(axes[i])) {
-      throw mismatch(fmt::format(" with {} from {} to the limit of {}", axes[i], least, limits.at(axes[i])));
+    const std::int64_t least = axis->count != nullptr ? 0 : 1;
+    if (length < least || length > axis->limit) {
+      throw mismatch(fmt::format(" with {} from {} to the limit of {}", axes[i], least, axis->limit));
     }
     const std::int64_t known = extents.try_emplace(axes[i], length).first->second;
     if (known != length) throw mismatch(fmt::format(" with {} = {}, as in the other arrays", axes[i], known));
@@ -112,10 +91,10 @@ Extents extents_of(const Stage& stage, const Arrays& in) {
     for (const auto& [axis, length] : extents_of_forest(sample_of(in, 0))) extents[axis] = length;
     check_fields(stage.inputs(), in, Type::float32, extents);
   }
-  for (const auto& [capacity, axis] : {std::pair("nconmax", "contacts"), std::pair("njmax", "rows")}) {
-    if (!in.contains(capacity)) continue;
-    require_range(in, capacity, 1, static_cast<double>(limits.at(axis)));
-    extents[axis] = static_cast<std::int64_t>(in.at(capacity).get(0));
+  for (const step::Axis& axis : step::axes) {
+    if (axis.capacity == nullptr || !in.contains(axis.capacity)) continue;
+    require_range(in, axis.capacity, 1, static_cast<double>(axis.limit));
+    extents[axis.name] = static_cast<std::int64_t>(in.at(axis.capacity).get(0));
   }
   return extents;
 }
@@ -124,7 +103,7 @@ Shape shape_of(const Field& field, const Extents& extents) {
   Shape shape{extents.at("samples")};
   for (const std::string& axis : field.axes) {
     // An output has one entry even of something that the model has none of.
-    const std::int64_t otherwise = limits.contains(axis) ? 1 : std::stoi(axis);
+    const std::int64_t otherwise = step::find_axis(axis) != nullptr ? 1 : std::stoi(axis);
     shape.push_back(extents.contains(axis) ? extents.at(axis) : otherwise);
   }
   return shape;
@@ -194,7 +173,7 @@ void spread_settings(const Stage& stage, Arrays& in) {
     if (!field.setting || !in.contains(field.name) || in.at(field.name).size() != 1) continue;
     const double value = in.at(field.name).get(0);
     if (field.integer && !(std::abs(value) < 1e9 && value == std::floor(value))) continue;
-    in[field.name] = filled(field.integer ? Type::int32 : Type::float32, {in.at(first).extent(0)}, value);
+    in[field.name] = filled(field.type(), {in.at(first).extent(0)}, value);
   }
 }
 
@@ -206,39 +185,6 @@ bool awaits_links(const Arrays& in, const std::vector<std::string>& own, std::si
                      describe(array.shape()), rank, sample_count(earlier));
   }
   return true;
-}
-
-Arrays pick(const Arrays& from, const std::vector<std::string>& names) {
-  Arrays picked;
-  for (const std::string& name : names) {
-    if (from.contains(name)) picked[name] = from.at(name);
-  }
-  return picked;
-}
-
-void require_range(const Arrays& sample, const std::string& name, double least, double most) {
-  if (!sample.contains(name)) return;
-  if (const double value = sample.at(name).get(0); !(value >= least && value <= most)) {
-    throw InputError("{} is {}, and should be from {} to {}", name, value, least, most);
-  }
-}
-
-void require_finite(const std::string& name, const Array& values, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!std::isfinite(values.get(i))) throw InputError("{}{} is {}", name, values.position(i), values.get(i));
-  }
-}
-
-void require_symmetric(const std::string& name, const Array& matrix) {
-  require_finite(name, matrix, matrix.size());
-  const std::size_t n = matrix.extent(0);
-  for (std::size_t i = 0; i < n; ++i) {
-    for (std::size_t j = 0; j < i; ++j) {
-      if (matrix.get(i * n + j) == matrix.get(j * n + i)) continue;
-      throw ShapeError("{} is not symmetric: [{},{}] is {}, but [{},{}] is {}", name, i, j, matrix.get(i * n + j), j, i,
-                       matrix.get(j * n + i));
-    }
-  }
 }
 
 }  // namespace truestep

@@ -1,6 +1,7 @@
 // What every stage does with its arrays in the same way.
 #pragma once
 
+#include "harness/core/validation.hpp"
 #include "harness/stages/stage.hpp"
 
 namespace truestep {
@@ -28,16 +29,8 @@ Arrays compute_truth(const Stage& stage, const Arrays& in);
 // Gives every sample its own copy of each setting that is there only once, in the type that kernels take.
 void spread_settings(const Stage& stage, Arrays& in);
 
-// Those of `names` that are there.
-Arrays pick(const Arrays& from, const std::vector<std::string>& names);
-
 // For Stage::link_inputs: whether `in` holds nothing but some of `own`. Anything more is somebody's whole input, and is
 // left to be validated. Throws InputError if one of `own` has not `rank` axes, the first for the samples of `earlier`.
 bool awaits_links(const Arrays& in, const std::vector<std::string>& own, std::size_t rank, const Arrays& earlier);
-
-// For Stage::check_values. A scalar that is not there is in range.
-void require_range(const Arrays& sample, const std::string& name, double least, double most);
-void require_finite(const std::string& name, const Array& values, std::size_t count);
-void require_symmetric(const std::string& name, const Array& matrix);
 
 }  // namespace truestep

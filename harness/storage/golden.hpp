@@ -7,7 +7,7 @@
 
 namespace truestep {
 
-inline constexpr int golden_format_version = 1;
+inline constexpr int golden_format_version = 2;
 
 struct StageData {
   Arrays in, truth, out;
@@ -18,6 +18,11 @@ struct Golden {
   std::map<std::string, std::string> provenance;
   std::vector<std::string> sample_labels;
   Arrays start;  // of a scene that can be rolled out: its first state, its solver's options and its capacities
+  // The features of a scene that each stage does not cover. Those under "step" keep it only from being rolled out.
+  std::map<std::string, std::vector<std::string>> uncovered;
+  // Of a fresh capture, until its stages are linked: the model, the states, and MuJoCo's outputs of uncovered stages.
+  Arrays sampled;
+  std::int64_t format_version = golden_format_version;  // of the file that it was read from
 
   // As the file records them; empty in a dump.
   std::string recorded_content_hash, recorded_inputs_hash;
@@ -33,8 +38,11 @@ struct Golden {
     return provenance.contains("kind") && provenance.at("kind") == "reproducer";
   }
 
-  // What a scene has that the whole step lacks, or else empty.
-  [[nodiscard]] std::string unsupported() const;
+  // Those of all stages.
+  [[nodiscard]] std::vector<std::string> uncovered_features() const;
+
+  // The compiled model without a sample axis, or nothing.
+  [[nodiscard]] Arrays model() const;
 };
 
 // The file comes from a later release, and must not be taken for damaged and replaced.

@@ -68,10 +68,10 @@ std::vector<Job> list_jobs(const Equipment& equipment, const std::vector<Subject
       throw InputError("--sample is {}, and {} has the samples 0 to {}", *plan.sample, subject.name, samples - 1);
   }
   if (jobs.empty()) {
-    const std::string features = subjects.front().golden.unsupported();
+    const std::string features = join(subjects.front().golden.uncovered_features(), "; ");
     throw InputError("nothing to check: none of these variants {}has its stage in these cases{}",
                      plan.precision ? fmt::format("is built in float{} and ", *plan.precision) : "",
-                     features.empty() ? "" : "; the whole step has no " + features);
+                     features.empty() ? "" : "; the step does not cover " + features);
   }
   const truestep_fault* fault = equipment.fault;
   if (fault != nullptr &&
@@ -85,18 +85,21 @@ std::vector<Job> list_jobs(const Equipment& equipment, const std::vector<Subject
   return own;
 }
 
-// The stages around the solve, of a model that has something that they lack.
-void add_unsupported(std::vector<Outcome>& outcomes, const Verification& plan, const Subject& subject) {
-  const std::string features = subject.golden.unsupported();
-  if (features.empty() || plan.precision == 64 || !plan.shard.has(0)) return;
-  for (const char* stage : whole_step_stages) {
-    for (const Variant& variant : plan.device.load_module(false).select(plan.variants, stage)) {
-      outcomes.push_back(
-          {.case_name = subject.name,
-           .variant = variant.name(),
-           .results = {{.check = "run", .verdict = Verdict::skipped, .reason = "the whole step has no " + features}},
-           .samples = plan.sample ? 1 : std::ssize(subject.golden.sample_labels),
-           .unjudged = {{features, "the whole step has no " + features, false}}});
+// The variants of the stages that do not cover some feature of the model.
+void add_uncovered(std::vector<Outcome>& outcomes, const Verification& plan, const Subject& subject) {
+  if (plan.precision == 64 || !plan.shard.has(0)) return;
+  for (const Stage* stage : all_stages()) {
+    if (!subject.golden.uncovered.contains(stage->name())) continue;
+    std::vector<Unjudged> parts;
+    for (const std::string& feature : subject.golden.uncovered.at(stage->name()))
+      parts.push_back({feature, "the step does not cover " + feature, false});
+    const std::string reason = "the step does not cover " + join(subject.golden.uncovered.at(stage->name()), "; ");
+    for (const Variant& variant : plan.device.load_module(false).select(plan.variants, stage->name())) {
+      outcomes.push_back({.case_name = subject.name,
+                          .variant = variant.name(),
+                          .results = {{.check = "run", .verdict = Verdict::skipped, .reason = reason}},
+                          .samples = plan.sample ? 1 : std::ssize(subject.golden.sample_labels),
+                          .unjudged = parts});
     }
   }
 }
@@ -278,7 +281,7 @@ class Campaign {
 
 std::vector<Outcome> verify(const Verification& verification, const std::vector<Subject>& subjects) {
   std::vector<Outcome> outcomes = Campaign(verification, subjects).run();
-  for (const Subject& subject : subjects) add_unsupported(outcomes, verification, subject);
+  for (const Subject& subject : subjects) add_uncovered(outcomes, verification, subject);
   return outcomes;
 }
 

@@ -47,6 +47,9 @@ inline constexpr std::int32_t cheaper = 0;
 inline constexpr std::int32_t warm = 1;
 }  // namespace start_rule
 
+// The value of tree_asleep for a tree that moves.
+inline constexpr std::int32_t fully_awake = -11;
+
 // MuJoCo's absolute guards. They are part of the model, so every precision has the same.
 inline constexpr double model_guard = 1e-15;
 inline constexpr double noslip_guard = 1e-10;

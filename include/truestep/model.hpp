@@ -4,6 +4,9 @@
 
 #include <cstdint>
 
+#include "truestep/contract.hpp"
+#include "truestep/dialect.hpp"
+
 namespace truestep {
 
 namespace joint_type {
@@ -23,8 +26,11 @@ inline constexpr std::int32_t site_operands = 6;   // of eq_objtype
 inline constexpr std::int32_t affine = 1;          // of actuator_gaintype and actuator_biastype
 inline constexpr std::int32_t elliptic_cones = 1;  // of opt_cone
 inline constexpr std::int32_t implicitfast = 3;    // of opt_integrator, which is otherwise 0, for Euler
-inline constexpr std::int32_t fully_awake = -11;   // of tree_asleep
+// Of eq_active0: the rows are 0 in every state. They are left out, but a kernel may keep them.
+inline constexpr std::int32_t idle_equality = 2;
 inline constexpr int most_contacts_of_a_pair = 8;
+// A contact's tangent is found by cross products if less than this is left of its hint in the plane of contact.
+inline constexpr double least_projection = 1e-2;
 inline constexpr double least_friction = 1e-5, least_impedance = 1e-4, most_impedance = 0.9999;
 
 // INTEGERS(name, count, width) and REALS(name, count, width), for the arrays that mjModel has under the same name.
@@ -125,7 +131,7 @@ inline constexpr double least_friction = 1e-5, least_impedance = 1e-4, most_impe
   REALS(actuator_ctrlrange, nu, 2)             \
   REALS(actuator_forcerange, nu, 2)
 
-// Those, and the ones that come from mjModel's options and flags.
+// The arrays above, and those that are made from mjModel's options and flags.
 #define TRUESTEP_MODEL_FIELDS(INTEGERS, REALS) \
   TRUESTEP_MODEL_ARRAYS(INTEGERS, REALS)       \
   INTEGERS(tree_may_sleep, ntree, 1)           \
@@ -144,6 +150,7 @@ template <class Real>
 struct Model {
   int nq = 0, nv = 0, nu = 0, nbody = 0, njnt = 0, ntree = 0, ngeom = 0, nsite = 0, npair = 0, nexclude = 0, neq = 0;
   int once = 1;
+  std::int32_t rules = 0;  // of truestep/dialect.hpp
 
 #define TRUESTEP_INTEGERS(name, count, width) const std::int32_t* name = nullptr;
 #define TRUESTEP_REALS(name, count, width) const Real* name = nullptr;

@@ -20,7 +20,7 @@ inline constexpr double kink_roundings = 8;
 inline constexpr int slowest_solver = 4;
 // A line search that may evaluate the cost this often is taken to find the minimum. It is MuJoCo's default.
 inline constexpr int thorough_search = 50;
-// The least cap of the twin of a solve that says it has converged. It is MuJoCo's default.
+// The least cap of the float64 solver of a solve that says it has converged. It is MuJoCo's default.
 inline constexpr int ample_cap = 100;
 // A search may take a slope for 0 if it is within this many roundings of its terms, as MuJoCo Warp's does.
 inline constexpr double slope_roundings = 16;

@@ -13,4 +13,28 @@ inline constexpr float largest_value = 1e10F;
 
 inline constexpr std::int32_t not_finite = 1, contacts_full = 2, rows_full = 4, capped = 8;
 
+// The host and the device share these two.
+#if defined(__CUDACC__) || defined(__HIP__)
+#define TRUESTEP_EITHER_SIDE __host__ __device__
+#else
+#define TRUESTEP_EITHER_SIDE
+#endif
+
+// Adds one value of the state to a hash. This is one to one, so no single changed value can go unseen, but all NaNs
+// are alike.
+TRUESTEP_EITHER_SIDE inline std::uint64_t fold(std::uint64_t hash, std::uint32_t word, bool real) {
+  if (real && (word & 0x7FFFFFFF) > 0x7F800000) word = 0x7FC00000;
+  hash = (hash ^ word) * 0x9E3779B97F4A7C15U + 1;
+  return hash ^ hash >> 32;
+}
+
+// Of the bits of a float.
+TRUESTEP_EITHER_SIDE inline bool is_in_range(std::uint32_t word) {
+  float value = 0;
+  __builtin_memcpy(&value, &word, sizeof value);
+  return value >= -largest_value && value <= largest_value;
+}
+
+#undef TRUESTEP_EITHER_SIDE
+
 }  // namespace truestep::watch

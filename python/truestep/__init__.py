@@ -6,7 +6,7 @@ from . import _core
 from ._core import DeviceError, InputError
 from .arrays import Arrays
 from .checks import Kernel, call_kernel, check, check_dump, check_kernel, reference, run, write_dump
-from .goldens import Golden, StageData, cases, load, stages
+from .goldens import Golden, StageData, capture, cases, load, stages
 from .report import CheckFailed, Report
 
 __version__ = _core.version
@@ -20,6 +20,7 @@ __all__ = [
     "Report",
     "StageData",
     "call_kernel",
+    "capture",
     "cases",
     "check",
     "check_dump",

@@ -1,3 +1,4 @@
+from collections.abc import Callable
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -5,11 +6,18 @@ from typing import Any
 from numpy.typing import NDArray
 
 _Arrays = dict[str, NDArray[Any]]
-_Layout = tuple[bool, str, int | None, int | None, bool]
+_Layout = tuple[bool, str, int | None, int | None, bool, str]
 _Path = str | PathLike[str]
-_Fields = dict[str, tuple[list[str], bool, bool]]
+_Fields = dict[str, tuple[list[str], bool, bool, str]]
+_Call = tuple[_Arrays, _Arrays]
+_Uncovered = dict[str, list[str]]
+_Settings = tuple[int, int, int, str]
+_Compiled = tuple[str, dict[str, Callable[[], NDArray[Any]]], dict[str, Callable[[], NDArray[Any]]]]
+_Departure = tuple[str, int, int, str, _Call]
+GoldenContent = tuple[dict[str, _Call], list[str], dict[str, str], _Arrays, _Uncovered]
 
 version: str
+plain_model: str
 
 class InputError(ValueError): ...
 class DeviceError(RuntimeError): ...
@@ -18,11 +26,21 @@ def set_root(root: _Path, /) -> None: ...
 def stages() -> list[str]: ...
 def fields(stage: str, /) -> tuple[_Fields, _Fields]: ...
 def cases(patterns: list[str], library: _Path, /) -> dict[str, list[str]]: ...
-def load(
-    name: str, library: _Path, steps: int, samples: int, seed: int, /
-) -> tuple[dict[str, tuple[_Arrays, _Arrays]], list[str], dict[str, str], _Arrays, Path, str]: ...
+def load(name: str, library: _Path, settings: _Settings, /) -> tuple[GoldenContent, Path, str]: ...
+def capture(
+    name: str, model: _Compiled, running: object, settings: _Settings, path: _Path | None, /
+) -> GoldenContent: ...
+def step_model(model: _Compiled, /) -> tuple[_Arrays, _Uncovered]: ...
+def rules(dialect: str, /) -> int: ...
+def roll_out(
+    kernel: str,
+    engine: object,
+    scenario: tuple[str, _Arrays, _Arrays, dict[str, str], _Arrays],
+    settings: tuple[int, int, int, bool, _Path, _Path],
+    /,
+) -> tuple[str, list[_Departure], list[_Departure]]: ...
 def reference(stage: str, inputs: _Arrays, layout: _Layout, /) -> _Arrays: ...
-def further_calls(inputs: _Arrays, answer: NDArray[Any], /) -> tuple[_Arrays, _Arrays]: ...
+def further_results(stage: str, inputs: _Arrays, outputs: _Arrays, run: Callable[[_Arrays], _Arrays], /) -> _Call: ...
 def check(
     name: str,
     kernel: str,
@@ -32,7 +50,6 @@ def check(
     layout: _Layout,
     steps: NDArray[Any] | None,
     worlds: NDArray[Any] | None,
-    whole_run: int,
     /,
 ) -> str: ...
 def check_file(path: _Path, layout: _Layout, /) -> str: ...

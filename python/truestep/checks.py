@@ -2,23 +2,18 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, Literal, TypedDict
+from typing import Any, Literal, TypedDict, Unpack
 
 import numpy as np
 
-from . import _core, goldens
+from . import _core, compiled, goldens
 from .arrays import Array, Arrays, to_array, to_arrays
 from .goldens import AnyPath, Golden
 from .report import Report, require_known_file
 
-if TYPE_CHECKING:
-    from typing_extensions import Unpack
-
 #: It takes a stage's inputs by name, with the sample axis first, and returns its outputs likewise.
 Kernel = Callable[[dict[str, Any]], Mapping[str, Any]]
 Convert = Callable[[Array], Any]
-
-NEWTON = 2
 
 
 class Layout(TypedDict, total=False):
@@ -30,21 +25,25 @@ class Layout(TypedDict, total=False):
     precision: Literal[32, 64]
     #: The kernel claims the sharp bounds, which assume the reference's own route.
     sharp: bool
+    #: The release or engine whose rules hold, in place of the input `rules`.
+    dialect: str
 
 
-def _layout(given: Layout) -> tuple[bool, str, int | None, int | None, bool]:
+def _layout(given: Layout) -> tuple[bool, str, int | None, int | None, bool, str]:
     allowed: dict[str, Any] = {"world_last": (False, True), "triangle": ("lower", "upper"), "precision": (32, 64)}
     allowed |= {"dofs": range(1, 1025), "sharp": (False, True)}
     for name, value in given.items():
-        if name not in allowed:
-            raise TypeError(f"there is no option '{name}'; there are {', '.join(allowed)}")
-        if value not in allowed[name]:
+        if name not in Layout.__annotations__:
+            raise TypeError(f"there is no option '{name}'; there are {', '.join(Layout.__annotations__)}")
+        if name in allowed and value not in allowed[name]:
             raise _core.InputError(f"{name} is {value!r}, and should be in {allowed[name]}")
-    world_last, sharp = given.get("world_last", False), given.get("sharp", False)
-    return world_last, given.get("triangle", ""), given.get("dofs"), given.get("precision"), sharp
+    world_last, sharp, dialect = given.get("world_last", False), given.get("sharp", False), given.get("dialect", "")
+    if dialect:
+        _core.rules(dialect)  # It refuses a name that is no dialect.
+    return world_last, given.get("triangle", ""), given.get("dofs"), given.get("precision"), sharp, dialect
 
 
-def reference(stage: str, inputs: Mapping[str, Any], **layout: "Unpack[Layout]") -> Arrays:
+def reference(stage: str, inputs: Mapping[str, Any], **layout: Unpack[Layout]) -> Arrays:
     """The true outputs, computed in 113 bits, as float64 with the sample axis first."""
     return _core.reference(stage, to_arrays(inputs, "inputs"), _layout(layout))
 
@@ -59,48 +58,19 @@ def check(
     steps: Any = None,
     worlds: Any = None,
     known: AnyPath | None = None,
-    **layout: "Unpack[Layout]",
+    **layout: Unpack[Layout],
 ) -> Report:
     """Judges results. `steps` and `worlds` label the samples of a rollout, and the first failure is then named."""
-    report = check_piece(stage, (inputs, outputs), case, name, layout, (steps, worlds))
+    labels = [None if given is None else to_array("steps and worlds", given) for given in (steps, worlds)]
+    arrays = to_arrays(inputs, "inputs"), to_arrays(outputs, "outputs")
+    report = Report(json.loads(_core.check(case, name, stage, *arrays, _layout(layout), labels[0], labels[1])))
     return report if known is None else report.expecting(known)
 
 
-def check_piece(
-    stage: str,
-    call: tuple[Mapping[str, Any], Mapping[str, Any]],
-    case: str,
-    name: str,
-    layout: Layout,
-    labels: tuple[Any, Any] = (None, None),
-    whole_run: int = 0,
-) -> Report:
-    """Judges some of the `whole_run` samples of a run, whose number decides how many early stops are tolerated."""
-    steps, worlds = (None if given is None else to_array("steps and worlds", given) for given in labels)
-    inputs, outputs = to_arrays(call[0], "inputs"), to_arrays(call[1], "outputs")
-    return Report(
-        json.loads(_core.check(case, name, stage, inputs, outputs, _layout(layout), steps, worlds, whole_run))
-    )
-
-
-def check_dump(path: AnyPath, *, known: AnyPath | None = None, **layout: "Unpack[Layout]") -> Report:
+def check_dump(path: AnyPath, *, known: AnyPath | None = None, **layout: Unpack[Layout]) -> Report:
     """As `truestep check`."""
     require_known_file(known)
     return Report(json.loads(_core.check_file(path, _layout(layout)))).expecting(known)
-
-
-def add_further_calls(kernel: Callable[[Arrays], Arrays], inputs: Arrays, outputs: Arrays) -> tuple[Arrays, Arrays]:
-    """Adds a solver's polished result and its one Newton step to its result as shipped."""
-    if "qacc" not in outputs:
-        return inputs, outputs
-    # A world whose answer is not finite has failed already, and must not spoil the others' calls.
-    answer = np.nan_to_num(outputs["qacc"], nan=0, posinf=0, neginf=0)
-    polish, one_step = _core.further_calls(to_arrays(inputs, "inputs"), answer)
-    outputs = outputs | {"qacc_polished": kernel(polish)["qacc"]}
-    if np.all(polish["solver"] == NEWTON):
-        inputs = inputs | {"qacc_one_step_start": one_step["qacc_warmstart"]}
-        outputs["qacc_one_step"] = kernel(one_step)["qacc"]
-    return inputs, outputs
 
 
 def call_kernel(
@@ -114,7 +84,7 @@ def call_kernel(
         return {name: values.copy() for name, values in to_arrays(kernel(given), "kernel's outputs").items()}
 
     arrays = to_arrays(inputs, "inputs")
-    return add_further_calls(call, arrays, call(arrays)) if stage == "solve" else (arrays, call(arrays))
+    return _core.further_results(stage, arrays, call(arrays), call)
 
 
 def check_kernel(
@@ -125,7 +95,7 @@ def check_kernel(
     convert: Convert | None = None,
     name: str | None = None,
     known: AnyPath | None = None,
-    **layout: "Unpack[Layout]",
+    **layout: Unpack[Layout],
 ) -> Report:
     """Runs a kernel on goldens, by default on all that have the stage, and judges it.
 
@@ -135,21 +105,22 @@ def check_kernel(
         raise _core.InputError("a kernel gets its inputs with the worlds first, and has to return its outputs so")
     require_known_file(known)
     reports = []
-    for golden in _goldens(stage, cases):
+    for golden in _goldens(stage, cases, layout.get("dialect", "")):
         inputs, outputs = call_kernel(stage, kernel, golden[stage].inputs, convert)
         label = name or str(getattr(kernel, "__name__", "kernel"))
         reports.append(check(stage, inputs, outputs, case=golden.name, name=label, **layout).of_golden(golden))
     return Report.joined(reports).expecting(known)
 
 
-def _goldens(stage: str, cases: Golden | AnyPath | Iterable[Golden | AnyPath] | None) -> Iterable[Golden]:
+def _goldens(stage: str, cases: Golden | AnyPath | Iterable[Golden | AnyPath] | None, dialect: str) -> Iterable[Golden]:
     if cases is None:
         cases = "*"
     for case in cases if isinstance(cases, Iterable) and not isinstance(cases, str) else [cases]:
         if isinstance(case, Golden):
             yield case
         else:
-            yield from map(goldens.load, goldens.expand(case, stage))
+            for one in [case] if compiled.is_model(case) else goldens.expand(case, stage):
+                yield goldens.load(one, dialect=dialect)
 
 
 def run(variant: str, inputs: Mapping[str, Any], device: str = "emu32") -> Arrays:

@@ -3,8 +3,9 @@
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
-from . import _core
+from . import _core, compiled
 from .arrays import Arrays
 
 AnyPath = str | os.PathLike[str]
@@ -26,12 +27,18 @@ class Golden:
     provenance: dict[str, str] = field(repr=False)
     #: The first state and the solver's options, of a scene that can be rolled out.
     start: Arrays = field(repr=False)
-    #: The model's file, or None for a generated family.
+    #: The features of its model that each stage does not cover.
+    uncovered: dict[str, list[str]] = field(repr=False)
+    #: The model's file, or None if it has none.
     model: Path | None = None
     #: Why its samples may go unjudged, if its manifest says that they may.
     expected: str = field(default="", repr=False)
+    #: A copy of the MjModel that it was captured from, if it was given one.
+    compiled: Any = field(default=None, repr=False)
 
     def __getitem__(self, stage: str) -> StageData:
+        if stage in self.uncovered:
+            raise _core.InputError(f"{self.name}: {stage} does not cover {'; '.join(self.uncovered[stage])}")
         if stage not in self.stages:
             raise _core.InputError(f"{self.name} has no stage '{stage}', but only {', '.join(self.stages)}")
         return self.stages[stage]
@@ -59,10 +66,34 @@ def expand(case: AnyPath, stage: str, library: AnyPath = "") -> list[str]:
     return found
 
 
-def load(case: AnyPath, *, library: AnyPath = "", steps: int = 1000, samples: int = 8, seed: int = 0) -> Golden:
-    """A case of the library, a golden file, or a model, of which `samples` among `steps` steps are taken."""
-    name = os.fspath(case)
-    data, labels, provenance, start, source, expected = _core.load(name, library, steps, samples, seed)
+def _golden(name: str, content: "_core.GoldenContent", **more: Any) -> Golden:
+    data, labels, provenance, start, uncovered = content
     ordered = {stage: StageData(*data[stage]) for stage in stages() if stage in data}
+    return Golden(name, ordered, labels, provenance, start, uncovered, **more)
+
+
+def capture(
+    model: Any, path: AnyPath | None = None, *, steps: int = 1000, samples: int = 8, seed: int = 0, dialect: str = ""
+) -> Golden:
+    """Samples an MjModel or an MjSpec with the MuJoCo that it is of. `path` gets the golden, for the command line."""
+    if not compiled.is_model(model):
+        raise _core.InputError(f"a model should be an MjModel or an MjSpec, and is {type(model).__name__}; see load")
+    own = compiled.compiled(model)
+    name = compiled.name_of(own)
+    content = _core.capture(name, compiled.describe(own), compiled.Running(own), (steps, samples, seed, dialect), path)
+    return _golden(name, content, compiled=own)
+
+
+def load(
+    case: Any, *, library: AnyPath = "", steps: int = 1000, samples: int = 8, seed: int = 0, dialect: str = ""
+) -> Golden:
+    """A case of the library, a golden file, a model's file, an MjModel or an MjSpec.
+
+    A model is run for `steps` and sampled. `dialect` gives the truth of another release or engine.
+    """
+    if compiled.is_model(case):
+        return capture(case, steps=steps, samples=samples, seed=seed, dialect=dialect)
+    name = os.fspath(case)
+    content, source, expected = _core.load(name, library, (steps, samples, seed, dialect))
     is_model = source.name != "" and source.suffix.lower() not in (".h5", ".hdf5")
-    return Golden(Path(name).stem, ordered, labels, provenance, start, source if is_model else None, expected)
+    return _golden(Path(name).stem, content, model=source if is_model else None, expected=expected)

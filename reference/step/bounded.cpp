@@ -50,7 +50,7 @@ std::pair<Bounded, Bounded> cosine_and_sine(const Bounded& angle) {
           Bounded::rounded(std::sin(angle.value()), error, roundings_of_a_function)};
 }
 
-Bounded acute_angle(const Bounded& y, const Bounded& x) {
+Bounded first_quadrant_atan2(const Bounded& y, const Bounded& x) {
   const double distance = std::hypot(x.value(), y.value()) - std::hypot(x.error(), y.error());
   const double turn = (std::abs(x.value()) + x.error()) * y.error() + (std::abs(y.value()) + y.error()) * x.error();
   return Bounded::rounded(std::atan2(y.value(), x.value()), distance > 0 ? turn / (distance * distance) : 2,

@@ -78,7 +78,7 @@ inline constexpr bool is_bounded = std::is_same_v<Real, Bounded>;
 
 Bounded root(const Bounded& x);
 std::pair<Bounded, Bounded> cosine_and_sine(const Bounded& angle);
-Bounded acute_angle(const Bounded& y, const Bounded& x);
+Bounded first_quadrant_atan2(const Bounded& y, const Bounded& x);
 Bounded power(const Bounded& x, const Bounded& exponent);
 
 // A constant that float32 does not hold.
@@ -89,7 +89,7 @@ Real inexact(double value) {
 }
 
 template <class Real>
-Real half_turn() {
+Real rounded_pi() {
   if constexpr (is_bounded<Real>) {
     return Bounded::rounded(pi<double>());
   } else {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "reference/step/box_box.hpp"
+#include "reference/step/material.hpp"
 #include "reference/step/stages.hpp"
 
 namespace truestep::reference {
@@ -24,72 +25,31 @@ bool passes_filters(const StepModel& m, int first, int second) {
   return std::count(m.exclude_signature, m.exclude_signature + m.nexclude, (low << 16) + high) == 0;
 }
 
-// What the contacts of a pair have in common.
 template <class Real>
-struct Material {
-  int dim;
-  Real margin, gap;
-  Tuple<Real, 5> friction;
-  Tuple<Real, 2> solref, solreffriction;
-  Tuple<Real, 5> solimp;
+struct PairFunction {
+  std::int32_t first, second;  // the lower type first
+  void (*find_touches)(NarrowPhase<Real>& pair);
 };
 
+// Null for two shapes that the reference cannot collide.
 template <class Real>
-Real share_of_first(const StepModel& m, int a, int b) {
-  if (m.geom_solmix[a] < model_guard) return m.geom_solmix[b] < model_guard ? 0.5 : 0;
-  if (m.geom_solmix[b] < model_guard) return 1;
-  return Real(m.geom_solmix[a]) / (Real(m.geom_solmix[a]) + Real(m.geom_solmix[b]));
-}
-
-template <class Real>
-Material<Real> material_of(const StepModel& m, const GeomPair& pair) {
-  using Two = Tuple<Real, 2>;
-  using Five = Tuple<Real, 5>;
-  if (const int k = pair.listed; k >= 0) {
-    return {m.pair_dim[k],
-            m.pair_margin[k],
-            m.pair_gap[k],
-            Five::load(m.pair_friction, k),
-            Two::load(m.pair_solref, k),
-            Two::load(m.pair_solreffriction, k),
-            Five::load(m.pair_solimp, k)};
+const PairFunction<Real>* collider_of(int first, int second) {
+  using Pair = NarrowPhase<Real>;
+  static constexpr PairFunction<Real> table[]{
+      {shape::plane, shape::sphere, [](Pair& pair) { pair.plane_sphere(pair.b.p); }},
+      {shape::plane, shape::capsule, [](Pair& pair) { pair.plane_capsule(); }},
+      {shape::plane, shape::box, [](Pair& pair) { pair.plane_box(); }},
+      {shape::sphere, shape::sphere, [](Pair& pair) { pair.sphere_sphere(pair.a.p, pair.b.p); }},
+      {shape::sphere, shape::capsule, [](Pair& pair) { pair.sphere_capsule(); }},
+      {shape::sphere, shape::box, [](Pair& pair) { pair.sphere_box(to_local(pair.b.X, pair.a.p - pair.b.p)); }},
+      {shape::capsule, shape::capsule, [](Pair& pair) { pair.capsule_capsule(); }},
+      {shape::capsule, shape::box, [](Pair& pair) { pair.capsule_box(); }},
+      {shape::box, shape::box, [](Pair& pair) { BoxBox<Real>(pair).collide(); }},
+  };
+  for (const PairFunction<Real>& entry : table) {
+    if (entry.first == first && entry.second == second) return &entry;
   }
-  Material<Real> mixed{.margin = Real(m.geom_margin[pair.first]) + Real(m.geom_margin[pair.second]),
-                       .gap = Real(m.geom_gap[pair.first]) + Real(m.geom_gap[pair.second])};
-  // The geom of higher priority is mixed with itself.
-  const int a = m.geom_priority[pair.first] >= m.geom_priority[pair.second] ? pair.first : pair.second;
-  const int b = m.geom_priority[pair.second] >= m.geom_priority[pair.first] ? pair.second : pair.first;
-  const Real w = share_of_first<Real>(m, a, b);
-  mixed.dim = std::max(m.geom_condim[a], m.geom_condim[b]);
-  constexpr std::array kind_of_friction{0, 0, 1, 2, 2};
-  for (int k = 0; k < 5; ++k)
-    mixed.friction[k] =
-        std::max(m.geom_friction[3 * a + kind_of_friction[k]], m.geom_friction[3 * b + kind_of_friction[k]]);
-  mixed.solimp = Five::load(m.geom_solimp, a) * w + Five::load(m.geom_solimp, b) * (Real(1) - w);
-  mixed.solref = Two::load(m.geom_solref, a) * w + Two::load(m.geom_solref, b) * (Real(1) - w);
-  for (int k = 0; k < 2 && std::min(m.geom_solref[2 * a], m.geom_solref[2 * b]) <= 0; ++k)
-    mixed.solref[k] = std::min(m.geom_solref[2 * a + k], m.geom_solref[2 * b + k]);
-  return mixed;
-}
-
-template <class Real>
-void find_touches(NarrowPhase<Real>& pair, int first_type, int second_type) {
-  const Geom<Real>& b = pair.b;
-  if (first_type == shape::plane) {
-    if (second_type == shape::sphere) pair.plane_sphere(b.p);
-    if (second_type == shape::box) pair.plane_box();
-    if (second_type != shape::capsule) return;
-    pair.plane_sphere(b.p + b.half_axis());
-    pair.plane_sphere(b.p - b.half_axis());
-  } else if (first_type == shape::sphere) {
-    if (second_type == shape::sphere) pair.sphere_sphere(pair.a.p, b.p);
-    if (second_type == shape::capsule) pair.sphere_capsule();
-    if (second_type == shape::box) pair.sphere_box(to_local(b.X, pair.a.p - b.p));
-  } else if (first_type == shape::capsule) {
-    second_type == shape::capsule ? pair.capsule_capsule() : pair.capsule_box();
-  } else {
-    BoxBox<Real>(pair).collide();
-  }
+  return nullptr;
 }
 
 template <class Real>
@@ -97,6 +57,21 @@ Vec3<Real> standard_hint(const Vec3<Real>& normal) {
   Vec3<Real> hint;
   hint[is_less(magnitude(normal[1]), Real(0.5), "the tangent of a contact") ? 1 : 2] = 1;
   return hint;
+}
+
+// The hint less its part along the normal. Where little is left, two cross products give the same, and stay at right
+// angles to the normal whatever rounding does. For a hint along the normal, the x axis and then the y axis stand in.
+template <class Real>
+Vec3<Real> tangent_towards(const Vec3<Real>& hint, const Vec3<Real>& normal) {
+  Vec3<Real> across = hint - normal * dot(normal, hint);
+  if (static_cast<double>(length(across)) >= least_projection) return unit(across);
+  across = cross(normal, cross(hint, normal));
+  for (int axis = 0; axis < 2 && is_less(length(across), Real(model_guard), "a capsule along a plane's normal"); ++axis) {
+    Vec3<Real> fallback;
+    fallback[axis] = 1;
+    across = cross(normal, cross(fallback, normal));
+  }
+  return unit(across);
 }
 
 template <class Real, int... N>
@@ -111,6 +86,8 @@ double bounding_radius(const StepModel& m, int geom) {
 }
 
 }  // namespace
+
+bool has_collider(int first, int second) { return collider_of<double>(first, second) != nullptr; }
 
 std::vector<GeomPair> geom_pairs(const StepModel& m) {
   std::vector<GeomPair> pairs;
@@ -164,23 +141,23 @@ Contact<Real> contact_parameters(const StepModel& m, const GeomPair& pair) {
 template Contact<Bounded> contact_parameters(const StepModel&, const GeomPair&);
 
 template <class Real>
-std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, Sheet<Real>& sheet) {
+std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, StepData<Real>& data) {
   const auto geom = [&](int id) -> Geom<Real> {
-    return {sheet.input("geom_xpos").vector(id), sheet.input("geom_xmat").template tuple<9>(id),
+    return {data.input("geom_xpos").vector(id), data.input("geom_xmat").template tuple<9>(id),
             Vec3<Real>::load(m.geom_size, id)};
   };
   const Geom<Real> a = geom(pair.first);
   const Geom<Real> b = geom(pair.second);
   const Material<Real> material = material_of<Real>(m, pair);
-  NarrowPhase<Real> narrow(a, b, material.margin + material.gap);
-  find_touches(narrow, m.geom_type[pair.first], m.geom_type[pair.second]);
+  NarrowPhase<Real> narrow(a, b, material.margin + material.gap, m.rules);
+  collider_of<Real>(m.geom_type[pair.first], m.geom_type[pair.second])->find_touches(narrow);
 
   const bool along_capsule = m.geom_type[pair.first] == shape::plane && m.geom_type[pair.second] == shape::capsule;
   const Contact<Real> common = contact_parameters<Real>(m, pair);
   std::vector<Contact<Real>> contacts;
   for (const auto& [dist, pos, normal] : narrow.found) {
     const Vec3<Real> hint = along_capsule ? b.z() : standard_hint(normal);
-    const Vec3<Real> tangent = unit(hint - normal * dot(normal, hint));
+    const Vec3<Real> tangent = tangent_towards(hint, normal);
     std::vector<Real>& values = contacts.emplace_back(Contact<Real>{common.dim, {dist}}).values;
     append_tuples(values, isotropic(pos), isotropic(normal), isotropic(tangent), isotropic(cross(normal, tangent)));
     values.insert(values.end(), common.values.begin(), common.values.end());
@@ -188,36 +165,36 @@ std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, She
   return contacts;
 }
 
-template std::vector<Contact<Bounded>> collide(const StepModel&, const GeomPair&, Sheet<Bounded>&);
+template std::vector<Contact<Bounded>> collide(const StepModel&, const GeomPair&, StepData<Bounded>&);
 
 template <class Real>
-void collision(const StepModel& m, Sheet<Real>& sheet) {
+void collision(const StepModel& m, StepData<Real>& data) {
   const auto roughly = [&](const char* name) {
     std::vector<double> values;
-    for (const Real& value : sheet.reals[name]) values.push_back(static_cast<double>(value));
+    for (const Real& value : data.reals[name]) values.push_back(static_cast<double>(value));
     return values;
   };
   const std::vector<double> positions = roughly("geom_xpos");
   const std::vector<double> matrices = roughly("geom_xmat");
-  auto& geoms = sheet.integer_output("contact_geom");
-  auto& dims = sheet.integer_output("contact_dim");
-  for (const auto& [name, width] : contact_arrays) sheet.reals[name].clear();
+  auto& geoms = data.integer_output("contact_geom");
+  auto& dims = data.integer_output("contact_dim");
+  for (const auto& [name, width] : contact_arrays) data.reals[name].clear();
   for (const GeomPair& pair : geom_pairs(m)) {
     if (are_far_apart(m, pair, positions.data(), matrices.data())) continue;
-    for (const Contact<Real>& contact : collide(m, pair, sheet)) {
+    for (const Contact<Real>& contact : collide(m, pair, data)) {
       geoms.insert(geoms.end(), {pair.first, pair.second});
       dims.push_back(contact.dim);
       auto value = contact.values.begin();
       for (const auto& [name, width] : contact_arrays) {
-        std::copy_n(value, width, std::back_inserter(sheet.reals[name]));
+        std::copy_n(value, width, std::back_inserter(data.reals[name]));
         value += width;
       }
     }
   }
-  sheet.integer_output("ncon") = {static_cast<std::int32_t>(dims.size())};
+  data.integer_output("ncon") = {static_cast<std::int32_t>(dims.size())};
 }
 
-template void collision(const StepModel&, Sheet<Exact>&);
-template void collision(const StepModel&, Sheet<double>&);
+template void collision(const StepModel&, StepData<Exact>&);
+template void collision(const StepModel&, StepData<double>&);
 
 }  // namespace truestep::reference

@@ -1,7 +1,7 @@
 // Which geoms are tested against each other, and the contacts of one such pair.
 #pragma once
 
-#include "reference/step/sheet.hpp"
+#include "reference/step/step_data.hpp"
 
 namespace truestep::reference {
 
@@ -9,6 +9,9 @@ struct GeomPair {
   int first, second;  // the lower type first
   int listed = -1;    // its number among the model's explicit pairs
 };
+
+// Of two types of geom, the lower first.
+bool has_collider(int first, int second);
 
 // The explicit ones first, and then by their geoms. A stable sort by their bodies gives MuJoCo's order.
 std::vector<GeomPair> geom_pairs(const StepModel& m);
@@ -39,6 +42,6 @@ Contact<Real> contact_parameters(const StepModel& m, const GeomPair& pair);
 std::pair<double, double> margin_and_gap(const StepModel& m, const GeomPair& pair);
 
 template <class Real>
-std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, Sheet<Real>& sheet);
+std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, StepData<Real>& data);
 
 }  // namespace truestep::reference

@@ -12,6 +12,7 @@ inline constexpr double preferred_share = 0.05;
 struct Collider {
   double tolerance = 1e-6;  // at which it stops; this is MuJoCo's default of ccd_tolerance
   double perturbation = 0;  // the angle by which it turns each shape to find further contacts
+  std::int32_t rules = 0;   // of its dialect
 };
 
 // Two shapes in their poses. The first has the lower type.

@@ -133,10 +133,11 @@ Allowance for_spheres_on_the_axis(const ShapePair& pair, const Point& n) {
   return {.inside = inside};
 }
 
+double sine_between_axes(const ShapePair& pair) { return length(cross(pair.a.axes[2], pair.b.axes[2])); }
+
 // The test for it is on the squared cross product of the half axes.
 bool may_count_as_parallel(const ShapePair& pair, const Point& /*n*/) {
-  const double sine = length(cross(pair.a.axes[2], pair.b.axes[2]));
-  return (sine - pair.frame_error) * pair.a.half[2] * pair.b.half[2] < std::sqrt(model_guard);
+  return (sine_between_axes(pair) - pair.frame_error) * pair.a.half[2] * pair.b.half[2] < std::sqrt(model_guard);
 }
 
 // If both ends of the first capsule are within reach, they are the two contacts, even where they overhang the second.
@@ -149,15 +150,29 @@ Allowance for_parallel_ends(const ShapePair& pair, const Point& /*n*/) {
           .turn = angle_between(unit(nearer), pair.axes.front().direction)};
 }
 
+bool is_nearly_parallel(const ShapePair& pair, const Point& /*n*/) {
+  return sine_between_axes(pair) - pair.frame_error < std::sqrt(parallel_sine_squared);
+}
+
+// The axes may be nearest anywhere in their overlap. From there to one of its ends they drift sideways by at most this.
+Allowance for_ends_of_overlap(const ShapePair& pair, const Point& /*n*/) {
+  const double drift = 2 * std::min(pair.a.half[2], pair.b.half[2]) * (sine_between_axes(pair) + pair.frame_error);
+  const double apart = std::max(pair.core_distance, 0.0);
+  return {.shallower = std::hypot(apart, drift) - apart, .turn = std::atan2(drift, apart)};
+}
+
 bool has_axis_in_box(const ShapePair& pair, const Point& /*n*/) { return pair.core_distance < pair.error; }
 
-// One collider takes any point of the axis that is in the box, and its nearest face. Another moves the capsule out by
-// −d along the best axis, and takes that off each dist, whatever the contact's own normal.
+// The collider takes any point of the axis that is in the box, and its nearest face.
+Allowance for_point_in_box(const ShapePair& pair, const Point& /*n*/) {
+  return {.shallower = std::max(-pair.core_distance, 0.0)};
+}
+
+// Another moves the capsule out by −d along the best axis, and takes that off each dist, whatever the contact's own
+// normal.
 Allowance for_axis_in_box(const ShapePair& pair, const Point& n) {
-  return {.shallower = std::max(-pair.core_distance, 0.0),
-          .separation = HUGE_VAL,
-          .others = -pair.distance * length(n - pair.axes.front().direction),
-          .patch = HUGE_VAL};
+  return {
+      .separation = HUGE_VAL, .others = -pair.distance * length(n - pair.axes.front().direction), .patch = HUGE_VAL};
 }
 
 // The second sphere is at least half the patch from the first, and is left out within a tenth of the radius.
@@ -192,7 +207,9 @@ const std::vector<Slack>& contact_slacks() {
       {"preferred-face", {boxes}, may_prefer_a_face, for_preferred_face, "separating axes in MuJoCo 3.12"},
       {"boxes-apart", {boxes}, are_apart_beside_a_face, for_boxes_apart, "separating axes in MuJoCo 3.12"},
       {"axis-spheres", {plane_capsule, capsules, capsule_box}, in_any_pose, for_spheres_on_the_axis, "MuJoCo 3.12"},
-      {"parallel-ends", {capsules}, may_count_as_parallel, for_parallel_ends, "MuJoCo 3.12"},
+      {"parallel-ends", {capsules}, may_count_as_parallel, for_parallel_ends, "MuJoCo 3.12", 0, rule::capsule_overlap},
+      {"nearly-parallel", {capsules}, is_nearly_parallel, for_ends_of_overlap, "MuJoCo 3.17", rule::capsule_overlap},
+      {"point-in-box", {capsule_box}, has_axis_in_box, for_point_in_box, "MuJoCo 3.12", 0, rule::capsule_moved_out},
       {"axis-in-box", {capsule_box}, has_axis_in_box, for_axis_in_box, "MuJoCo 3.12 and MuJoCo Warp 4.2"},
       {"short-patch", {capsule_box}, in_any_pose, for_short_patch, "truestep's reference"},
       {"perturbation", {plane_capsule, capsule_box, boxes}, is_perturbed, for_perturbation, "Genesis 1.4"}};
@@ -209,7 +226,8 @@ Allowance& Allowance::operator+=(const Allowance& more) {
 
 Slacks::Slacks(const ShapePair& pair, const Point& n) {
   for (const Slack& slack : contact_slacks()) {
-    if (std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0 && slack.applies(pair, n))
+    if (slack.holds_under(pair.collider.rules) &&
+        std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0 && slack.applies(pair, n))
       total += each_.emplace_back(&slack, slack.amount(pair, n)).second;
   }
 }

@@ -26,6 +26,11 @@ struct Slack {
   bool (*applies)(const ShapePair& pair, const Point& n);
   Allowance (*amount)(const ShapePair& pair, const Point& n);
   const char* source;
+  std::int32_t with_rule = 0, without_rule = 0;  // if only the dialects with or without some rule have it
+
+  [[nodiscard]] bool holds_under(std::int32_t rules) const {
+    return (rules & with_rule) == with_rule && (rules & without_rule) == 0;
+  }
 };
 
 const std::vector<Slack>& contact_slacks();

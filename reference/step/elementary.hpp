@@ -46,7 +46,7 @@ std::pair<Real, Real> cosine_and_sine(const Real& angle) {
 
 // atan2 for y and x that are not negative. Three halvings of the angle make the series short.
 template <class Real>
-Real acute_angle(const Real& y, Real x) {
+Real first_quadrant_atan2(const Real& y, Real x) {
   if (y == 0) return 0;
   for (int halving = 0; halving < 3; ++halving) x += root<Real>(x * x + y * y);
   return 8 * odd_series<Real>(y / x, -1);

@@ -151,7 +151,7 @@ Quat<Real> rotation(const Vec3<Real>& axis, const Real& angle) {
 template <class Real>
 Vec3<Real> logarithm(const Quat<Real>& q) {
   const Vec3<Real> v = is_less(q[0], Real(0), "a rotation against half a turn") ? -vector_part(q) : vector_part(q);
-  return isotropic(unit(v) * (Real(2) * acute_angle(length(v), magnitude(q[0]))));
+  return isotropic(unit(v) * (Real(2) * first_quadrant_atan2(length(v), magnitude(q[0]))));
 }
 
 template <class Real>

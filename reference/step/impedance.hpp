@@ -1,7 +1,7 @@
 // How solref and solimp make a constraint soft.
 #pragma once
 
-#include "reference/step/sheet.hpp"
+#include "reference/step/step_data.hpp"
 
 namespace truestep::reference {
 

@@ -12,19 +12,23 @@ using Block = std::vector<std::vector<Real>>;
 bool is_lone_free_body(const StepModel& m, int tree) {
   const int body = m.tree_bodyadr[tree];
   return *m.opt_integrator == implicitfast && m.tree_dofnum[tree] == 6 &&
-         m.jnt_type[m.body_jntadr[body]] == joint_type::free && m.body_subtreemass[body] == m.body_mass[body];
+         m.jnt_type[m.body_jntadr[body]] == joint_type::free &&
+         (follows(m, rule::gyroscopic_children) || m.body_subtreemass[body] == m.body_mass[body]);
 }
 
 // The bias force is quadratic in the velocity, so a central difference gives its derivative exactly.
 template <class Real>
-void add_gyroscopic(const StepModel& m, Sheet<Real>& sheet, int tree, Block<Real>& A) {
+void add_gyroscopic(const StepModel& m, StepData<Real>& data, int tree, Block<Real>& A) {
   const int first = m.tree_dofadr[tree];
-  const auto S = [&](int k) { return sheet.input("cdof").spatial(first + k); };
-  const auto I = sheet.input("cinert").template tuple<10>(m.tree_bodyadr[tree]);
+  const auto S = [&](int k) { return data.input("cdof").spatial(first + k); };
+  // The bodies of a tree have their inertias about one point, and here they have one velocity too.
+  auto I = data.input("cinert").template tuple<10>(m.tree_bodyadr[tree]);
+  for (int child = 1; child < m.tree_bodynum[tree] && follows(m, rule::gyroscopic_children); ++child)
+    I = I + data.input("cinert").template tuple<10>(m.tree_bodyadr[tree] + child);
   const auto force_with = [&](int changed, int change) {
     std::array<Spatial<Real>, 2> parts;  // of translation and of rotation
     for (int k = 0; k < 6; ++k)
-      parts[k / 3] = parts[k / 3] + S(k) * (sheet.input("qvel")[first + k] + Real(k == changed ? change : 0));
+      parts[k / 3] = parts[k / 3] + S(k) * (data.input("qvel")[first + k] + Real(k == changed ? change : 0));
     const Spatial<Real> V = parts[0] + parts[1];
     return momentum(I, parts[0].cross_motion(parts[1])) + V.cross_force(momentum(I, V));
   };
@@ -34,17 +38,31 @@ void add_gyroscopic(const StepModel& m, Sheet<Real>& sheet, int tree, Block<Real
   }
 }
 
+// A force that is clamped does not change with the velocity.
 template <class Real>
-void add_actuators(const StepModel& m, Sheet<Real>& sheet, int tree, Block<Real>& A) {
+bool is_saturated(const StepModel& m, StepData<Real>& data, int id) {
+  const auto is_at_an_end = [](const Real& force, const double* range) {
+    return static_cast<double>(force) <= range[0] || static_cast<double>(force) >= range[1];
+  };
+  if (m.actuator_forcelimited[id] != 0 &&
+      is_at_an_end(data.input("actuator_force")[id], m.actuator_forcerange + 2 * id))
+    return true;
+  const int joint = m.actuator_trnid[2 * id];
+  return follows(m, rule::clamped_joint_slope) && m.jnt_actfrclimited[joint] != 0 &&
+         is_at_an_end(data.input("qfrc_actuator")[m.jnt_dofadr[joint]], m.jnt_actfrcrange + 2 * joint);
+}
+
+template <class Real>
+void add_actuators(const StepModel& m, StepData<Real>& data, int tree, Block<Real>& A) {
   for (int id = 0; id < m.nu; ++id) {
     const int joint = m.actuator_trnid[2 * id];
     const int dof = m.jnt_dofadr[joint];
-    const auto force = static_cast<double>(sheet.input("actuator_force")[id]);
-    const bool saturated = m.actuator_forcelimited[id] != 0 &&
-                           (force <= m.actuator_forcerange[2 * id] || force >= m.actuator_forcerange[2 * id + 1]);
-    if (m.dof_treeid[dof] != tree || saturated) continue;
+    if (m.dof_treeid[dof] != tree || is_saturated(m, data, id)) continue;
+    Real control = data.input("ctrl")[id];
+    if (follows(m, rule::clamped_control_slope) && m.actuator_ctrllimited[id] != 0)
+      control = clamped(control, Real(m.actuator_ctrlrange[2 * id]), Real(m.actuator_ctrlrange[2 * id + 1]));
     Real slope = m.actuator_biastype[id] == affine ? m.actuator_biasprm[10 * id + 2] : 0;
-    if (m.actuator_gaintype[id] == affine) slope += Real(m.actuator_gainprm[10 * id + 2]) * sheet.input("ctrl")[id];
+    if (m.actuator_gaintype[id] == affine) slope += Real(m.actuator_gainprm[10 * id + 2]) * control;
     const double* gear = m.actuator_gear + 6 * id;
     const int count = joint_type::dofs[m.jnt_type[joint]];
     const int first = dof - m.tree_dofadr[tree];
@@ -59,16 +77,16 @@ void add_actuators(const StepModel& m, Sheet<Real>& sheet, int tree, Block<Real>
 
 // `slot` runs through M.
 template <class Real>
-Block<Real> implicit_block(const StepModel& m, Sheet<Real>& sheet, int tree, int& slot) {
+Block<Real> implicit_block(const StepModel& m, StepData<Real>& data, int tree, int& slot) {
   const int first = m.tree_dofadr[tree];
-  const auto M = sheet.input("M");
+  const auto M = data.input("M");
   Block<Real> A(m.tree_dofnum[tree], std::vector<Real>(m.tree_dofnum[tree]));
   for (int i = 0; i < std::ssize(A); ++i) {
     for (const int j : mass_columns(m, first + i)) A[i][j - first] = A[j - first][i] = M[slot++];
     A[i][i] += Real(*m.opt_timestep) * Real(m.dof_damping[first + i]);
   }
-  if (*m.opt_integrator == implicitfast) add_actuators(m, sheet, tree, A);
-  if (is_lone_free_body(m, tree)) add_gyroscopic(m, sheet, tree, A);
+  if (*m.opt_integrator == implicitfast) add_actuators(m, data, tree, A);
+  if (is_lone_free_body(m, tree)) add_gyroscopic(m, data, tree, A);
   return A;
 }
 
@@ -110,31 +128,31 @@ void judge_by_residual(const Block<Bounded>& A, const std::vector<Bounded>& forc
 }
 
 // An engine that does not show its acceleration has it in the change of the velocity, to within the rounding of that.
-Bounded observed_step(const StepModel& m, Sheet<Bounded>& sheet, int dof) {
-  if (sheet.observed.contains("qacc_step")) return sheet.observed.at("qacc_step")[dof];
-  const double next = sheet.observed.at("qvel_next")[dof];
-  const double step = (next - sheet.input("qvel")[dof].value()) / *m.opt_timestep;
+Bounded observed_step(const StepModel& m, StepData<Bounded>& data, int dof) {
+  if (data.observed.contains("qacc_step")) return data.observed.at("qacc_step")[dof];
+  const double next = data.observed.at("qvel_next")[dof];
+  const double step = (next - data.input("qvel")[dof].value()) / *m.opt_timestep;
   return Bounded::rounded(step, step_roundoff * std::abs(next) / *m.opt_timestep);
 }
 
 template <class Real>
-void accelerate(const StepModel& m, Sheet<Real>& sheet) {
-  const auto step = sheet.output("qacc_step");
+void accelerate(const StepModel& m, StepData<Real>& data) {
+  const auto step = data.output("qacc_step");
   const bool damped = std::any_of(m.dof_damping, m.dof_damping + m.nv, [](double damping) { return damping > 0; });
   if (*m.opt_integrator != implicitfast && !(damped && *m.opt_eulerdamp != 0)) {
-    for (int dof = 0; dof < m.nv; ++dof) step.put(dof, sheet.input("qacc")[dof]);
+    for (int dof = 0; dof < m.nv; ++dof) step.put(dof, data.input("qacc")[dof]);
     return;
   }
-  const auto imbalance = sheet.output("imbalance");
+  const auto imbalance = data.output("imbalance");
   for (int tree = 0, slot = 0; tree < m.ntree; ++tree) {
     const int first = m.tree_dofadr[tree];
-    const Block<Real> A = implicit_block(m, sheet, tree, slot);
+    const Block<Real> A = implicit_block(m, data, tree, slot);
     std::vector<Real> x(A.size());
     for (int k = 0; k < std::ssize(x); ++k)
-      x[k] = sheet.input("qfrc_smooth")[first + k] + sheet.input("qfrc_constraint")[first + k];
+      x[k] = data.input("qfrc_smooth")[first + k] + data.input("qfrc_constraint")[first + k];
     if constexpr (is_bounded<Real>) {
       const std::vector<Bounded> force = x;
-      for (int k = 0; k < std::ssize(x); ++k) x[k] = observed_step(m, sheet, first + k);
+      for (int k = 0; k < std::ssize(x); ++k) x[k] = observed_step(m, data, first + k);
       judge_by_residual(A, force, x, first, imbalance);
     } else {
       x = eliminate(A, x);
@@ -146,14 +164,14 @@ void accelerate(const StepModel& m, Sheet<Real>& sheet) {
 }  // namespace
 
 template <class Real>
-void integrate(const StepModel& m, Sheet<Real>& sheet) {
-  accelerate(m, sheet);
-  const auto& asleep = sheet.integer_output("tree_asleep_next") = count_rest(m, sheet);
-  const auto qpos = sheet.input("qpos");
-  const auto qvel = sheet.input("qvel");
-  const auto step = sheet.input("qacc_step");
-  const auto velocity = sheet.output("qvel_next");
-  const auto position = sheet.output("qpos_next");
+void integrate(const StepModel& m, StepData<Real>& data) {
+  accelerate(m, data);
+  const auto& asleep = data.integer_output("tree_asleep_next") = count_rest(m, data);
+  const auto qpos = data.input("qpos");
+  const auto qvel = data.input("qvel");
+  const auto step = data.input("qacc_step");
+  const auto velocity = data.output("qvel_next");
+  const auto position = data.output("qpos_next");
   const Real h = *m.opt_timestep;
   for (int dof = 0; dof < m.nv; ++dof)
     velocity.put(dof, asleep[m.dof_treeid[dof]] >= 0 ? Real(0) : qvel[dof] + h * step[dof]);

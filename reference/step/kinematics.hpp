@@ -1,7 +1,7 @@
 // From the positions: the frames of bodies and geoms, the bodies' inertias, and the axes of the dofs.
 #pragma once
 
-#include "reference/step/sheet.hpp"
+#include "reference/step/step_data.hpp"
 
 namespace truestep::reference {
 
@@ -18,10 +18,10 @@ struct Pose {
 // A body's quaternion, to turn vectors with. The formulas q v q*, those that take |q| for 1 and those that normalise
 // first differ by |q|² − 1, which is what a relative error of |q| − 1 in each entry gives.
 template <class Real>
-Quat<Real> orientation(Sheet<Real>& sheet, int body) {
-  Quat<Real> q = sheet.input("xquat").template tuple<4>(body);
+Quat<Real> orientation(StepData<Real>& data, int body) {
+  Quat<Real> q = data.input("xquat").template tuple<4>(body);
   if constexpr (is_bounded<Real>) {
-    const double stretch = sheet.sharp ? 0 : std::abs(length(q).value() - 1);
+    const double stretch = data.sharp ? 0 : std::abs(length(q).value() - 1);
     for (Bounded& entry : q.at) entry = {entry.value(), entry.error() + stretch * std::abs(entry.value())};
   }
   return q;
@@ -29,14 +29,14 @@ Quat<Real> orientation(Sheet<Real>& sheet, int body) {
 
 // On bounded numbers this holds each pose to its parent's, which is the claim `sharp`. Otherwise see bound_bodies.
 template <class Real>
-void place_bodies(const StepModel& m, Sheet<Real>& sheet) {
+void place_bodies(const StepModel& m, StepData<Real>& data) {
   using V = Vec3<Real>;
   using Q = Quat<Real>;
-  const auto qpos = sheet.input("qpos");
-  const auto xpos = sheet.output("xpos");
-  const auto xquat = sheet.output("xquat");
-  const auto xanchor = sheet.output("xanchor");
-  const auto xaxis = sheet.output("xaxis");
+  const auto qpos = data.input("qpos");
+  const auto xpos = data.output("xpos");
+  const auto xquat = data.output("xquat");
+  const auto xanchor = data.output("xanchor");
+  const auto xaxis = data.output("xaxis");
   const auto move = [&](Pose<Real>& pose, int joint) {
     const int q = m.jnt_qposadr[joint];
     const V axis = V::load(m.jnt_axis, joint);
@@ -58,8 +58,8 @@ void place_bodies(const StepModel& m, Sheet<Real>& sheet) {
     const int mocap = m.body_mocapid[body];
     const Pose<Real> parent{xpos.vector(m.body_parentid[body]), xquat.template tuple<4>(m.body_parentid[body])};
     Pose<Real> pose = mocap < 0 ? parent.then(V::load(m.body_pos, body), Q::load(m.body_quat, body))
-                                : parent.then(sheet.input("mocap_pos").vector(mocap),
-                                              unit(sheet.input("mocap_quat").template tuple<4>(mocap)));
+                                : parent.then(data.input("mocap_pos").vector(mocap),
+                                              unit(data.input("mocap_quat").template tuple<4>(mocap)));
     for (int k = 0; k < m.body_jntnum[body]; ++k) move(pose, m.body_jntadr[body] + k);
     xpos.put(body, pose.p);
     xquat.put(body, unit(pose.r));
@@ -67,16 +67,16 @@ void place_bodies(const StepModel& m, Sheet<Real>& sheet) {
 }
 
 template <class Real>
-void place_frames(const StepModel& m, Sheet<Real>& sheet) {
-  const auto xpos = sheet.input("xpos");
+void place_frames(const StepModel& m, StepData<Real>& data) {
+  const auto xpos = data.input("xpos");
   const auto place = [&](const char* positions, const char* matrices, int count, const std::int32_t* bodies,
                          const double* offsets, const double* turns) {
-    const auto p = sheet.output(positions);
-    const auto X = sheet.output(matrices);
+    const auto p = data.output(positions);
+    const auto X = data.output(matrices);
     for (int i = 0; i < count; ++i) {
       const int body = bodies != nullptr ? bodies[i] : i;
-      const Pose<Real> pose = Pose<Real>{xpos.vector(body), orientation(sheet, body)}.then(Vec3<Real>::load(offsets, i),
-                                                                                           Quat<Real>::load(turns, i));
+      const Pose<Real> pose = Pose<Real>{xpos.vector(body), orientation(data, body)}.then(Vec3<Real>::load(offsets, i),
+                                                                                          Quat<Real>::load(turns, i));
       p.put(i, pose.p);
       X.put(i, matrix_of(pose.r));
     }
@@ -94,11 +94,11 @@ std::vector<Value> over_subtrees(const StepModel& m, std::vector<Value> values) 
 }
 
 template <class Real>
-void weigh_bodies(const StepModel& m, Sheet<Real>& sheet) {
-  const auto xipos = sheet.input("xipos");
-  const auto ximat = sheet.input("ximat");
-  const auto com = sheet.output("subtree_com");
-  const auto cinert = sheet.output("cinert");
+void weigh_bodies(const StepModel& m, StepData<Real>& data) {
+  const auto xipos = data.input("xipos");
+  const auto ximat = data.input("ximat");
+  const auto com = data.output("subtree_com");
+  const auto cinert = data.output("cinert");
   std::vector<Vec3<Real>> moments(m.nbody);
   for (int body = 0; body < m.nbody; ++body) moments[body] = xipos.vector(body) * Real(m.body_mass[body]);
   moments = over_subtrees(m, moments);
@@ -124,17 +124,17 @@ void weigh_bodies(const StepModel& m, Sheet<Real>& sheet) {
 }
 
 template <class Real>
-void place_dofs(const StepModel& m, Sheet<Real>& sheet) {
-  const auto xaxis = sheet.input("xaxis");
-  const auto xanchor = sheet.input("xanchor");
-  const auto com = sheet.input("subtree_com");
-  const auto cdof = sheet.output("cdof");
+void place_dofs(const StepModel& m, StepData<Real>& data) {
+  const auto xaxis = data.input("xaxis");
+  const auto xanchor = data.input("xanchor");
+  const auto com = data.input("subtree_com");
+  const auto cdof = data.output("cdof");
   for (int dof = 0; dof < m.nv; ++dof) {
     const int joint = m.dof_jntid[dof];
     const int body = m.dof_bodyid[dof];
     const int type = m.jnt_type[joint];
     const int k = dof - m.jnt_dofadr[joint];
-    Vec3<Real> e = type < joint_type::slide ? axis_of(matrix_of(orientation(sheet, body)), k % 3) : xaxis.vector(joint);
+    Vec3<Real> e = type < joint_type::slide ? axis_of(matrix_of(orientation(data, body)), k % 3) : xaxis.vector(joint);
     const bool shifts = type == joint_type::free && k < 3;
     if (shifts) (e = {})[k] = 1;
     cdof.put(dof, shifts || type == joint_type::slide

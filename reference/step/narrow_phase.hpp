@@ -1,7 +1,9 @@
 // The contacts between two shapes, apart from two boxes. A normal points from the first shape to the second.
 #pragma once
 
-#include "reference/step/sheet.hpp"
+#include <optional>
+
+#include "reference/step/step_data.hpp"
 
 namespace truestep::reference {
 
@@ -43,8 +45,8 @@ class NarrowPhase {
  public:
   using V = Vec3<Real>;
 
-  NarrowPhase(const Geom<Real>& first, const Geom<Real>& second, Real reach)
-      : a(first), b(second), margin(std::move(reach)) {}
+  NarrowPhase(const Geom<Real>& first, const Geom<Real>& second, Real reach, std::int32_t dialect)
+      : a(first), b(second), margin(std::move(reach)), rules(dialect) {}
 
   void keep(const Real& dist, const V& pos, const V& normal) {
     if (!is_less(margin, dist, "a distance against the margin")) found.push_back({dist, pos, normal});
@@ -53,6 +55,11 @@ class NarrowPhase {
   void plane_sphere(const V& centre) {
     const Real dist = dot(a.z(), centre - a.p) - b.size[0];
     keep(dist, centre - a.z() * (b.size[0] + dist / Real(2)), a.z());
+  }
+
+  void plane_capsule() {
+    plane_sphere(b.p + b.half_axis());
+    plane_sphere(b.p - b.half_axis());
   }
 
   void plane_box() {
@@ -81,6 +88,20 @@ class NarrowPhase {
   void capsule_capsule() {
     const Segments<Real> axes{a.half_axis(), b.half_axis(), a.p - b.p};
     const auto touch = [&](const Real& x, const Real& y) { sphere_sphere(a.p + axes.e * x, b.p + axes.f * y); };
+    if ((rules & rule::capsule_overlap) != 0) {
+      const V across = cross(axes.e, axes.f);
+      const Real lengths = dot(axes.e, axes.e) * dot(axes.f, axes.f);
+      if (is_less(Real(lengths * inexact<Real>(parallel_sine_squared)), dot(across, across), "two parallel capsules")) {
+        const Real y = axes.y_for(Segments<Real>::within(dot(across, cross(axes.f, axes.d)) / dot(across, across)));
+        return touch(axes.x_for(y), y);
+      }
+      // Each end of the first, or the end of the second that it overhangs.
+      for (const int end : {-1, 1}) {
+        const Real y = axes.y_for(Real(end));
+        touch(is_less(magnitude(y), Real(1), "a capsule's end beside another's") ? Real(end) : axes.x_for(y), y);
+      }
+      return;
+    }
     if (!is_less(axes.determinant(), Real(model_guard), "two parallel capsules"))
       return std::apply(touch, axes.nearest());
     for (int end = 0; end < 4 && found.size() < 2; ++end) {
@@ -96,9 +117,22 @@ class NarrowPhase {
     keep(dist, b.p + to_world(b.X, c + normal * (a.size[0] + dist / Real(2))), to_world(b.X, normal));
   }
 
+  void capsule_box() {
+    const auto way_out = (rules & rule::capsule_moved_out) != 0 ? way_out_of_box() : std::nullopt;
+    if (!way_out) return spheres_on_axis();
+    const auto& [direction, depth] = *way_out;
+    const Real shift = depth + a.size[0];
+    const V move = to_world(b.X, direction) * shift;
+    const Geom<Real> moved{a.p + move, a.X, a.size};
+    NarrowPhase touching(moved, b, margin + shift, rules);
+    touching.spheres_on_axis();
+    for (const Touch<Real>& touch : touching.found)
+      found.push_back({touch.dist - shift, touch.pos - move * Real(0.5), touch.normal});
+  }
+
   // Spheres at two points of the axis: the nearest to the box, and the furthest from that which is still over the same
   // face.
-  void capsule_box() {
+  void spheres_on_axis() {
     const V c = to_local(b.X, a.p - b.p);
     const V d = to_local(b.X, a.half_axis());
     const std::vector<Real> places = places_along(c, d);
@@ -119,9 +153,34 @@ class NarrowPhase {
 
   const Geom<Real>&a, &b;
   const Real margin;
+  const std::int32_t rules;
   std::vector<Touch<Real>> found;
 
  private:
+  // The direction, in the box's axes, and the length of the shortest move that takes the capsule's axis out of the box.
+  // It is along the normal of a face, or across an edge and the axis. Empty if the axis is outside.
+  [[nodiscard]] std::optional<std::pair<V, Real>> way_out_of_box() const {
+    const V c = to_local(b.X, a.p - b.p);
+    const V u = to_local(b.X, a.z());
+    std::vector<V> directions;
+    std::vector<Real> gaps;
+    for (int k = 0; k < 6; ++k) {
+      V direction;
+      direction[k % 3] = 1;
+      if (k >= 3) direction = cross(direction, u);
+      if (k >= 3 && is_less(dot(direction, direction), inexact<Real>(1e-12), "a capsule along a box's edge")) continue;
+      if (k >= 3) direction = unit(direction);
+      Real gap = magnitude(dot(direction, c)) - a.size[1] * magnitude(dot(direction, u));
+      for (int i = 0; i < 3; ++i) gap -= b.size[i] * magnitude(direction[i]);
+      if (!is_less(gap, Real(0), "a capsule's axis on a box's surface")) return std::nullopt;
+      directions.push_back(direction);
+      gaps.push_back(gap);
+    }
+    const int best = highest(gaps, "the way of a capsule out of a box");
+    const bool backwards = is_less(dot(directions[best], c), Real(0), "the way of a capsule out of a box");
+    return std::pair(backwards ? V(-directions[best]) : directions[best], Real(-gaps[best]));
+  }
+
   // Over the nearer face of each axis.
   [[nodiscard]] std::vector<Real> heights(const V& c) const {
     return {magnitude(c[0]) - b.size[0], magnitude(c[1]) - b.size[1], magnitude(c[2]) - b.size[2]};

@@ -75,15 +75,15 @@ class PathError {
 
 }  // namespace
 
-void bound_bodies(const StepModel& m, Sheet<Bounded>& sheet) {
-  Sheet<double> truth;
+void bound_bodies(const StepModel& m, StepData<Bounded>& data) {
+  StepData<double> truth;
   for (const char* name : {"qpos", "mocap_pos", "mocap_quat"}) {
-    for (const Bounded& value : sheet.reals[name]) truth.reals[name].push_back(value.value());
+    for (const Bounded& value : data.reals[name]) truth.reals[name].push_back(value.value());
   }
   place_bodies(m, truth);
   const auto qpos = truth.input("qpos");
   const auto output = [&](const char* name, int width) {
-    return [values = truth.input(name), column = sheet.output(name), width](int index, double error) {
+    return [values = truth.input(name), column = data.output(name), width](int index, double error) {
       for (int i = width * index; i < width * (index + 1); ++i) column.put(i, Bounded(values[i], error));
     };
   };

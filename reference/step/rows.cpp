@@ -14,34 +14,46 @@ class RowWriter {
   using Row = std::map<int, Real>;  // of J, by dof
 
  public:
-  RowWriter(const StepModel& model, Sheet<Real>& sheet) : m(model), sheet_(sheet) {}
+  RowWriter(const StepModel& model, StepData<Real>& data) : m(model), data_(data) {}
 
   void write() {
-    const std::vector<std::int32_t>& order = sheet_.integers["contact_order"];
-    const int contacts = std::min<int>(sheet_.integers["ncon"][0], order.size());
-    const auto& island = sheet_.integer_output("tree_island") = wake_islands(m, sheet_, contacts);
+    const std::vector<std::int32_t>& order = data_.integers["contact_order"];
+    const int contacts = std::min<int>(data_.integers["ncon"][0], order.size());
+    const auto& island = data_.integer_output("tree_island") = wake_islands(m, data_, contacts);
     const auto is_awake = [&](int tree) { return tree >= 0 && island[tree] >= 0; };
     for (int id = 0; id < m.neq; ++id) {
       if (m.eq_active0[id] == 0 || std::ranges::none_of(trees_of_equality(m, id), is_awake)) continue;
-      m.eq_type[id] == equality_type::joint ? couple_joints(id) : couple_bodies(id);
+      if (m.eq_type[id] == equality_type::joint) {
+        couple_joints(id);
+      } else if (m.eq_active0[id] != idle_equality || keeps_zero_rows(false)) {
+        couple_bodies(id);
+      }
     }
     for (int dof = 0; dof < m.nv; ++dof) {
-      if (m.dof_frictionloss[dof] != 0 && is_awake(m.dof_treeid[dof])) rub(dof);
+      if (m.dof_frictionloss[dof] != 0 && is_awake(m.dof_treeid[dof])) add_friction_loss(dof);
     }
     for (int joint = 0; joint < m.njnt; ++joint) {
       if (m.jnt_limited[joint] != 0 && is_awake(m.dof_treeid[m.jnt_dofadr[joint]])) limit(joint);
     }
     for (int place = 0; place < contacts; ++place) {
-      const std::int32_t* geoms = &sheet_.integers["contact_geom"][2 * order[place]];
+      const std::int32_t* geoms = &data_.integers["contact_geom"][2 * order[place]];
       const std::array bodies{m.geom_bodyid[geoms[0]], m.geom_bodyid[geoms[1]]};
       touch(order[place], bodies, is_awake(m.body_treeid[bodies[0]]) || is_awake(m.body_treeid[bodies[1]]));
     }
-    sheet_.integer_output("nefc") = {static_cast<std::int32_t>(types_.size())};
+    data_.integer_output("nefc") = {static_cast<std::int32_t>(types_.size())};
   }
 
  private:
   // Whether the bounds must hold for other formulas than the ones here.
-  [[nodiscard]] bool allows_other_routes() const { return is_bounded<Real> && !sheet_.sharp; }
+  [[nodiscard]] bool allows_other_routes() const { return is_bounded<Real> && !data_.sharp; }
+
+  // Rows that are all 0 change no acceleration. MuJoCo drops them or not by its layout of J and by rounding, so for a
+  // judge this is a tie.
+  [[nodiscard]] static bool keeps_zero_rows(bool usually) {
+    if constexpr (is_bounded<Real>)
+      return is_less(Bounded::rounded(usually ? -1 : 1, 2), Real(0), "whether rows of zeros are kept");
+    return usually;
+  }
 
   // The next row's pos, as later formulas see it. A kernel may keep pos − margin, and add the margin again to show it.
   Real position(int ahead, Real pos, const Real& margin = 0) {
@@ -76,7 +88,7 @@ class RowWriter {
     add(type, id, row, soft.regulariser(weight), soft.damping, -(soft.stiffness * soft.impedance * violation));
   }
 
-  void rub(int dof) {
+  void add_friction_loss(int dof) {
     add_single(row_type::dof_friction, dof, {{dof, 1}}, 0, 0, m.dof_invweight0[dof], m.dof_solref, m.dof_solimp);
   }
 
@@ -165,12 +177,12 @@ class RowWriter {
 
   [[nodiscard]] Pose<Real> operand_frame(int id, int side) {
     const int body = operands_of(m, id)[side];
-    const Pose<Real> pose{sheet_.input("xpos").vector(body), orientation(sheet_, body)};
+    const Pose<Real> pose{data_.input("xpos").vector(body), orientation(data_, body)};
     const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id];
     if (m.eq_objtype[id] == site_operands) return pose.then(V::load(m.site_pos, site), Q::load(m.site_quat, site));
     const bool weld = m.eq_type[id] == equality_type::weld;
-    const double* data = m.eq_data + 11 * id;
-    return pose.then(V::load(data, weld ? 1 - side : side), weld && side == 0 ? Q::load(data + 6) : Q{{Real(1)}});
+    const double* anchors = m.eq_data + 11 * id;
+    return pose.then(V::load(anchors, weld ? 1 - side : side), weld && side == 0 ? Q::load(anchors + 6) : Q{{Real(1)}});
   }
 
   void couple_bodies(int id) {
@@ -209,12 +221,14 @@ class RowWriter {
   }
 
   void touch(int id, const std::array<int, 2>& bodies, bool awake) {
-    const auto in = [&](const char* name) { return sheet_.input(name); };
+    const auto in = [&](const char* name) { return data_.input(name); };
     const auto friction = in("contact_friction").template tuple<5>(id);
     const Real mu = mu_.put(id, friction[0] / root(Real(*m.opt_impratio)));
     const Real dist = in("contact_dist")[id];
     const Real margin = in("contact_includemargin")[id];
     if (!awake || !is_less(dist, margin, "a distance against the margin")) return;
+    if (last_dof(m, bodies[0]) == last_dof(m, bodies[1]) && !keeps_zero_rows(!follows(m, rule::no_rigid_contact)))
+      return;
 
     const Real violation = dist - margin;
     const Softness<Real> soft(m, in("contact_solref").template tuple<2>(id), in("contact_solimp").template tuple<5>(id),
@@ -229,7 +243,7 @@ class RowWriter {
       return row;
     };
     const Row normal = along(0, 1, {});
-    const int dim = sheet_.integers["contact_dim"][id];
+    const int dim = data_.integers["contact_dim"][id];
     if (dim > 1 && *m.opt_cone != elliptic_cones) {
       const Real R = Real(2) * mu * mu * soft.regulariser(weight_of(bodies, 0) * (Real(1) + friction[0] * friction[0]));
       for (int edge = 0; edge < 2 * (dim - 1); ++edge) {
@@ -253,20 +267,20 @@ class RowWriter {
   }
 
   const StepModel& m;
-  Sheet<Real>& sheet_;
-  const Column<Real> qpos_ = sheet_.input("qpos"), qvel_ = sheet_.input("qvel"), com_ = sheet_.input("subtree_com"),
-                     cdof_ = sheet_.input("cdof"), cdof_dot_ = sheet_.input("cdof_dot"), cvel_ = sheet_.input("cvel");
-  const Column<Real> J_ = sheet_.output("efc_J"), pos_ = sheet_.output("efc_pos"), D_ = sheet_.output("efc_D"),
-                     aref_ = sheet_.output("efc_aref"), loss_ = sheet_.output("efc_frictionloss"),
-                     mu_ = sheet_.output("contact_mu");
-  std::vector<std::int32_t>&types_ = sheet_.integer_output("efc_type"), &ids_ = sheet_.integer_output("efc_id");
+  StepData<Real>& data_;
+  const Column<Real> qpos_ = data_.input("qpos"), qvel_ = data_.input("qvel"), com_ = data_.input("subtree_com"),
+                     cdof_ = data_.input("cdof"), cdof_dot_ = data_.input("cdof_dot"), cvel_ = data_.input("cvel");
+  const Column<Real> J_ = data_.output("efc_J"), pos_ = data_.output("efc_pos"), D_ = data_.output("efc_D"),
+                     aref_ = data_.output("efc_aref"), loss_ = data_.output("efc_frictionloss"),
+                     mu_ = data_.output("contact_mu");
+  std::vector<std::int32_t>&types_ = data_.integer_output("efc_type"), &ids_ = data_.integer_output("efc_id");
 };
 
 }  // namespace
 
 template <class Real>
-void rows(const StepModel& m, Sheet<Real>& sheet) {
-  RowWriter<Real>(m, sheet).write();
+void rows(const StepModel& m, StepData<Real>& data) {
+  RowWriter<Real>(m, data).write();
 }
 
 TRUESTEP_BUILD_STAGE(rows);

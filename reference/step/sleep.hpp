@@ -3,7 +3,7 @@
 #pragma once
 
 #include "reference/islands.hpp"
-#include "reference/step/sheet.hpp"
+#include "reference/step/step_data.hpp"
 
 namespace truestep::reference {
 
@@ -32,17 +32,17 @@ bool any_is_not_zero(const Column<Real>& values, int first, int count) {
 }
 
 template <class Real>
-bool is_pushed(const StepModel& m, Sheet<Real>& sheet, int tree) {
-  return any_is_not_zero(sheet.input("qfrc_applied"), m.tree_dofadr[tree], m.tree_dofnum[tree]) ||
-         any_is_not_zero(sheet.input("xfrc_applied"), 6 * m.tree_bodyadr[tree], 6 * m.tree_bodynum[tree]);
+bool is_pushed(const StepModel& m, StepData<Real>& data, int tree) {
+  return any_is_not_zero(data.input("qfrc_applied"), m.tree_dofadr[tree], m.tree_dofnum[tree]) ||
+         any_is_not_zero(data.input("xfrc_applied"), 6 * m.tree_bodyadr[tree], 6 * m.tree_bodynum[tree]);
 }
 
 // tree_island: the least tree that contacts, equalities and a shared sleep join to each tree, or −1 if all of them
 // sleep.
 template <class Real>
-std::vector<std::int32_t> wake_islands(const StepModel& m, Sheet<Real>& sheet, int contacts) {
-  const std::vector<std::int32_t>& asleep = sheet.integers["tree_asleep"];
-  const std::vector<std::int32_t>& geoms = sheet.integers["contact_geom"];
+std::vector<std::int32_t> wake_islands(const StepModel& m, StepData<Real>& data, int contacts) {
+  const std::vector<std::int32_t>& asleep = data.integers["tree_asleep"];
+  const std::vector<std::int32_t>& geoms = data.integers["contact_geom"];
   Islands islands(m.ntree);
   const auto join = [&](int a, int b) {
     if (a >= 0 && b >= 0) islands.join(a, b);
@@ -54,9 +54,20 @@ std::vector<std::int32_t> wake_islands(const StepModel& m, Sheet<Real>& sheet, i
   for (int id = 0; id < contacts; ++id)
     join(m.body_treeid[m.geom_bodyid[geoms[2 * id]]], m.body_treeid[m.geom_bodyid[geoms[2 * id + 1]]]);
   std::vector<bool> awake(m.ntree);
+  // A mocap body may move at any time.
+  const auto wake_by_mocap = [&](int a, int b) {
+    for (const auto& [mover, body] : {std::pair(a, b), std::pair(b, a)}) {
+      if (m.body_mocapid[m.body_rootid[mover]] >= 0 && m.body_treeid[body] >= 0)
+        awake[islands.of(m.body_treeid[body])] = true;
+    }
+  };
+  for (int id = 0; id < m.neq; ++id) {
+    if (m.eq_active0[id] != 0 && m.eq_type[id] != equality_type::joint) std::apply(wake_by_mocap, operands_of(m, id));
+  }
+  for (int id = 0; id < contacts; ++id) wake_by_mocap(m.geom_bodyid[geoms[2 * id]], m.geom_bodyid[geoms[2 * id + 1]]);
   for (int tree = 0; tree < m.ntree; ++tree) {
-    if (asleep[tree] < 0 || is_pushed(m, sheet, tree) ||
-        any_is_not_zero(sheet.input("qvel"), m.tree_dofadr[tree], m.tree_dofnum[tree]))
+    if (asleep[tree] < 0 || is_pushed(m, data, tree) ||
+        any_is_not_zero(data.input("qvel"), m.tree_dofadr[tree], m.tree_dofnum[tree]))
       awake[islands.of(tree)] = true;
   }
   std::vector<std::int32_t> island(m.ntree);
@@ -66,16 +77,16 @@ std::vector<std::int32_t> wake_islands(const StepModel& m, Sheet<Real>& sheet, i
 
 // tree_asleep after the step.
 template <class Real>
-std::vector<std::int32_t> count_rest(const StepModel& m, Sheet<Real>& sheet) {
-  const std::vector<std::int32_t>& island = sheet.integers["tree_island"];
-  std::vector<std::int32_t> asleep = sheet.integers["tree_asleep"];
+std::vector<std::int32_t> count_rest(const StepModel& m, StepData<Real>& data) {
+  const std::vector<std::int32_t>& island = data.integers["tree_island"];
+  std::vector<std::int32_t> asleep = data.integers["tree_asleep"];
   std::vector<bool> restless(m.ntree);
   for (int tree = 0; tree < m.ntree; ++tree) {
     if (island[tree] < 0) continue;
     Real speed = 0;
     for (int k = 0, dof = m.tree_dofadr[tree]; k < m.tree_dofnum[tree]; ++k, ++dof)
-      speed = larger(speed, Real(Real(m.dof_length[dof]) * magnitude(sheet.input("qvel")[dof])));
-    const bool rests = m.tree_may_sleep[tree] != 0 && !is_pushed(m, sheet, tree) &&
+      speed = larger(speed, Real(Real(m.dof_length[dof]) * magnitude(data.input("qvel")[dof])));
+    const bool rests = m.tree_may_sleep[tree] != 0 && !is_pushed(m, data, tree) &&
                        is_less(speed, Real(*m.opt_sleep_tolerance), "a speed against the tolerance of sleep");
     asleep[tree] = rests ? std::min((asleep[tree] < 0 ? asleep[tree] : fully_awake) + 1, -1) : fully_awake;
     if (asleep[tree] < -1) restless[island[tree]] = true;

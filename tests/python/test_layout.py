@@ -42,6 +42,6 @@ def test_so_do_those_between_its_folders(folder):
 def test_a_stage_has_one_name(stage):
     name = stage.replace("-", "_")
     assert (ROOT / "gpu" / name).is_dir()
-    assert (ROOT / "harness/stages" / f"{name}.cpp").exists()
+    assert f'"{stage}"' in (ROOT / "harness/stages" / name / "stage.cpp").read_text()
     assert list((ROOT / "reference").rglob(f"{name}.?pp"))
     assert (ROOT / "goldens/baselines" / stage).is_dir()

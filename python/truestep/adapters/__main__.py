@@ -31,7 +31,7 @@ def _parse() -> argparse.Namespace:
     parser.add_argument("case", help="a scene of the library, or a model")
     parser.add_argument("--device", default="auto", help="cpu or cuda[:N]; by default the engine's own choice")
     parser.add_argument("--steps", type=int, default=200, help="of the engine's own rollout")
-    parser.add_argument("--worlds", type=int, default=1, help="those after the first get random controls")
+    parser.add_argument("--worlds", type=int, default=1, help="each with its own velocities and controls")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--reproducers", metavar="DIR", help="write a dump of each departure here")
     parser.add_argument("--report", metavar="FILE", action="append", default=[], help=".html, .json, .xml or .md")

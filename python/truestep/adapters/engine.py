@@ -1,16 +1,17 @@
 """What an adapter provides."""
 
+import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
 from functools import reduce
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..arrays import Array, Arrays
-from ..goldens import AnyPath, Golden, load
+from ..goldens import Golden, load
 
 #: A stage's inputs, as the engine has taken them, and its outputs.
 Call = tuple[Arrays, Arrays]
@@ -18,16 +19,6 @@ Call = tuple[Arrays, Arrays]
 
 class Unsupported(_core.InputError):
     """The engine, or its adapter, cannot take this model or these inputs."""
-
-
-@dataclass(frozen=True)
-class Convention:
-    """A choice that the engine is free to make otherwise than the reference."""
-
-    stage: str
-    description: str
-    #: Takes the choice out of a call, and leaves all else to be judged.
-    translate: Callable[[Arrays, Arrays], Call]
 
 
 class Engine(ABC):
@@ -38,20 +29,36 @@ class Engine(ABC):
     device: str = "cpu"
     #: What the adapter always translates, in words.
     notes: Sequence[str] = ()
-    conventions: Sequence[Convention] = ()
 
-    def __init__(self, case: Golden | AnyPath) -> None:
+    def __init__(self, case: Any) -> None:
+        """`case` is a Golden, or anything that `truestep.load` takes."""
         self.golden = case if isinstance(case, Golden) else load(case)
-        if self.golden.model is None:
+        if self.golden.model is None and self.golden.compiled is None:
             raise Unsupported(f"{self.golden.name} has no model's file, which an engine needs")
-        if "dynamics" not in self.golden.stages:
-            lacking = self.golden.provenance.get("unsupported")
-            raise Unsupported(f"{self.golden.model}: the reference of the whole step has no {lacking}")
-        self.path = self.golden.model
-        constants = [name for name, (_, _, constant) in _core.fields("dynamics")[0].items() if constant]
+        self.path = self.golden.model or self.golden.name
+        if lacking := sorted({feature for features in self.golden.uncovered.values() for feature in features}):
+            raise Unsupported(f"{self.path}: the step does not cover {'; '.join(lacking)}")
+        constants = [name for name, (_, _, constant, _) in _core.fields("dynamics")[0].items() if constant]
         given = self.golden["dynamics"].inputs
         #: The compiled model, without a world axis.
         self.model: Arrays = {name: given[name][0] for name in constants if name in given}
+        #: The first state and the solver's options, as the engine runs them: awake, and without no-slip.
+        self.start: Arrays = self.golden.start | {"noslip_iterations": np.zeros((), np.int32)}
+        self.start.pop("tree_asleep", None)
+
+    @property
+    def driven_model(self) -> Arrays:
+        """The model whose reference trajectories the engine should follow, under the controls that `step` gets."""
+        return self.model
+
+    def compile(self) -> Any:
+        """A new MjModel, by the MuJoCo of this process."""
+        import mujoco
+
+        if self.golden.compiled is not None:
+            return copy.copy(self.golden.compiled)
+        binary = Path(self.path).suffix.lower() == ".mjb"
+        return (mujoco.MjModel.from_binary_path if binary else mujoco.MjModel.from_xml_path)(str(Path(self.path).absolute()))
 
     def call(self, stage: str, inputs: Arrays) -> Call:
         """Runs one stage on these inputs, by the method run_STAGE(scratch, inputs). Raises Unsupported if it cannot."""
@@ -66,7 +73,7 @@ class Engine(ABC):
 
     @abstractmethod
     def reset(self, state: Arrays) -> None:
-        """Starts a rollout from `qpos` and `qvel`."""
+        """Starts a rollout from `qpos`, `qvel` and whatever else of the step's state the model has."""
 
     @abstractmethod
     def step(self, ctrl: Array) -> dict[str, Call]:
@@ -77,7 +84,7 @@ class Engine(ABC):
         try:
             import mujoco
 
-            compiled = mujoco.MjModel.from_xml_path(str(self.path))
+            compiled = self.compile()
         except (ImportError, ValueError) as error:
             return dict.fromkeys(("sensors", "sleeping", "islands", "no-slip"), f"the model may have it: {error}")
         option = compiled.opt
@@ -113,14 +120,6 @@ class Engine(ABC):
         """The inputs of an engine that has the whole force in `qfrc_smooth`."""
         awake = self._all_awake(inputs | {"qfrc_constraint": np.zeros_like(inputs["qvel"])})
         return awake | {"tree_island": np.full_like(awake["tree_asleep"], -1)}
-
-    def adopt_model(self, compiled: Any) -> None:
-        """Takes the real numbers from the engine's own mjModel, whose compiler may be another than the golden's."""
-        for name, values in self.model.items():
-            own = getattr(compiled, name, None)
-            # An array of zeros may be so by a flag.
-            if own is not None and values.dtype.kind == "f" and values.any() and np.size(own) == values.size:
-                self.model[name] = np.asarray(own, np.float32).reshape(values.shape)
 
 
 def require_attributes(owner: Any, names: Iterable[str], what: str) -> None:

@@ -1,18 +1,20 @@
 """Holding an engine to the reference: on the goldens' inputs, and along its own rollout."""
 
+import json
 from collections.abc import Collection
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from .. import _core
-from ..arrays import Array, Arrays
-from ..checks import add_further_calls, check_piece, write_dump
+from ..arrays import Array, Arrays, to_arrays
+from ..checks import check, write_dump
 from ..goldens import AnyPath
 from ..report import CheckFailed, Report, require_known_file
-from .engine import Call, Convention, Engine, Unsupported
+from .engine import Call, Engine, Unsupported
 from .non_finite import explain_non_finite, first_non_finite
 
 _STAGES_OF_FEATURES = {"sensors": "sensors", "no-slip": "noslip"}
@@ -34,6 +36,30 @@ class Departure:
         return f"{self.stage}, {place}: " + self.reason.replace("\n", "\n  ") + repeat
 
 
+@dataclass(frozen=True)
+class _Stepper:
+    """An engine with arrays of the types that the harness takes."""
+
+    engine: Engine
+
+    def reset(self, state: Arrays) -> None:
+        self.engine.reset(state)
+
+    def step(self, ctrl: Array) -> dict[str, Call]:
+        return {
+            stage: (to_arrays(inputs, "engine's inputs"), to_arrays(outputs, "engine's outputs"))
+            for stage, (inputs, outputs) in self.engine.step(ctrl).items()
+        }
+
+    def run(self, stage: str, inputs: Arrays) -> Arrays:
+        return to_arrays(self.engine.call(stage, inputs)[1], "engine's outputs")
+
+
+def _one_world(call: Call, world: int) -> Call:
+    inputs, outputs = ({name: values[world : world + 1] for name, values in side.items()} for side in call)
+    return inputs, outputs
+
+
 @dataclass
 class Examination:
     """It is true if its report is."""
@@ -45,13 +71,9 @@ class Examination:
     required: Collection[str] = ()
     #: Whether the engine is held to the sharp bounds, which none claims by itself.
     sharp: bool = False
-    #: How many samples of each stage a rollout is to have.
-    samples: int = 0
     #: The first of each stage, in the order in which they came.
     errors: list[Departure] = field(default_factory=list)
     non_finite: Departure | None = None
-    #: Those that were needed, each with the first place.
-    conventions: dict[str, str] = field(default_factory=dict)
     #: Why, by stage.
     skipped: dict[str, str] = field(default_factory=dict)
     _reports: list[Report] = field(default_factory=list)
@@ -64,7 +86,7 @@ class Examination:
 
     @property
     def report(self) -> Report:
-        whole = Report.added(self._reports).json
+        whole = dict(Report.added(self._reports).json)
         device = self.engine.device
         description = f"{self.engine.name} {self.engine.version} ({device})"
         kind = "cuda" if device.startswith("cuda") else "none"
@@ -92,7 +114,6 @@ class Examination:
         engine = self.engine
         lines = [f"{engine.name} {engine.version} on {engine.golden.name}", self.report.table().rstrip()]
         lines += [f"Convention: {note}." for note in engine.notes]
-        lines += [f"Convention, first in {place}: {what}." for what, place in self.conventions.items()]
         lines += [f"{'Next' if i else 'First'} error: {error}" for i, error in enumerate(self.errors)]
         return "\n".join([*lines, f"First NaN: {self.non_finite}"] if self.non_finite else lines)
 
@@ -104,53 +125,41 @@ class Examination:
         if not report:
             raise _core.InputError(str(self))
 
-    def judge(self, stage: str, call: Call, step: int | None = None) -> None:
+    def judge(self, stage: str, call: Call) -> None:
+        """Of the goldens' samples."""
         if broken := first_non_finite(stage, call):
-            world, reason = broken[0], explain_non_finite(self.engine, stage, call, *broken)
-            self.non_finite = self.non_finite or self._depart(stage, call, world, step, reason)
-        if stage == "solve":
-            call = add_further_calls(lambda inputs: self.engine.call(stage, inputs)[1], *call)
-        report = self._check(stage, call, step)
-        if report.failures and not broken:
-            call, report = self._without_conventions(stage, call, step)
-        if report.failures and all(error.stage != stage for error in self.errors):
+            self._note_non_finite(stage, call, broken[0], None, broken[1])
+        arrays = to_arrays(call[0], "engine's inputs"), to_arrays(call[1], "engine's outputs")
+        call = _core.further_results(stage, *arrays, partial(_Stepper(self.engine).run, stage))
+        report = check(stage, *call, case=self.engine.golden.name, name=self._kernel, precision=32, sharp=self.sharp)
+        if report.failures:
             first = report.failures[0]
             reason = f"{first['check']}: {first['reason']}"
-            self.errors.append(self._depart(stage, call, first["sample" if step is None else "world"], step, reason))
+            self.errors.append(self._depart(stage, _one_world(call, first["sample"]), first["sample"], None, reason))
         if broken and not report.failures and all(gap["what"] != "not-finite" for gap in report.gaps):
             self.omit(stage, "not-finite", f"{broken[1]} is not finite in world {broken[0]}")
         self._reports.append(report)
-        if len(self._reports) > 256:
-            self._reports = [Report.added(self._reports)]
 
-    def _check(self, stage: str, call: Call, step: int | None) -> Report:
-        worlds = np.arange(len(next(iter(call[1].values()))))
-        labels = (None, None) if step is None else (np.full_like(worlds, step), worlds)
-        case = self.engine.golden.name
-        return check_piece(
-            stage, call, case, self._kernel, {"precision": 32, "sharp": self.sharp}, labels, self.samples
-        )
+    def roll_out(self, steps: int, worlds: int, seed: int, state: Arrays, record: AnyPath, against: AnyPath) -> None:
+        engine = self.engine
+        start = engine.start | {name: values for name, values in state.items() if name == "ctrl"}
+        states = {
+            name: np.ascontiguousarray(values if values.ndim > start.get(name, values[0]).ndim else [values] * worlds)
+            for name, values in state.items()
+            if name != "ctrl"
+        }
+        scenario = engine.golden.name, to_arrays(engine.driven_model, "model"), start, engine.golden.provenance, states
+        settings = steps, worlds, seed, self.sharp, record, against
+        content, failures, non_finite = _core.roll_out(self._kernel, _Stepper(engine), scenario, settings)
+        self._reports.append(Report(json.loads(content)))
+        self.errors += [self._depart(stage, call, world, step, why) for stage, step, world, why, call in failures]
+        for stage, step, world, output, call in non_finite:
+            self._note_non_finite(stage, call, world, step, output)
 
-    def _without_conventions(self, stage: str, call: Call, step: int | None) -> tuple[Call, Report]:
-        """A convention counts as needed if the call fails with all the others."""
-
-        def attempt(conventions: list[Convention]) -> tuple[Call, Report]:
-            translated = call
-            for convention in conventions:
-                translated = convention.translate(*translated)
-            return translated, self._check(stage, translated, step)
-
-        kept = [convention for convention in self.engine.conventions if convention.stage == stage]
-        best = attempt(kept)
-        if best[1].failures:
-            return best
-        for convention in list(kept):
-            fewer = [other for other in kept if other is not convention]
-            if not (tried := attempt(fewer))[1].failures:
-                kept, best = fewer, tried
-        for convention in kept:
-            self.conventions.setdefault(convention.description, stage + ("" if step is None else f" at step {step}"))
-        return best
+    def _note_non_finite(self, stage: str, call: Call, world: int, step: int | None, output: str) -> None:
+        own = call if step is not None else _one_world(call, world)
+        reason = explain_non_finite(self.engine, stage, own, output)
+        self.non_finite = self.non_finite or self._depart(stage, own, world, step, reason)
 
     def _depart(self, stage: str, call: Call, world: int, step: int | None, reason: str) -> Departure:
         path = None
@@ -158,8 +167,7 @@ class Examination:
             self.folder.mkdir(parents=True, exist_ok=True)
             place = f"sample{world}" if step is None else f"step{step}-world{world}"
             path = self.folder / f"{self.engine.golden.name}-{stage}-{place}.h5"
-            inputs, outputs = ({name: values[world : world + 1] for name, values in side.items()} for side in call)
-            write_dump(path, {stage: (inputs, outputs)})
+            write_dump(path, {stage: call})
         return Departure(stage, world, step, reason, path)
 
 
@@ -182,17 +190,6 @@ def inject(
     return found
 
 
-def _controls(engine: Engine, worlds: int, step: int, seed: int) -> Array:
-    """World 0 has the model's own. The others get random ones, held for 25 steps."""
-    own = engine.golden.start.get("ctrl", np.zeros(0, np.float32))
-    ctrl = np.tile(own, (worlds, 1))
-    for world in range(1, worlds if own.size > 0 else 0):
-        model = engine.golden["dynamics"].inputs
-        low, high = np.where(model["actuator_ctrllimited"][0], model["actuator_ctrlrange"][0].T, [[-1], [1]])
-        ctrl[world] = np.random.default_rng([seed, world, step // 25]).uniform(low, high)
-    return ctrl
-
-
 def shadow(
     engine: Engine,
     steps: int = 200,
@@ -204,23 +201,15 @@ def shadow(
     known: AnyPath | None = None,
     require: Collection[str] = (),
     sharp: bool = False,
+    record: AnyPath = "",
+    against: AnyPath = "",
 ) -> Examination:
-    """Judges each stage of each of the engine's steps from the engine's own inputs, until a NaN ends the run."""
+    """Rolls the engine out as `truestep rollout` does our kernels, and judges each stage of each step.
+
+    `state` takes the place of the start, for all worlds or with a row for each. `record` and `against` name traces.
+    """
     if steps < 1 or worlds < 1:
         raise _core.InputError("steps and worlds should be at least 1")
-    found = Examination(
-        engine, None if reproducers is None else Path(reproducers), known, require, sharp, steps * worlds
-    )
-    start = engine.golden.start | (state or {})
-    engine.reset({name: np.broadcast_to(start[name], (worlds, start[name].shape[-1])) for name in ("qpos", "qvel")})
-    for step in range(steps):
-        for stage, call in engine.step(_controls(engine, worlds, step, seed)).items():
-            try:
-                found.judge(stage, call, step)
-            except Unsupported as why:
-                found.skipped[stage] = str(why)
-                found.omit(stage, "stage", f"in step {step}: {why}")
-            if found.non_finite is not None:
-                found.omit("step", "steps", f"a value that is not finite ended the run in step {step} of {steps}")
-                return found
+    found = Examination(engine, None if reproducers is None else Path(reproducers), known, require, sharp)
+    found.roll_out(steps, worlds, seed, to_arrays(state or {}, "state"), record, against)
     return found

@@ -1,6 +1,7 @@
 """The adapter for Genesis. Importing it starts Genesis on the CPU, unless `genesis.init` has been called."""
 
 from importlib.metadata import version
+from pathlib import Path
 
 import genesis as gs
 import numpy as np
@@ -11,7 +12,7 @@ if not gs._initialized:
 
 from genesis.engine.solvers.rigid.rigid_solver import kernel_step_2
 
-from .. import DeviceError
+from .. import DeviceError, _core
 from ..arrays import Array, Arrays
 from ..goldens import AnyPath, Golden
 from . import geometry
@@ -31,9 +32,9 @@ class Genesis(Engine):
         "controls go in as joint forces, times the gear, and the actuators are left out",
         "it has no limit on a ball joint and no margin, and its Euler step always takes damping implicitly",
         "a joint, a geom or an equality whose model gives no time constant gets two time steps, and not 0.02 s",
-        "a contact has three dimensions and a friction of at least 0.01, and its two geoms count alike",
+        "a contact has three dimensions and a friction of at least 0.01",
         "its contact normal has the opposite sign, and its limits come after its contacts",
-        "the solve goes by islands, and scales its tolerance by the trace of M",
+        "the solve goes by islands",
     )
 
     def __init__(self, case: Golden | AnyPath, device: str | None = None) -> None:
@@ -41,26 +42,38 @@ class Genesis(Engine):
             raise DeviceError(f"device not present: {device}; the adapter runs Genesis on the CPU only")
         super().__init__(case)
         model = self.model
+        if self.golden.model is None:
+            raise Unsupported(f"{self.path}: Genesis reads a model from its file, and takes no MjModel")
         if model["opt_cone"] != 0 or (model["body_mocapid"] >= 0).any():
             raise Unsupported(f"{self.path}: the adapter for Genesis takes neither elliptic cones nor mocap bodies")
         self._gears = np.zeros((len(model.get("actuator_gear", [])), len(model["dof_jntid"])), np.float32)
         for actuator, gears in enumerate(self._gears):
             dofs = np.flatnonzero(model["dof_jntid"] == model["actuator_trnid"][actuator, 0])
             gears[dofs] = model["actuator_gear"][actuator, : len(dofs)]
+        # The controls act as plain motors.
+        self._motors = {name: values.copy() for name, values in model.items() if name.startswith("actuator_")}
+        for name in ("gaintype", "biastype", "forcelimited", "gainprm") if self._motors else ():
+            self._motors[f"actuator_{name}"][:] = 0
+        if self._motors:
+            self._motors["actuator_gainprm"][:, 0] = 1
         self.model = model = {name: values for name, values in model.items() if not name.startswith("actuator_")}
         for name in ("jnt_margin", "geom_margin", "geom_gap", "geom_priority", "jnt_actfrclimited", "tree_may_sleep"):
             model[name] = np.zeros_like(model[name])
         model["jnt_limited"] = model["jnt_limited"] * (model["jnt_type"] >= _FIRST_SCALAR_JOINT)
         model["geom_condim"] = np.full_like(model["geom_condim"], 3)
-        model["geom_solmix"] = np.ones_like(model["geom_solmix"])
+        model["rules"] = np.array(_core.rules("genesis-1.4"), np.int32)
         model["geom_friction"] = np.maximum(model["geom_friction"][:, [0, 0, 0]], np.float32(_LEAST_FRICTION))
         model["opt_eulerdamp"] = np.ones_like(model["opt_eulerdamp"])
         self._spare: dict[int, Scene] = {}
 
+    @property
+    def driven_model(self) -> Arrays:
+        return self.model | self._motors
+
     def _new_scene(self, worlds: int) -> Scene:
         try:
             scene = Scene(
-                self.path, self.model, self.golden.start, self.golden.provenance["body_names"].split("\n"), worlds
+                Path(self.path), self.model, self.golden.start, self.golden.provenance["body_names"].split("\n"), worlds
             )
         except (gs.GenesisException, ValueError) as error:
             raise Unsupported(f"Genesis cannot take {self.path}: {error}") from error
@@ -84,6 +97,9 @@ class Genesis(Engine):
     def step(self, ctrl: Array) -> dict[str, Call]:
         """The pieces of a step are called one by one, as Genesis does when it needs gradients."""
         scene = self.scene
+        if self._motors:
+            limits = np.where(self._motors["actuator_ctrllimited"], self._motors["actuator_ctrlrange"].T, [[-np.inf], [np.inf]])
+            ctrl = np.clip(ctrl, *limits).astype(np.float32)
         calls = {"dynamics": self._forward(scene, ctrl @ self._gears)}
         calls["mass-factor"] = self._factor_in(scene)
         scene.solver.collider.detection()

@@ -11,9 +11,9 @@ from mujoco_warp._src import solver
 
 from .. import DeviceError
 from ..arrays import Array, Arrays
-from ..goldens import AnyPath, Golden
+from ..compiled import step_model
 from . import geometry
-from .engine import Call, Convention, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
+from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
 from .warp_data import FIRST_CONTACT_TYPE, get, put, read, read_contacts, read_rows, write, write_contacts, write_rows
 
 _STATE = "qpos qvel ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
@@ -22,7 +22,7 @@ _DYNAMICS = (
     "actuator_force qfrc_actuator qfrc_smooth"
 )
 _FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel"
-_FOR_INTEGRATE = "qpos qvel ctrl qacc M actuator_force cinert cdof"
+_FOR_INTEGRATE = "qpos qvel ctrl qacc M actuator_force qfrc_actuator cinert cdof"
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
 _QUADRATIC, _CONE = 1, 4
 _ALWAYS_WARM = 1
@@ -30,46 +30,16 @@ _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 _DIAGONAL_TREE, _SPARSE_TREE = -2, -1
 
 
-def _with_clamped_controls(inputs: Arrays, outputs: Arrays) -> Call:
-    if "ctrl" not in inputs:
-        return inputs, outputs
-    clamped = np.clip(inputs["ctrl"], *np.moveaxis(inputs["actuator_ctrlrange"], -1, 0))
-    return inputs | {"ctrl": np.where(inputs["actuator_ctrllimited"], clamped, inputs["ctrl"])}, outputs
-
-
-def _without_slopes_at_clamped_joints(inputs: Arrays, outputs: Arrays) -> Call:
-    if "ctrl" not in inputs:
-        return inputs, outputs
-    joints = inputs["actuator_trnid"][0, :, 0]
-    total = (inputs["actuator_force"] * inputs["actuator_gear"][..., 0]) @ (joints[:, None] == joints)
-    low, high = np.moveaxis(inputs["jnt_actfrcrange"][:, joints], -1, 0)
-    clamped = (inputs["jnt_actfrclimited"][:, joints] != 0) & ((total <= low) | (total >= high))
-    # The stage leaves out an actuator at its own limit, and reads the force for nothing else.
-    limited = inputs["actuator_forcelimited"]
-    limits = np.where(limited[..., None], inputs["actuator_forcerange"], np.array([-1e30, 1e30], np.float32))
-    force = np.where(clamped, limits[..., 1], inputs["actuator_force"]).astype(np.float32)
-    changed = {"actuator_forcelimited": np.ones_like(limited), "actuator_forcerange": limits, "actuator_force": force}
-    return inputs | changed, outputs
-
-
 class MujocoWarp(Engine):
     name = "MuJoCo Warp"
     version = version("mujoco-warp")
     notes: tuple[str, ...] = (
-        "the solve starts from the warm start whatever its cost, and scales its tolerance by the trace of M",
+        "the solve starts from the warm start whatever its cost",
         "the integrator takes the force M qacc, and not the sum of the smooth and the constraint forces",
         "sleeping, islands and no-slip are switched off",
     )
-    conventions = (
-        Convention("integrate", "the implicit step takes the controls as clamped", _with_clamped_controls),
-        Convention(
-            "integrate",
-            "the implicit step leaves out the actuators of a joint whose force is clamped",
-            _without_slopes_at_clamped_joints,
-        ),
-    )
 
-    def __init__(self, case: Golden | AnyPath, device: str | None = None) -> None:
+    def __init__(self, case: Any, device: str | None = None) -> None:
         super().__init__(case)
         what = f"{self.name} {self.version}"
         require_attributes(solver, ("create_solver_context", "init_context", "_cholesky_factorize_solve"), what)
@@ -80,7 +50,7 @@ class MujocoWarp(Engine):
             present = ", ".join(map(str, wp.get_devices()))
             raise DeviceError(f"device not present: {device}; Warp has {present}") from error
         try:
-            self._compiled = mujoco.MjModel.from_xml_path(str(self.path))
+            self._compiled = self.compile()
             option = self._compiled.opt
             option.enableflags &= ~int(mujoco.mjtEnableBit.mjENBL_SLEEP)
             option.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
@@ -91,17 +61,16 @@ class MujocoWarp(Engine):
         except (ValueError, NotImplementedError) as error:
             raise Unsupported(f"{what} cannot take {self.path}: {error}") from error
         self.m.opt.warn_overflow = False
-        self.adopt_model(self._compiled)
-        self.model["tree_may_sleep"] = np.zeros_like(self.model["tree_may_sleep"])
-        if not hasattr(self._compiled, "geom_solmix"):
-            self.model["geom_solmix"] = np.ones_like(self.model["geom_solmix"])
-            self.notes = (*self.notes, "a geom has no solmix, so the two of a contact count alike")
+        # The engine's MuJoCo may compile other numbers than the golden's did, and has its own dialect.
+        own = step_model(self._compiled)[0]
+        self.model = {name: values.astype(np.float32) if values.dtype.kind == "f" else values for name, values in own.items()}
+        self.start["start_rule"] = np.array(_ALWAYS_WARM, np.int32)
         self._spare: dict[int, Any] = {}
         require_attributes(
             self.scratch(1), ("geom_xquat", "efc.Ma", "efc.jtdaj_adr", "nacon", "dof_frictionadr", "qLDiagInv"), what
         )
         if len(mass_slots(self.model)[0]) != self.m.nC:
-            raise Unsupported(f"{what} stores M of {self.path} otherwise than MuJoCo 3.12")
+            raise Unsupported(f"{what} stores M of {self.path} otherwise than MuJoCo")
 
     def _new_data(self, worlds: int) -> Any:
         contacts, rows = (int(self.golden.start[name]) for name in ("nconmax", "njmax"))

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import _core
 from ..arrays import Arrays
 from ..checks import check, reference, run
 from .engine import Call, Engine
@@ -12,10 +13,11 @@ _OWN_VARIANTS = {"solve": "solve/fast", "cholesky": "cholesky/serial"}
 def first_non_finite(stage: str, call: Call) -> tuple[int, str] | None:
     """The world and the output. What lies past the count of rows or contacts is padding."""
     inputs, outputs = call
+    fields = _core.fields(stage)[1]
     for name, values in outputs.items():
-        count = (inputs | outputs).get({"efc": "nefc", "contact": "ncon"}.get(name.split("_")[0], ""))
+        count = (inputs | outputs).get(fields[name][3] if name in fields else "")
         for world, own in enumerate(values):
-            used = np.triu(own) if stage == "hessian" else own if count is None else own[: count[world]]
+            used = own if count is None else own[: count[world]]
             if not np.isfinite(used).all():
                 return world, name
     return None
@@ -28,8 +30,9 @@ def _first_bad_iteration(engine: Engine, inputs: Arrays) -> str:
     return ", though not when the solve is run alone"
 
 
-def explain_non_finite(engine: Engine, stage: str, call: Call, world: int, output: str) -> str:
-    inputs, outputs = ({name: values[world : world + 1] for name, values in side.items()} for side in call)
+def explain_non_finite(engine: Engine, stage: str, call: Call, output: str) -> str:
+    """`call` is of one world."""
+    inputs, outputs = call
     lines = [f"{output} is not finite" + (_first_bad_iteration(engine, inputs) if stage == "solve" else "")]
     results = check(stage, inputs, outputs).results
     variant = _OWN_VARIANTS.get(stage)

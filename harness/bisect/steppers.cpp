@@ -1,0 +1,132 @@
+#include "harness/bisect/steppers.hpp"
+
+#include "harness/bisect/dumps.hpp"
+#include "harness/check/judging.hpp"
+#include "harness/core/progress.hpp"
+#include "harness/results/tail.hpp"
+
+namespace truestep {
+namespace {
+
+using WorldCalls = std::vector<std::vector<StageCall>>;
+
+WorldCalls calls_of_all_worlds(const Stepper& stepper) {
+  WorldCalls calls(stepper.worlds().count);
+  for (int world = 0; world < stepper.worlds().count; ++world) calls[world] = stepper.calls(world);
+  return calls;
+}
+
+// It is empty if the stepper does not show the stage.
+std::optional<StageData> batch_of(const WorldCalls& calls, const Stage& stage) {
+  std::vector<const StageCall*> of_stage;
+  for (const std::vector<StageCall>& of_world : calls) of_stage.push_back(find_call(of_world, stage));
+  return of_stage.front() != nullptr ? std::optional(stack_calls(of_stage)) : std::nullopt;
+}
+
+// For inputs that no script has prepared. A variant gets them with options that it takes, on an instance of their own.
+StageRunner runner_for_any_call(const Stepper& stepper, const Stage& stage) {
+  const std::vector<ShownStage> shown = stepper.stages();
+  const auto own = std::ranges::find(shown, &stage, &ShownStage::stage);
+  if (own == shown.end() || !own->abilities) return stepper.runner(stage);
+  return [&stepper, &stage, abilities = *own->abilities](const Arrays& in) {
+    return stepper.runner(stage)(stage.single_call(in, abilities));
+  };
+}
+
+class StepperSearch {
+ public:
+  StepperSearch(const StepperChoice& good, const StepperChoice& bad, Bisection& found)
+      : good_choice_(good),
+        bad_choice_(bad),
+        good_(good.start(found.worlds, {})),
+        bad_(bad.start(found.worlds, {})),
+        worlds_(found.worlds),
+        spare_stops_(tolerated_early_stops(found.planned_steps * found.worlds.count)),
+        found_(found) {}
+
+  void take_step(std::int64_t step) {
+    bad_->step();
+    const WorldCalls bad_calls = calls_of_all_worlds(*bad_);
+    WorldCalls good_calls;
+    for (const ShownStage& shown : bad_->stages()) {
+      const Stage& stage = *shown.stage;
+      const StageData bad = *batch_of(bad_calls, stage);
+      if (found_.search.violation || !are_inputs_finite(bad_calls, stage, step)) break;
+      std::optional<StageData> good;
+      if (const StageRunner run = runner_for_any_call(*good_, stage)) {
+        good = {.in = bad.in, .out = run(complete_inputs(stage, bad, shown.options))};
+      } else {
+        if (good_calls.empty()) good_->step();
+        if (good_calls.empty()) good_calls = calls_of_all_worlds(*good_);
+        good = batch_of(good_calls, stage);
+      }
+      if (good) {
+        compare(shown, *good, bad, step);
+      } else {
+        const Finding missing{
+            .check = "stage", .verdict = Verdict::skipped, .reason = "the good side does not show it"};
+        found_.search.add_unjudged({missing}, stage.name(), step, worlds_.first);
+      }
+    }
+    found_.worlds = worlds_;
+  }
+
+ private:
+  bool are_inputs_finite(const WorldCalls& calls, const Stage& stage, std::int64_t step) {
+    for (int world = 0; world < worlds_.count; ++world) {
+      const StageCall& call = *find_call(calls[world], stage);
+      if (first_non_finite(call.in, {&stage, call.in, {}}).empty()) continue;
+      found_.search.note =
+          fmt::format("world {} is not finite in step {}, though no stage is at fault, so the search ended there",
+                      worlds_.first + world, step);
+      return false;
+    }
+    return true;
+  }
+
+  void compare(const ShownStage& shown, const StageData& good, const StageData& bad, std::int64_t step) {
+    const Stage& stage = *shown.stage;
+    const auto as_dump = [&](const std::string& name, const StageData& data) {
+      Array worlds(Type::float64, {worlds_.count});
+      for (int world = 0; world < worlds_.count; ++world) worlds.set(world, static_cast<double>(worlds_.first + world));
+      return Dump{name,
+                  name,
+                  {dump_of(stage, data.in, data.out)},
+                  filled(Type::float64, {}, static_cast<double>(step)),
+                  worlds};
+    };
+    const StageData judged = with_further_results(stage, bad, shown.options, runner_for_any_call(*bad_, stage));
+    const auto kernel_of = [&](const StepperChoice& choice) {
+      const bool has_variant = choice.kernels && choice.kernels->variants.contains(stage.name());
+      return has_variant ? choice.kernels->variants.at(stage.name()).name().substr(stage.name().size() + 1)
+                         : choice.name;
+    };
+    compare_stage(as_dump(kernel_of(good_choice_), good), as_dump(kernel_of(bad_choice_), judged), shown.options,
+                  found_, spare_stops_);
+  }
+
+  const StepperChoice &good_choice_, &bad_choice_;
+  std::unique_ptr<Stepper> good_, bad_;
+  WorldRange worlds_;
+  std::int64_t spare_stops_;
+  Bisection& found_;
+};
+
+}  // namespace
+
+void bisect_steppers(const StepperChoice& good, const StepperChoice& bad, const std::function<bool()>& interrupted,
+                     Bisection& found) {
+  for (const StepperChoice* side : {&good, &bad}) side->require_steps(found.planned_steps);
+  found.judged_as_dump = true;
+  StepperSearch search(good, bad, found);
+  Progress progress("bisect", found.planned_steps);
+  for (std::int64_t step = 0; step < found.planned_steps && !found.search.violation; ++step) {
+    if (interrupted && interrupted()) break;
+    search.take_step(step);
+    found.search.steps = found.search.note.empty() ? step + 1 : step;
+    if (!found.search.note.empty()) return found.notes.push_back(found.search.note);
+    progress.advance(bad.scenario.name);
+  }
+}
+
+}  // namespace truestep

@@ -1,0 +1,42 @@
+// `truestep --needs COMMAND ...`: what `./run` has to build before the command can run.
+#include "harness/cli/commands.hpp"
+
+namespace truestep {
+namespace {
+
+bool names_a_model(const Options& options) {
+  return std::ranges::any_of(options.names, [](const std::string& name) {
+    return names_a_file(name) && fs::is_regular_file(name) && !names_a_golden(name);
+  });
+}
+
+bool may_use_a_gpu(const std::string& command, const Options& options) {
+  if (command == "list") return options.names == std::vector<std::string>{"devices"} || !options.resources.empty();
+  std::vector<std::string> pipelines = options.pipelines;
+  pipelines.insert(pipelines.end(),
+                   {options.rollout.pipeline, options.rollout.against, options.bisect.good, options.bisect.bad});
+  const auto names_a_card = [](const std::string& text) {
+    return text.find("@cuda") != std::string::npos || text.find("@hip") != std::string::npos;
+  };
+  return !options.device.starts_with("emu") || std::ranges::any_of(pipelines, names_a_card);
+}
+
+}  // namespace
+
+// A line is a target of the build. In it, "gpu" stands for the back end of each card that the machine has.
+void print_needs(const std::string& command, const Options& options) {
+  if (command == "capture" || command == "regen") return fmt::print("capture\n");
+  if (command == "check" || command == "report" || command == "diff") return;
+  if (names_a_model(options)) fmt::print("capture\n");
+  const bool lists_faults = command == "list" && options.names == std::vector<std::string>{"faults"};
+  std::vector<std::string> modules{""};
+  if (lists_faults || !options.verification.fault.empty()) modules.emplace_back("-faults");
+  if (options.profile != "strict") modules.push_back("-" + options.profile);
+  for (const std::string& suffix : modules) {
+    if (!suffix.empty()) fmt::print("emulator{}\n", suffix);
+    if (may_use_a_gpu(command, options)) fmt::print("gpu{}\n", suffix);
+  }
+  if (command == "bench" && may_use_a_gpu(command, options)) fmt::print("cusolver\n");
+}
+
+}  // namespace truestep

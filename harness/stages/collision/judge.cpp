@@ -1,0 +1,213 @@
+#include "harness/stages/collision/judge.hpp"
+
+#include "harness/core/text.hpp"
+#include "harness/stages/collision/entries.hpp"
+#include "harness/stages/collision/properties.hpp"
+#include "harness/stages/common/model_stage.hpp"
+#include "reference/step/contact_slack.hpp"
+
+namespace truestep {
+namespace {
+
+using reference::GeomPair;
+
+// An engine may turn vectors by the quaternion that geom_xmat was made from. That takes four roundings, and the square
+// of its length is off by up to four more.
+constexpr int quaternion_roundings = 8;
+
+template <int N>
+reference::Tuple<double, N> tuple_at(const Array& values, int index) {
+  reference::Tuple<double, N> tuple;
+  for (int i = 0; i < N; ++i) tuple[i] = values.get(N * index + i);
+  return tuple;
+}
+
+Finding contacts_failure(const std::string& reason) {
+  return {.check = "contacts", .verdict = Verdict::fail, .reason = reason};
+}
+
+// The entries of the model's list of pairs that are between the same two geoms, and the kernel's contacts for them. A
+// model may list two geoms twice.
+struct GeomsInReach {
+  std::vector<GeomPair> listings;
+  std::vector<int> slots;
+};
+
+class CollisionJudge {
+ public:
+  explicit CollisionJudge(const Trial& trial)
+      : trial_(trial),
+        in_(trial.inputs.front()),
+        out_(trial.outputs.front()),
+        model_(in_),
+        count_(integer(out_, "ncon")),
+        room_(out_.at("contact_dim").extent(0)),
+        poses_(step_data_of<Bounded>(pick(in_, {"geom_xpos", "geom_xmat"}))) {
+    for (Bounded& entry : poses_.reals["geom_xmat"]) {
+      if (trial.foreign || !trial.sharp)
+        entry = {entry.value(), static_cast<double>(rounding_of(Type::float32).gamma(quaternion_roundings))};
+    }
+  }
+
+  std::vector<Finding> judge() {
+    std::map<std::pair<int, int>, GeomsInReach> near;
+    StepData<double> rough = step_data_of<double>(pick(in_, {"geom_xpos", "geom_xmat"}));
+    for (const GeomPair& pair : reference::geom_pairs(*model_)) {
+      if (are_far_apart(*model_, pair, rough.reals["geom_xpos"].data(), rough.reals["geom_xmat"].data())) continue;
+      near[std::minmax(pair.first, pair.second)].listings.push_back(pair);
+    }
+    if (count_ < 0 || (count_ > room_ && count_ > most_contacts(near)))
+      return {contacts_failure(fmt::format("ncon is {}, and the geoms in reach can have from 0 to {} contacts", count_,
+                                           most_contacts(near)))};
+    for (int slot = 0; slot < std::min(count_, room_); ++slot) {
+      if (const auto broken = find_non_finite_in(slot)) return {*broken};
+      const int first = geom_of(slot, 0);
+      const int second = geom_of(slot, 1);
+      const auto found = near.find(std::minmax(first, second));
+      if (found == near.end())
+        return {contacts_failure(fmt::format("contact {} is between geoms {} and {}, which are far apart or filtered",
+                                             slot, first, second))};
+      found->second.slots.push_back(slot);
+    }
+    std::vector<Finding> findings{{.check = "contacts"}};
+    for (const auto& [geoms, entry] : near) {
+      const GeomPair& pair = entry.listings.front();
+      for (Finding& finding : judge_geoms(entry)) {
+        if (!finding.reason.empty())
+          finding.reason.insert(0, fmt::format("between geoms {} and {}, ", pair.first, pair.second));
+        findings.push_back(std::move(finding));
+      }
+    }
+    return worst_of_each_check(findings);
+  }
+
+ private:
+  // A count past the buffer leaves presence unjudged, so the inputs have to allow it.
+  [[nodiscard]] std::int64_t most_contacts(const std::map<std::pair<int, int>, GeomsInReach>& near) const {
+    std::int64_t most = 0;
+    for (const auto& [geoms, entry] : near) {
+      for (const GeomPair& listing : entry.listings) {
+        const reference::ShapePair pair = shape_pair_of(*model_, in_, listing);
+        const double spurious = reference::Slacks(pair, pair.axes.front().direction).total.spurious;
+        if (pair.distance > pair.reach + pair.error + spurious) continue;
+        most += pair.a.type == shape::sphere || pair.b.type == shape::sphere ? 1 : most_contacts_of_a_pair;
+      }
+    }
+    return most;
+  }
+
+  [[nodiscard]] int geom_of(int slot, int side) const {
+    return out_.at("contact_geom").values<std::int32_t>()[2 * slot + side];
+  }
+
+  [[nodiscard]] std::optional<Finding> find_non_finite_in(int slot) const {
+    for (const auto& [name, width] : reference::contact_arrays) {
+      if (auto broken = find_non_finite("contacts", name, out_.at(name)[slot])) {
+        broken->reason.insert(0, fmt::format("in contact {}, ", slot));
+        return broken;
+      }
+    }
+    return std::nullopt;
+  }
+
+  // A kernel may name the geoms in either order, and its normal follows that.
+  [[nodiscard]] GivenContact contact_in(int slot, const GeomPair& pair) const {
+    GivenContact contact{slot, out_.at("contact_dist").get(slot), tuple_at<3>(out_.at("contact_pos"), slot), {}};
+    for (int k = 0; k < 3; ++k) contact.frame[k] = tuple_at<3>(out_.at("contact_frame"), 3 * slot + k);
+    if (geom_of(slot, 0) != pair.first) contact.frame[0] = -contact.frame[0];
+    return contact;
+  }
+
+  // A contact counts for each listing whose parameters it has, or else for the one that it is nearest to.
+  [[nodiscard]] std::vector<std::vector<int>> share_out(const GeomsInReach& geoms,
+                                                        std::vector<Finding>& findings) const {
+    std::vector<std::vector<int>> shares(geoms.listings.size());
+    for (const int slot : geoms.slots) {
+      std::vector<Finding> fits;
+      fits.reserve(shares.size());
+      for (const GeomPair& pair : geoms.listings) fits.push_back(judge_contact_parameters(*model_, pair, out_, slot));
+      const auto best =
+          std::ranges::min_element(fits, {}, [](const Finding& fit) { return fit.ratio.value_or(HUGE_VAL); });
+      findings.push_back(*best);
+      for (std::size_t i = 0; i < shares.size(); ++i) {
+        if (&fits[i] == &*best || fits[i].verdict == Verdict::pass) shares[i].push_back(slot);
+      }
+    }
+    return shares;
+  }
+
+  // A clipped patch may repeat a corner, and the two spheres of a capsule may coincide. A pair that was collided twice
+  // repeats all its points.
+  [[nodiscard]] std::optional<Finding> find_doubled(const GeomsInReach& geoms) const {
+    std::set<std::array<double, 3>> points;
+    for (const int slot : geoms.slots) points.insert(tuple_at<3>(out_.at("contact_pos"), slot).at);
+    if (geoms.slots.size() < std::max<std::size_t>(2 * points.size(), 3) * geoms.listings.size()) return std::nullopt;
+    return Finding{.check = "duplicates",
+                   .verdict = Verdict::fail,
+                   .reason = fmt::format("{} contacts are at only {} points, which multiplies their stiffness",
+                                         geoms.slots.size(), points.size())};
+  }
+
+  std::vector<Finding> judge_geoms(const GeomsInReach& geoms) {
+    std::vector<Finding> findings;
+    const std::vector<std::vector<int>> shares = share_out(geoms, findings);
+    if (auto doubled = find_doubled(geoms)) findings.push_back(*doubled);
+    bool one_answer = true;
+    for (std::size_t i = 0; i < shares.size(); ++i) {
+      const reference::ShapePair shapes = shape_pair_of(*model_, in_, geoms.listings[i]);
+      std::vector<GivenContact> contacts;
+      for (const int slot : shares[i]) contacts.push_back(contact_in(slot, geoms.listings[i]));
+      std::ranges::move(judge_contact_properties(shapes, contacts, count_ <= room_), std::back_inserter(findings));
+      one_answer = one_answer && has_one_answer(shapes);
+    }
+    if (count_ <= room_ && (one_answer || trial_.sharp))
+      std::ranges::move(judge_entries(geoms), std::back_inserter(findings));
+    return findings;
+  }
+
+  std::vector<Finding> judge_entries(const GeomsInReach& geoms) {
+    // The normals are compared as the first listing has them.
+    Arrays out = out_;
+    const GeomPair& leading = geoms.listings.front();
+    for (const int slot : geoms.slots) {
+      const auto is_its_order = [&](const GeomPair& pair) { return pair.first == geom_of(slot, 0); };
+      if (trial_.sharp && std::ranges::none_of(geoms.listings, is_its_order))
+        return {contacts_failure(fmt::format("contact {} has its geoms swapped", slot))};
+      if (trial_.sharp || is_its_order(leading)) continue;
+      Array& frames = out["contact_frame"] = out.at("contact_frame").clone();
+      for (int k = 9 * slot; k < 9 * slot + 3; ++k) frames.set(k, -frames.get(k));
+    }
+    return judge_contact_entries(out, geoms.slots, trial_.sharp, [&] {
+      std::vector<reference::Contact<Bounded>> contacts;
+      for (const GeomPair& pair : geoms.listings) {
+        const GeomPair ordered = trial_.sharp ? pair : GeomPair{leading.first, leading.second, pair.listed};
+        std::ranges::move(collide(*model_, ordered, poses_), std::back_inserter(contacts));
+      }
+      return contacts;
+    });
+  }
+
+  const Trial& trial_;
+  const Arrays &in_, &out_;
+  ModelView model_;
+  int count_, room_;
+  StepData<Bounded> poses_;
+};
+
+}  // namespace
+
+reference::ShapePair shape_pair_of(const reference::StepModel& m, const Arrays& sample, const GeomPair& pair) {
+  const auto shape = [&](int geom) {
+    return reference::Convex(m.geom_type[geom], tuple_at<3>(sample.at("geom_xpos"), geom),
+                             tuple_at<9>(sample.at("geom_xmat"), geom), reference::Point::load(m.geom_size, geom));
+  };
+  reference::Collider collider{.rules = m.rules};
+  if (sample.contains("ccd_tolerance")) collider.tolerance = sample.at("ccd_tolerance").get(0);
+  if (sample.contains("ccd_perturbation")) collider.perturbation = sample.at("ccd_perturbation").get(0);
+  const auto [margin, gap] = margin_and_gap(m, pair);
+  return {shape(pair.first), shape(pair.second), margin, gap, collider};
+}
+
+std::vector<Finding> judge_collision(const Trial& trial) { return CollisionJudge(trial).judge(); }
+
+}  // namespace truestep

@@ -1,0 +1,64 @@
+#include "harness/step/dialects.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "harness/core/error.hpp"
+#include "harness/core/text.hpp"
+
+namespace truestep {
+
+std::int32_t rules_of(const Arrays& arrays) {
+  return arrays.contains("rules") ? static_cast<std::int32_t>(arrays.at("rules").get(0)) : 0;
+}
+
+std::int32_t rules_named(const std::string& dialect) {
+  std::vector<std::string> names;
+  for (const Dialect& known : dialects) {
+    if (dialect == known.name) return known.rules;
+    names.emplace_back(known.name);
+  }
+  // A set of rules that is no dialect's goes by their names.
+  std::int32_t rules = 0;
+  std::size_t found = 0;
+  const std::vector<std::string> parts = split(dialect, '+');
+  for (const Rule& one : all_rules) {
+    if (std::ranges::count(parts, one.name) == 0) continue;
+    rules |= one.bit;
+    ++found;
+  }
+  if (found > 0 && found == parts.size()) return rules;
+  throw InputError("'{}' is no dialect (see: truestep list dialects){}", dialect, suggestion(dialect, names));
+}
+
+std::int32_t rules_of_release(const std::string& version) {
+  const std::vector<std::string> numbers = split(version + ".0", '.');
+  const int release = 100 * std::atoi(numbers[0].c_str()) + std::atoi(numbers[1].c_str());
+  if (release < 312) throw InputError("it is of MuJoCo {}, and truestep follows 3.12 and later", version);
+  return rules_of_mujoco(release);
+}
+
+std::string dialect_name(std::int32_t rules) {
+  for (const Dialect& known : dialects) {
+    if (known.rules == (rules & ~rule::of_options)) return known.name;
+  }
+  std::vector<std::string> names;
+  for (const Rule& one : all_rules) {
+    if ((rules & one.bit) != 0) names.emplace_back(one.name);
+  }
+  return join(names, "+");
+}
+
+void set_dialect(Arrays& arrays, std::int32_t dialect, const Shape& shape) {
+  const std::int32_t rules = dialect | (rules_of(arrays) & rule::of_options);
+  arrays.erase("rules");
+  if (rules != 0) arrays["rules"] = filled(Type::int32, shape, rules);
+}
+
+void check_rules(const Arrays& sample) {
+  if ((rules_of(sample) & ~rule::all) != 0)
+    throw InputError("rules is {}, which has a rule that this release does not know; use a newer truestep",
+                     rules_of(sample));
+}
+
+}  // namespace truestep

@@ -1,0 +1,75 @@
+#include "harness/step/names.hpp"
+
+#include "reference/forest.hpp"
+#include "truestep/contract.hpp"
+
+namespace truestep {
+
+// −1 for an index that a faulty kernel has made up.
+int ModelNames::at(const char* array, std::size_t index) const {
+  const Arrays& source = step_.contains(array) ? step_ : scenario_.model;
+  return source.contains(array) && index < source.at(array).size() ? static_cast<int>(source.at(array).get(index)) : -1;
+}
+
+std::string ModelNames::named(const std::string& kind, int id) const {
+  const auto list = scenario_.names.find(kind);
+  const bool known =
+      list != scenario_.names.end() && id >= 0 && id < std::ssize(list->second) && !list->second[id].empty();
+  return known ? fmt::format("{} '{}'", kind, list->second[id]) : fmt::format("{} {}", kind, id);
+}
+
+std::string ModelNames::of_geom(int geom) const {
+  const std::string own = named("geom", geom);
+  return own.ends_with('\'') ? own : fmt::format("{} of {}", own, named("body", at("geom_bodyid", geom)));
+}
+
+std::string ModelNames::of_joint(int joint) const {
+  const std::string own = named("joint", joint);
+  const int body = at("dof_bodyid", at("jnt_dofadr", joint));
+  return own.ends_with('\'') ? own : fmt::format("{} of {}", own, named("body", body));
+}
+
+std::string ModelNames::of_tree(int tree) const { return "the tree of " + named("body", at("tree_bodyadr", tree)); }
+
+std::string ModelNames::of_contact(int contact) const {
+  return fmt::format("the contact of {} and {}", of_geom(at("contact_geom", 2 * contact)),
+                     of_geom(at("contact_geom", 2 * contact + 1)));
+}
+
+std::string ModelNames::of_row(int row) const {
+  const int type = at("efc_type", row);
+  const int id = at("efc_id", row);
+  if (type == row_type::equality) return named("equality", id);
+  if (type == row_type::dof_friction) return "the friction loss of " + of_joint(at("dof_jntid", id));
+  return type == row_type::joint_limit ? "the limit of " + of_joint(id) : of_contact(id);
+}
+
+std::string ModelNames::on_axis(const std::string& axis, int index) const {
+  if (axis == "nbody") return named("body", index);
+  if (axis == "njnt") return of_joint(index);
+  if (axis == "ngeom") return of_geom(index);
+  if (axis == "nu") return named("actuator", index);
+  if (axis == "nv") return of_joint(at("dof_jntid", index));
+  if (axis == "ntree" || axis == "trees") return of_tree(index);
+  if (axis == "contacts") return of_contact(index);
+  if (axis == "rows") return of_row(index);
+  if (axis == "nq") {
+    const auto starts = scenario_.model.at("jnt_qposadr").values<std::int32_t>();
+    return of_joint(static_cast<int>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1);
+  }
+  if (axis != "nC") return "";
+  const reference::Forest forest(scenario_.model.at("dof_parentid").values<std::int32_t>(),
+                                 scenario_.model.at("dof_simplenum").values<std::int32_t>());
+  const auto& starts = forest.row_start;
+  return on_axis("nv", static_cast<int>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1);
+}
+
+std::string ModelNames::of_entry(const Field& field, const Array& values, std::size_t index) const {
+  if (field.axes.empty()) return "";
+  const std::size_t width = values.size() / values.extent(0);
+  const std::string first = on_axis(field.axes[0], static_cast<int>(index / width));
+  const std::string second = field.axes.size() > 1 ? on_axis(field.axes[1], static_cast<int>(index % width)) : "";
+  return second.empty() ? first : fmt::format("{}, at {}", first, second);
+}
+
+}  // namespace truestep

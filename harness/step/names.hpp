@@ -1,0 +1,32 @@
+// What an entry of a step's array belongs to, in the model's own words.
+#pragma once
+
+#include "harness/step/fields.hpp"
+#include "harness/step/scenario.hpp"
+
+namespace truestep {
+
+class ModelNames {
+ public:
+  // `step` has the world's rows and contacts.
+  ModelNames(const Scenario& scenario, const Arrays& step) : scenario_(scenario), step_(step) {}
+
+  // Such as "joint 'knee'", or nothing for a count.
+  [[nodiscard]] std::string of_entry(const Field& field, const Array& values, std::size_t index) const;
+
+  [[nodiscard]] std::string of_contact(int contact) const;
+  [[nodiscard]] std::string of_row(int row) const;
+  [[nodiscard]] std::string of_tree(int tree) const;
+
+ private:
+  [[nodiscard]] int at(const char* array, std::size_t index) const;
+  [[nodiscard]] std::string named(const std::string& kind, int id) const;
+  [[nodiscard]] std::string of_geom(int geom) const;
+  [[nodiscard]] std::string of_joint(int joint) const;
+  [[nodiscard]] std::string on_axis(const std::string& axis, int index) const;
+
+  const Scenario& scenario_;
+  const Arrays& step_;
+};
+
+}  // namespace truestep

@@ -1,0 +1,102 @@
+// A batch of worlds that something steps: our kernels, the reference, a dump, or an engine in Python. `rollout`,
+// `bisect` and `bench step` work on this interface.
+#pragma once
+
+#include "harness/check/dump.hpp"
+#include "harness/step/scenario.hpp"
+
+namespace truestep {
+
+struct WorldRange {
+  std::int64_t first = 0;
+  int count = 0;
+};
+
+// What is known of one world after a step; truestep/watch.hpp explains it.
+struct Watched {
+  std::uint64_t hash;
+  std::int32_t events;
+  float screened;
+};
+
+// What a step does besides stepping and watching.
+struct Probes {
+  bool screen = false, stage_hashes = false;
+};
+
+// A stage whose inputs and outputs a stepper shows.
+struct ShownStage {
+  const Stage* stage;
+  std::string variant;
+  DumpOptions options{};
+  // Those of a variant behind the ABI, which follows the stage's script. Any other kernel is judged as a dump is.
+  std::optional<Abilities> abilities{};
+};
+
+// One stage of one world in one step, without the sample axis.
+struct StageCall {
+  const Stage* stage;
+  Arrays in, out;
+};
+
+// A world is counted from the start of the batch. A new stepper is at its start.
+class Stepper {
+ public:
+  // The scenario must outlive it.
+  Stepper(const Scenario& scenario, WorldRange worlds) : scenario_(scenario), worlds_(worlds) {}
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  virtual ~Stepper() = default;
+
+  // Goes back to the scenario's first state.
+  virtual void reset() = 0;
+  // Takes the next step, under the scenario's controls. It may return before the step is done; all below wait for it.
+  virtual void step() = 0;
+
+  // Of the last step, in order.
+  [[nodiscard]] virtual std::vector<ShownStage> stages() const = 0;
+  [[nodiscard]] virtual std::vector<StageCall> calls(int world) const = 0;
+  // An array of the step by its name in truestep/step.hpp. It is empty if the stepper does not show it.
+  [[nodiscard]] virtual Array read(const std::string& array, int world) const = 0;
+  virtual std::span<const Watched> watch() = 0;
+  // With Probes::stage_hashes: for each world and stage, a hash of its outputs in all steps so far.
+  [[nodiscard]] virtual std::vector<std::uint64_t> stage_hashes() const = 0;
+
+  // Runs a stage again on other inputs, and leaves the worlds as they are. It is empty if the stepper cannot.
+  [[nodiscard]] virtual StageRunner runner(const Stage& /*stage*/) const { return {}; }
+
+  // Whether Probes::screen fills in Watched::screened. If not, only judging a solve can show that it is right.
+  [[nodiscard]] virtual bool has_screen() const { return false; }
+  // Whether the world has had the scenario's model, first state and controls so far.
+  [[nodiscard]] virtual bool follows_scenario(int /*world*/) const { return true; }
+
+  // The seconds that `work` keeps the stepper busy, and the memory that it holds on a device.
+  [[nodiscard]] virtual double time(const std::function<void()>& work) const = 0;
+  [[nodiscard]] virtual std::size_t bytes() const { return 0; }
+
+  [[nodiscard]] const Scenario& scenario() const { return scenario_; }
+  [[nodiscard]] WorldRange worlds() const { return worlds_; }
+
+ private:
+  const Scenario& scenario_;
+  WorldRange worlds_;
+};
+
+// One stage of some worlds as a batch.
+inline StageData stack_calls(const std::vector<const StageCall*>& calls) {
+  std::vector<Arrays> in;
+  std::vector<Arrays> out;
+  for (const StageCall* call : calls) {
+    in.push_back(call->in);
+    out.push_back(call->out);
+  }
+  return {.in = stack(in), .out = stack(out)};
+}
+
+// Null if the stage is not among them.
+inline const StageCall* find_call(const std::vector<StageCall>& calls, const Stage& stage) {
+  const auto found = std::ranges::find(calls, &stage, &StageCall::stage);
+  return found != calls.end() ? &*found : nullptr;
+}
+
+}  // namespace truestep

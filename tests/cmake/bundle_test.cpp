@@ -1,0 +1,53 @@
+// CTest as users see it, in a bundle that has been moved.
+#include "harness/device/device.hpp"
+#include "tests/support/cli.hpp"
+
+namespace truestep::testing {
+
+TEST_SUITE_BEGIN("unit/bundle");
+
+TEST_CASE("a bundle runs ctest from anywhere; GPU tests skip without a card, unless one is required") {
+  if (!fs::exists(installation_root() / "CMakeCache.txt")) {
+    MESSAGE("skipping the suite: this is already a bundle");
+    return;
+  }
+  const TemporaryFolder folder;
+  const Reply installed =
+      shell(fmt::format("cmake --install {} --prefix {}", word(installation_root()), word(folder.path() / "made")));
+  REQUIRE_STATUS(installed, 0);
+  const fs::path bundle = folder.path() / "moved élsewhere";
+  fs::rename(folder.path() / "made", bundle);
+  const auto ctest = [&](const std::string& arguments, const std::string& environment = "") {
+    return shell(fmt::format("cd {} && {} ctest {}", word(bundle), environment, arguments));
+  };
+
+  const Reply labelled = ctest("-N -L emu64 -L hessian");
+  CHECK_SAYS(labelled, "emu64:hessian/gemm-96");
+  CHECK_SAYS(labelled, fmt::format("Total Tests: {}\n", emulator(32).load_module(false).select({}, "hessian").size()));
+  const Reply emulated = ctest("-V -R emu32:cholesky/serial");
+  REQUIRE_STATUS(emulated, 0);
+  CHECK_SAYS(emulated, "élsewhere/bin/truestep");
+  const Reply libraries = shell("ldd " + word(bundle / "bin/truestep") + " | grep libfmt");
+  CHECK_SAYS(libraries, bundle.string());
+
+  fs::remove(bundle / "lib/truestep/cuda.so");
+  fs::remove(bundle / "lib/truestep/hip.so");
+  const Reply skipped = ctest("-R '(cuda|hip):(cholesky/fast|faults)'");
+  REQUIRE_STATUS(skipped, 0);
+  CHECK_SAYS(skipped, "hip:cholesky/fast (Skipped)");
+  CHECK_SAYS(skipped, "cuda:faults (Skipped)");
+  CHECK_SAYS(ctest("-R '(cuda|hip):(cholesky/fast|faults)'", "TRUESTEP_REQUIRE_GPU=1"), "4 tests failed out of 4");
+  CHECK_SAYS(ctest("-R '(cuda|hip):cholesky/fast'", "TRUESTEP_REQUIRE_GPU=hip"), "1 tests failed out of 2");
+  for (const char* required : {"1", "cuda"}) {
+    CHECK(shell(fmt::format("TRUESTEP_REQUIRE_GPU={} {} verify borders_n4", required, word(bundle / "bin/truestep")))
+              .status == 3);
+  }
+
+  // A module that is there but broken is a failure, not a skip.
+  write_file(bundle / "lib/truestep/cuda.so", "not a library");
+  CHECK_SAYS(ctest("-R cuda:cholesky/fast"), "1 tests failed out of 1");
+}
+
+TEST_SUITE_END();
+
+}  // namespace truestep::testing
