@@ -82,7 +82,8 @@ TEST_CASE("the certified minimiser is that of a tightly converged MuJoCo, for ev
     }
   });
   MESSAGE("largest relative difference: ", worst);
-  CHECK(worst < 1e-8);
+  // docs/solve.md gives this figure.
+  CHECK(worst < 5e-14);
   // Five kinds that are no contact, a frictionless one, and three dimensions of each cone.
   CHECK_MESSAGE(kinds.size() == 12, Json(kinds).dump());
   CHECK(states.size() == 5);

@@ -11,7 +11,7 @@ namespace {
 
 using Doubles = std::vector<double>;
 
-// The largest difference of each array so far, over its largest entry or 1.
+// The largest difference of each array so far, over its largest entry or 1. docs/dialects.md gives the limit.
 class Agreement {
  public:
   Agreement() = default;
@@ -27,7 +27,7 @@ class Agreement {
       difference = std::max(difference, std::isnan(ours[i]) ? HUGE_VAL : std::abs(ours[i] - expected[i]));
       size = std::max(size, std::abs(expected[i]));
     }
-    CHECK_MESSAGE(difference / size < 1e-8, name);
+    CHECK_MESSAGE(difference / size < 5e-13, name);
     worst_[name] = std::max(worst_[name], difference / size);
   }
 

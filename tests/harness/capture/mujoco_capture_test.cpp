@@ -122,7 +122,7 @@ TEST_CASE("a model gives the same golden as Windows saves it, in a folder of any
 
 TEST_CASE("a model that cannot be used exits 2 with the reason") {
   const std::vector<std::pair<std::string, std::string>> models{
-      {"<mujoco><worldbody>", "MuJoCo cannot load it"},
+      {"<mujoco><worldbody>", "cannot load it"},
       {R"(<mujoco><worldbody><body><joint/><geom size="-1"/></body></worldbody></mujoco>)", "size"},
       {"<mujoco/>", "no degrees of freedom"},
       {R"(<mujoco><worldbody><replicate count="171" offset="1 0 0"><body><freejoint/><geom size="0.1"/></body></replicate>

@@ -13,6 +13,9 @@ struct FaultOfMujoco {
   const char *name, *bodies;
   std::set<std::string> checks;
   bool (*applies)(const reference::ShapePair& pair, int contacts);
+  bool mended = true;  // in MuJoCo 4.2
+
+  [[nodiscard]] bool is_in_this_release() const { return !mended || mj_version() < 4'002'000; }
 };
 
 const std::vector<FaultOfMujoco> faults_of_mujoco{
@@ -31,7 +34,8 @@ const std::vector<FaultOfMujoco> faults_of_mujoco{
      R"(<geom type="box" size=".1 .1 .1"/><body pos="0 .02 .149" euler="0 0 45"><freejoint/>
         <geom type="capsule" size=".05 .2" euler="0 90 0"/></body>)",
      {"support"},
-     [](const auto& pair, int contacts) { return pair.is(shape::capsule, shape::box) && contacts == 1; }},
+     [](const auto& pair, int contacts) { return pair.is(shape::capsule, shape::box) && contacts == 1; },
+     false},
     // The axes are 0.09 apart, and the radii add up to 0.1.
     {"a capsule passes through a long one that is parallel to it",
      R"(<body euler="45 25 0"><geom type="capsule" size=".05 20"/></body><body euler="45 25 0"><freejoint/>
@@ -45,7 +49,7 @@ const std::vector<FaultOfMujoco> faults_of_mujoco{
 const FaultOfMujoco* find_fault_of_mujoco(const std::string& check, const Arrays& in, const Arrays& out) {
   const reference::ShapePair pair = shape_pair_of(*ModelView(in), in, {0, 1});
   const auto found = std::ranges::find_if(faults_of_mujoco, [&](const FaultOfMujoco& fault) {
-    return fault.checks.contains(check) && fault.applies(pair, integer(out, "ncon"));
+    return fault.is_in_this_release() && fault.checks.contains(check) && fault.applies(pair, integer(out, "ncon"));
   });
   return found == faults_of_mujoco.end() ? nullptr : &*found;
 }
@@ -160,8 +164,8 @@ TEST_CASE("each fault of MuJoCo's shows in a plain scene, in which our kernel is
     INFO(std::string(fault.name));
     ContactScene scene(fmt::format("<mujoco><worldbody>{}</worldbody></mujoco>", fault.bodies));
     const auto failures = contact_failures(scene.inputs(), scene.of_mujoco());
-    REQUIRE(failures.size() == 1);
-    CHECK(fault.checks.contains(failures.begin()->first));
+    CHECK(failures.size() == (fault.is_in_this_release() ? 1 : 0));
+    for (const auto& [check, reason] : failures) CHECK(fault.checks.contains(check));
     CHECK(contact_failures(scene.inputs(), scene.of_our_kernel(), true).empty());
   }
 }

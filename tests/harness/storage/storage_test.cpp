@@ -42,7 +42,7 @@ TEST_CASE("a golden comes back whole, and the same content gives the same bytes"
   for (const char* key : {"case", "model", "scene_digest", "capture", "mujoco", "reference", "written_by"}) {
     CHECK_MESSAGE(read.provenance.contains(key), std::string(key));
   }
-  CHECK(read_hdf5(folder.path() / "a.h5").integers.at("format_version") == 1);
+  CHECK(read_hdf5(folder.path() / "a.h5").integers.at("format_version") == golden_format_version);
 }
 
 TEST_CASE("an array that stages share is stored once") {
