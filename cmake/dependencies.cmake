@@ -39,7 +39,7 @@ if(TRUESTEP_PYTHON)
     set(Python_EXECUTABLE "${TRUESTEP_DEPS}/python/bin/python")
   endif()
   if(Python_EXECUTABLE OR NOT TRUESTEP_PYTHON STREQUAL "AUTO")
-    find_package(Python 3.11 QUIET COMPONENTS Interpreter Development.Module)
+    find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
   endif()
   if(Python_FOUND)
     execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir

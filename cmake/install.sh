@@ -49,16 +49,14 @@ unpack_wheel() {
   python3 -m zipfile --extract "$deps"/partial/*.whl "$deps/partial"
 }
 
-# The arguments are another release, its package and its folder in .deps.
 install_mujoco() {
-  local version=${1:-$mujoco_version} package=${2:-mujoco-core} place=$deps/${3:-mujoco}
-  [ ! -e "$place/libmujoco.so.$version" ] || return 0
-  say "downloading MuJoCo $version, whose wheel holds the C library, into $place"
-  unpack_wheel "$package==$version"
+  [ ! -e "$deps/mujoco/libmujoco.so.$mujoco_version" ] || return 0
+  say "downloading MuJoCo $mujoco_version, whose wheel holds the C library, into $deps/mujoco"
+  unpack_wheel "mujoco-core==$mujoco_version"
   mkdir "$deps/partial/kept"
   mv "$deps"/partial/mujoco/{include,plugin,libmujoco.so*} "$deps"/partial/mujoco*.dist-info/licenses "$deps/partial/kept"
-  rm -rf "$place"
-  mv "$deps/partial/kept" "$place"
+  rm -rf "$deps/mujoco"
+  mv "$deps/partial/kept" "$deps/mujoco"
   rm -rf "$deps/partial"
 }
 

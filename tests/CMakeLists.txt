@@ -35,20 +35,27 @@ include("@CMAKE_CURRENT_SOURCE_DIR@/discover.cmake")
 set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES "${CMAKE_CURRENT_BINARY_DIR}/tests.cmake")
 
 # A file of Python tests. Each runs in the environment that ./run makes for it, and is skipped where there is none.
+# A further argument names the file, if one file runs in several environments.
 function(truestep_add_python_test name environment labels)
+  set(file ${name})
+  if(ARGN)
+    set(file ${ARGN})
+  endif()
   set(python "${TRUESTEP_DEPS}/${environment}/bin/python")
   add_test(NAME python:${name} WORKING_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}"
            COMMAND sh -c "test -x \"$0\" || exit 77; exec \"$0\" \"$@\"" "${python}" -m pytest -q -p no:cacheprovider
-                   "${CMAKE_CURRENT_SOURCE_DIR}/python/test_${name}.py")
+                   "${CMAKE_CURRENT_SOURCE_DIR}/python/test_${file}.py")
   set_tests_properties(python:${name} PROPERTIES LABELS "python;${labels}" TIMEOUT 3000 SKIP_RETURN_CODE 77 ENVIRONMENT
                        "PYTHONPATH=${PROJECT_BINARY_DIR}/python;TRUESTEP_MODELS=${TRUESTEP_MODELS};TRUESTEP_DEPS=${TRUESTEP_DEPS}")
 endfunction()
 
 if(TARGET python)
-  foreach(name adapter_outcomes api bad_input dashboard detection device_choice docs dump_files dump_layouts dumps every_output
-               hip_resources layout nothing_lost outcomes pytest_plugin regen_races solve_gates warp)
+  foreach(name adapter_outcomes api bad_input dashboard detection device_choice dialects docs dump_files dump_layouts dumps every_output
+               hip_resources layout mujoco_releases needs nothing_lost outcomes pytest_plugin regen_races solve_gates steppers
+               tutorial warp)
     truestep_add_python_test(${name} python "")
   endforeach()
+  truestep_add_python_test(mujoco_3.12 mujoco3 "" mujoco_releases)
   foreach(name browser install large_dumps robots sanitizers scale warp_contacts warp_routes warp_scenes workflow)
     truestep_add_python_test(${name} python full)
   endforeach()

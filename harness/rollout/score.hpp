@@ -45,6 +45,7 @@ class RolloutScore {
   std::map<std::string, Histogram> tails_;
   std::map<std::string, std::int64_t> misses_;
   Json missed_ = Json::array();
+  Json unflagged_ = Json::array();  // the solves that the screen passed, and that miss their gate as shipped
   BiasTest bias_;
   bool failed_ = false, all_right_ = true;
 };

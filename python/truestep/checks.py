@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, Literal, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 import numpy as np
 
@@ -10,6 +10,9 @@ from . import _core, compiled, goldens
 from .arrays import Array, Arrays, to_array, to_arrays
 from .goldens import AnyPath, Golden
 from .report import Report, require_known_file
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
 
 #: It takes a stage's inputs by name, with the sample axis first, and returns its outputs likewise.
 Kernel = Callable[[dict[str, Any]], Mapping[str, Any]]
@@ -43,7 +46,7 @@ def _layout(given: Layout) -> tuple[bool, str, int | None, int | None, bool, str
     return world_last, given.get("triangle", ""), given.get("dofs"), given.get("precision"), sharp, dialect
 
 
-def reference(stage: str, inputs: Mapping[str, Any], **layout: Unpack[Layout]) -> Arrays:
+def reference(stage: str, inputs: Mapping[str, Any], **layout: "Unpack[Layout]") -> Arrays:
     """The true outputs, computed in 113 bits, as float64 with the sample axis first."""
     return _core.reference(stage, to_arrays(inputs, "inputs"), _layout(layout))
 
@@ -58,7 +61,7 @@ def check(
     steps: Any = None,
     worlds: Any = None,
     known: AnyPath | None = None,
-    **layout: Unpack[Layout],
+    **layout: "Unpack[Layout]",
 ) -> Report:
     """Judges results. `steps` and `worlds` label the samples of a rollout, and the first failure is then named."""
     labels = [None if given is None else to_array("steps and worlds", given) for given in (steps, worlds)]
@@ -67,7 +70,7 @@ def check(
     return report if known is None else report.expecting(known)
 
 
-def check_dump(path: AnyPath, *, known: AnyPath | None = None, **layout: Unpack[Layout]) -> Report:
+def check_dump(path: AnyPath, *, known: AnyPath | None = None, **layout: "Unpack[Layout]") -> Report:
     """As `truestep check`."""
     require_known_file(known)
     return Report(json.loads(_core.check_file(path, _layout(layout)))).expecting(known)
@@ -95,7 +98,7 @@ def check_kernel(
     convert: Convert | None = None,
     name: str | None = None,
     known: AnyPath | None = None,
-    **layout: Unpack[Layout],
+    **layout: "Unpack[Layout]",
 ) -> Report:
     """Runs a kernel on goldens, by default on all that have the stage, and judges it.
 

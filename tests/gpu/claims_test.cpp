@@ -29,12 +29,12 @@ int both_right_but_differing(const std::string& first, const std::string& second
 
 TEST_SUITE_BEGIN("device/claims");
 
-TEST_CASE("C1: another matrix product gives other bits") {
+TEST_CASE("another matrix product gives other bits") {
   CHECK(both_right_but_differing("solve/graph:cholesky=blocked-upper-scalar", "solve/graph:cholesky=tile16",
                                  from_library("solve", "tree_81dof"), "qacc") > 0);
 }
 
-TEST_CASE("C1: cuBLASDx's product is inside the same bounds" * doctest::test_suite("device/cublasdx")) {
+TEST_CASE("cuBLASDx's product is inside the same bounds" * doctest::test_suite("device/cublasdx")) {
   const std::string name = "cholesky/blocked-upper-cublasdx";
   const Reply reply = cli(fmt::format("verify --variant {} --device {}", name, device()));
   if (reply.status == 2 && reply.says("no variant")) {
@@ -42,15 +42,15 @@ TEST_CASE("C1: cuBLASDx's product is inside the same bounds" * doctest::test_sui
     return;
   }
   REQUIRE_STATUS(reply, 0);
-  both_right_but_differing(name, "cholesky/blocked-upper-scalar", from_library("cholesky", "tree_81dof"), "x");
+  CHECK(both_right_but_differing(name, "cholesky/blocked-upper-scalar", from_library("cholesky", "tree_81dof"), "x") > 0);
 }
 
-TEST_CASE("C2: reusing the factor equals refactoring, within a solve too") {
+TEST_CASE("reusing the factor equals refactoring, within a solve too") {
   CHECK(both_right_but_differing("solve/graph:cholesky=skip-unchanged", "solve/graph:cholesky=blocked-upper-scalar",
                                  from_library("solve", "tree_81dof"), "qacc") == 0);
 }
 
-TEST_CASE("C5: components that stop on their own take other numbers of sweeps") {
+TEST_CASE("components that stop on their own take other numbers of sweeps") {
   StageData data = from_library("noslip", "far_origin_4km");
   data.in = with(data.in, "noslip_iterations", 50);
   const Arrays apart = run("noslip/component", {call_for("noslip/component", data.in)}).back();
@@ -60,7 +60,7 @@ TEST_CASE("C5: components that stop on their own take other numbers of sweeps") 
   CHECK(differing(apart, together, "efc_sweeps") > 0);
 }
 
-TEST_CASE("C5: a contact's first edge does not show all its trees") {
+TEST_CASE("a contact's first edge does not show all its trees") {
   // Three trees; the first contact's first edge moves the first, and its other edges also the last. The second contact
   // moves the last alone, so all rows are one component.
   Arrays call = call_for("noslip/component", generated("noslip", "forest", 13, {"pyramids=2"}).in);
@@ -75,7 +75,7 @@ TEST_CASE("C5: a contact's first edge does not show all its trees") {
   CHECK(run("noslip/component:components=1", {call}).back().at("whole_world").get(0) == 1);
 }
 
-TEST_CASE("C6: cooperative sums change a CG solve, whether or not its cap stops it") {
+TEST_CASE("cooperative sums change a CG solve, whether or not its cap stops it") {
   StageData data = from_library("solve", "cluttered_table");
   for (const int cap : {100, 5}) {
     data.in = with(data.in, "iterations", cap);
@@ -84,12 +84,12 @@ TEST_CASE("C6: cooperative sums change a CG solve, whether or not its cap stops 
   }
 }
 
-TEST_CASE("C9: the driver that a dispatcher picks changes the bits") {
+TEST_CASE("the driver that a dispatcher picks changes the bits") {
   CHECK(both_right_but_differing("solve/auto:driver=graph", "solve/auto:driver=monolith",
                                  from_library("solve", "humanoid"), "qacc") > 0);
 }
 
-TEST_CASE("C10: patching stays inside the gates, but changes the bits") {
+TEST_CASE("patching stays inside the gates, but changes the bits") {
   int samples = 0;
   for (const char* name : {"quadruped", "humanoid", "tree_81dof", "snake_32dof_benign"}) {
     samples += both_right_but_differing("solve/graph:cholesky=tile16-fused", "solve/graph-patch-fused",

@@ -43,7 +43,7 @@ std::set<std::string> declared_beyond_float32() {
 
 TEST_SUITE_BEGIN("device/fast-math");
 
-TEST_CASE("C7: static shapes keep the monolith's bits, unless their sums may be reassociated") {
+TEST_CASE("static shapes keep the monolith's bits, unless their sums may be reassociated") {
   for (const std::string profile : {"strict", "fast-math"}) {
     const Reply reply =
         cli(fmt::format("verify humanoid --variant 'solve/static-*' --variant solve/monolith --profile {} --device {}",

@@ -159,6 +159,22 @@ TEST_CASE("noslip/component falls back on one block past either cap") {
   }
 }
 
+TEST_CASE("a wrong driver that the dispatcher picks only for large batches is caught in a small one") {
+  const DeviceChoice choice = choose_device(testing::device(), Probe::in_this_process);
+  const Device device(choice, choice.load_module(true));
+  const Variant variant = device.module().select("solve/auto").front();
+  const Arrays call = call_for("solve/auto", from_library("solve", "liftoff_zero_rows").in);
+  const auto driver_for = [&](int worlds) {
+    const Arrays batch = gather(call, std::vector<int>(worlds));
+    Session session(device, *find_stage("solve"), variant, batch, {.fault = &device.module().fault("P12")});
+    return run_calls(device, session, {batch}, {}, [] {}).front().at("driver").get(0);
+  };
+  CHECK(driver_for(8) == 2);
+  CHECK(driver_for(1024) == 4);
+  const std::string verify = "verify humanoid --fault P12 --device " + testing::device() + " --variant ";
+  CHECK(cli(verify + "solve/monolith --variant solve/auto").checks("fail") == std::set<std::string>{"exact"});
+}
+
 TEST_SUITE_END();
 
 }  // namespace truestep::testing

@@ -29,7 +29,8 @@ class Replay(Engine):
         pass
 
     def step(self, ctrl):
-        return {"cholesky": self.call("cholesky", self.golden["cholesky"].inputs)}
+        inputs = {name: values[: len(ctrl)] for name, values in self.golden["cholesky"].inputs.items()}
+        return {"cholesky": self.call("cholesky", inputs)}
 
     def run_cholesky(self, scratch, inputs):
         inputs = {name: inputs[name] for name in "Hb"}

@@ -1,6 +1,5 @@
 """A build by Clang under ASan and UBSan: the unit tests, a slice of the emulator, and the fuzzer."""
 
-import importlib.util
 import os
 import shutil
 from pathlib import Path
@@ -48,6 +47,7 @@ def test_the_readers_throw_nothing_but_their_own_error(tmp_path):
     succeed(BUILD / "bin/truestep-fuzz", *limits, tmp_path, env=os.environ | {"TRUESTEP_FORMATS": FORMATS})
 
 
-def test_the_newest_mujoco_agrees_with_the_reference():
-    build(importlib.util.find_spec("mujoco").submodule_search_locations[0], "truestep-tests")
-    ctest("-R", "^unit:(capture|mujoco)")
+def test_a_build_on_mujoco_3_12_agrees_with_the_reference():
+    (mujoco,) = Path(os.environ["TRUESTEP_DEPS"]).glob("mujoco3/lib/*/site-packages/mujoco")
+    build(mujoco, "truestep-tests")
+    ctest("-R", "^unit:mujoco|^emu32:contact")

@@ -176,7 +176,7 @@ TEST_CASE("each stage agrees with MuJoCo along the scenes' runs") {
     check_run(scene.scene, 0, agreement);
 }
 
-TEST_CASE("and with each flag that takes something out") {
+TEST_CASE("each stage agrees with MuJoCo under each flag that takes something out") {
   Agreement agreement;
   for (const int flag : {mjDSBL_CONSTRAINT, mjDSBL_EQUALITY, mjDSBL_FRICTIONLOSS, mjDSBL_LIMIT, mjDSBL_CONTACT,
                          mjDSBL_SPRING, mjDSBL_DAMPER, mjDSBL_GRAVITY, mjDSBL_CLAMPCTRL, mjDSBL_FILTERPARENT,

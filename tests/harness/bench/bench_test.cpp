@@ -91,7 +91,7 @@ TEST_CASE("bench reports no time for a wrong result") {
   CHECK_FALSE(faulty.json.at("timings").back().contains("median_us"));
 }
 
-TEST_CASE("nor a ratio to one") {
+TEST_CASE("bench gives no ratio to a variant whose result is wrong") {
   const std::string bench =
       "bench cholesky --sizes 20 --worlds 40 --repeats 2 --variant cholesky/fast --against cholesky/tile16-fused "
       "--device " +

@@ -161,6 +161,7 @@ void study(int count, int budget, std::uint64_t seed) {
       "of {} faults on a budget of {}, {} are blamed on the right variant, and {} at their very step and world", count,
       budget, right, std::ranges::count(attempts, true, &Attempt::right_place)));
   CHECK(right * 100 >= count * 99);
+  CHECK(std::ranges::count(attempts, true, &Attempt::right_place) * 100 >= count * 99);
   MESSAGE(fmt::format("of {} honest pairs, {} are blamed", honest_pairs.load(), blamed_honestly.load()));
   CHECK(blamed_honestly == 0);
 }
@@ -168,11 +169,11 @@ void study(int count, int budget, std::uint64_t seed) {
 }  // namespace
 
 TEST_SUITE_BEGIN("device/power");
-TEST_CASE("40 generated faults are blamed on the right variant") { study(40, 2048, 1); }
+TEST_CASE("40 generated faults are blamed on the right variant, step and world") { study(40, 2048, 1); }
 TEST_SUITE_END();
 
 TEST_SUITE_BEGIN("once/power-1000");
-TEST_CASE("so are 99% of 1,000") { study(1000, 2048, 1000); }
+TEST_CASE("99% of 1,000 generated faults are blamed on the right variant, step and world") { study(1000, 2048, 1000); }
 TEST_SUITE_END();
 
 }  // namespace truestep::testing

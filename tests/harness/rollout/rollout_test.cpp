@@ -127,7 +127,7 @@ TEST_CASE("the screen passes no solve that the reference fails") {
     for (const auto& [check, count] : details.at("misses").items())
       misses += check.starts_with("gate-shipped") ? count.get<int>() : 0;
     CHECK(misses > 0);
-    CHECK(details.at("flagged") >= misses);
+    CHECK(details.at("unflagged_misses") == Json::array());
     CHECK(details.at("flagged") <= 2 * misses);
   }
 }
@@ -226,7 +226,7 @@ TEST_SUITE_END();
 
 TEST_SUITE_BEGIN("full/rollout-plain");
 
-TEST_CASE("so do 200 steps of every scene under plain") {
+TEST_CASE("200 steps of every scene under plain hold their bounds and their baselines") {
   require_baselines_held(scenes_with_rollouts(), "--pipeline plain --steps 200 --shadow 64");
 }
 

@@ -174,7 +174,7 @@ TEST_SUITE_END();
 
 TEST_SUITE_BEGIN("once/many-contact-poses");
 
-TEST_CASE("likewise in ten thousand poses") { PoseStudy(2, 3, 40).print(); }
+TEST_CASE("in ten thousand hard poses, right contacts pass and wrong ones fail") { PoseStudy(2, 3, 40).print(); }
 
 TEST_SUITE_END();
 

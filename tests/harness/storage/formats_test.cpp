@@ -3,6 +3,7 @@
 #include "harness/bench/speed_baseline.hpp"
 #include "harness/cases/goldens.hpp"
 #include "harness/rollout/trace.hpp"
+#include "harness/step/dialects.hpp"
 #include "harness/storage/hdf5.hpp"
 #include "harness/verify/baseline.hpp"
 #include "tests/support/cli.hpp"
@@ -32,7 +33,7 @@ TEST_CASE("goldens of version 1 open whole, and their recipes give the same inpu
   CHECK(cli("rollout drop --steps 20 --worlds 8" + library).checks("pass").contains("envelope"));
 }
 
-TEST_CASE("so do a baseline, a trace, a dump, a reproducer and a result") {
+TEST_CASE("a baseline, a trace, a dump, a reproducer and a result of version 1 open whole") {
   Baselines baselines(formats(1) / "goldens/baselines");
   const Measurement* recorded = baselines.find({.case_name = "drop", .variant = "solve/monolith"});
   REQUIRE(recorded != nullptr);
@@ -57,11 +58,37 @@ TEST_CASE("so do a baseline, a trace, a dump, a reproducer and a result") {
   CHECK(cli("report " + word(formats(1) / "result.json")).checks("fail").contains("bound-L"));
 }
 
-TEST_CASE("and a baseline of bench") {
+TEST_CASE("a baseline of bench of version 1 opens whole") {
   Json entry{
       {"variant", "cholesky/fast"}, {"case", "n=16"}, {"worlds", 8192}, {"precision", 32}, {"profile", "strict"}};
   SpeedBaseline(formats(1) / "speeds.json", false, "a card").hold(entry, {}, {});
   CHECK(entry.at("baseline_us") == doctest::Approx(10.4));
+}
+
+TEST_CASE("files of version 1 follow MuJoCo 3.12, and keep their truth and their bits") {
+  const std::string library = " --library " + word(formats(1));
+  CHECK(rules_of(load_golden(formats(1) / "goldens/scenes/drop.h5").model()) == 0);
+  CHECK(cli("regen --check" + library).status == 0);
+  const Reply traced = cli("rollout drop --steps 5 --worlds 2 --device emu32 --against trace:" + word(formats(1) / "trace.h5") + library);
+  CHECK_MESSAGE(traced.checks("pass").contains("against"), traced.text);
+}
+
+TEST_CASE("a golden, a dump and a reproducer of version 2 open whole") {
+  const fs::path scene = formats(2) / "golden.h5";
+  const Golden golden = load_golden(scene);
+  CHECK(golden.content_hash() == read_hdf5(scene).texts.at("content_hash"));
+  CHECK(dialect_name(rules_of(golden.model())) == "mujoco-4.2");
+  CHECK(golden.uncovered_features() == std::vector<std::string>{"gravity compensation"});
+  CHECK(golden.stages.size() == 12);
+  CHECK(cli("verify --variant '*/warp' --device emu32 " + word(scene)).status == 0);
+
+  const std::string dump = "check " + word(formats(2) / "dump.h5");
+  CHECK(cli(dump).status == 0);
+  CHECK(cli(dump + " --dialect mujoco-3.12").checks("fail").contains("bound-qacc"));
+
+  const std::string replay = "verify --device emu32 " + word(formats(2) / "reproducer.h5");
+  CHECK(cli(replay).status == 0);
+  CHECK(cli(replay + " --fault lost-damping").checks("fail").contains("bound-qacc"));
 }
 
 TEST_SUITE_END();
