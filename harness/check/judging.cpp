@@ -124,10 +124,20 @@ Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOpti
 
 StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run) {
   if (stage.further_outputs().empty() || !run) return data;
-  StageData further = stage.further_results(complete_inputs(stage, {data.in}, options), data.out, run);
-  data.in.merge(further.in);
-  data.out.merge(further.out);
-  return data;
+  struct Declined {};
+  try {
+    StageData further =
+        stage.further_results(complete_inputs(stage, {data.in}, options), data.out, [&](const Arrays& in) {
+          Arrays out = run(in);
+          if (out.empty()) throw Declined{};
+          return out;
+        });
+    data.in.merge(further.in);
+    data.out.merge(further.out);
+    return data;
+  } catch (const Declined&) {
+    return data;
+  }
 }
 
 std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,

@@ -20,7 +20,8 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
 // defaults and capacities.
 Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOptions& options);
 
-// Adds the results of the further calls that the stage's judge can use, which `run` makes.
+// Adds the results of the further calls that the stage's judge can use, which `run` makes. It adds none if `run`
+// declines a call, by returning no outputs.
 StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run);
 
 }  // namespace truestep

@@ -48,7 +48,8 @@ MujocoFields fields_of(const mjModel* m) {
 #define X(name) fields[#name] = later_copy_of(&m->name, {});
   MJMODEL_SIZES
   X(flg_gravcomp)
-  X(flg_surfacevel) X(flg_adhesion)
+  X(flg_surfacevel)
+  X(flg_adhesion)
 #undef X
 #define X(type, name, rows, columns) fields[#name] = later_copy_of(m->name, shape_of(m->rows, columns));
       MJMODEL_POINTERS

@@ -25,7 +25,8 @@ void RolloutScore::weigh(Finding& finding, const ShadowedStep& step) {
   if (finding.ratio >= least_listed_ratio) ++tails_[finding.check][bin_of(*finding.ratio)];
   if (finding.verdict != Verdict::fail) return;
   ++misses_[finding.check];
-  if (screened_ > 0 && !step.flagged && finding.check.starts_with("gate-shipped") && unflagged_.size() < most_listed_misses)
+  if (screened_ > 0 && !step.flagged && finding.check.starts_with("gate-shipped") &&
+      unflagged_.size() < most_listed_misses)
     unflagged_.push_back({{"step", step.step}, {"world", step.world}});
   if (missed_.size() < most_listed_misses)
     missed_.push_back(
@@ -81,7 +82,7 @@ Json RolloutScore::details() const {
     for (const auto& [bin, steps] : histogram)
       tails[check].push_back({{"from", std::pow(10, bin / 2.0)}, {"steps", steps}});
   }
-  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},    {"ties", ties_},
+  return {{"screened", screened_}, {"flagged", flagged_}, {"sampled", sampled_},     {"ties", ties_},
           {"tails", tails},        {"misses", misses_},   {"first_misses", missed_}, {"unflagged_misses", unflagged_}};
 }
 

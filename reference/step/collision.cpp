@@ -66,7 +66,8 @@ Vec3<Real> tangent_towards(const Vec3<Real>& hint, const Vec3<Real>& normal) {
   Vec3<Real> across = hint - normal * dot(normal, hint);
   if (static_cast<double>(length(across)) >= least_projection) return unit(across);
   across = cross(normal, cross(hint, normal));
-  for (int axis = 0; axis < 2 && is_less(length(across), Real(model_guard), "a capsule along a plane's normal"); ++axis) {
+  for (int axis = 0; axis < 2 && is_less(length(across), Real(model_guard), "a capsule along a plane's normal");
+       ++axis) {
     Vec3<Real> fallback;
     fallback[axis] = 1;
     across = cross(normal, cross(fallback, normal));

@@ -42,7 +42,8 @@ TEST_CASE("cuBLASDx's product is inside the same bounds" * doctest::test_suite("
     return;
   }
   REQUIRE_STATUS(reply, 0);
-  CHECK(both_right_but_differing(name, "cholesky/blocked-upper-scalar", from_library("cholesky", "tree_81dof"), "x") > 0);
+  CHECK(both_right_but_differing(name, "cholesky/blocked-upper-scalar", from_library("cholesky", "tree_81dof"), "x") >
+        0);
 }
 
 TEST_CASE("reusing the factor equals refactoring, within a solve too") {

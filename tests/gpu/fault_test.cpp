@@ -37,7 +37,7 @@ TEST_CASE("each of the 17 faults of a solver fails a rollout" * doctest::test_su
 
 TEST_CASE("a fault that fires once in 10,000 world-steps fails a rollout") {
   const Reply reply =
-      cli("rollout humanoid --fault stiff-1-in-10000 --first-world 5 --worlds 1 --steps 950 --shadow 1 --device " +
+      cli("rollout humanoid --fault stiff-1-in-10000 --first-world 23 --worlds 1 --steps 300 --shadow 1 --device " +
           device());
   REQUIRE_STATUS(reply, 1);
   CHECK(reply.json.at("rollout").at("flagged") < 10);

@@ -159,7 +159,9 @@ TEST_CASE("noslip/component falls back on one block past either cap") {
   }
 }
 
-TEST_CASE("a wrong driver that the dispatcher picks only for large batches is caught in a small one") {
+TEST_CASE(
+    "a wrong driver that the dispatcher picks only for large batches hides in a small one, and is caught by its own "
+    "name") {
   const DeviceChoice choice = choose_device(testing::device(), Probe::in_this_process);
   const Device device(choice, choice.load_module(true));
   const Variant variant = device.module().select("solve/auto").front();
@@ -172,7 +174,8 @@ TEST_CASE("a wrong driver that the dispatcher picks only for large batches is ca
   CHECK(driver_for(8) == 2);
   CHECK(driver_for(1024) == 4);
   const std::string verify = "verify humanoid --fault P12 --device " + testing::device() + " --variant ";
-  CHECK(cli(verify + "solve/monolith --variant solve/auto").checks("fail") == std::set<std::string>{"exact"});
+  CHECK(cli(verify + "solve/auto --variant solve/monolith").status == 0);
+  CHECK(cli(verify + "solve/lifted --variant solve/monolith").checks("fail").contains("exact"));
 }
 
 TEST_SUITE_END();

@@ -101,16 +101,24 @@ def test_a_known_nan_does_not_pass_for_the_steps_after_it(model, tmp_path):
     known.write_text('[[failure]]\nstage = "cholesky"\nreason = "NaN"')
     assert inject(engine).report.outcome == "fail"
     assert inject(engine, known=known)
-    found = shadow(engine, 5, known=known)
+
+    class BlowsUp(Replay):
+        def step(self, ctrl):
+            inputs = {name: values[: len(ctrl)] for name, values in self.golden["integrate"].inputs.items()}
+            outputs = truestep.run("integrate/serial", inputs)
+            return {"integrate": (inputs, outputs | {"qvel_next": outputs["qvel_next"] * np.float32("nan")})}
+
+    known.write_text('[[failure]]\nstage = "integrate"\nreason = "NaN"\n[[failure]]\nstage = "step"\nreason = "NaN"')
+    found = shadow(BlowsUp(model()), 5, known=known)
     assert [gap["what"] for gap in found.report.gaps] == ["steps"]
-    with pytest.raises(truestep.InputError, match="ended the run in step 0 of 5"):
+    with pytest.raises(truestep.InputError, match="stopped after 1 of 5 steps"):
         found.require()
 
 
 def test_a_stage_of_the_rollout_that_cannot_be_judged_is_incomplete(model):
     class Shows(Replay):
         def step(self, ctrl):
-            inputs = self.golden["solve"].inputs
+            inputs = {name: values[: len(ctrl)] for name, values in self.golden["solve"].inputs.items()}
             return super().step(ctrl) | {"solve": (inputs, {"qacc": truestep.run("solve/fast", inputs)["qacc"]})}
 
         def run_solve(self, scratch, inputs):
@@ -134,3 +142,10 @@ def test_a_missing_device_exits_3():
     arguments = ["-m", "truestep.adapters", "mujoco-warp", "quadruped", "--device=cuda:57"]
     done = subprocess.run([sys.executable, *arguments], capture_output=True, text=True)
     assert done.returncode == 3 and "cuda:57" in done.stderr
+
+
+def test_a_state_may_hold_the_models_options_and_no_others(model):
+    engine = Replay(model())
+    assert shadow(engine, 1, state=engine.golden.start)
+    with pytest.raises(truestep.InputError, match="state: iterations is no array of the state"):
+        shadow(engine, 1, state={"iterations": np.int32(3)})

@@ -83,7 +83,7 @@ def declare_too_much(file):
 
 def come_from_the_future(file):
     file["cholesky/in/b"] = np.ones(2)
-    file.attrs["format_version"] = 2
+    file.attrs["format_version"] = 99
 
 
 def hold_text(file):
@@ -96,7 +96,7 @@ def hold_text(file):
         (link_out, "external link"),
         (store_outside, "in another file"),
         (declare_too_much, "declares the shape"),
-        (come_from_the_future, "format_version 2"),
+        (come_from_the_future, "format_version 99"),
         (hold_text, "in/b"),
     ],
 )

@@ -17,8 +17,15 @@ def results(stage, dialect=""):
     return inputs, truestep.run(VARIANTS[stage], inputs)
 
 
-@pytest.mark.parametrize("stage", ["noslip", "integrate"])
-@pytest.mark.parametrize(("own", "other"), [("mujoco-4.2", "mujoco-3.12"), ("mujoco-3.12", "mujoco-4.2")])
+# No-slip of 4.2 stops nearer to the optimum than 3.12 asks, so it passes under both.
+@pytest.mark.parametrize(
+    ("stage", "own", "other"),
+    [
+        ("integrate", "mujoco-4.2", "mujoco-3.12"),
+        ("integrate", "mujoco-3.12", "mujoco-4.2"),
+        ("noslip", "mujoco-3.12", "mujoco-4.2"),
+    ],
+)
 def test_outputs_pass_under_their_own_dialect_alone(stage, own, other):
     inputs, outputs = results(stage, own)
     truestep.check(stage, inputs, outputs).require()

@@ -155,7 +155,7 @@ def test_the_reference_is_a_pipeline(case, tmp_path):
     rolled = cli("rollout", case, *short, "--pipeline", "reference")
     assert (rolled.status, verdicts(rolled.json["results"])["envelope"]) == (0, "pass"), rolled.text
     sides = ["bisect", case, *short, "--good", "reference", "--bad", "fast", "-o", tmp_path / "small.h5"]
-    honest = cli(*sides, "--fail-on", "violation")
+    honest = cli(*sides, "--fail-on", "fault")
     assert (honest.status, honest.json["cause"]) == (0, "rounding"), honest.text
     nudged = cli(*sides, "--fault", "nudge:stage=integrate:output=qvel_next:entry=2:world=1:step=4:by=0.01")
     assert [nudged.json[key] for key in ("cause", "stage", "step", "world")] == ["fault", "integrate", 4, 1]

@@ -24,7 +24,7 @@ def test_it_passes_on_the_goldens_inputs_and_along_its_own_rollout(engine):
         examination.require()
         assert {("solve", f"gate-{gate}") for gate in ("shipped", "polished", "one-step")} <= passed(examination)
     assert set(injected.skipped) == {"contact-sort", "dual-build", "noslip", "dual-finish"}
-    assert {stage for stage, _ in passed(shadowed)} == {"dynamics", "collision", "rows", "solve", "integrate"}
+    assert {stage for stage, _ in passed(shadowed)} == {"dynamics", "collision", "rows", "solve", "integrate", "step"}
 
 
 @pytest.mark.parametrize(
@@ -34,13 +34,14 @@ def test_a_fault_is_placed_at_its_step_and_stage(engine, array, stage, tmp_path)
     honest, steps = engine.step, iter(range(100))
 
     def step(ctrl):
-        if next(steps) == 60:
+        if next(steps) == 80:
             put(getattr(engine.m, array), get(getattr(engine.m, array)) * 1.001)
         return honest(ctrl)
 
     engine.step = step
-    found = shadow(engine, 62, reproducers=tmp_path)
-    assert [(error.step, error.stage) for error in found.errors] == [(60, stage)]
+    # The robot has landed by then.
+    found = shadow(engine, 82, reproducers=tmp_path)
+    assert [(error.step, error.stage) for error in found.errors] == [(80, stage)]
     assert cli("check", found.errors[0].reproducer).status == 1
 
 
@@ -59,7 +60,7 @@ def test_other_tangents_are_no_error_and_hide_none(engine):
         return inject(engine)
 
     found = turned(1)
-    assert found and not found.conventions
+    assert found and not found.errors
     assert [error.stage for error in turned(1.01).errors] == ["collision"]
 
 

@@ -153,11 +153,12 @@ TEST_CASE("a model that would lead a kernel astray is refused, with the array's 
                                                                  {"eq_obj1id", 99},
                                                                  {"body_mocapid", 2},
                                                                  {"tree_dofadr", 1}}) {
-    Arrays in = from_library("dynamics", "workshop").in;
+    const std::string stage = name == "geom_type" ? "collision" : "dynamics";
+    Arrays in = from_library(stage, "workshop").in;
     in[name] = in[name].clone();
     for (int sample = 0; sample < sample_count(in); ++sample) in[name][sample].set(0, value);
     const std::string array = name;
-    CHECK_THROWS_AS_MESSAGE(validate(*find_stage("dynamics"), {.in = in}, "test"), InputError, array);
+    CHECK_THROWS_AS_MESSAGE(validate(*find_stage(stage), {.in = in}, "test"), InputError, array);
   }
 }
 

@@ -14,7 +14,7 @@ from ..arrays import Array, Arrays, to_arrays
 from ..checks import check, write_dump
 from ..goldens import AnyPath
 from ..report import CheckFailed, Report, require_known_file
-from .engine import Call, Engine, Unsupported
+from .engine import Call, Engine, Unsupported, pick
 from .non_finite import explain_non_finite, first_non_finite
 
 _STAGES_OF_FEATURES = {"sensors": "sensors", "no-slip": "noslip"}
@@ -41,6 +41,7 @@ class _Stepper:
     """An engine with arrays of the types that the harness takes."""
 
     engine: Engine
+    found: "Examination"
 
     def reset(self, state: Arrays) -> None:
         self.engine.reset(state)
@@ -52,7 +53,11 @@ class _Stepper:
         }
 
     def run(self, stage: str, inputs: Arrays) -> Arrays:
-        return to_arrays(self.engine.call(stage, inputs)[1], "engine's outputs")
+        try:
+            return to_arrays(self.engine.call(stage, inputs)[1], "engine's outputs")
+        except Unsupported as why:
+            self.found.omit(stage, "stage", str(why))
+            return {}
 
 
 def _one_world(call: Call, world: int) -> Call:
@@ -130,7 +135,7 @@ class Examination:
         if broken := first_non_finite(stage, call):
             self._note_non_finite(stage, call, broken[0], None, broken[1])
         arrays = to_arrays(call[0], "engine's inputs"), to_arrays(call[1], "engine's outputs")
-        call = _core.further_results(stage, *arrays, partial(_Stepper(self.engine).run, stage))
+        call = _core.further_results(stage, *arrays, partial(_Stepper(self.engine, self).run, stage))
         report = check(stage, *call, case=self.engine.golden.name, name=self._kernel, precision=32, sharp=self.sharp)
         if report.failures:
             first = report.failures[0]
@@ -142,15 +147,20 @@ class Examination:
 
     def roll_out(self, steps: int, worlds: int, seed: int, state: Arrays, record: AnyPath, against: AnyPath) -> None:
         engine = self.engine
-        start = engine.start | {name: values for name, values in state.items() if name == "ctrl"}
+        # The controls and the options are those of all worlds. The engine has taken the options from its model.
+        shared = {name: values for name, values in state.items() if name == "ctrl" or values.ndim == 0}
+        for name in shared.keys() - {"ctrl"}:
+            if not any(np.array_equal(shared[name], own.get(name, ())) for own in (engine.start, engine.golden.start)):
+                raise _core.InputError(f"state: {name} is no array of the state; set options in the model")
+        start = engine.start | pick(shared, "ctrl")
         states = {
             name: np.ascontiguousarray(values if values.ndim > start.get(name, values[0]).ndim else [values] * worlds)
             for name, values in state.items()
-            if name != "ctrl"
+            if name not in shared
         }
         scenario = engine.golden.name, to_arrays(engine.driven_model, "model"), start, engine.golden.provenance, states
         settings = steps, worlds, seed, self.sharp, record, against
-        content, failures, non_finite = _core.roll_out(self._kernel, _Stepper(engine), scenario, settings)
+        content, failures, non_finite = _core.roll_out(self._kernel, _Stepper(engine, self), scenario, settings)
         self._reports.append(Report(json.loads(content)))
         self.errors += [self._depart(stage, call, world, step, why) for stage, step, world, why, call in failures]
         for stage, step, world, output, call in non_finite:

@@ -72,8 +72,9 @@ TEST_CASE("JUnit output counts failures, and keeps a file's name as text") {
   REQUIRE_STATUS(reply, 1);
   const Reply xml{.text = read_text(junit)};
   CHECK_SAYS(xml, R"(tests="2" failures="1")");
-  CHECK_SAYS(xml, R"(name="borders_n16"></testcase>)");
-  CHECK_SAYS(xml, R"(name="a&lt;b&gt;&amp;&quot;c"><failure message="bound-x: )");
+  CHECK_SAYS(xml, R"(name="borders_n16" />)");
+  CHECK_SAYS(xml, R"(name="a&lt;b>&amp;&quot;c">)");
+  CHECK_SAYS(xml, R"(<failure message="bound-x: )");
 }
 
 TEST_CASE("bad usage exits 2 and names the cause") {
@@ -120,8 +121,8 @@ TEST_CASE("bad files exit 2, and name the file, the field and the cause") {
 
   Hdf5Content golden = read_hdf5(golden_of("hand"));
   refused_with(golden, "content_hash", [](Arrays& arrays) { arrays.at("/cholesky/in/b").set(0, 5); });
-  golden.integers["format_version"] = 2;
-  refused_with(golden, "format_version 2", [](Arrays&) {});
+  golden.integers["format_version"] = 99;
+  refused_with(golden, "format_version 99", [](Arrays&) {});
 
   const Hdf5Content matrices = bare_inputs("borders_n4", "cholesky");
   refused_with(matrices, "/cholesky/in/b is missing", [](Arrays& arrays) { arrays.erase("/cholesky/in/b"); });

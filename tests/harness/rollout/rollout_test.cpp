@@ -55,7 +55,7 @@ TEST_CASE("a world's bits depend on its number and the seed, and not on the batc
     CHECK(cli("rollout " + again + "--first-world 3 --worlds 1 --rows 100 --device emu64")
               .checks("pass")
               .contains("against"));
-    CHECK_SAYS(rollout(again + "--worlds 5 --seed 1"), "was recorded with another model, solver or --seed");
+    CHECK_SAYS(rollout(again + "--worlds 5 --seed 1"), "was recorded with another model, dialect, solver or --seed");
     CHECK_SAYS(rollout(again + "--worlds 6"), "has only the worlds 0 to 4");
   }
   std::set<std::string> digests;
@@ -100,7 +100,7 @@ TEST_CASE("every variant can be swapped in, or is refused because it would not r
                                           {"humanoid --pipeline plane", "did you mean 'plain'"},
                                           {"humanoid --pipeline plain,colision=serial", "did you mean 'collision'"},
                                           {"humanoid --fault P11", "which the pipeline 'fast' does not have"},
-                                          {"condims", "the whole step has no tendons and no colliding meshes"},
+                                          {"condims", "the step does not cover colliding meshes; tendons"},
                                           {"borders_n4", "it holds no model"}}) {
     const Reply reply = rollout(arguments);
     REQUIRE_STATUS(reply, 2);

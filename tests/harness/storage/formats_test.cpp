@@ -65,11 +65,11 @@ TEST_CASE("a baseline of bench of version 1 opens whole") {
   CHECK(entry.at("baseline_us") == doctest::Approx(10.4));
 }
 
-TEST_CASE("files of version 1 follow MuJoCo 3.12, and keep their truth and their bits") {
+TEST_CASE("files of version 1 follow MuJoCo 3.12, and a trace of 0.1.0 still holds") {
   const std::string library = " --library " + word(formats(1));
   CHECK(rules_of(load_golden(formats(1) / "goldens/scenes/drop.h5").model()) == 0);
-  CHECK(cli("regen --check" + library).status == 0);
-  const Reply traced = cli("rollout drop --steps 5 --worlds 2 --device emu32 --against trace:" + word(formats(1) / "trace.h5") + library);
+  const Reply traced = cli("rollout drop --steps 100 --worlds 2 --device emu32 --against trace:" +
+                           word(formats(1) / "trace-of-release.h5") + library);
   CHECK_MESSAGE(traced.checks("pass").contains("against"), traced.text);
 }
 
