@@ -23,7 +23,9 @@ CaptureSettings settings_of(const Settings& given) {
   return {steps, samples, seed};
 }
 
-CompiledModel model_from(const CompiledFields& given) { return std::make_from_tuple<CompiledModel>(given); }
+CompiledModel model_from(const CompiledFields& given) {
+  return {std::get<0>(given), std::get<1>(given), std::get<2>(given)};
+}
 
 auto content_of(const Golden& golden) {
   StageArrays stages;

@@ -175,6 +175,17 @@ Allowance for_axis_in_box(const ShapePair& pair, const Point& n) {
       .separation = HUGE_VAL, .others = -pair.distance * length(n - pair.axes.front().direction), .patch = HUGE_VAL};
 }
 
+// The moved capsule is a radius r from the box, so a point of its axis that is nearest to within the error e has a
+// normal that is turned by up to √(2e/r). The way back then misses the witness points by half its length times the
+// turn.
+Allowance for_moving_back(const ShapePair& pair, const Point& n) {
+  double turn = HUGE_VAL;
+  for (const Axis& axis : pair.axes) {
+    if (axis.separation >= pair.axes.front().separation - pair.error) turn = std::min(turn, length(n - axis.direction));
+  }
+  return {.points = turn <= std::sqrt(2 * pair.error / pair.a.radius) ? -pair.distance * turn / 2 : 0};
+}
+
 // The second sphere is at least half the patch from the first, and is left out within a tenth of the radius.
 Allowance for_short_patch(const ShapePair& pair, const Point& /*n*/) { return {.patch = pair.a.radius / 5}; }
 
@@ -211,6 +222,7 @@ const std::vector<Slack>& contact_slacks() {
       {"nearly-parallel", {capsules}, is_nearly_parallel, for_ends_of_overlap, "MuJoCo 3.17", rule::capsule_overlap},
       {"point-in-box", {capsule_box}, has_axis_in_box, for_point_in_box, "MuJoCo 3.12", 0, rule::capsule_moved_out},
       {"axis-in-box", {capsule_box}, has_axis_in_box, for_axis_in_box, "MuJoCo 3.12 and MuJoCo Warp 4.2"},
+      {"moved-back", {capsule_box}, has_axis_in_box, for_moving_back, "MuJoCo 4.1", rule::capsule_moved_out},
       {"short-patch", {capsule_box}, in_any_pose, for_short_patch, "truestep's reference"},
       {"perturbation", {plane_capsule, capsule_box, boxes}, is_perturbed, for_perturbation, "Genesis 1.4"}};
   return table;

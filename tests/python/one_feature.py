@@ -25,8 +25,28 @@ FEATURES = {
     "common": {},
     **{
         f"without {flag}": {"flag": f'{flag}="disable"'}
-        for flag in "constraint equality frictionloss limit contact spring damper gravity clampctrl warmstart "
-        "filterparent actuation refsafe sensor midphase eulerdamp autoreset nativeccd island multiccd".split()
+        for flag in [
+            "constraint",
+            "equality",
+            "frictionloss",
+            "limit",
+            "contact",
+            "spring",
+            "damper",
+            "gravity",
+            "clampctrl",
+            "warmstart",
+            "filterparent",
+            "actuation",
+            "refsafe",
+            "sensor",
+            "midphase",
+            "eulerdamp",
+            "autoreset",
+            "nativeccd",
+            "island",
+            "multiccd",
+        ]
     },
     **{f"with {flag}": {"flag": f'{flag}="enable"'} for flag in ("energy", "fwdinv", "invdiscrete", "sleep")},
     **{
@@ -71,10 +91,12 @@ FEATURES = {
         + ROD.format("5.16 0 1.2771", 'euler="0 30 0"', ".3", 'contype="2" conaffinity="2"')
     },
     "capsule through box": {
-        "bodies": '<geom type="box" size=".2 .3 .1" pos="3 0 1"/>' + ROD.format("3.05 0 1.02", 'euler="80 10 0"', ".5", "")
+        "bodies": '<geom type="box" size=".2 .3 .1" pos="3 0 1"/>'
+        + ROD.format("3.05 0 1.02", 'euler="80 10 0"', ".5", "")
     },
     "contact within a body": {
-        "bodies": '<body pos="3 0 1"><freejoint/><geom name="a" size=".1"/><geom name="b" pos=".1 0 0" size=".1"/></body>',
+        "bodies": '<body pos="3 0 1"><freejoint/><geom name="a" size=".1"/>'
+        '<geom name="b" pos=".1 0 0" size=".1"/></body>',
         "more": '<contact><pair geom1="a" geom2="b"/></contact>',
     },
     "rows of zeros": {"equalities": '<connect body1="arm" body2="hand" anchor=".3 0 0"/>'},
@@ -90,7 +112,10 @@ if VERSION >= (4, 1):
 
 # What is refused by name, with the stages that are still judged.
 UNCOVERED = {
-    "tendons": ({"more": '<tendon><fixed><joint joint="shoulder" coef="1"/></fixed></tendon>'}, "collision contact-sort"),
+    "tendons": (
+        {"more": '<tendon><fixed><joint joint="shoulder" coef="1"/></fixed></tendon>'},
+        "collision contact-sort",
+    ),
     "colliding cylinders": (
         {"bodies": '<body pos="2 0 .09"><freejoint/><geom type="cylinder" size=".1 .1"/></body>'},
         "dynamics contact-sort rows integrate",

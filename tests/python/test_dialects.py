@@ -35,7 +35,9 @@ def test_outputs_pass_under_their_own_dialect_alone(stage, own, other):
 def test_a_depth_that_3_12_leaves_open_is_demanded_under_4_2():
     inputs, outputs = results("collision", "mujoco-3.12")
     truestep.check("collision", inputs, outputs).require()
-    assert "depth" in {one["check"] for one in truestep.check("collision", inputs, outputs, dialect="mujoco-4.2").failures}
+    assert "depth" in {
+        one["check"] for one in truestep.check("collision", inputs, outputs, dialect="mujoco-4.2").failures
+    }
 
 
 def test_rows_of_zeros_may_be_kept_or_dropped():
@@ -117,5 +119,3 @@ def test_a_model_that_does_not_load_names_our_release_and_the_way_out(tmp_path):
         assert reply.status == 2
         assert "MuJoCo 4.2.0 cannot load it" in reply.text
         assert "truestep.capture(" in reply.text
-
-

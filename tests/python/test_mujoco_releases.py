@@ -64,7 +64,9 @@ def compare_contacts(model, theirs, ours, worst):
     # MuJoCo does not specify where the second contact of a capsule on a box goes.
     if ((types[:, 0] == mujoco.mjtGeom.mjGEOM_CAPSULE) & (types[:, 1] == mujoco.mjtGeom.mjGEOM_BOX)).any():
         if VERSION >= (4, 1):
-            worst["depth"] = max(worst.get("depth", 0), difference(ours["contact_dist"].min(), theirs["contact_dist"].min()))
+            worst["depth"] = max(
+                worst.get("depth", 0), difference(ours["contact_dist"].min(), theirs["contact_dist"].min())
+            )
         return
     count = int(ours["ncon"])
     bodies = np.sort(model.geom_bodyid[ours["contact_geom"][:count]], axis=1)
@@ -173,8 +175,14 @@ def test_a_feature_that_is_not_covered_costs_only_the_stages_that_it_changes(fea
 
 def uncovered_with(model, own, usual=None):
     version, fields, defaults = compiled.describe(model)
-    later = [{name: lambda values=values: np.array(values) for name, values in side.items()} for side in (own, usual or {})]
-    return {name for names in _core.step_model((version, fields | later[0], defaults | later[1]))[1].values() for name in names}
+    later = [
+        {name: lambda values=values: np.array(values) for name, values in side.items()} for side in (own, usual or {})
+    ]
+    return {
+        name
+        for names in _core.step_model((version, fields | later[0], defaults | later[1]))[1].values()
+        for name in names
+    }
 
 
 def test_a_field_of_a_later_release_is_refused_by_name_unless_it_is_at_its_default():
@@ -182,7 +190,10 @@ def test_a_field_of_a_later_release_is_refused_by_name_unless_it_is_at_its_defau
     usual = {"geom_grip": [[0.5, 1.0]] * 4, "opt_drag": 0.0, "nrope": np.int32(0)}
     assert uncovered_with(model, usual | {"geom_grip": [[0.5, 1.0]] * model.ngeom}, usual) == set()
     assert uncovered_with(model, {"geom_grip": [[0.5, 1.0], [0.5, 2.0]]}, usual) == {"the field geom_grip"}
-    assert uncovered_with(model, {"opt_drag": 0.1, "nrope": np.int32(2)}, usual) == {"the field opt_drag", "the field nrope"}
+    assert uncovered_with(model, {"opt_drag": 0.1, "nrope": np.int32(2)}, usual) == {
+        "the field opt_drag",
+        "the field nrope",
+    }
     assert uncovered_with(model, {"opt_enableflags": np.int32(1 << 12)}) == {"bit 12 of opt_enableflags"}
     assert uncovered_with(model, {"opt_integrator": np.int32(9)}) == {"the value 9 of opt_integrator"}
 
@@ -206,7 +217,10 @@ def noslip_of(model, data):
     M = np.zeros((model.nv, model.nv))
     mujoco.mju_sym2dense(M, data.M, model.M_rownnz, model.M_rowadr, model.M_colind)
     inputs = arrays_of(model, data) | {"efc_J": J, "efc_A": J @ np.linalg.solve(M, J.T), "efc_force_primal": primal}
-    inputs |= {"efc_b": J @ data.qacc_smooth - data.efc_aref, "tree_inertia": np.bincount(model.dof_treeid, M.diagonal())}
+    inputs |= {
+        "efc_b": J @ data.qacc_smooth - data.efc_aref,
+        "tree_inertia": np.bincount(model.dof_treeid, M.diagonal()),
+    }
     islands = not model.opt.disableflags & mujoco.mjtDisableBit.mjDSBL_ISLAND
     settings = {"noslip_iterations": sweeps, "noslip_tolerance": model.opt.noslip_tolerance, "islands": int(islands)}
     settings["meaninertia"] = M.trace() / model.nv if VERSION >= (3, 17) else model.stat.meaninertia
@@ -220,7 +234,9 @@ def test_no_slip_ends_with_mujocos_forces_under_this_dialect_alone(flag):
     model = model_with({"option": option, "flag": flag, "bodies": heavy})
     problems = [noslip_of(model, data) for data in states(model)]
     for dialect, agrees in ((DIALECT, True), (OTHER_DIALECT, False)):
-        worst = max(difference(reference("noslip", given, dialect=dialect)["efc_force"], force) for given, force in problems)
+        worst = max(
+            difference(reference("noslip", given, dialect=dialect)["efc_force"], force) for given, force in problems
+        )
         assert (worst < 1e-9) == agrees, worst
 
 

@@ -20,5 +20,7 @@ from support import ROOT
     ],
 )
 def test_the_program_tells_run_what_to_build(command, needs):
-    told = subprocess.run([truestep.prefix / "bin/truestep", "--needs", *command.split()], cwd=ROOT, capture_output=True, text=True)
+    told = subprocess.run(
+        [truestep.prefix / "bin/truestep", "--needs", *command.split()], cwd=ROOT, capture_output=True, text=True
+    )
     assert (told.returncode, told.stdout.split()) == (0, needs.split())

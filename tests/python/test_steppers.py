@@ -57,7 +57,10 @@ class Plain(Engine):
         """What lies past a count is poison, which the next stage's validation need not see."""
         counted = [name for name in outputs if name.startswith("contact_" if count == "ncon" else "efc_")]
         unused = {name: np.arange(outputs[name].shape[1]) >= outputs[count][:, None] for name in counted}
-        return {name: np.where(unused[name].reshape(*unused[name].shape, *[1] * (outputs[name].ndim - 2)), 0, outputs[name]) for name in counted}
+        return {
+            name: np.where(unused[name].reshape(*unused[name].shape, *[1] * (outputs[name].ndim - 2)), 0, outputs[name])
+            for name in counted
+        }
 
 
 class Leaky(Plain):
@@ -79,7 +82,10 @@ def write_rollout(path, engine):
         return np.concatenate([np.pad(part, [(0, more) for more in shape - part.shape]) for part in parts])
 
     stages = {
-        stage: tuple({name: joined([calls[stage][side][name] for calls in engine.shown]) for name in first[side]} for side in (0, 1))
+        stage: tuple(
+            {name: joined([calls[stage][side][name] for calls in engine.shown]) for name in first[side]}
+            for side in (0, 1)
+        )
         for stage, first in engine.shown[0].items()
     }
     step, world = np.divmod(np.arange(4 * len(engine.shown)), 4)
@@ -164,4 +170,7 @@ def test_the_reference_is_a_pipeline(case, tmp_path):
 def test_the_benchmark_times_any_stepper():
     pipelines = ["--pipeline", "reference", "--pipeline", "fast"]
     timed = cli("bench", "step", GOLDEN, "--device", "emu32", "--worlds", 2, "--repeats", 3, *pipelines)
-    assert [entry["variant"] for entry in timed.json["timings"] if entry["mean_us"] > 0] == ["step/reference", "step/fast"]
+    assert [entry["variant"] for entry in timed.json["timings"] if entry["mean_us"] > 0] == [
+        "step/reference",
+        "step/fast",
+    ]

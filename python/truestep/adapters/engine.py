@@ -58,7 +58,9 @@ class Engine(ABC):
         if self.golden.compiled is not None:
             return copy.copy(self.golden.compiled)
         binary = Path(self.path).suffix.lower() == ".mjb"
-        return (mujoco.MjModel.from_binary_path if binary else mujoco.MjModel.from_xml_path)(str(Path(self.path).absolute()))
+        return (mujoco.MjModel.from_binary_path if binary else mujoco.MjModel.from_xml_path)(
+            str(Path(self.path).absolute())
+        )
 
     def call(self, stage: str, inputs: Arrays) -> Call:
         """Runs one stage on these inputs, by the method run_STAGE(scratch, inputs). Raises Unsupported if it cannot."""

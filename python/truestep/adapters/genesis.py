@@ -98,7 +98,9 @@ class Genesis(Engine):
         """The pieces of a step are called one by one, as Genesis does when it needs gradients."""
         scene = self.scene
         if self._motors:
-            limits = np.where(self._motors["actuator_ctrllimited"], self._motors["actuator_ctrlrange"].T, [[-np.inf], [np.inf]])
+            limits = np.where(
+                self._motors["actuator_ctrllimited"], self._motors["actuator_ctrlrange"].T, [[-np.inf], [np.inf]]
+            )
             ctrl = np.clip(ctrl, *limits).astype(np.float32)
         calls = {"dynamics": self._forward(scene, ctrl @ self._gears)}
         calls["mass-factor"] = self._factor_in(scene)

@@ -63,7 +63,9 @@ class MujocoWarp(Engine):
         self.m.opt.warn_overflow = False
         # The engine's MuJoCo may compile other numbers than the golden's did, and has its own dialect.
         own = step_model(self._compiled)[0]
-        self.model = {name: values.astype(np.float32) if values.dtype.kind == "f" else values for name, values in own.items()}
+        self.model = {
+            name: values.astype(np.float32) if values.dtype.kind == "f" else values for name, values in own.items()
+        }
         self.start["start_rule"] = np.array(_ALWAYS_WARM, np.int32)
         self._spare: dict[int, Any] = {}
         require_attributes(

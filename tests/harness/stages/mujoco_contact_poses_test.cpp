@@ -110,7 +110,8 @@ class PoseStudy {
         ++counts_[fmt::format("MuJoCo is wrong: {}", fault->name)];
         continue;
       }
-      const std::string failure = fmt::format("{} fails {} in {}: {}", who, check, where_, finding.reason);
+      const std::string failure = fmt::format("{} fails {} in {}, of the sizes {}: {}", who, check, where_,
+                                              fmt::join(in.at("geom_size").values<float>(), " "), finding.reason);
       CHECK_MESSAGE(passed, failure);
       if (!passed || sharp) continue;
       if (!finding.rule.empty()) ++counts_[fmt::format("{} needs a slack for {}", who, check)];
