@@ -1,4 +1,4 @@
-<!-- Each body shows one of the rules by which MuJoCo 4.2 differs from 3.12. -->
+<!-- The bodies show the rules by which MuJoCo 4.2 differs from 3.12. -->
 <mujoco model="dialects">
   <option integrator="implicitfast" cone="elliptic" noslip_iterations="6" solmix="series" fricmix="geometric"/>
   <worldbody>
@@ -21,14 +21,14 @@
       <freejoint/>
       <geom type="capsule" size=".03 .4"/>
     </body>
-    <body name="rider" pos="3 .3 .149">
+    <body name="rider" pos="3 .152 .1495">
       <joint type="slide" axis="0 0 1"/>
       <joint type="slide" axis="0 1 0" damping="2"/>
       <geom type="capsule" size=".05" fromto="0 -.25 0 0 .25 0"/>
     </body>
     <body name="post" pos="4 0 .249">
       <joint type="slide" axis="0 0 1"/>
-      <geom type="capsule" size=".05 .2"/>
+      <geom type="capsule" size=".05 .2" solref=".003 1" priority="1"/>
     </body>
     <body name="arm" pos="5 0 1">
       <joint name="shoulder" axis="0 1 0" actuatorfrcrange="-3 3"/>

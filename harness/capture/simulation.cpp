@@ -1,7 +1,5 @@
 #include "harness/capture/simulation.hpp"
 
-#include <algorithm>
-
 #include "harness/core/error.hpp"
 #include "harness/step/scenario.hpp"
 #include "truestep/contract.hpp"
@@ -35,11 +33,9 @@ void Simulation::choose_controls() {
   for (std::size_t i = 0; i < controls.size(); ++i) {
     const double low = ranges_.get(2 * i);
     const double high = ranges_.get(2 * i + 1);
-    const bool limited = limited_.get(i) != 0;
-    double control = controls.get(i);
-    if (steps_done_ < driven_steps_)
-      control += Scenario::share_of_control_range * (limited ? (high - low) / 2 : 1) * random_.uniform();
-    controls.set(i, limited ? std::clamp(control, low, high) : control);
+    const double spread = Scenario::share_of_control_range * (limited_.get(i) != 0 ? (high - low) / 2 : 1);
+    // A control may leave its range, so that a kernel has to clamp it.
+    if (steps_done_ < driven_steps_) controls.set(i, controls.get(i) + spread * random_.uniform());
   }
   mujoco_.set_controls(controls);
 }
