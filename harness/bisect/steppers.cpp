@@ -56,8 +56,7 @@ class StepperSearch {
       if (const StageRunner run = runner_for_any_call(*good_, stage)) {
         good = {.in = bad.in, .out = run(complete_inputs(stage, bad, shown.options))};
       } else {
-        if (good_calls.empty()) good_->step();
-        if (good_calls.empty()) good_calls = calls_of_all_worlds(*good_);
+        if (good_calls.empty()) good_calls = step_good_side();
         good = batch_of(good_calls, stage);
       }
       if (good) {
@@ -72,6 +71,19 @@ class StepperSearch {
   }
 
  private:
+  // A side that cannot be given the other's inputs has to reach them by itself.
+  WorldCalls step_good_side() {
+    good_->step();
+    for (int world = 0; world < worlds_.count && !bad_->is_recorded(); ++world) {
+      if (good_->follows_scenario(world)) continue;
+      throw InputError(
+          "the dump of the good side has another start or other controls than world {} of {}; give the "
+          "--seed and --control-scale of its run, or make it the bad side",
+          worlds_.first + world, good_choice_.scenario.name);
+    }
+    return calls_of_all_worlds(*good_);
+  }
+
   bool are_inputs_finite(const WorldCalls& calls, const Stage& stage, std::int64_t step) {
     for (int world = 0; world < worlds_.count; ++world) {
       const StageCall& call = *find_call(calls[world], stage);

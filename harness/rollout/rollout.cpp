@@ -6,6 +6,7 @@
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
 #include "harness/device/instance.hpp"
+#include "harness/rollout/continuity.hpp"
 #include "harness/rollout/envelope.hpp"
 #include "harness/rollout/instability.hpp"
 #include "harness/rollout/score.hpp"
@@ -44,6 +45,8 @@ class Rollout {
     try {
       stepper_ = choice_.start(plan_.worlds, Probes{!plan_.hash_only, trace_.has_value()});
       if (!plan_.hash_only) envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
+      // The table wires our own kernels, so no array can go astray between them.
+      if (!plan_.hash_only && !choice_.kernels) continuity_.emplace(*stepper_);
       Progress progress("rollout", plan_.steps);
       for (; done_ < plan_.steps && !must_stop(); ++done_) {
         take_step();
@@ -109,6 +112,7 @@ class Rollout {
     if (trace_) trace_->record(*stepper_);
     if (bits_) bits_->observe(done_, watched);
     if (envelope_) follow_envelope();
+    if (continuity_) continuity_->observe(done_);
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
     // An engine keeps data for each size of batch that it is given, so the batches of its further calls stay alike.
     if (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps) judge_waiting();
@@ -116,6 +120,8 @@ class Rollout {
 
   void follow_envelope() {
     for (int world = 0; world < sample_ && !choice_.kernels; ++world) {
+      if (!stepper_->follows_scenario(world))
+        assumed_.insert("the dump has a start or controls of its own, so the envelope says nothing of it");
       if (!envelope_->is_following(world)) continue;
       // Other contact points than the reference's are right too, and lead to another trajectory.
       const bool comparable = stepper_->follows_scenario(world) && stepper_->read("qpos_next", world).size() > 0 &&
@@ -211,6 +217,15 @@ class Rollout {
                                  plan_.steps, sample)};
   }
 
+  [[nodiscard]] std::string stages_not_shown() const {
+    const std::vector<StageCall> calls = stepper_->calls(0);
+    std::vector<std::string> names;
+    for (const Stage* stage : stages_of_step(scenario_.has_noslip())) {
+      if (find_call(calls, *stage) == nullptr) names.push_back(stage->name());
+    }
+    return join(names, ", ");
+  }
+
   [[nodiscard]] RolloutReport report(double seconds) const {
     RolloutReport report{.device = choice_.device,
                          .details = score_.details(),
@@ -230,6 +245,11 @@ class Rollout {
     // A failure ends a run, so one that is expected must not pass for the steps after it.
     if (done_ < plan_.steps && !report.interrupted && !instability_)
       whole.unjudged.push_back({"steps", fmt::format("the run stopped after {} of {} steps", done_, plan_.steps)});
+    if (continuity_ && done_ > 0) {
+      whole.results.push_back(continuity_->result());
+      if (const std::string names = stages_not_shown(); !names.empty())
+        whole.unjudged.push_back({"stages", "the rollout does not show " + names, false});
+    }
     if (bits_) whole.results.push_back(bits_->result());
     if (envelope_) whole.results.push_back(envelope_->result());
     report.measurement = {scenario_.hash(), digests_};
@@ -257,6 +277,7 @@ class Rollout {
   std::optional<Trace> trace_;
   std::unique_ptr<Stepper> stepper_;
   std::optional<EnvelopeTest> envelope_;
+  std::optional<ContinuityTest> continuity_;
   std::vector<ShadowedStep> waiting_;
   std::vector<Result> events_;
   std::optional<std::string> instability_;

@@ -18,6 +18,16 @@ bool shows_inputs(const std::vector<StageCall>& calls, const Arrays& expected) {
   });
 }
 
+// The name of the first array that the calls show with other values than the model's, or nothing.
+std::string first_difference(const std::vector<StageCall>& calls, const Arrays& model) {
+  for (const StageCall& call : calls) {
+    for (const auto& [name, values] : model) {
+      if (call.in.contains(name) && call.in.at(name).converted(values.type()) != values) return name;
+    }
+  }
+  return "";
+}
+
 }  // namespace
 
 RecordedSteps::RecordedSteps(const fs::path& path, DumpOptions dump_options)
@@ -74,6 +84,10 @@ std::vector<std::vector<StageCall>> DumpStepper::advance(std::int64_t step, cons
       } catch (const InputError& error) {
         throw InputError("{}: {}", recorded_->dump.source, error.what());
       }
+    }
+    if (const std::string name = step == 0 ? first_difference(calls[world], scenario().model) : ""; !name.empty()) {
+      throw InputError("{} is of another model than {}, since its {} differs; truestep check judges a dump by itself",
+                       recorded_->dump.source, scenario().name, name);
     }
     Arrays expected = step == 0 ? sample_of(first_state_, world) : Arrays{};
     if (step == 0) expected.insert(scenario().model.begin(), scenario().model.end());

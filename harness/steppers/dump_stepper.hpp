@@ -27,6 +27,7 @@ class DumpStepper final : public HostStepper {
  public:
   DumpStepper(const Scenario& scenario, WorldRange worlds, std::shared_ptr<const RecordedSteps> recorded);
 
+  [[nodiscard]] bool is_recorded() const override { return true; }
   [[nodiscard]] bool follows_scenario(int world) const override { return follows_[world]; }
 
  private:

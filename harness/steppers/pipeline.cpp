@@ -23,6 +23,8 @@ std::vector<std::string> standard_variants(const std::string& base, const Scenar
         "dynamics/warp mass-factor/warp mass-solve/warp collision/parallel contact-sort/warp-bitonic "
         "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp integrate/warp:factor=warp:solve=warp";
     names += scenario.start.at("qvel").extent(0) <= most_dofs_of_fast ? " solve/fast" : " solve/graph:cholesky=tile16";
+  } else if (base == "reference") {
+    throw InputError("the reference runs no kernel, so it takes no variant and no device");
   } else {
     throw InputError("it starts with '{}', and should be reference or dump:FILE, or start with plain or fast{}", base,
                      suggestion(base, {"plain", "fast", "reference"}));

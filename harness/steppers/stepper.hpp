@@ -67,6 +67,8 @@ class Stepper {
 
   // Whether Probes::screen fills in Watched::screened. If not, only judging a solve can show that it is right.
   [[nodiscard]] virtual bool has_screen() const { return false; }
+  // Whether it plays back steps that were taken elsewhere, perhaps from another start or under other controls.
+  [[nodiscard]] virtual bool is_recorded() const { return false; }
   // Whether the world has had the scenario's model, first state and controls so far.
   [[nodiscard]] virtual bool follows_scenario(int /*world*/) const { return true; }
 

@@ -24,9 +24,6 @@ class Plain(Engine):
         golden = truestep.load(GOLDEN)
         super().__init__(truestep.Golden(**vars(golden) | {"model": ROOT / "tests/formats/1/cases/drop.xml"}))
 
-    def scratch(self, worlds):
-        return None
-
     def reset(self, state):
         self.state, self.shown = state, []
 
@@ -42,6 +39,7 @@ class Plain(Engine):
             own = {"y": arrays.get("qfrc_smooth")} if stage == "mass-solve" else {}
             own |= {"M": dense_mass(self.model, arrays["M"])} if stage == "solve" else {}
             inputs = {name: values for name, values in (arrays | own).items() if name in _core.fields(stage)[0]}
+            inputs = self.pass_on(stage, inputs)
             outputs = truestep.run(variant, inputs)
             for name in ("ncon", "nefc"):
                 outputs |= self.in_full(outputs, name) if name in outputs else {}
@@ -51,6 +49,9 @@ class Plain(Engine):
         self.state["qacc_warmstart"] = arrays["qacc"]
         self.shown.append(calls)
         return calls
+
+    def pass_on(self, stage, inputs):
+        return inputs
 
     @staticmethod
     def in_full(outputs, count):
@@ -105,16 +106,78 @@ def test_an_engine_in_python_gets_the_start_the_controls_and_the_checks_of_a_rol
     found = shadowed[1]
     found.require()
     checks = verdicts(found.report.results)
-    assert [checks[name] for name in ("against", "envelope", "gate-polished", "tail", "finite")] == ["pass"] * 5
+    assert [checks[name] for name in ("against", "envelope", "continuity", "gate-polished", "tail")] == ["pass"] * 5
     assert checks["bias"] == "skipped"
 
 
 def test_the_envelope_catches_what_happens_between_an_engines_stages(shadowed, tmp_path):
     found = shadow(Leaky(), 30, worlds=4, record=tmp_path / "leaky.h5")
-    assert [failure["check"] for failure in found.report.failures] == ["envelope"]
+    assert [failure["check"] for failure in found.report.failures] == ["continuity", "envelope"]
     sides = ["--good", f"trace:{shadowed[2] / 'engine.h5'}", "--bad", f"trace:{tmp_path / 'leaky.h5'}"]
     parted = cli("bisect", GOLDEN, "--device", "emu32", *sides)
     assert (parted.status, parted.json["step"], parted.json["stage"]) == (1, 1, "dynamics"), parted.text
+
+
+def changing(stage, name, change, step=2):
+    class Changing(Plain):
+        def pass_on(self, own, inputs):
+            due = own == stage and len(self.shown) == step
+            return inputs | {name: change(inputs.get(name, inputs.get("qvel")))} if due else inputs
+
+    return Changing()
+
+
+def next_float(values):
+    return np.nextafter(values, np.float32(np.inf))
+
+
+@pytest.mark.parametrize(
+    ("stage", "name", "change", "origin"),
+    [
+        ("dynamics", "qvel", next_float, "the step before ended with"),
+        ("dynamics", "qpos", lambda qpos: qpos * np.float32(1.00001), "the step before ended with"),
+        ("dynamics", "ctrl", np.zeros_like, "the step was given"),
+        ("dynamics", "qfrc_applied", np.ones_like, "the start has"),
+        ("collision", "geom_xpos", next_float, "dynamics gave"),
+        ("rows", "contact_dist", lambda dist: dist / 2, "collision gave"),
+        ("solve", "M", lambda mass: 2 * mass, "dynamics gave"),
+        ("solve", "efc_aref", lambda aref: aref + 1, "rows gave"),
+        ("integrate", "qacc", np.zeros_like, "solve gave"),
+        ("integrate", "qfrc_constraint", lambda force: force + 1, "solve gave"),
+    ],
+)
+def test_a_right_stage_on_inputs_that_it_was_not_given_fails_in_a_single_world(stage, name, change, origin):
+    found = shadow(changing(stage, name, change), 4, state={"qpos": pressed_to_the_floor()})
+    assert [(one["check"], one["step"], one["world"]) for one in found.report.failures] == [("continuity", 2, 0)]
+    assert f"{stage} takes {name}" in str(found)
+    assert origin in str(found)
+
+
+def pressed_to_the_floor():
+    golden = truestep.load(GOLDEN)
+    return golden["dynamics"].inputs["qpos"][golden["rows"].truth["nefc"].argmax()]
+
+
+@pytest.mark.parametrize(
+    ("stage", "name", "change"),
+    [("solve", "qacc_warmstart", np.zeros_like), ("dynamics", "qpos", lambda qpos: qpos * np.float32(1 + 2**-22))],
+)
+def test_an_engine_may_choose_its_warm_start_and_normalise_again(stage, name, change):
+    shadow(changing(stage, name, change), 4).require()
+
+
+def test_stages_that_an_engine_does_not_show_are_named_and_can_be_required():
+    engine = Plain()
+    whole = engine.step
+    engine.step = lambda ctrl: {"dynamics": whole(ctrl)["dynamics"]}
+    found = shadow(engine, 2, require=["dynamics"])
+    found.require()
+    assert "does not show mass-factor, mass-solve, collision, contact-sort, rows, solve, integrate" in str(found)
+    assert [(gap["stage"], gap["what"]) for gap in shadow(engine, 2, require=["solve"]).report.gaps] == [
+        ("solve", "stage")
+    ]
+    with pytest.raises(truestep.InputError, match="'slove' is none of"):
+        shadow(engine, 2, require=["slove"])
 
 
 def test_a_state_is_taken_whole_or_refused_by_name():
@@ -151,8 +214,23 @@ def test_a_dump_is_rolled_out_bisected_and_held_to_a_trace(shadowed, tmp_path):
 def test_the_envelope_says_nothing_of_a_dump_of_another_start(tmp_path):
     engine = Plain()
     shadow(engine, 10, worlds=4, seed=5)
-    played = cli("rollout", GOLDEN, "--steps", 10, "--pipeline", write_rollout(tmp_path / "other.h5", engine))
+    dump = write_rollout(tmp_path / "other.h5", engine)
+    played = cli("rollout", GOLDEN, "--steps", 10, "--pipeline", dump)
     assert (played.status, verdicts(played.json["results"])["envelope"]) == (0, "skipped"), played.text
+    assert "a start or controls of its own" in played.text
+    parted = cli("bisect", GOLDEN, "--device", "emu32", "--good", dump, "--bad", "plain")
+    assert (parted.status, "another start or other controls" in parted.text) == (2, True), parted.text
+
+
+def test_a_dump_of_another_model_is_refused_and_one_whose_state_jumps_fails(tmp_path):
+    engine = Leaky()
+    shadow(engine, 3, worlds=4, seed=5)
+    dump = write_rollout(tmp_path / "leaky.h5", engine)
+    played = cli("rollout", GOLDEN, "--steps", 3, "--pipeline", dump)
+    assert (played.status, verdicts(played.json["results"])["continuity"]) == (1, "fail"), played.text
+    for command in (["rollout", "humanoid", "--pipeline"], ["bisect", "humanoid", "--good", "reference", "--bad"]):
+        refused = cli(*command, dump, "--steps", 3)
+        assert (refused.status, "leaky.h5 is of another model than humanoid" in refused.text) == (2, True), refused.text
 
 
 @pytest.mark.parametrize("case", [GOLDEN, "dialects"])

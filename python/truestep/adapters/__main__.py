@@ -9,9 +9,9 @@ from pathlib import Path
 from .. import DeviceError, InputError, Report, stages
 from ..report import require_known_file, require_safe_reports
 from . import Engine, inject, shadow
+from .examination import FEATURES
 
 _ENGINES = {"mujoco-warp": ("mujoco_warp", "MujocoWarp"), "genesis": ("genesis", "Genesis")}
-_FEATURES = ["sensors", "sleeping", "islands", "no-slip"]
 _STATUSES = {"pass": 0, "fail": 1, "incomplete": 2}
 
 
@@ -41,8 +41,8 @@ def _parse() -> argparse.Namespace:
         metavar="NAME",
         action="append",
         default=[],
-        choices=[*stages(), *_FEATURES],
-        help=f"exit 2 if this stage goes unjudged, or one of {', '.join(_FEATURES)} that the model has",
+        choices=[*stages(), *FEATURES],
+        help=f"exit 2 if this stage goes unjudged, or one of {', '.join(FEATURES)} that the model has",
     )
     parser.add_argument("--sharp", action="store_true", help="demand the sharp bounds of the reference's own route")
     return parser.parse_args()
@@ -70,9 +70,10 @@ def _print(text: str) -> None:
 def _examine(options: argparse.Namespace) -> Report:
     _require_usable_files(options)
     engine = _start(options.engine, options.case, options.device)
-    common = {"reproducers": options.reproducers, "known": options.known, "require": options.require}
-    common["sharp"] = options.sharp
-    injected = inject(engine, **common)
+    common = {"reproducers": options.reproducers, "known": options.known, "sharp": options.sharp}
+    # An engine's step shows fewer stages than can be injected, and a stage that is injected has been judged.
+    injected = inject(engine, require=options.require, **common)
+    common["require"] = [name for name in options.require if name in FEATURES]
     shadowed = shadow(engine, options.steps, worlds=options.worlds, seed=options.seed, **common)
     report = Report.joined([injected.report, shadowed.report])
     _print(f"On the goldens' inputs: {injected.findings()}\n\nAlong its own rollout: {shadowed.findings()}\n")

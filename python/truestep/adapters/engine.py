@@ -24,8 +24,8 @@ class Unsupported(_core.InputError):
 class Engine(ABC):
     """An engine with one model in it. All arrays are the stages' own, with the worlds first."""
 
-    name: str
-    version: str
+    name: str = "Engine"
+    version: str = ""
     device: str = "cpu"
     #: What the adapter always translates, in words.
     notes: Sequence[str] = ()
@@ -69,9 +69,9 @@ class Engine(ABC):
             raise Unsupported("the adapter cannot run this stage alone")
         return method(self.scratch(len(next(iter(inputs.values())))), inputs)
 
-    @abstractmethod
     def scratch(self, worlds: int) -> Any:
-        """The engine's data for so many worlds, apart from those of the rollout."""
+        """The engine's data for so many worlds, apart from those of the rollout, if its methods need any."""
+        return None
 
     @abstractmethod
     def reset(self, state: Arrays) -> None:

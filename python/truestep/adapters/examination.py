@@ -12,11 +12,13 @@ import numpy as np
 from .. import _core
 from ..arrays import Array, Arrays, to_arrays
 from ..checks import check, write_dump
-from ..goldens import AnyPath
+from ..goldens import AnyPath, stages
 from ..report import CheckFailed, Report, require_known_file
 from .engine import Call, Engine, Unsupported, pick
 from .non_finite import explain_non_finite, first_non_finite
 
+#: What a model may have and no stage judges in an engine.
+FEATURES = ("sensors", "sleeping", "islands", "no-slip")
 _STAGES_OF_FEATURES = {"sensors": "sensors", "no-slip": "noslip"}
 
 
@@ -86,6 +88,9 @@ class Examination:
 
     def __post_init__(self) -> None:
         require_known_file(self.known)
+        for name in self.required:
+            if name not in (*stages(), *FEATURES):
+                raise _core.InputError(f"require: '{name}' is none of {', '.join((*stages(), *FEATURES))}")
         for feature, reason in self.engine.uncovered().items():
             self.omit(_STAGES_OF_FEATURES.get(feature, "step"), feature, reason, feature in self.required)
 
@@ -106,6 +111,13 @@ class Examination:
         """Names something as unjudged. If it was asked for, that leaves the examination incomplete."""
         place = {"case": self.engine.golden.name, "stage": stage, "variant": f"{stage}/{self._kernel}"}
         self._omitted.setdefault((stage, what), place | {"what": what, "reason": reason, "asked": asked})
+
+    def demand_stages(self, reason: str) -> None:
+        """Names each required stage that has no verdict."""
+        judged = {run["variant"].split("/")[0] for report in self._reports for run in report.json["runs"]}
+        for stage in stages():
+            if stage in self.required and stage not in judged:
+                self.omit(stage, "stage", reason)
 
     @property
     def _kernel(self) -> str:
@@ -197,6 +209,7 @@ def inject(
         except Unsupported as why:
             found.skipped[stage] = str(why)
             found.omit(stage, "stage", str(why), stage in require)
+    found.demand_stages("the case does not have it")
     return found
 
 
@@ -222,4 +235,5 @@ def shadow(
         raise _core.InputError("steps and worlds should be at least 1")
     found = Examination(engine, None if reproducers is None else Path(reproducers), known, require, sharp)
     found.roll_out(steps, worlds, seed, to_arrays(state or {}, "state"), record, against)
+    found.demand_stages("the engine's step does not show it")
     return found
