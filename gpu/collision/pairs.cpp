@@ -104,17 +104,22 @@ float radius_of(const Host& m, int geom) {
 }
 
 // The explicit ones, and then the others by their geoms.
-std::vector<Pair> list_pairs(const Host& m, bool larger_margin) {
+std::vector<Pair> list_pairs(const ModelTables& tables, bool larger_margin) {
+  const Host& m = tables.host;
+  const auto moves = [&](int a, int b) {
+    return std::max(tables.body_last_dof[m.geom_bodyid[a]], tables.body_last_dof[m.geom_bodyid[b]]) >= 0;
+  };
   std::vector<Pair> pairs;
   std::set<std::pair<int, int>> taken;
   for (int k = 0; k < m.npair; ++k) {
+    if (!moves(m.pair_geom1[k], m.pair_geom2[k]) && (m.rules & rule::no_rigid_contact) == 0) continue;
     Pair& pair = pairs.emplace_back(listed_pair(m, k));
     if (m.geom_type[pair.first] > m.geom_type[pair.second]) std::swap(pair.first, pair.second);
     taken.insert({{pair.first, pair.second}, {pair.second, pair.first}});
   }
   for (int a = 0; a < m.ngeom; ++a) {
     for (int b = 0; b < m.ngeom; ++b) {
-      if (std::pair(m.geom_type[a], a) < std::pair(m.geom_type[b], b) && !is_filtered(m, a, b) &&
+      if (std::pair(m.geom_type[a], a) < std::pair(m.geom_type[b], b) && moves(a, b) && !is_filtered(m, a, b) &&
           !taken.contains({a, b}))
         pairs.push_back(mixed_pair(m, a, b, larger_margin));
     }
@@ -130,9 +135,8 @@ PairTables::PairTables(Call& call) {
   std::array<std::vector<std::int32_t>, 3> integers;
   std::vector<float> reach;
   std::vector<float> materials;
-  for (auto [a, b, dim, values] : list_pairs(m, call.planted(Fault::larger_margin))) {
-    const bool moves = std::max(tables.body_last_dof[m.geom_bodyid[a]], tables.body_last_dof[m.geom_bodyid[b]]) >= 0;
-    if (!moves || m.geom_type[b] == shape::plane) continue;
+  for (auto [a, b, dim, values] : list_pairs(tables, call.planted(Fault::larger_margin))) {
+    if (m.geom_type[b] == shape::plane) continue;
     integers[0].push_back(a);
     integers[1].push_back(b);
     integers[2].push_back(dim);

@@ -30,7 +30,7 @@ struct Sleep {
     const DeviceModel& m = p.m;
     bool slow = m.tree_may_sleep[tree] != 0;
     for (int k = 0, dof = m.tree_dofadr[tree]; slow && k < m.tree_dofnum[tree]; ++k, ++dof)
-      slow = m.dof_length[dof] * magnitude(p.qvel[w][dof]) < *m.opt_sleep_tolerance;
+      slow = p.qvel[w][dof] == 0 || m.dof_length[dof] * magnitude(p.qvel[w][dof]) < *m.opt_sleep_tolerance;
     return slow && !p.applied.push(m, w, tree);
   }
 };

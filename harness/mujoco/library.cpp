@@ -19,11 +19,11 @@ static_assert(row_type::dof_friction == mjCNSTR_FRICTION_DOF && row_type::ellipt
 static_assert(solver::cg == mjSOL_CG && solver::newton == mjSOL_NEWTON);
 static_assert(zone::quadratic == mjCNSTRSTATE_QUADRATIC && zone::cone == mjCNSTRSTATE_CONE);
 
-[[noreturn]] void refuse_model(const std::string& reason) {
+[[noreturn]] void refuse_model(const std::string& reason, const char* loader) {
   throw InputError(
       "MuJoCo {} cannot load it: {}\n  if another release loads it, capture it with that one in Python, and use the "
-      "file in its place:\n  truestep.capture(mujoco.MjModel.from_xml_path(...), \"model.h5\")",
-      mj_versionString(), reason);
+      "file in its place:\n  truestep.capture(mujoco.MjModel.{}(...), \"model.h5\")",
+      mj_versionString(), reason, loader);
 }
 
 template <class T>
@@ -52,14 +52,14 @@ MujocoFields fields_of(const mjModel* m) {
   X(flg_adhesion)
 #undef X
 #define X(type, name, rows, columns) fields[#name] = later_copy_of(m->name, shape_of(m->rows, columns));
-      MJMODEL_POINTERS
+  MJMODEL_POINTERS
 #undef X
 #define X(type, name, size) fields["opt_" #name] = later_copy_of(&m->opt.name, {});
 #define XVEC(type, name, size) fields["opt_" #name] = later_copy_of(m->opt.name, {size});
-          MJOPTION_FIELDS
+  MJOPTION_FIELDS
 #undef XVEC
 #undef X
-              fields["stat_meaninertia"] = later_copy_of(&m->stat.meaninertia, {});
+  fields["stat_meaninertia"] = later_copy_of(&m->stat.meaninertia, {});
   return fields;
 }
 
@@ -131,7 +131,7 @@ ModelPointer load_model(const fs::path& given) {
   const std::string extension = extension_of(path);
   if (extension == ".mjb") {
     mjModel* model = mj_loadModel(path.c_str(), nullptr);
-    if (model == nullptr) refuse_model("a binary model loads only in the release that saved it");
+    if (model == nullptr) refuse_model("it is damaged, or another release has saved it", "from_binary_path");
     return {model, mj_deleteModel};
   }
   std::array<char, 2048> error{};
@@ -150,7 +150,7 @@ ModelPointer load_model(const fs::path& given) {
   if (model != nullptr) return {model, mj_deleteModel};
   std::string reason = spec ? mjs_getError(spec.get()) : error.data();
   reason.erase(reason.find_last_not_of(" \n") + 1);
-  refuse_model(reason);
+  refuse_model(reason, "from_xml_path");
 }
 
 CompiledModel compiled_model(const mjModel& model) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <regex>
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
@@ -18,6 +19,8 @@ std::int32_t rules_named(const std::string& dialect) {
     if (dialect == known.name) return known.rules;
     names.emplace_back(known.name);
   }
+  if (std::regex_match(dialect, std::regex(R"(mujoco-\d{1,2}(\.\d{1,2}){1,2})")))
+    return rules_of_release(dialect.substr(dialect.find('-') + 1));
   // A set of rules that is no dialect's goes by their names.
   std::int32_t rules = 0;
   std::size_t found = 0;
@@ -34,7 +37,7 @@ std::int32_t rules_named(const std::string& dialect) {
 std::int32_t rules_of_release(const std::string& version) {
   const std::vector<std::string> numbers = split(version + ".0", '.');
   const int release = 100 * std::atoi(numbers[0].c_str()) + std::atoi(numbers[1].c_str());
-  if (release < 312) throw InputError("it is of MuJoCo {}, and truestep follows 3.12 and later", version);
+  if (release < 312) throw InputError("MuJoCo {} is too old, since truestep follows 3.12 and later", version);
   return rules_of_mujoco(release);
 }
 

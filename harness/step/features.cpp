@@ -5,6 +5,7 @@
 #include <set>
 
 #include "harness/core/text.hpp"
+#include "harness/step/derived_fields.hpp"
 #include "harness/step/model.hpp"
 #include "reference/step/collision.hpp"
 
@@ -135,6 +136,7 @@ void add_flags(const CompiledModel& model, std::set<std::string>& found) {
   for (const auto& [flag, feature] : features_by_flag) {
     if (model.enables(flag)) found.insert(feature);
   }
+  if (model.enables("sleep") && model.disables("island")) found.insert("sleeping without islands");
   for (const auto& [field, names] :
        {std::pair("opt_disableflags", disable_flags), std::pair("opt_enableflags", enable_flags)}) {
     for (auto bit = split(names, ' ').size(); bit < 31; ++bit) {
@@ -184,6 +186,7 @@ std::vector<std::string> features_of(const CompiledModel& model) {
 }
 
 Uncovered uncovered_features(const CompiledModel& model) {
+  require_current_constants(model);
   Uncovered uncovered;
   for (const std::string& name : features_of(model)) {
     const step::Feature* feature =

@@ -212,6 +212,7 @@ inline constexpr Feature features[]{
     {"connect, weld and joint equalities",        "rows integrate",                    covered},
     {"the Euler and implicitfast integrators",    "integrate",                         covered},
     {"sleeping",                                  "rows integrate",                    covered},
+    {"sleeping without islands",                  "integrate"},
     {"colliding meshes",                          "collision"},
     {"colliding cylinders",                       "collision"},
     {"colliding ellipsoids",                      "collision"},

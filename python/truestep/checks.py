@@ -120,6 +120,9 @@ def _goldens(stage: str, cases: Golden | AnyPath | Iterable[Golden | AnyPath] | 
         cases = "*"
     for case in cases if isinstance(cases, Iterable) and not isinstance(cases, str) else [cases]:
         if isinstance(case, Golden):
+            own = case.provenance.get("dialect", "mujoco-3.12")
+            if dialect and "rules" in _core.fields(stage)[0] and _core.rules(own) != _core.rules(dialect):
+                raise _core.InputError(f"{case.name} has the inputs of {own}; load it with dialect={dialect!r}")
             yield case
         else:
             for one in [case] if compiled.is_model(case) else goldens.expand(case, stage):

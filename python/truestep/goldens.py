@@ -1,6 +1,7 @@
 """The goldens, as NumPy arrays."""
 
 import os
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -80,7 +81,11 @@ def capture(
         raise _core.InputError(f"a model should be an MjModel or an MjSpec, and is {type(model).__name__}; see load")
     own = compiled.compiled(model)
     name = compiled.name_of(own)
-    content = _core.capture(name, compiled.describe(own), compiled.Running(own), (steps, samples, seed, dialect), path)
+    try:
+        running = compiled.Running(own)
+        content = _core.capture(name, compiled.describe(own), running, (steps, samples, seed, dialect), path)
+    except sys.modules["mujoco"].FatalError as error:
+        raise _core.InputError(f"{name}: MuJoCo cannot run it: {error}") from error
     return _golden(name, content, compiled=own)
 
 

@@ -95,7 +95,8 @@ std::vector<GeomPair> geom_pairs(const StepModel& m) {
   std::set<std::pair<int, int>> listed;
   const auto add = [&](int first, int second, int number) {
     if (m.geom_type[first] > m.geom_type[second]) std::swap(first, second);
-    if (m.geom_type[second] != shape::plane && can_move(m, first, second)) pairs.push_back({first, second, number});
+    const bool is_tested = can_move(m, first, second) || (number >= 0 && follows(m, rule::no_rigid_contact));
+    if (m.geom_type[second] != shape::plane && is_tested) pairs.push_back({first, second, number});
   };
   for (int k = 0; k < m.npair; ++k) {
     listed.insert(std::minmax(m.pair_geom1[k], m.pair_geom2[k]));

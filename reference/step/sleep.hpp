@@ -86,8 +86,10 @@ std::vector<std::int32_t> count_rest(const StepModel& m, StepData<Real>& data) {
     Real speed = 0;
     for (int k = 0, dof = m.tree_dofadr[tree]; k < m.tree_dofnum[tree]; ++k, ++dof)
       speed = larger(speed, Real(Real(m.dof_length[dof]) * magnitude(data.input("qvel")[dof])));
+    // Under a tolerance of 0 a tree rests if it stands exactly still.
     const bool rests = m.tree_may_sleep[tree] != 0 && !is_pushed(m, data, tree) &&
-                       is_less(speed, Real(*m.opt_sleep_tolerance), "a speed against the tolerance of sleep");
+                       (static_cast<double>(speed) == 0 ||
+                        is_less(speed, Real(*m.opt_sleep_tolerance), "a speed against the tolerance of sleep"));
     asleep[tree] = rests ? std::min((asleep[tree] < 0 ? asleep[tree] : fully_awake) + 1, -1) : fully_awake;
     if (asleep[tree] < -1) restless[island[tree]] = true;
   }

@@ -109,6 +109,11 @@ FEATURES = {
 if VERSION >= (4, 1):
     for mixing in ('solmix="series"', 'fricmix="geometric"', 'fricmix="min"'):
         FEATURES[mixing] = FEATURES["direct solref"] | {"option": mixing}
+    # MuJoCo 3.12 stops with an error on such a contact.
+    FEATURES["pair of fixed geoms"] = {
+        "bodies": '<body mocap="true" pos="3 0 .05"><geom name="held" size=".1"/></body>',
+        "more": '<contact><pair geom1="floor" geom2="held"/></contact>',
+    }
 
 # What is refused by name, with the stages that are still judged.
 UNCOVERED = {
@@ -130,6 +135,7 @@ UNCOVERED = {
     ),
     "disabled actuator groups": ({"option": 'actuatorgroupdisable="0"'}, "collision contact-sort rows"),
     "fluid forces": ({"option": 'viscosity=".1"'}, "collision contact-sort rows"),
+    "sleeping without islands": ({"flag": 'sleep="enable" island="disable"'}, "dynamics collision contact-sort rows"),
     "the RK4 integrator": ({"option": 'integrator="RK4"'}, "dynamics collision contact-sort rows"),
     "the full implicit integrator": ({"option": 'integrator="implicit"'}, "dynamics collision contact-sort rows"),
     "the PGS solver": ({"option": 'solver="PGS"'}, "dynamics collision contact-sort rows integrate"),

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import truestep
 from support import ROOT, cli, public_model, write_h5
+from truestep import _core
 
 VARIANTS = {"collision": "collision/serial", "noslip": "noslip/component", "integrate": "integrate/serial"}
 
@@ -69,6 +70,24 @@ def test_a_dump_names_its_dialect_or_is_read_as_3_12(tmp_path):
         assert named.status == status
     assert "mine.h5" in named.text
     assert "did you mean 'mujoco-4.2'" in named.text
+
+
+def test_any_release_names_its_dialect():
+    assert [_core.rules(f"mujoco-{release}") for release in ("3.16", "4.2.0", "4.3")] == [
+        _core.rules(f"mujoco-{release}") for release in ("3.15", "4.2", "4.2")
+    ]
+    with pytest.raises(truestep.InputError, match="too old"):
+        _core.rules("mujoco-3.3")
+
+
+def test_a_loaded_golden_is_not_judged_by_another_dialect_than_that_of_its_inputs():
+    def kernel(inputs):
+        return truestep.run("integrate/serial", inputs)
+
+    with pytest.raises(truestep.InputError, match="load it with dialect='mujoco-3.12'"):
+        truestep.check_kernel("integrate", kernel, truestep.load("dialects"), dialect="mujoco-3.12")
+    old = truestep.load("dialects", dialect="mujoco-3.12")
+    truestep.check_kernel("integrate", kernel, old, dialect="mujoco-3.12").require()
 
 
 def test_a_rule_of_a_later_release_is_refused():

@@ -205,6 +205,27 @@ def test_a_spec_is_taken_and_left_as_it_is():
     assert golden["dynamics"].truth["xpos"][0, golden.compiled.body("ball").id, 2] == 3
 
 
+@pytest.mark.parametrize(
+    ("field", "value"),
+    [("geom_pos", 0.05), ("geom_quat", 0.5), ("body_ipos", 0.05), ("geom_size", 0.15), ("geom_contype", 2)],
+)
+def test_a_change_that_mujoco_would_ignore_is_refused(field, value):
+    model = model_with({})
+    getattr(model, field)[(model.body if field.startswith("body") else model.geom)("ball").id] = value
+    with pytest.raises(truestep.InputError, match=f"{field}.* was changed.*mj_setConst"):
+        truestep.load(model, steps=1, samples=1)
+    if VERSION >= (4, 2) and field != "body_ipos":
+        mujoco.mj_setConst(model, mujoco.MjData(model))
+        assert max(disagreement(model).values()) <= AGREEMENT
+
+
+def test_a_model_that_mujoco_cannot_run_is_bad_input():
+    model = model_with({})
+    model.opt.solver = 9
+    with pytest.raises(truestep.InputError, match="MuJoCo cannot run it"):
+        truestep.load(model, steps=1, samples=1)
+
+
 def noslip_of(model, data):
     """The inputs of the stage, from MuJoCo's solve without no-slip, and MuJoCo's forces with it."""
     sweeps = model.opt.noslip_iterations
@@ -251,6 +272,19 @@ def test_a_tree_that_starts_asleep_stays_where_it_is(tmp_path):
     assert (golden.start["tree_asleep"] >= 0).tolist() == [True, False]
     rollout = cli("rollout", tmp_path / "model.h5", "--device", "emu32", "--steps", 20, "--rows", 1)
     assert rollout.status == 0, "the sleeping ball's contact would need four rows\n" + rollout.text
+
+
+def test_under_a_tolerance_of_0_a_tree_rests_if_it_stands_still():
+    still = '<body pos="3 0 1"><joint/><geom size=".1"/></body>'
+    model = model_with({"flag": 'sleep="enable"', "option": 'sleep_tolerance="0"', "bodies": still})
+    data = mujoco.MjData(model)
+    data.qvel[:-1] = 1
+    inputs = {name: values[:1] for name, values in truestep.load(model, steps=1, samples=1)["integrate"].inputs.items()}
+    inputs |= {name: np.float32([getattr(data, name)]) for name in ("qvel", "qfrc_applied", "xfrc_applied")}
+    mujoco.mj_step(model, data)
+    assert data.tree_asleep.tolist() == [-11, -11, -11, -10]
+    for outputs in (truestep.reference("integrate", inputs), truestep.run("integrate/warp", inputs)):
+        assert outputs["tree_asleep_next"][0].tolist() == data.tree_asleep.tolist()
 
 
 def test_a_mocap_body_wakes_what_it_touches():
