@@ -5,10 +5,10 @@
 namespace truestep::testing {
 namespace {
 
-// These scenes have a mesh and a tendon, and so the solver's stages only.
+// These scenes have a mesh and a tendon, which these stages do not cover.
 bool lacks_stage(const std::string& name, const std::string& stage) {
   return std::set<std::string>{"condims", "condims_elliptic"}.contains(name) &&
-         std::set<std::string>{"dynamics", "collision", "contact-sort", "rows", "integrate"}.contains(stage);
+         std::set<std::string>{"dynamics", "collision", "rows", "integrate"}.contains(stage);
 }
 
 // Of the samples that the variants of a stage take, by case.

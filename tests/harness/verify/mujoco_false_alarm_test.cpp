@@ -48,9 +48,9 @@ std::string verify_distinct() {
 
 void require_no_alarm(const Reply& reply) {
   REQUIRE_MESSAGE(reply.checks("fail").empty(), reply.text);
-  // Some of these models have shapes that the whole step lacks, and most of the Hessians on ice are singular.
+  // Some of these models have features that the step does not cover, and most of the Hessians on ice are singular.
   for (const Json& part : reply.json.at("unjudged")) {
-    const bool is_a_feature = part.at("reason").get<std::string>().starts_with("the whole step has no");
+    const bool is_a_feature = part.at("reason").get<std::string>().starts_with("the step does not cover");
     const bool is_on_ice = part.at("case") == "ice_mu_1e-4" && part.at("what") == "breakdowns";
     CHECK_MESSAGE((!part.at("asked").get<bool>() || part.contains("known") || is_a_feature || is_on_ice), part.dump());
   }
