@@ -70,8 +70,9 @@ Arrays run_variant(const std::string& name, const Arrays& in, const std::string&
   const std::vector<Variant> found = device.module().select(name);
   if (found.size() > 1) throw InputError("'{}' stands for {} variants", name, found.size());
   const Stage& stage = stage_named(stage_of(found.front().name()));
-  const Arrays call =
-      stage.single_call(standard_inputs(stage.name(), in, {}, Type::float32), found.front().abilities());
+  // A dump may also have the inputs of the judge's further calls.
+  const Arrays taken = pick(standard_inputs(stage.name(), in, {}, Type::float32), names_of(stage.inputs()));
+  const Arrays call = stage.single_call(taken, found.front().abilities());
   Session session(device, stage, found.front(), call, {});
   Arrays out = run_calls(device, session, {call}, {}, [] {}).front();
   // What a single call cannot judge, such as a solve's probes, would leave the caller's check incomplete.

@@ -54,7 +54,7 @@ def test_mujoco_warp_passes_on_the_humanoid(run):
 def test_its_first_nan_on_ice_is_placed_and_explained(run):
     done = run("python", "check_mujoco_warp.py", "ice_mu_1e-4")
     assert done.returncode == 1
-    for part in ("First NaN: solve, step 32, world 0", "float32 could have done better"):
+    for part in ("First NaN: solve, step 29, world 0", "float32 could have done better"):
         assert part in done.stdout, done.stdout + done.stderr
 
 

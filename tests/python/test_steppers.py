@@ -180,6 +180,23 @@ def test_stages_that_an_engine_does_not_show_are_named_and_can_be_required():
         shadow(engine, 2, require=["slove"])
 
 
+def test_a_solve_that_gives_nan_is_placed_and_explained(tmp_path):
+    engine = Plain()
+    honest = engine.step
+
+    def step(ctrl):
+        calls = honest(ctrl)
+        if len(engine.shown) == 3:
+            calls["solve"][1]["qacc"] = np.full_like(calls["solve"][1]["qacc"], np.nan)
+        return calls
+
+    engine.step = step
+    found = shadow(engine, 5, state={"qpos": pressed_to_the_floor()}, reproducers=tmp_path)
+    assert (found.report.outcome, found.non_finite.stage, found.non_finite.step) == ("fail", "solve", 2)
+    assert "float32 could have done better" in found.non_finite.reason
+    assert cli("check", found.non_finite.reproducer).status == 1
+
+
 def test_a_state_is_taken_whole_or_refused_by_name():
     engine = Plain()
     speeds = np.arange(14.0).reshape(2, 7) / 10

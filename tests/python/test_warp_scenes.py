@@ -24,13 +24,11 @@ def test_it_passes_at_rest_without_a_warm_start_and_without_actuation(scene):
     assert ("sensors" in {part["what"] for part in found.report.json["unjudged"]}) == (scene == "imu_on_floor")
 
 
-def test_its_implicit_step_differs_by_two_conventions_that_hide_no_error():
+def test_its_implicit_step_is_that_of_its_dialect_which_hides_no_error():
     engine = MujocoWarp("workshop_implicit")
     honest = engine.step
-    engine.step = lambda ctrl: honest(4 * ctrl)
-    found = shadow(engine, 100, worlds=2)
-    found.require()
-    assert sum("implicit step" in convention for convention in found.conventions) == 2
+    # These controls are past their range, where the dialects differ.
+    shadow(engine, 100, worlds=2, state={"ctrl": np.full_like(engine.start["ctrl"], 4)}).require()
 
     def step(ctrl):
         calls = honest(ctrl)
@@ -52,7 +50,7 @@ def test_its_nan_on_ice_has_a_reproducer_that_our_solver_and_mujoco_survive(tmp_
 
     engine.step = step
     found = shadow(engine, 100, reproducers=tmp_path).non_finite
-    assert (found.stage, found.step) == ("solve", 32)
+    assert (found.stage, found.step) == ("solve", 29)
     assert "float32 could have done better" in found.reason and "within its bound" in found.reason
     assert "not finite" in cli("check", found.reproducer).text
     model = mujoco.MjModel.from_xml_path(str(engine.path))

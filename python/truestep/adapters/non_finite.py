@@ -5,7 +5,7 @@ import numpy as np
 from .. import _core
 from ..arrays import Arrays
 from ..checks import check, reference, run
-from .engine import Call, Engine
+from .engine import Call, Engine, Unsupported
 
 _OWN_VARIANTS = {"solve": "solve/fast", "cholesky": "cholesky/serial"}
 
@@ -24,9 +24,12 @@ def first_non_finite(stage: str, call: Call) -> tuple[int, str] | None:
 
 
 def _first_bad_iteration(engine: Engine, inputs: Arrays) -> str:
-    for cap in range(int(inputs["iterations"][0]) + 1):
-        if not np.isfinite(engine.call("solve", inputs | {"iterations": np.array([cap])})[1]["qacc"]).all():
-            return f", from iteration {cap} on"
+    try:
+        for cap in range(int(inputs["iterations"][0]) + 1):
+            if not np.isfinite(engine.call("solve", inputs | {"iterations": np.array([cap])})[1]["qacc"]).all():
+                return f", from iteration {cap} on"
+    except Unsupported:
+        return ""
     return ", though not when the solve is run alone"
 
 
