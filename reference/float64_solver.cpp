@@ -105,6 +105,7 @@ Solution iterate(const Problem& problem, const SolverOptions& options, double th
     const double alpha = Search(line, threshold * options.ls_tolerance * p.norm(), options.ls_iterations).run();
     if (!(std::abs(alpha) > (genesis ? std::numeric_limits<float>::epsilon() : 0))) break;
     const double decrease = -line.at(alpha).cost;
+    if (options.gives_up && !(decrease > 0)) break;
     a = stored(a + alpha * p);
     if (options.visit && !options.islands) options.visit(a);
     const Gradient old = std::exchange(now, linearise());

@@ -14,6 +14,7 @@ struct SolverOptions {
   bool always_warm = false;                    // it starts from the warm start, whatever that costs
   // Rounds the iterate, the gradient and the direction to float32. CG then loses its conjugacy as a kernel does.
   bool narrow_vectors = false;
+  bool gives_up = false;                               // a line search that ends uphill ends the solve
   std::function<void(const Vector<double>&)> visit{};  // sees each iterate, unless there are islands
 };
 

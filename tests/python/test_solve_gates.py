@@ -49,6 +49,16 @@ def test_cg_that_stops_under_a_low_cap_is_held_to_convergence(cap):
     assert failed(truestep.check("solve", inputs, short)) == {"gate-shipped-cg"}
 
 
+def test_a_search_of_four_evaluations_may_find_no_gain_and_end_the_solve():
+    inputs = cold("quadruped", solver=CG, iterations=100, ls_iterations=4, islands=0)
+    outputs = only(truestep.run("solve/monolith", inputs), "qacc", "solver_niter")
+    report = truestep.check("solve", inputs, outputs)
+    assert (report.outcome, report.json["runs"][0]["rules"]) == ("pass", {"short-search": 1})
+    thorough = inputs | {"ls_iterations": np.full_like(inputs["ls_iterations"], 20)}
+    assert failed(truestep.check("solve", thorough, outputs)) == {"gate-shipped-cg"}
+    assert failed(truestep.check("solve", inputs, {"qacc": inputs["qacc_smooth"]})) == {"gate-shipped-cg"}
+
+
 def test_a_breakdown_that_nothing_explains_fails():
     inputs = cold("humanoid")
     outputs = only(newton(inputs), "qacc", "breakdown")

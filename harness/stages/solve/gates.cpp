@@ -101,6 +101,15 @@ class Gate {
     return used_up_its_cap() && error_ <= bound_given(float64_error(call_, hampered));
   }
 
+  // A search that runs out of evaluations before it has found any gain ends the solve where it is, as in MuJoCo.
+  [[nodiscard]] bool has_run_out_of_evaluations() const {
+    if (options_.ls_iterations >= chosen::thorough_search) return false;
+    reference::SolverOptions hampered = float64_options();
+    hampered.ls_iterations /= chosen::slowest_solver;
+    hampered.gives_up = true;
+    return error_ <= std::min(metric_.error(call_.start) + bound_, bound_given(float64_error(call_, hampered)));
+  }
+
   // A step of CG gains at least ‖g‖²/2λ in the norm of M⁻¹, so its stop test allows √λ times the error that Newton's
   // does, and the last step can double that gradient. CG also takes many steps, each of which rounds the iterate and
   // its products anew. An answer with a steeper gradient was cut short, however stiff its rows are.
@@ -133,10 +142,12 @@ class Gate {
   }
 
   [[nodiscard]] Finding judge_miss() const {
-    static constexpr std::array rules{
-        std::pair{"short-of-iterations", &Gate::is_short_of_iterations}, std::pair{"cg-stall", &Gate::is_a_cg_stall},
-        std::pair{"hidden-by-a-stiff-row", &Gate::is_hidden_by_a_stiff_row},
-        std::pair{"start-at-a-kink", &Gate::starts_at_a_kink}, std::pair{"drift", &Gate::has_drifted}};
+    static constexpr std::array rules{std::pair{"short-of-iterations", &Gate::is_short_of_iterations},
+                                      std::pair{"cg-stall", &Gate::is_a_cg_stall},
+                                      std::pair{"hidden-by-a-stiff-row", &Gate::is_hidden_by_a_stiff_row},
+                                      std::pair{"start-at-a-kink", &Gate::starts_at_a_kink},
+                                      std::pair{"drift", &Gate::has_drifted},
+                                      std::pair{"short-search", &Gate::has_run_out_of_evaluations}};
     const std::string reason = describe_miss();
     for (const auto& [rule, applies] : rules) {
       if ((this->*applies)()) return {.verdict = Verdict::unconverged, .reason = reason, .rule = rule};
