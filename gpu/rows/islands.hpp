@@ -5,6 +5,20 @@
 
 namespace truestep::gpu::rows {
 
+// A mocap body may move at any time, so it wakes the islands that it touches or is tied to.
+SIMT_DEVICE void wake_by_mocap(const Problem& p, int w) {
+  const DeviceModel& m = p.m;
+  const Vector<std::int32_t> island = p.tree_island[w];
+  const auto wake = [&](int a, int b) {
+    if (m.body_mocapid[m.body_rootid[a]] >= 0 && m.body_treeid[b] >= 0) p.awake[w][island[m.body_treeid[b]]] = 1;
+    if (m.body_mocapid[m.body_rootid[b]] >= 0 && m.body_treeid[a] >= 0) p.awake[w][island[m.body_treeid[a]]] = 1;
+  };
+  for (int id = 0; id < m.neq; ++id) {
+    if (m.eq_active0[id] != 0 && m.eq_type[id] != equality_type::joint) wake(p.operand(id, 0), p.operand(id, 1));
+  }
+  for (int id = 0; id < p.contacts(w); ++id) wake(p.body_of(w, id, 0), p.body_of(w, id, 1));
+}
+
 // By one thread. A tree's entry leads to a lower tree of its island, and at last to the least.
 SIMT_DEVICE void find_islands(const Problem& p, int w) {
   const DeviceModel& m = p.m;
@@ -38,16 +52,7 @@ SIMT_DEVICE void find_islands(const Problem& p, int w) {
   bool any_asleep = false;
   for (int tree = 0; tree < m.ntree; ++tree) any_asleep = any_asleep || p.awake[w][island[tree]] == 0;
   if (!any_asleep) return;
-  // A mocap body may move at any time.
-  const auto wake_by_mocap = [&](int a, int b) {
-    if (m.body_mocapid[m.body_rootid[a]] >= 0 && m.body_treeid[b] >= 0) p.awake[w][island[m.body_treeid[b]]] = 1;
-    if (m.body_mocapid[m.body_rootid[b]] >= 0 && m.body_treeid[a] >= 0) p.awake[w][island[m.body_treeid[a]]] = 1;
-  };
-  for (int id = 0; id < m.neq; ++id) {
-    if (m.eq_active0[id] != 0 && m.eq_type[id] != equality_type::joint)
-      wake_by_mocap(p.operand(id, 0), p.operand(id, 1));
-  }
-  for (int id = 0; id < p.contacts(w); ++id) wake_by_mocap(p.body_of(w, id, 0), p.body_of(w, id, 1));
+  wake_by_mocap(p, w);
   for (int tree = 0; tree < m.ntree; ++tree) {
     if (p.awake[w][island[tree]] == 0) island[tree] = -1;
   }

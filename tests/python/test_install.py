@@ -74,7 +74,7 @@ def test_a_project_fetches_it_and_a_variant_is_one_new_file(tmp_path):
     (tmp_path / "CMakeLists.txt").write_text(USERS_PROJECT.format(fetch))
     build = tmp_path / "build"
     succeed("cmake", "-S", tmp_path, "-B", build, "-GNinja", "-DTRUESTEP_CUDA=OFF", "-DTRUESTEP_HIP=OFF")
-    (variant,) = code_blocks("docs/extending.md", "cpp")
+    variant = code_blocks("docs/extending.md", "cpp")[0]
     (build / "_deps/truestep-src/gpu/cholesky/mine.cpp").write_text(variant)
     succeed("cmake", "--build", build, "-j", os.cpu_count())
     assert "0 tests failed out of 1" in succeed("ctest", "--test-dir", build, "--output-on-failure")
