@@ -28,7 +28,8 @@ Arrays linearise_at(const Arrays& problem, const Array& qacc) {
 }
 
 Arrays newton_sample(const Mujoco& mujoco) {
-  constexpr int cold_iterates = 3, to_convergence = 100;
+  constexpr int cold_iterates = 3;
+  constexpr int to_convergence = 100;
   const MujocoData solved = mujoco.forward(to_convergence);
   Arrays sample = read_rows(mujoco.model, solved);
   const Arrays problem = read_solver_problem(mujoco.model, solved);

@@ -95,7 +95,8 @@ std::function<Array()> of_contacts(const mjData& data, Member mjContact::*member
 
 std::function<Array()> any_warning(const mjData& data, std::vector<int> kinds) {
   return [&data, kinds = std::move(kinds)] {
-    return filled(Type::int32, {}, std::ranges::any_of(kinds, [&](int kind) { return data.warning[kind].number > 0; }));
+    const bool warned = std::ranges::any_of(kinds, [&](int kind) { return data.warning[kind].number > 0; });
+    return filled(Type::int32, {}, warned ? 1 : 0);
   };
 }
 

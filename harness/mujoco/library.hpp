@@ -14,7 +14,7 @@ using ModelPointer = std::unique_ptr<mjModel, decltype(&mj_deleteModel)>;
 using DataPointer = std::unique_ptr<mjData, decltype(&mj_deleteData)>;
 
 // MJCF, URDF, MJB or an archive. Throws InputError with MuJoCo's reason.
-ModelPointer load_model(const fs::path& path);
+ModelPointer load_model(const fs::path& given);
 
 // The model and the data must outlive what these return.
 CompiledModel compiled_model(const mjModel& model);

@@ -1,6 +1,7 @@
 #include "harness/rollout/continuity.hpp"
 
 #include <cmath>
+#include <compare>
 
 #include "harness/core/parallel.hpp"
 #include "harness/stages/common/matrices.hpp"
@@ -51,7 +52,8 @@ std::optional<StageCall> in_own_form(const StageCall& call, const DumpOptions& o
 std::vector<float> values_in_use(const Field& field, const Array& values, const Arrays& counts) {
   std::vector<float> used(used_values(field.array, values, counts));
   for (std::size_t i = 0; i < used.size(); ++i) used[i] = static_cast<float>(values.get(i));
-  if (field.count() != nullptr) std::ranges::sort(used, [](float a, float b) { return std::strong_order(a, b) < 0; });
+  if (field.count() != nullptr)
+    std::ranges::sort(used, [](float a, float b) { return std::is_lt(std::strong_order(a, b)); });
   return used;
 }
 

@@ -19,7 +19,7 @@ bool has_flag(double flags, std::string_view names, std::string_view flag) {
 
 // A later release may have added columns at the end, as MuJoCo 4 has to eq_data.
 Array in_shape_of(const Field& field, const Array& values) {
-  const Array typed = values.converted(field.integer ? Type::int32 : Type::float64);
+  Array typed = values.converted(field.integer ? Type::int32 : Type::float64);
   if (field.axes.size() < 2) return typed;
   if (typed.shape().size() != 2 || typed.extent(1) < std::stoi(field.axes[1]))
     throw InputError("its {} has the shape {}, which truestep does not know", field.name, describe(typed.shape()));

@@ -115,7 +115,8 @@ std::string feature_of_value(const std::string& field, const std::vector<std::st
 }
 
 void add_actuators(const CompiledModel& model, std::set<std::string>& found) {
-  constexpr int on_joint = 0, on_joint_in_parent = 1;
+  constexpr int on_joint = 0;
+  constexpr int on_joint_in_parent = 1;
   const int count = model.count("nactuator");
   if (model.count("nu") != count || model.count("nout") != count) found.insert(other_actuators);
   const Array joints = model.array("jnt_type");
