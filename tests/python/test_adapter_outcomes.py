@@ -74,7 +74,8 @@ def run(model, monkeypatch):
 )
 def test_what_is_not_covered_is_listed_as_the_model_has_it(model, parts, features):
     found = shadow(Replay(model(**parts)), 1)
-    assert found and {part["what"] for part in found.report.unjudged} == features
+    # Replay shows one stage, so the others are listed too.
+    assert found and {part["what"] for part in found.report.unjudged} == features | {"stages"}
     assert all(feature in str(found) for feature in features)
 
 
