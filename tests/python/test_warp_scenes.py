@@ -8,11 +8,44 @@ from truestep.adapters import Unsupported, inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
 
 
-@pytest.mark.parametrize("case", ["humanoid.xml", "g1.xml", "linkage", "cluttered_table", "workshop"])
+def recorded_steps(engine):
+    honest, steps = engine.step, []
+
+    def step(ctrl):
+        steps.append(honest(ctrl))
+        return steps[-1]
+
+    engine.step = step
+    return steps
+
+
+def forward_in_mujoco(engine, calls, world):
+    model = mujoco.MjModel.from_xml_path(str(engine.path))
+    data = mujoco.MjData(model)
+    state, _ = calls["dynamics"]
+    data.qpos, data.qvel = state["qpos"][world], state["qvel"][world]
+    mujoco.mj_forward(model, data)
+    return data
+
+
+@pytest.mark.parametrize("case", ["humanoid.xml", "g1.xml", "linkage", "workshop"])
 def test_it_passes(case):
     engine = MujocoWarp(public_model(case) if "." in case else case)
     inject(engine).require()
     shadow(engine, 100, worlds=2).require()
+
+
+def test_on_the_table_it_fails_only_where_it_misses_the_deep_end_of_a_rod_that_mujoco_finds():
+    engine = MujocoWarp("cluttered_table")
+    inject(engine).require()
+    steps = recorded_steps(engine)
+    (error,) = shadow(engine, 100, worlds=2).errors
+    assert (error.stage, error.step, error.world) == ("collision", 99, 1)
+    assert error.reason.startswith("depth: between geoms 2 and 3")
+    _, found = steps[99]["collision"]
+    geoms, dist = (found[name][1][: found["ncon"][1]] for name in ("contact_geom", "contact_dist"))
+    right = forward_in_mujoco(engine, steps[99], 1).contact
+    assert dist[(geoms == (2, 3)).all(1)].min() - right.dist[(right.geom == (2, 3)).all(1)].min() > 7e-5
 
 
 @pytest.mark.parametrize("scene", ["imu_on_floor", "dry_chain", "no_actuation"])
@@ -41,22 +74,12 @@ def test_its_implicit_step_is_that_of_its_dialect_which_hides_no_error():
 
 def test_its_nan_on_ice_has_a_reproducer_that_our_solver_and_mujoco_survive(tmp_path):
     engine = MujocoWarp("ice_mu_1e-4")
-    honest, states = engine.step, []
-
-    def step(ctrl):
-        calls = honest(ctrl)
-        states.append(calls["dynamics"][0])
-        return calls
-
-    engine.step = step
+    steps = recorded_steps(engine)
     found = shadow(engine, 100, reproducers=tmp_path).non_finite
     assert (found.stage, found.step) == ("solve", 29)
     assert "float32 could have done better" in found.reason and "within its bound" in found.reason
     assert "not finite" in cli("check", found.reproducer).text
-    model = mujoco.MjModel.from_xml_path(str(engine.path))
-    data = mujoco.MjData(model)
-    data.qpos, data.qvel = states[-1]["qpos"][0], states[-1]["qvel"][0]
-    mujoco.mj_forward(model, data)
+    data = forward_in_mujoco(engine, steps[-1], 0)
     assert data.nefc > 0 and np.abs(data.qacc).max() < 1e3
 
 
