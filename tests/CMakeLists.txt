@@ -59,6 +59,8 @@ if(TARGET python)
   foreach(name browser install large_dumps robots sanitizers scale warp_contacts warp_routes warp_scenes workflow)
     truestep_add_python_test(${name} python full)
   endforeach()
+  # It builds the project twice, and runs the unit tests several times slower.
+  set_tests_properties(python:sanitizers PROPERTIES TIMEOUT 7200)
   foreach(name frameworks genesis)
     truestep_add_python_test(${name} genesis full)
   endforeach()
