@@ -9,6 +9,7 @@
 #include "harness/stages/stage.hpp"
 #include "harness/step/dialects.hpp"
 #include "harness/step/features.hpp"
+#include "truestep/model.hpp"
 
 namespace truestep {
 namespace {
@@ -85,6 +86,9 @@ Arrays read_state(const MujocoData& data) {
 
 Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
   const CompiledModel& model = mujoco.model;
+  // Another unknown option costs only some stages, but the cone shapes the solve too, and can crash MuJoCo.
+  if (const int cone = model.count("opt_cone"); cone != 0 && cone != elliptic_cones)
+    throw InputError("its opt.cone is {}, which is neither pyramidal (0) nor elliptic (1)", cone);
   const std::int32_t dialect = rules_of_release(model.version);
   Golden golden{.provenance = {{"mujoco", model.version}, {"dialect", dialect_name(dialect)}}};
   const auto [chosen_steps, most_contacts, most_rows] = choose_steps(mujoco, settings);

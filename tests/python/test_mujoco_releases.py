@@ -219,6 +219,13 @@ def test_a_change_that_mujoco_would_ignore_is_refused(field, value):
         assert max(disagreement(model).values()) <= AGREEMENT
 
 
+def test_an_unknown_cone_is_refused_by_name():
+    model = model_with({})
+    model.opt.cone = 2
+    with pytest.raises(truestep.InputError, match=r"opt\.cone is 2"):
+        truestep.load(model, steps=1, samples=1)
+
+
 def test_a_model_that_mujoco_cannot_run_is_bad_input():
     model = model_with({})
     model.opt.solver = 9
