@@ -4,6 +4,7 @@
 #include "harness/core/random.hpp"
 #include "harness/core/text.hpp"
 #include "harness/step/model.hpp"
+#include "harness/step/shapes.hpp"
 #include "reference/step/stages.hpp"
 
 namespace truestep {
@@ -35,7 +36,7 @@ void erase_family(Arrays& arrays, const std::string& axis) {
 // No array of a stage may be empty, so a model without geoms gets one that collides with nothing.
 void add_idle_geom(Arrays& arrays) {
   for (const Field& field : model_fields()) {
-    if (!field.name.starts_with("geom_")) continue;
+    if (!field.name.starts_with("geom_") || is_shape_array(field.name)) continue;
     const Shape shape = field.axes.size() == 1 ? Shape{1} : Shape{1, std::stoi(field.axes[1])};
     arrays[field.name] = Array(field.integer ? Type::int32 : Type::float64, shape);
   }
@@ -134,6 +135,7 @@ bool CompiledModel::is_sparse() const {
 Arrays step_model(const CompiledModel& model, const Uncovered& uncovered) {
   Arrays arrays;
   for (const Field& field : model_fields()) {
+    if (is_shape_array(field.name)) continue;
     if (const Array values = model.array(field.name); values.size() > 0)
       arrays[field.name] = in_shape_of(field, values);
   }
@@ -141,6 +143,7 @@ Arrays step_model(const CompiledModel& model, const Uncovered& uncovered) {
   if (model.count("ngeom") == 0) add_idle_geom(arrays);
   apply_flags(model, arrays);
   set_dialect(arrays, rules_of_release(model.version) | rules_of_options(model), {});
+  if (!uncovered.contains("collision")) add_shapes(model, arrays);
 
   if (uncovered.contains("dynamics") && uncovered.contains("integrate")) erase_family(arrays, "nu");
   if (uncovered.contains("integrate")) arrays["opt_integrator"] = Array(Type::int32, {});

@@ -147,8 +147,8 @@ void add_flags(const CompiledModel& model, std::set<std::string>& found) {
 }
 
 // Only a geom that passes the filters with another counts.
-void add_shapes(const CompiledModel& model, std::set<std::string>& found) {
-  const ModelView m(step_model(model, {{"dynamics", {}}, {"rows", {}}, {"integrate", {}}}));
+void add_colliding_shapes(const CompiledModel& model, std::set<std::string>& found) {
+  const ModelView m(step_model(model, {{"dynamics", {}}, {"collision", {}}, {"rows", {}}, {"integrate", {}}}));
   for (const auto& [first, second, listed] : reference::geom_pairs(*m)) {
     for (const int geom : {first, second})
       found.insert(feature_of_value("geom_type", features_by_shape, m->geom_type[geom]));
@@ -181,7 +181,7 @@ std::vector<std::string> features_of(const CompiledModel& model) {
   if (model.count("nplugin") > std::ssize(sensor_plugins)) found.insert("plug-ins");
   add_actuators(model, found);
   add_flags(model, found);
-  add_shapes(model, found);
+  add_colliding_shapes(model, found);
   found.erase("");
   return {found.begin(), found.end()};
 }

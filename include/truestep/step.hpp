@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "truestep/contract.hpp"
+#include "truestep/shapes.hpp"
 
 namespace truestep::step {
 
@@ -192,6 +193,14 @@ inline constexpr Axis axes[]{
     {"npair",    65536},
     {"nexclude", 65536},
     {"nu",       65536},
+
+    {"ndataid",     limit::geoms},
+    {"nmesh",       limit::meshes},
+    {"nhullvert",   limit::hull_vertices},
+    {"nhullface",   2 * std::int64_t{limit::hull_vertices}},
+    {"nhfield",     limit::meshes},
+    {"nhfielddata", limit::heights},
+    {"ncollider",   1},
 };
 
 // A stage is judged on a model only if it covers each feature of the model that changes it; "step" stands for a rollout
