@@ -121,10 +121,6 @@ UNCOVERED = {
         {"more": '<tendon><fixed><joint joint="shoulder" coef="1"/></fixed></tendon>'},
         "collision contact-sort",
     ),
-    "colliding cylinders": (
-        {"bodies": '<body pos="2 0 .09"><freejoint/><geom type="cylinder" size=".1 .1"/></body>'},
-        "dynamics contact-sort rows integrate",
-    ),
     "gravity compensation": (
         {"bodies": '<body pos="2 0 1" gravcomp="1"><freejoint/><geom size=".1"/></body>'},
         "collision contact-sort rows integrate",
