@@ -16,7 +16,7 @@ truestep_compile_in_units(python)
 
 # As in a wheel, the package's folder is also the installation.
 file(MAKE_DIRECTORY "${package}")
-file(GLOB parts CONFIGURE_DEPENDS truestep/*.py truestep/*.pyi truestep/py.typed truestep/adapters)
+file(GLOB parts CONFIGURE_DEPENDS truestep/*.py truestep/*.pyi truestep/py.typed truestep/accuracy truestep/adapters)
 foreach(part IN LISTS parts ITEMS "${PROJECT_BINARY_DIR}/bin" "${PROJECT_BINARY_DIR}/lib" "${PROJECT_BINARY_DIR}/share")
   get_filename_component(name "${part}" NAME)
   file(CREATE_LINK "${part}" "${package}/${name}" SYMBOLIC)

@@ -1,6 +1,7 @@
 // Tests every pair, and writes the contacts in the order of the pairs. No counter is shared, so no order is left to
 // chance.
 #include "gpu/collision/box_box.hpp"
+#include "gpu/collision/height_field.hpp"
 #include "gpu/collision/pairs.hpp"
 #include "gpu/common/loops.hpp"
 #include "gpu/module/variant.hpp"
@@ -10,10 +11,13 @@ namespace {
 
 SIMT_ANYWHERE constexpr int pair_of(int first_type, int second_type) { return 16 * first_type + second_type; }
 
+// The general collider needs a large stack, which a model of primitives is spared.
+template <bool General>
 struct Problem {
   Worlds worlds;
   DeviceModel m;
   Pairs pairs;
+  Hulls hulls;
   Matrices<const float> geom_xpos, geom_xmat;
   Scalars<std::int32_t> ncon;
   Matrices<std::int32_t> geom;
@@ -25,6 +29,7 @@ struct Problem {
       : worlds(call.worlds()),
         m(call.prepared<ModelTables>().device),
         pairs(call.prepared<PairTables>().device),
+        hulls(call.prepared<HullTables>().device),
         geom_xpos(call.matrices<const float>("geom_xpos")),
         geom_xmat(call.matrices<const float>("geom_xmat")),
         ncon(call.scalars<std::int32_t>("ncon")),
@@ -47,13 +52,49 @@ struct Problem {
     const int a = pairs.first[pair];
     const Vec3 step = load_vec3(geom_xpos[w].row(pairs.second[pair])) - load_vec3(geom_xpos[w].row(a));
     if (m.geom_type[a] == shape::plane) return dot(load_axes(geom_xmat[w].row(a)).z, step) <= pairs.reach[pair];
-    return dot(step, step) <= pairs.reach[pair] * pairs.reach[pair];
+    if (!(dot(step, step) <= pairs.reach[pair] * pairs.reach[pair])) return false;
+    if constexpr (General) return is_primitive(pair) || boxes_may_touch(w, pair, step);
+    return true;
+  }
+
+  [[nodiscard]] SIMT_DEVICE bool is_primitive(int pair) const {
+    constexpr int primitives = 1 << shape::plane | 1 << shape::sphere | 1 << shape::capsule | 1 << shape::box;
+    return ((1 << m.geom_type[pairs.first[pair]] | 1 << m.geom_type[pairs.second[pair]]) & ~primitives) == 0;
+  }
+
+  // Whether no face of the boxes around the two geoms parts them.
+  [[nodiscard]] SIMT_DEVICE bool boxes_may_touch(int w, int pair, const Vec3& step) const {
+    const auto box_of = [&](int id, const Vec3& origin) {
+      const Axes X = load_axes(geom_xmat[w].row(id));
+      const float* own = pairs.bounds + bounds::size * id;
+      return Geom{origin + X.to_world(load_vec3(own, bounds::centre)), X, load_vec3(own, bounds::half)};
+    };
+    const Geom a = box_of(pairs.first[pair], {});
+    const Geom b = box_of(pairs.second[pair], step);
+    const float reach = multiply_add(1e-5F, pairs.reach[pair], pairs.materials[material::size * pair + material::reported]);
+    for (int k = 0; k < 6; ++k) {
+      if (!(separation_along(a, b, k < 3 ? a.X[k] : b.X[k - 3], k).gap <= reach)) return false;
+    }
+    return true;
+  }
+
+  SIMT_DEVICE void test_in_general(int w, int pair, Touches& out) const {
+    const auto convex_of = [&](int id) {
+      return Convex{shape_of(w, id), m.geom_type[id], pairs.bounds[bounds::size * id + bounds::extent], &hulls, m.geom_dataid[id]};
+    };
+    const Convex a = convex_of(pairs.first[pair]);
+    const Convex b = convex_of(pairs.second[pair]);
+    if (a.type == shape::hfield) return field_convex(out, m, a, b, *m.opt_multiccd != 0);
+    convex_convex(out, a, b, *m.opt_multiccd != 0);
   }
 
   SIMT_DEVICE void test(int w, int pair, Touches& out) const {
+    out.margin = pairs.materials[material::size * pair + material::reported];
+    if constexpr (General) {
+      if (!is_primitive(pair)) return test_in_general(w, pair, out);
+    }
     const Geom a = shape_of(w, pairs.first[pair]);
     const Geom b = shape_of(w, pairs.second[pair]);
-    out.margin = pairs.materials[material::size * pair + material::reported];
     // A switch, since a table of pointers would keep the compiler from inlining.
     switch (pair_of(m.geom_type[pairs.first[pair]], m.geom_type[pairs.second[pair]])) {
       case pair_of(shape::plane, shape::sphere):
@@ -109,8 +150,9 @@ struct Problem {
   }
 };
 
+template <bool General>
 struct Serial {
-  Problem problem;
+  Problem<General> problem;
 
   template <class Team>
   SIMT_DEVICE void run(int world) const {
@@ -127,10 +169,11 @@ struct Serial {
 };
 
 // The pairs that may touch wait in a queue until each lane has one to test.
+template <bool General>
 struct Parallel {
   static constexpr int max_threads = 32;
   static constexpr int queue_length = 64;
-  Problem problem;
+  Problem<General> problem;
 
   SIMT_DEVICE void operator()() const {
     const int world = simt::block_index();
@@ -158,6 +201,22 @@ struct Parallel {
   }
 };
 
+template <bool General>
+void launch_serial(Call& call) {
+  launch_per_world<Solo>(call, Serial<General>{Problem<General>(call)});
+}
+
+template <bool General>
+void launch_parallel(Call& call) {
+  call.launch({call.worlds().count, 32, Parallel<General>::queue_length * sizeof(std::int32_t)},
+              Parallel<General>{Problem<General>(call)});
+}
+
+template <void (*OfPrimitives)(Call&), void (*InGeneral)(Call&)>
+void by_shapes(Call& call) {
+  (call.prepared<PairTables>().all_primitive ? OfPrimitives : InGeneral)(call);
+}
+
 const std::vector<Operand> outputs{
     {"ncon"},           {"contact_geom"},           {"contact_dim"},           {"contact_dist"},
     {"contact_pos"},    {"contact_frame"},          {"contact_includemargin"}, {"contact_friction"},
@@ -168,7 +227,7 @@ const Registration serial{{
     .summary = "one thread for each world tests pair after pair",
     .claims = deterministic,
     .operands = outputs,
-    .float32 = [](Call& call) { launch_per_world<Solo>(call, Serial{Problem(call)}); },
+    .float32 = by_shapes<launch_serial<false>, launch_serial<true>>,
 }};
 
 const Registration parallel{{
@@ -178,11 +237,7 @@ const Registration parallel{{
     .claims = deterministic,
     .operands = outputs,
     .twins = {{"collision/serial"}},
-    .float32 =
-        [](Call& call) {
-          call.launch({call.worlds().count, 32, Parallel::queue_length * sizeof(std::int32_t)},
-                      Parallel{Problem(call)});
-        },
+    .float32 = by_shapes<launch_parallel<false>, launch_parallel<true>>,
 }};
 
 }  // namespace

@@ -96,11 +96,53 @@ Pair mixed_pair(const Host& m, int a, int b, bool larger_margin) {
   return pair;
 }
 
-float radius_of(const Host& m, int geom) {
-  const float* size = m.geom_size + 3 * geom;
-  if (m.geom_type[geom] == shape::plane) return 0;
-  if (m.geom_type[geom] == shape::box) return std::sqrt(size[0] * size[0] + size[1] * size[1] + size[2] * size[2]);
-  return m.geom_type[geom] == shape::capsule ? size[0] + size[1] : size[0];
+using Bounds = std::array<float, bounds::size>;
+
+// `points` are three values each.
+Bounds bounds_of_points(std::span<const float> points, bool centred) {
+  Bounds all{};
+  for (int k = 0; k < 3 && !points.empty(); ++k) {
+    float low = points[k];
+    float high = low;
+    for (std::size_t i = k; i < points.size(); i += 3) {
+      low = std::min(low, points[i]);
+      high = std::max(high, points[i]);
+    }
+    all[bounds::centre + k] = centred ? 0 : (low + high) / 2;
+    all[bounds::half + k] = (high - low) / 2;
+  }
+  for (std::size_t i = 0; i < points.size(); i += 3) {
+    const float squared = points[i] * points[i] + points[i + 1] * points[i + 1] + points[i + 2] * points[i + 2];
+    all[bounds::extent] = std::max(all[bounds::extent], std::sqrt(squared));
+  }
+  return all;
+}
+
+Bounds bounds_of(const Host& m, int geom, bool centred) {
+  const int data = m.geom_dataid != nullptr ? m.geom_dataid[geom] : -1;
+  const auto [x, y, z] = std::array{m.geom_size[3 * geom], m.geom_size[3 * geom + 1], m.geom_size[3 * geom + 2]};
+  switch (m.geom_type[geom]) {
+    case shape::sphere:
+      return {0, 0, 0, x, x, x, x};
+    case shape::capsule:
+      return {0, 0, 0, x, x, x + y, x + y};
+    case shape::ellipsoid:
+      return {0, 0, 0, x, y, z, std::max({x, y, z})};
+    case shape::cylinder:
+      return {0, 0, 0, x, x, y, std::sqrt(x * x + y * y)};
+    case shape::box:
+      return {0, 0, 0, x, y, z, std::sqrt(x * x + y * y + z * z)};
+    case shape::mesh:
+      return bounds_of_points({m.hull_vert + 3 * m.hull_vertadr[data], 3 * static_cast<std::size_t>(m.hull_vertnum[data])}, centred);
+    case shape::hfield: {
+      const float* size = m.hfield_size + 4 * data;
+      const float* heights = m.hfield_data + m.hfield_adr[data];
+      const float top = size[2] * *std::max_element(heights, heights + m.hfield_nrow[data] * m.hfield_ncol[data]);
+      return bounds_of_points(std::array{-size[0], -size[1], -size[3], size[0], size[1], top}, false);
+    }
+    default:
+      return {};
+  }
 }
 
 // The explicit ones, and then the others by their geoms.
@@ -135,19 +177,29 @@ PairTables::PairTables(Call& call) {
   std::array<std::vector<std::int32_t>, 3> integers;
   std::vector<float> reach;
   std::vector<float> materials;
+  std::vector<float> all_bounds(static_cast<std::size_t>(m.ngeom) * bounds::size);
+  std::vector<bool> bounded(m.ngeom);
+  // Only a geom that collides has its hull or its field in the model.
+  const auto radius_of = [&](int geom) {
+    float* own = &all_bounds[static_cast<std::size_t>(geom) * bounds::size];
+    if (!bounded[geom]) std::copy_n(bounds_of(m, geom, call.planted(Fault::tight_box)).begin(), bounds::size, own);
+    bounded[geom] = true;
+    all_primitive = all_primitive && shape::is_primitive(m.geom_type[geom]);
+    return own[bounds::extent];
+  };
   for (auto [a, b, dim, values] : list_pairs(tables, call.planted(Fault::larger_margin))) {
-    if (m.geom_type[b] == shape::plane) continue;
+    if (m.geom_type[b] <= shape::hfield) continue;
     integers[0].push_back(a);
     integers[1].push_back(b);
     integers[2].push_back(dim);
     // Two boxes measure their distance along one axis, which can be √3 times less than that of their corners.
-    reach.push_back(1.001F * (radius_of(m, a) + radius_of(m, b)) + 2 * std::abs(values[material::reported]));
+    reach.push_back(1.001F * (radius_of(a) + radius_of(b)) + 2 * std::abs(values[material::reported]));
     for (float& friction : std::span(values).subspan(material::friction, 5))
       friction = std::max(friction, static_cast<float>(least_friction));
     materials.insert(materials.end(), values.begin(), values.end());
   }
   device = {static_cast<int>(reach.size()), call.table(integers[0]), call.table(integers[1]),
-            call.table(integers[2]),        call.table(reach),       call.table(materials)};
+            call.table(integers[2]),        call.table(reach),       call.table(materials), call.table(all_bounds)};
 }
 
 }  // namespace truestep::gpu::collision

@@ -10,11 +10,17 @@ namespace material {
 inline constexpr int margin = 0, reported = 1, friction = 2, solref = 7, solreffriction = 9, solimp = 11, size = 16;
 }  // namespace material
 
+// Likewise for a geom: the box around it in its own frame, and the radius of the sphere about its frame's origin.
+namespace bounds {
+inline constexpr int centre = 0, half = 3, extent = 6, size = 7;
+}  // namespace bounds
+
 struct Pairs {
   int count;
   const std::int32_t *first, *second, *dim;
   const float* reach;  // no contact if the centres are further apart, or the second is further above a plane
   const float* materials;
+  const float* bounds;  // of each geom
 };
 
 // With Call::prepared.
@@ -22,6 +28,7 @@ struct PairTables {
   explicit PairTables(Call& call);
 
   Pairs device;
+  bool all_primitive = true;
 };
 
 }  // namespace truestep::gpu::collision

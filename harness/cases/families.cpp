@@ -7,7 +7,7 @@
 
 #include "harness/capture/path.hpp"
 #include "harness/capture/solver_stages.hpp"
-#include "harness/cases/generators.hpp"
+#include "harness/cases/hard_poses.hpp"
 #include "harness/core/text.hpp"
 #include "truestep/contract.hpp"
 
@@ -31,6 +31,7 @@ const std::map<std::string, std::map<std::string, Range>> known_settings{
       {"negative-pivot", {0, 1}},
       {"zero-row", {0, 1}}}},
     {"rows", {{"rows", {0, 4096}}, {"cones", {0, 1024}}, {"stiff", {1, 1e20}}}},
+    {"poses", {{"distance", {0, 1e4}}}},
     {"chain", tree_settings},
     {"bush", tree_settings},
     {"forest", tree_settings}};
@@ -73,7 +74,7 @@ Recipe parse_recipe(const std::string& text) {
   std::istringstream(recipe.labels.front()) >> recipe.generator >> recipe.n >> recipe.seed;
   recipe.labels.erase(recipe.labels.begin());
   if (!known_settings.contains(recipe.generator)) {
-    throw InputError("the generator is '{}', and should be 'matrices', 'rows', 'chain', 'bush' or 'forest'",
+    throw InputError("the generator is '{}', and should be 'matrices', 'rows', 'poses', 'chain', 'bush' or 'forest'",
                      recipe.generator);
   }
   if (recipe.n < 1 || recipe.n > limit::dofs) {
@@ -112,6 +113,9 @@ Golden generate(const std::string& recipe) {
   Golden golden{.provenance = {{"recipe", recipe}}, .sample_labels = parsed.labels};
   if (parsed.generator == "rows") {
     add_newton_systems(golden, make_samples(std::bind_front(generate_rows, parsed.n)));
+  } else if (parsed.generator == "poses") {
+    golden.sampled = generate_poses(parsed.n, parsed.seed, parsed.samples);
+    golden.stages["collision"];
   } else if (parsed.generator == "matrices") {
     golden.stages["cholesky"].in = stack(make_samples(std::bind_front(generate_matrix, parsed.n)));
   } else {

@@ -6,7 +6,7 @@
 #include "harness/device/plugins.hpp"
 #include "harness/report/table.hpp"
 #include "harness/report/verdicts.hpp"
-#include "reference/step/contact_slack.hpp"
+#include "reference/collision/contact_slack.hpp"
 #include "truestep/dialect.hpp"
 
 namespace truestep {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/step/compiled_model.hpp"
+#include "reference/step/step_data.hpp"
 
 namespace truestep {
 
@@ -10,5 +11,8 @@ bool is_shape_array(const std::string& name);
 
 // Adds those arrays to the rest of the step's model, for the shapes that collide. Throws InputError past a limit.
 void add_shapes(const CompiledModel& model, Arrays& arrays);
+
+// Throws InputError for a geom that collides and is no sound shape. The rest of the model is known to be valid.
+void check_shapes(const reference::StepModel& m);
 
 }  // namespace truestep

@@ -30,6 +30,7 @@ inline std::string report_text(const Json& results) {
   return to_text(Tally(as_merged(with_header(&device, results))).json());
 }
 
+void define_colliders(nanobind::module_& module);
 void define_goldens(nanobind::module_& module);
 void define_rollouts(nanobind::module_& module);
 

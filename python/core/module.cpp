@@ -132,6 +132,7 @@ NB_MODULE(_core, module) {
   module.def("set_root", [](const fs::path& root) { installation_root() = root; });
   module.def("stages", stage_names);
   module.def("fields", describe_fields);
+  define_colliders(module);
   // HDF5 is not safe for threads, so what reads or writes a file keeps the interpreter's lock.
   define_goldens(module);
   define_rollouts(module);

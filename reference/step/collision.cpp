@@ -2,8 +2,9 @@
 
 #include <set>
 
-#include "reference/step/box_box.hpp"
-#include "reference/step/material.hpp"
+#include "reference/collision/box_box.hpp"
+#include "reference/collision/convex_contacts.hpp"
+#include "reference/collision/material.hpp"
 #include "reference/step/stages.hpp"
 
 namespace truestep::reference {
@@ -31,7 +32,7 @@ struct PairFunction {
   void (*find_touches)(NarrowPhase<Real>& pair);
 };
 
-// Null for two shapes that the reference cannot collide.
+// Null for two shapes that have no closed form.
 template <class Real>
 const PairFunction<Real>* collider_of(int first, int second) {
   using Pair = NarrowPhase<Real>;
@@ -80,15 +81,41 @@ void append_tuples(std::vector<Real>& values, const Tuple<Real, N>&... tuples) {
   (std::ranges::copy(tuples.at, std::back_inserter(values)), ...);
 }
 
+// Of a height field, only the part that is near the other geom is looked at, so it needs none.
 double bounding_radius(const StepModel& m, int geom) {
-  const auto size = Vec3<double>::load(m.geom_size, geom);
-  if (m.geom_type[geom] == shape::box) return length(size);
-  return m.geom_type[geom] == shape::plane ? 0 : size[0] + (m.geom_type[geom] == shape::capsule ? size[1] : 0);
+  if (m.geom_type[geom] == shape::hfield) return HUGE_VAL;
+  return convex_of_geom(m, geom, {}, {{1, 0, 0, 0, 1, 0, 0, 0, 1}}).extent();
+}
+
+template <class To, class From, int N>
+Tuple<To, N> converted(const Tuple<From, N>& values) {
+  Tuple<To, N> result;
+  for (int i = 0; i < N; ++i) result[i] = To(static_cast<double>(values[i]));
+  return result;
+}
+
+// Shapes without a closed form are searched in float64, to a width far below any float32 kernel's rounding.
+template <class Real>
+std::vector<Touch<Real>> touches_of(const StepModel& m, const GeomPair& pair, const Geom<Real>& a, const Geom<Real>& b,
+                                    const Real& reach) {
+  if (const auto* collider = collider_of<Real>(m.geom_type[pair.first], m.geom_type[pair.second])) {
+    NarrowPhase<Real> narrow(a, b, reach, m.rules);
+    collider->find_touches(narrow);
+    return narrow.found;
+  }
+  const Convex first = convex_of_geom(m, pair.first, converted<double>(a.p), converted<double>(a.X));
+  const Convex second = convex_of_geom(m, pair.second, converted<double>(b.p), converted<double>(b.X));
+  const auto within = static_cast<double>(reach);
+  const bool several = *m.opt_multiccd != 0;
+  std::vector<Touch<Real>> touches;
+  for (const auto& [dist, pos, normal] :
+       first.type == shape::hfield ? field_contacts({m, m.geom_dataid[pair.first], first}, second, within, several)
+                                   : convex_contacts(first, second, within, several))
+    touches.push_back({Real(dist), converted<Real>(pos), converted<Real>(normal)});
+  return touches;
 }
 
 }  // namespace
-
-bool has_collider(int first, int second) { return collider_of<double>(first, second) != nullptr; }
 
 std::vector<GeomPair> geom_pairs(const StepModel& m) {
   std::vector<GeomPair> pairs;
@@ -96,7 +123,7 @@ std::vector<GeomPair> geom_pairs(const StepModel& m) {
   const auto add = [&](int first, int second, int number) {
     if (m.geom_type[first] > m.geom_type[second]) std::swap(first, second);
     const bool is_tested = can_move(m, first, second) || (number >= 0 && follows(m, rule::no_rigid_contact));
-    if (m.geom_type[second] != shape::plane && is_tested) pairs.push_back({first, second, number});
+    if (m.geom_type[second] > shape::hfield && is_tested) pairs.push_back({first, second, number});
   };
   for (int k = 0; k < m.npair; ++k) {
     listed.insert(std::minmax(m.pair_geom1[k], m.pair_geom2[k]));
@@ -119,16 +146,21 @@ std::pair<double, double> margin_and_gap(const StepModel& m, const GeomPair& pai
   return {m.geom_margin[a] + m.geom_margin[b], m.geom_gap[a] + m.geom_gap[b]};
 }
 
-bool are_far_apart(const StepModel& m, const GeomPair& pair, const double* geom_xpos, const double* geom_xmat) {
-  const auto [a, b, k] = pair;
-  const auto from = Vec3<double>::load(geom_xpos, a);
-  const Vec3<double> step = Vec3<double>::load(geom_xpos, b) - from;
-  const auto [margin, gap] = margin_and_gap(m, pair);
-  const double apart =
-      m.geom_type[a] == shape::plane ? dot(axis_of(Mat3<double>::load(geom_xmat, a), 2), step) : length(step);
-  // Two boxes measure their distance along one axis, which can be √3 times less than that of their corners.
-  return apart > 1.01 * (bounding_radius(m, a) + bounding_radius(m, b)) + 2 * std::abs(margin + gap) +
-                     1e-5 * (length(from) + length(step));
+std::vector<GeomPair> pairs_in_reach(const StepModel& m, const double* geom_xpos, const double* geom_xmat) {
+  std::vector<double> radii(m.ngeom, -1);
+  const auto radius = [&](int geom) { return radii[geom] < 0 ? radii[geom] = bounding_radius(m, geom) : radii[geom]; };
+  std::vector<GeomPair> pairs = geom_pairs(m);
+  std::erase_if(pairs, [&](const GeomPair& pair) {
+    const auto [a, b, k] = pair;
+    const auto from = Vec3<double>::load(geom_xpos, a);
+    const Vec3<double> step = Vec3<double>::load(geom_xpos, b) - from;
+    const auto [margin, gap] = margin_and_gap(m, pair);
+    const double apart =
+        m.geom_type[a] == shape::plane ? dot(axis_of(Mat3<double>::load(geom_xmat, a), 2), step) : length(step);
+    // Two boxes measure their distance along one axis, which can be √3 times less than that of their corners.
+    return apart > 1.01 * (radius(a) + radius(b)) + 2 * std::abs(margin + gap) + 1e-5 * (length(from) + length(step));
+  });
+  return pairs;
 }
 
 template <class Real>
@@ -151,13 +183,10 @@ std::vector<Contact<Real>> collide(const StepModel& m, const GeomPair& pair, Ste
   const Geom<Real> a = geom(pair.first);
   const Geom<Real> b = geom(pair.second);
   const Material<Real> material = material_of<Real>(m, pair);
-  NarrowPhase<Real> narrow(a, b, material.margin + material.gap, m.rules);
-  collider_of<Real>(m.geom_type[pair.first], m.geom_type[pair.second])->find_touches(narrow);
-
   const bool along_capsule = m.geom_type[pair.first] == shape::plane && m.geom_type[pair.second] == shape::capsule;
   const Contact<Real> common = contact_parameters<Real>(m, pair);
   std::vector<Contact<Real>> contacts;
-  for (const auto& [dist, pos, normal] : narrow.found) {
+  for (const auto& [dist, pos, normal] : touches_of<Real>(m, pair, a, b, material.margin + material.gap)) {
     const Vec3<Real> hint = along_capsule ? b.z() : standard_hint(normal);
     const Vec3<Real> tangent = tangent_towards(hint, normal);
     std::vector<Real>& values = contacts.emplace_back(Contact<Real>{common.dim, {dist}}).values;
@@ -181,8 +210,7 @@ void collision(const StepModel& m, StepData<Real>& data) {
   auto& geoms = data.integer_output("contact_geom");
   auto& dims = data.integer_output("contact_dim");
   for (const auto& [name, width] : contact_arrays) data.reals[name].clear();
-  for (const GeomPair& pair : geom_pairs(m)) {
-    if (are_far_apart(m, pair, positions.data(), matrices.data())) continue;
+  for (const GeomPair& pair : pairs_in_reach(m, positions.data(), matrices.data())) {
     for (const Contact<Real>& contact : collide(m, pair, data)) {
       geoms.insert(geoms.end(), {pair.first, pair.second});
       dims.push_back(contact.dim);

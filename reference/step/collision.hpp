@@ -10,14 +10,11 @@ struct GeomPair {
   int listed = -1;    // its number among the model's explicit pairs
 };
 
-// Of two types of geom, the lower first.
-bool has_collider(int first, int second);
-
 // The explicit ones first, and then by their geoms. A stable sort by their bodies gives MuJoCo's order.
 std::vector<GeomPair> geom_pairs(const StepModel& m);
 
-// Whether their bounding spheres are so far apart that no rounding makes a contact.
-bool are_far_apart(const StepModel& m, const GeomPair& pair, const double* geom_xpos, const double* geom_xmat);
+// Without those whose bounding spheres are so far apart that no rounding makes a contact.
+std::vector<GeomPair> pairs_in_reach(const StepModel& m, const double* geom_xpos, const double* geom_xmat);
 
 // The real arrays of a contact, and the number of values that it has in each.
 inline constexpr std::array<std::pair<const char*, int>, 8> contact_arrays{{{"contact_dist", 1},

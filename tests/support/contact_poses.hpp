@@ -6,7 +6,7 @@
 #include "harness/core/random.hpp"
 #include "harness/core/text.hpp"
 #include "harness/stages/common/matrices.hpp"
-#include "reference/step/convex.hpp"
+#include "reference/collision/convex.hpp"
 #include "truestep/model.hpp"
 
 namespace truestep::testing {

@@ -2,9 +2,9 @@
 
 #include "harness/core/text.hpp"
 #include "harness/stages/collision/entries.hpp"
-#include "harness/stages/collision/properties.hpp"
+#include "harness/stages/collision/field.hpp"
 #include "harness/stages/common/model_stage.hpp"
-#include "reference/step/contact_slack.hpp"
+#include "reference/collision/contact_slack.hpp"
 
 namespace truestep {
 namespace {
@@ -26,6 +26,22 @@ Finding contacts_failure(const std::string& reason) {
   return {.check = "contacts", .verdict = Verdict::fail, .reason = reason};
 }
 
+reference::Convex geom_in(const reference::StepModel& m, const Arrays& sample, int geom) {
+  return convex_of_geom(m, geom, tuple_at<3>(sample.at("geom_xpos"), geom), tuple_at<9>(sample.at("geom_xmat"), geom));
+}
+
+reference::Collider collider_in(const reference::StepModel& m, const Arrays& sample, bool sharp) {
+  reference::Collider collider{.rules = m.rules, .exact = sharp};
+  if (m.ncollider > 0) {
+    collider.tolerance = *m.opt_ccd_tolerance;
+    collider.several = *m.opt_multiccd != 0;
+    collider.native = *m.opt_nativeccd != 0;
+  }
+  if (sample.contains("ccd_tolerance")) collider.tolerance = sample.at("ccd_tolerance").get(0);
+  if (sample.contains("ccd_perturbation")) collider.perturbation = sample.at("ccd_perturbation").get(0);
+  return collider;
+}
+
 // The entries of the model's list of pairs that are between the same two geoms, and the kernel's contacts for them. A
 // model may list two geoms twice.
 struct GeomsInReach {
@@ -36,12 +52,13 @@ struct GeomsInReach {
 class CollisionJudge {
  public:
   explicit CollisionJudge(const Trial& trial)
-      : trial_(trial),
-        in_(trial.inputs.front()),
+      : in_(trial.inputs.front()),
         out_(trial.outputs.front()),
         model_(in_),
+        collider_(collider_in(*model_, in_, trial.sharp)),
         count_(integer(out_, "ncon")),
-        room_(out_.at("contact_dim").extent(0)),
+        room_(out_.at("contact_dist").extent(0)),
+        sharp_(trial.sharp && has_parameters(out_)),
         poses_(step_data_of<Bounded>(pick(in_, {"geom_xpos", "geom_xmat"}))) {
     for (Bounded& entry : poses_.reals["geom_xmat"]) {
       if (trial.foreign || !trial.sharp)
@@ -49,36 +66,34 @@ class CollisionJudge {
     }
   }
 
-  std::vector<Finding> judge() {
+  std::map<std::pair<int, int>, PairJudgement> judge() {
+    const auto unfit = [](const Finding& finding) { return std::map{std::pair(std::pair(-1, -1), PairJudgement{{finding}})}; };
     std::map<std::pair<int, int>, GeomsInReach> near;
     StepData<double> rough = step_data_of<double>(pick(in_, {"geom_xpos", "geom_xmat"}));
-    for (const GeomPair& pair : reference::geom_pairs(*model_)) {
-      if (are_far_apart(*model_, pair, rough.reals["geom_xpos"].data(), rough.reals["geom_xmat"].data())) continue;
+    for (const GeomPair& pair : reference::pairs_in_reach(*model_, rough.reals["geom_xpos"].data(), rough.reals["geom_xmat"].data()))
       near[std::minmax(pair.first, pair.second)].listings.push_back(pair);
-    }
     if (count_ < 0 || (count_ > room_ && count_ > most_contacts(near)))
-      return {contacts_failure(fmt::format("ncon is {}, and the geoms in reach can have from 0 to {} contacts", count_,
-                                           most_contacts(near)))};
+      return unfit(contacts_failure(fmt::format("ncon is {}, and the geoms in reach can have from 0 to {} contacts", count_,
+                                                most_contacts(near))));
     for (int slot = 0; slot < std::min(count_, room_); ++slot) {
-      if (const auto broken = find_non_finite_in(slot)) return {*broken};
+      if (const auto broken = find_non_finite_in(slot)) return unfit(*broken);
       const int first = geom_of(slot, 0);
       const int second = geom_of(slot, 1);
       const auto found = near.find(std::minmax(first, second));
       if (found == near.end())
-        return {contacts_failure(fmt::format("contact {} is between geoms {} and {}, which are far apart or filtered",
-                                             slot, first, second))};
+        return unfit(contacts_failure(fmt::format("contact {} is between geoms {} and {}, which are far apart or filtered",
+                                                  slot, first, second)));
       found->second.slots.push_back(slot);
     }
-    std::vector<Finding> findings{{.check = "contacts"}};
+    std::map<std::pair<int, int>, PairJudgement> all;
     for (const auto& [geoms, entry] : near) {
       const GeomPair& pair = entry.listings.front();
-      for (Finding& finding : judge_geoms(entry)) {
+      for (Finding& finding : (all[geoms] = judge_geoms(entry)).findings) {
         if (!finding.reason.empty())
           finding.reason.insert(0, fmt::format("between geoms {} and {}, ", pair.first, pair.second));
-        findings.push_back(std::move(finding));
       }
     }
-    return worst_of_each_check(findings);
+    return all;
   }
 
  private:
@@ -87,6 +102,10 @@ class CollisionJudge {
     std::int64_t most = 0;
     for (const auto& [geoms, entry] : near) {
       for (const GeomPair& listing : entry.listings) {
+        if (model_->geom_type[listing.first] == shape::hfield) {
+          most += reference::most_contacts_with_a_field;
+          continue;
+        }
         const reference::ShapePair pair = shape_pair_of(*model_, in_, listing);
         const double spurious = reference::Slacks(pair, pair.axes.front().direction).total.spurious;
         if (pair.distance > pair.reach + pair.error + spurious) continue;
@@ -102,6 +121,7 @@ class CollisionJudge {
 
   [[nodiscard]] std::optional<Finding> find_non_finite_in(int slot) const {
     for (const auto& [name, width] : reference::contact_arrays) {
+      if (!out_.contains(name)) continue;
       if (auto broken = find_non_finite("contacts", name, out_.at(name)[slot])) {
         broken->reason.insert(0, fmt::format("in contact {}, ", slot));
         return broken;
@@ -121,6 +141,7 @@ class CollisionJudge {
   // A contact counts for each listing whose parameters it has, or else for the one that it is nearest to.
   [[nodiscard]] std::vector<std::vector<int>> share_out(const GeomsInReach& geoms,
                                                         std::vector<Finding>& findings) const {
+    if (!has_parameters(out_)) return {geoms.listings.size(), geoms.slots};
     std::vector<std::vector<int>> shares(geoms.listings.size());
     for (const int slot : geoms.slots) {
       std::vector<Finding> fits;
@@ -148,21 +169,37 @@ class CollisionJudge {
                                          geoms.slots.size(), points.size())};
   }
 
-  std::vector<Finding> judge_geoms(const GeomsInReach& geoms) {
+  PairJudgement judge_geoms(const GeomsInReach& geoms) {
     std::vector<Finding> findings;
     const std::vector<std::vector<int>> shares = share_out(geoms, findings);
-    if (auto doubled = find_doubled(geoms)) findings.push_back(*doubled);
+    const GeomPair& leading = geoms.listings.front();
+    const bool on_field = model_->geom_type[leading.first] == shape::hfield;
+    // The prisms that meet at a point may each give a contact there.
+    if (auto doubled = on_field ? std::nullopt : find_doubled(geoms)) findings.push_back(*doubled);
+    const bool closed_form = shape::is_primitive(model_->geom_type[leading.first]) && shape::is_primitive(model_->geom_type[leading.second]);
+    const bool complete = count_ <= room_;
     bool one_answer = true;
+    PairJudgement judged;
     for (std::size_t i = 0; i < shares.size(); ++i) {
-      const reference::ShapePair shapes = shape_pair_of(*model_, in_, geoms.listings[i]);
+      const GeomPair& pair = geoms.listings[i];
       std::vector<GivenContact> contacts;
-      for (const int slot : shares[i]) contacts.push_back(contact_in(slot, geoms.listings[i]));
-      std::ranges::move(judge_contact_properties(shapes, contacts, count_ <= room_), std::back_inserter(findings));
-      one_answer = one_answer && has_one_answer(shapes);
+      for (const int slot : shares[i]) contacts.push_back(contact_in(slot, pair));
+      const reference::Convex a = geom_in(*model_, in_, pair.first);
+      const reference::Convex b = geom_in(*model_, in_, pair.second);
+      const auto [margin, gap] = margin_and_gap(*model_, pair);
+      if (on_field) {
+        judged = judge_field_contacts({{*model_, model_->geom_dataid[pair.first], a}, b, margin, gap, collider_}, contacts, complete);
+      } else {
+        const reference::ShapePair shapes(a, b, margin, gap, collider_, !contacts.empty());
+        judged = judge_contact_properties(shapes, contacts, complete);
+        one_answer = one_answer && has_one_answer(shapes);
+      }
+      std::ranges::move(judged.findings, std::back_inserter(findings));
     }
-    if (count_ <= room_ && (one_answer || trial_.sharp))
+    if (complete && closed_form && (one_answer || sharp_))
       std::ranges::move(judge_entries(geoms), std::back_inserter(findings));
-    return findings;
+    judged.findings = findings;
+    return judged;
   }
 
   std::vector<Finding> judge_entries(const GeomsInReach& geoms) {
@@ -171,43 +208,45 @@ class CollisionJudge {
     const GeomPair& leading = geoms.listings.front();
     for (const int slot : geoms.slots) {
       const auto is_its_order = [&](const GeomPair& pair) { return pair.first == geom_of(slot, 0); };
-      if (trial_.sharp && std::ranges::none_of(geoms.listings, is_its_order))
+      if (sharp_ && std::ranges::none_of(geoms.listings, is_its_order))
         return {contacts_failure(fmt::format("contact {} has its geoms swapped", slot))};
-      if (trial_.sharp || is_its_order(leading)) continue;
+      if (sharp_ || is_its_order(leading)) continue;
       Array& frames = out["contact_frame"] = out.at("contact_frame").clone();
       for (int k = 9 * slot; k < 9 * slot + 3; ++k) frames.set(k, -frames.get(k));
     }
-    return judge_contact_entries(out, geoms.slots, trial_.sharp, [&] {
+    return judge_contact_entries(out, geoms.slots, sharp_, [&] {
       std::vector<reference::Contact<Bounded>> contacts;
       for (const GeomPair& pair : geoms.listings) {
-        const GeomPair ordered = trial_.sharp ? pair : GeomPair{leading.first, leading.second, pair.listed};
+        const GeomPair ordered = sharp_ ? pair : GeomPair{leading.first, leading.second, pair.listed};
         std::ranges::move(collide(*model_, ordered, poses_), std::back_inserter(contacts));
       }
       return contacts;
     });
   }
 
-  const Trial& trial_;
   const Arrays &in_, &out_;
   ModelView model_;
+  reference::Collider collider_;
   int count_, room_;
+  bool sharp_;  // each value of each contact is compared with the reference's
   StepData<Bounded> poses_;
 };
 
 }  // namespace
 
 reference::ShapePair shape_pair_of(const reference::StepModel& m, const Arrays& sample, const GeomPair& pair) {
-  const auto shape = [&](int geom) {
-    return reference::Convex(m.geom_type[geom], tuple_at<3>(sample.at("geom_xpos"), geom),
-                             tuple_at<9>(sample.at("geom_xmat"), geom), reference::Point::load(m.geom_size, geom));
-  };
-  reference::Collider collider{.rules = m.rules};
-  if (sample.contains("ccd_tolerance")) collider.tolerance = sample.at("ccd_tolerance").get(0);
-  if (sample.contains("ccd_perturbation")) collider.perturbation = sample.at("ccd_perturbation").get(0);
   const auto [margin, gap] = margin_and_gap(m, pair);
-  return {shape(pair.first), shape(pair.second), margin, gap, collider};
+  return {geom_in(m, sample, pair.first), geom_in(m, sample, pair.second), margin, gap, collider_in(m, sample, false)};
 }
 
-std::vector<Finding> judge_collision(const Trial& trial) { return CollisionJudge(trial).judge(); }
+bool has_parameters(const Arrays& out) { return pick(out, parameter_arrays).size() == parameter_arrays.size(); }
+
+std::map<std::pair<int, int>, PairJudgement> judge_each_pair(const Trial& trial) { return CollisionJudge(trial).judge(); }
+
+std::vector<Finding> judge_collision(const Trial& trial) {
+  std::vector<Finding> findings{{.check = "contacts"}};
+  for (auto& [geoms, judged] : judge_each_pair(trial)) std::ranges::move(judged.findings, std::back_inserter(findings));
+  return worst_of_each_check(findings);
+}
 
 }  // namespace truestep

@@ -2,7 +2,7 @@
 
 #include "harness/core/text.hpp"
 #include "harness/stages/common/matrices.hpp"
-#include "reference/step/contact_slack.hpp"
+#include "reference/collision/contact_slack.hpp"
 #include "truestep/model.hpp"
 #include "truestep/thresholds.hpp"
 
@@ -51,6 +51,11 @@ class ContactChecks {
  public:
   ContactChecks(const ShapePair& pair, const GivenContact& contact)
       : pair_(pair), contact_(contact), n_(unit(contact.frame[0])), slacks_(pair, n_), allowed_(slacks_.total) {}
+
+  [[nodiscard]] std::vector<Finding> of_one(bool deepest) const {
+    return {frame(), within_reach(), no_phantom(deepest), point_on_surface(0, deepest), point_on_surface(1, deepest),
+            normal_at_points(deepest)};
+  }
 
   [[nodiscard]] Finding frame() const {
     double worst = 0;
@@ -146,7 +151,7 @@ class ContactChecks {
   // Along a flush patch, across it and across their own line, the contacts span a share of its width.
   [[nodiscard]] std::vector<Finding> support(const std::vector<Point>& positions) const {
     const std::vector<Point> patch = positions_of(pair_.flush_corners(n_));
-    if (patch.size() < 2 || std::isinf(allowed_.patch)) return {};
+    if (patch.size() < 2 || !pair_.rests_on_several() || std::isinf(allowed_.patch)) return {};
     const Point chord = unit(longest_chord(patch));
     std::vector directions{chord, unit(cross(n_, chord))};
     // Points on one edge of a square span half of each diagonal, and the body still tips over them.
@@ -202,32 +207,25 @@ Finding judge_absence(const ShapePair& pair) {
 
 }  // namespace
 
-std::vector<Finding> judge_contact_properties(const ShapePair& pair, const std::vector<GivenContact>& contacts,
-                                              bool complete) {
-  if (contacts.empty()) return complete ? std::vector{judge_absence(pair)} : std::vector<Finding>{};
+PairJudgement judge_contact_properties(const ShapePair& pair, const std::vector<GivenContact>& contacts, bool complete) {
+  if (contacts.empty())
+    return complete ? PairJudgement{{judge_absence(pair)}, pair.error, std::max(pair.reach - pair.distance, 0.0)} : PairJudgement{};
   std::vector<ContactChecks> checks;
   std::vector<Point> positions;
   for (const GivenContact& contact : contacts) {
     checks.emplace_back(pair, contact);
     positions.push_back(contact.pos);
   }
-  const auto of_one = [&](std::size_t i, bool deepest) {
-    const ContactChecks& one = checks[i];
-    return std::vector{one.frame(),
-                       one.within_reach(),
-                       one.no_phantom(deepest),
-                       one.point_on_surface(0, deepest),
-                       one.point_on_surface(1, deepest),
-                       one.normal_at_points(deepest)};
-  };
 
   // Any contact that is as deep as the deepest to within rounding may stand for the pair, so the best one does.
   const auto least = std::ranges::min_element(contacts, {}, &GivenContact::dist);
   std::vector<Finding> findings;
   std::size_t deepest = contacts.size();
+  double best_separation = complete ? -HUGE_VAL : pair.distance;
   for (std::size_t i = 0; i < contacts.size() && complete; ++i) {
     if (contacts[i].dist > least->dist + 2 * pair.error) continue;
-    std::vector<Finding> own = of_one(i, true);
+    best_separation = std::max(best_separation, separation(pair.a, pair.b, unit(contacts[i].frame[0])));
+    std::vector<Finding> own = checks[i].of_one(true);
     own.push_back(checks[i].normal_of_pair());
     if (!findings.empty() && worst_of(own).ratio >= worst_of(findings).ratio) continue;
     findings = std::move(own);
@@ -238,9 +236,19 @@ std::vector<Finding> judge_contact_properties(const ShapePair& pair, const std::
     std::ranges::move(checks[deepest].support(positions), std::back_inserter(findings));
   }
   for (std::size_t i = 0; i < contacts.size(); ++i) {
-    if (i != deepest) std::ranges::move(of_one(i, false), std::back_inserter(findings));
+    if (i != deepest) std::ranges::move(checks[i].of_one(false), std::back_inserter(findings));
   }
-  return worst_of_each_check(findings);
+  return {worst_of_each_check(findings), pair.error, complete ? std::abs(least->dist - pair.distance) : 0,
+          pair.distance - best_separation};
 }
+
+std::vector<Finding> judge_one_of_many(const ShapePair& pair, const GivenContact& contact) {
+  const ContactChecks checks(pair, contact);
+  std::vector<Finding> findings = checks.of_one(false);
+  if (contact.dist < pair.distance) findings.push_back(checks.depth());
+  return findings;
+}
+
+Finding judge_depth(const ShapePair& pair, const GivenContact& deepest) { return ContactChecks(pair, deepest).depth(); }
 
 }  // namespace truestep

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "harness/stages/stage.hpp"
-#include "reference/step/contact_bound.hpp"
+#include "reference/collision/contact_bound.hpp"
 
 namespace truestep {
 
@@ -14,8 +14,20 @@ struct GivenContact {
   std::array<reference::Point, 3> frame;
 };
 
-// The worst finding of each check that could be made. `complete` says that no contact was lost to a full buffer.
-std::vector<Finding> judge_contact_properties(const reference::ShapePair& pair,
-                                              const std::vector<GivenContact>& contacts, bool complete);
+struct PairJudgement {
+  std::vector<Finding> findings{};  // the worst of each check that could be made
+  double bound = 0;                 // ε
+  double depth_error = 0;           // of the least dist, or the depth of a pair that lacks its contact
+  double normal_loss = 0;           // d − s(n), for the deepest contact's normal
+};
+
+// `complete` says that no contact was lost to a full buffer.
+PairJudgement judge_contact_properties(const reference::ShapePair& pair, const std::vector<GivenContact>& contacts,
+                                       bool complete);
+
+// What a contact must satisfy even if the pair's other contacts are unknown.
+std::vector<Finding> judge_one_of_many(const reference::ShapePair& pair, const GivenContact& contact);
+
+Finding judge_depth(const reference::ShapePair& pair, const GivenContact& deepest);
 
 }  // namespace truestep

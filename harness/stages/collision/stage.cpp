@@ -6,6 +6,7 @@
 #include "harness/stages/common/model_stage.hpp"
 #include "harness/stages/common/trees.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/step/shapes.hpp"
 
 namespace truestep {
 namespace {
@@ -15,7 +16,7 @@ constexpr double widest_collider_setting = 0.1;
 
 class Collision final : public ModelStage {
  public:
-  Collision() : ModelStage("collision", "the contacts among planes, spheres, capsules and boxes") {}
+  Collision() : ModelStage("collision", "the contacts among convex shapes, planes and height fields") {}
 
   [[nodiscard]] Arrays truth(const Arrays& sample) const override {
     return resized(find<reference::Exact>(sample), "ncon", integer(sample, "nconmax"));
@@ -23,14 +24,8 @@ class Collision final : public ModelStage {
 
   void check_values(const Arrays& sample) const override {
     ModelStage::check_values(sample);
-    const ModelView m(sample);
-    for (const reference::GeomPair& pair : reference::geom_pairs(*m)) {
-      if (reference::has_collider(m->geom_type[pair.first], m->geom_type[pair.second])) continue;
-      throw InputError(
-          "geom_type[{}] and [{}] are {} and {}, which collide, and should be a plane, sphere, capsule or box",
-          pair.first, pair.second, m->geom_type[pair.first], m->geom_type[pair.second]);
-    }
-    for (const char* name : {"ccd_tolerance", "ccd_perturbation"}) {
+    check_shapes(*ModelView(sample));
+    for (const char* name : {"ccd_tolerance", "ccd_perturbation", "opt_ccd_tolerance"}) {
       if (sample.contains(name) && (sample.at(name).get(0) < 0 || sample.at(name).get(0) > widest_collider_setting))
         throw InputError("{} is {}, and should be from 0 to {}", name, sample.at(name).get(0), widest_collider_setting);
     }
@@ -38,12 +33,16 @@ class Collision final : public ModelStage {
 
   [[nodiscard]] std::map<std::string, std::string> unjudged_outputs(const Arrays& /*in*/,
                                                                     const Arrays& out) const override {
+    std::map<std::string, std::string> unjudged;
+    for (const auto& [name, values] : has_parameters(out) ? Arrays{} : pick(out, parameter_arrays))
+      unjudged[name] = fmt::format("it is judged only with all of {}", join(parameter_arrays, ", "));
     const int count = integer(out, "ncon");
-    const int room = out.at("contact_dim").extent(0);
-    if (count <= room) return {};
-    return {{"ncon", fmt::format("it is {}, and the buffer holds {} contacts, so presence, depth and support cannot be "
-                                 "judged; raise nconmax",
-                                 count, room)}};
+    const int room = out.at("contact_dist").extent(0);
+    if (count > room) {
+      unjudged["ncon"] = fmt::format("it is {}, and the buffer holds {} contacts, so presence, depth and support cannot be "
+                                     "judged; raise nconmax", count, room);
+    }
+    return unjudged;
   }
 
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override { return judge_collision(trial); }

@@ -1,6 +1,6 @@
-#include "reference/step/contact_bound.hpp"
+#include "reference/collision/contact_bound.hpp"
 
-#include "truestep/model.hpp"
+#include "reference/collision/direction_search.hpp"
 #include "truestep/thresholds.hpp"
 
 namespace truestep::reference {
@@ -21,23 +21,31 @@ constexpr double roundings_of_a_centre = 3;
 // a hint that is at least 30° from the normal, which doubles those, and a product of two axes rounds 3 times more.
 constexpr double roundings_of_a_frame = 32;
 
+// The interval that holds the distance is this many times narrower than ε, and its width is added to ε.
+constexpr double search_refinement = 256;
+
 }  // namespace
 
-ShapePair::ShapePair(const Convex& first, const Convex& second, double pair_margin, double gap,
-                     const Collider& of_engine)
-    : a(first),
-      b(second),
-      margin(pair_margin),
-      reach(pair_margin + gap),
-      collider(of_engine),
-      axes(separating_axes(a, b)),
-      distance(axes.front().separation),
-      core_distance(distance + a.radius + b.radius) {
+ShapePair::ShapePair(Convex first, Convex second, double pair_margin, double gap, const Collider& of_engine,
+                     bool has_contacts)
+    : a(std::move(first)), b(std::move(second)), margin(pair_margin), reach(pair_margin + gap), collider(of_engine) {
   // A matrix that is not quite orthonormal gives one shape by itself and another by its transpose.
   const double skew = a.skew + b.skew;
   const double span = length(b.centre - a.centre) + a.extent() + b.extent();
   error = (roundings_between_shapes * float32_roundoff + 2 * skew) * span +
           roundings_of_a_centre * float32_roundoff * (length(a.centre) + length(b.centre));
+  if (is_primitive() || a.type == shape::plane) {
+    axes = separating_axes(a, b);
+  } else {
+    const DistanceInterval found = signed_distance_between(a, b, error / search_refinement, has_contacts ? HUGE_VAL : reach);
+    if (has_contacts || found.lower <= reach) axes = face_axes_near(a, b, found.direction);
+    axes.insert(axes.begin(), {Axis::points, found.direction, found.lower});
+    if (has_contacts || found.lower <= reach) error += found.upper - found.lower;
+  }
+  // A point on a sliver of a hull may be that far under the surface.
+  for (const Convex* one : {&a, &b}) error += one->hull ? one->hull->dent : 0;
+  distance = axes.front().separation;
+  core_distance = distance + a.radius + b.radius;
   frame_error = roundings_of_a_frame * float32_roundoff + 4 * skew;
   angle_error = frame_error;
   // The normal of a round shape is the line between the nearest points of the cores.
@@ -54,6 +62,11 @@ const Axis* ShapePair::face_nearest(const Point& n) const {
 
 double ShapePair::separation_near(const Point& n, double turn) const {
   double best = separation(a, b, n);
+  if (!is_primitive() && a.type != shape::plane) {
+    if (best >= distance - error / 16) return best;
+    if (angle_between(n, axes.front().direction) <= turn) return distance;
+    return std::max(best, separation_within(a, b, n, std::min(turn, 1.0), error / search_refinement).upper);
+  }
   for (const Axis& axis : axes) {
     if (axis.separation <= best) break;
     const Point aside = unit(axis.direction - n * dot(axis.direction, n));
@@ -84,6 +97,8 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
     };
     return corner.gap > margin - error - collider.tolerance || std::ranges::any_of(all, is_steeply_below);
   });
+  // A collider may choose a few corners of a large patch first, and only then see which of them touch.
+  if (!is_primitive() && all.size() > 4 && patch.size() < all.size()) return {};
   return patch;
 }
 

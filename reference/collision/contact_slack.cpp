@@ -1,4 +1,4 @@
-#include "reference/step/contact_slack.hpp"
+#include "reference/collision/contact_slack.hpp"
 
 #include "truestep/model.hpp"
 #include "truestep/thresholds.hpp"
@@ -254,6 +254,7 @@ std::vector<const Slack*> Slacks::adding_to(std::initializer_list<double Allowan
 }
 
 bool has_one_answer(const ShapePair& pair) {
+  if (!pair.is_primitive()) return false;
   // Cores that just meet have no one normal.
   if (pair.a.type == shape::sphere) return std::abs(pair.core_distance) > pair.error;
   if (pair.is(shape::plane, shape::capsule)) return pair.collider.perturbation == 0;

@@ -1,6 +1,4 @@
-#include "reference/step/convex.hpp"
-
-#include "truestep/model.hpp"
+#include "reference/collision/separation.hpp"
 
 namespace truestep::reference {
 namespace {
@@ -29,76 +27,6 @@ Point shortest_way_by_a_vertex(const Convex& a, const Convex& b) {
 }
 
 }  // namespace
-
-Convex::Convex(int geom_type, const Point& position, const Mat3<double>& matrix, const Point& size)
-    : type(geom_type), centre(position) {
-  for (int i = 0; i < 3; ++i) {
-    for (int j = 0; j <= i; ++j)
-      skew = std::max(skew, std::abs(dot(axis_of(matrix, i), axis_of(matrix, j)) - (i == j ? 1 : 0)));
-  }
-  axes[2] = unit(axis_of(matrix, 2));
-  axes[0] = unit(cross(axis_of(matrix, 1), axes[2]));
-  axes[1] = cross(axes[2], axes[0]);
-  if (type == shape::sphere || type == shape::capsule) radius = size[0];
-  if (type == shape::capsule) half[2] = size[1];
-  if (type == shape::box) half = size;
-}
-
-double Convex::support(const Point& n) const {
-  double height = dot(n, centre) + radius;
-  for (int k = 0; k < 3; ++k) height += half[k] * std::abs(dot(n, axes[k]));
-  return height;
-}
-
-Point Convex::nearest_in_core(const Point& x) const {
-  if (type == shape::plane) return x - axes[2] * std::max(dot(x - centre, axes[2]), 0.0);
-  Point nearest = centre;
-  for (int k = 0; k < 3; ++k) nearest += axes[k] * clamped(dot(x - centre, axes[k]), -half[k], half[k]);
-  return nearest;
-}
-
-double Convex::signed_distance(const Point& x) const {
-  if (type == shape::plane) return dot(x - centre, axes[2]);
-  double highest = -HUGE_VAL;
-  for (int k = 0; k < 3; ++k) highest = std::max(highest, std::abs(dot(x - centre, axes[k])) - half[k]);
-  return (highest < 0 ? highest : length(x - nearest_in_core(x))) - radius;
-}
-
-std::vector<Point> Convex::vertices() const {
-  std::vector<Point> corners{centre};
-  for (int k = 0; k < 3; ++k) {
-    const std::size_t count = half[k] > 0 ? corners.size() : 0;
-    for (std::size_t i = 0; i < count; ++i) {
-      corners.push_back(corners[i] - axes[k] * half[k]);
-      corners[i] += axes[k] * half[k];
-    }
-  }
-  return corners;
-}
-
-std::vector<Point> Convex::edge_directions() const {
-  if (type == shape::box) return {axes.begin(), axes.end()};
-  return type == shape::capsule ? std::vector{axes[2]} : std::vector<Point>{};
-}
-
-std::vector<Point> Convex::face_normals() const {
-  if (type == shape::box) return {axes.begin(), axes.end()};
-  return type == shape::plane ? std::vector{axes[2]} : std::vector<Point>{};
-}
-
-std::vector<Point> Convex::face_towards(const Point& n) const {
-  if (type == shape::plane) return {};
-  if (type != shape::box) return vertices();
-  const int k =
-      std::max({0, 1, 2}, [&](int i, int j) { return std::abs(dot(n, axes[i])) < std::abs(dot(n, axes[j])); });
-  const double side = dot(n, axes[k]) < 0 ? -1 : 1;
-  const Point middle = centre + axes[k] * (side * half[k]);
-  const Point u = axes[(k + 1) % 3] * half[(k + 1) % 3];
-  const Point v = axes[(k + 2) % 3] * (side * half[(k + 2) % 3]);
-  return {middle + u + v, middle - u + v, middle - u - v, middle + u - v};
-}
-
-double Convex::thickness() const { return type == shape::plane ? HUGE_VAL : 2 * (std::ranges::min(half.at) + radius); }
 
 double separation(const Convex& a, const Convex& b, const Point& n) {
   const Point& along = a.type == shape::plane ? a.axes[2] : n;
@@ -129,22 +57,31 @@ std::vector<Axis> separating_axes(const Convex& a, const Convex& b) {
   return axes;
 }
 
+std::vector<Axis> face_axes_near(const Convex& a, const Convex& b, const Point& n) {
+  std::vector<Axis> axes;
+  if (const auto normal = a.normal_towards(n)) axes.push_back({Axis::face_of_first, *normal, separation(a, b, *normal)});
+  if (const auto normal = b.normal_towards(-n))
+    axes.push_back({Axis::face_of_second, -*normal, separation(a, b, -*normal)});
+  std::ranges::stable_sort(axes, std::greater(), &Axis::separation);
+  return axes;
+}
+
 std::vector<PatchCorner> contact_patch(const Convex& a, const Convex& b, const Axis& axis, double inset) {
   const bool first = axis.kind == Axis::face_of_first;
   const Convex& base = first ? a : b;
   const Convex& other = first ? b : a;
   const Point outwards = first ? axis.direction : -axis.direction;
   const std::vector<Point> face = base.face_towards(outwards);
+  if (face.size() < 3 && base.type != shape::plane) return {};
   std::vector<Point> polygon = other.face_towards(-outwards);
   for (std::size_t i = 0; i < face.size(); ++i)
     polygon = clip_by_plane(polygon, face[i], unit(cross(outwards, face[(i + 1) % face.size()] - face[i])), inset);
+  const double top = base.support(outwards) + other.radius;
   std::vector<PatchCorner> patch;
   patch.reserve(polygon.size());
   for (const Point& corner : polygon)
-    patch.push_back({corner, dot(corner, outwards) - base.support(outwards) - other.radius});
+    patch.push_back({corner, dot(corner, outwards) - top});
   return patch;
 }
-
-double angle_between(const Point& u, const Point& v) { return std::atan2(length(cross(u, v)), dot(u, v)); }
 
 }  // namespace truestep::reference

@@ -1,7 +1,7 @@
 // The contacts between two boxes, by separating axes and clipping, as in MuJoCo 3.12.
 #pragma once
 
-#include "reference/step/narrow_phase.hpp"
+#include "reference/collision/narrow_phase.hpp"
 
 namespace truestep::reference {
 

@@ -1,7 +1,7 @@
 // The ways in which a right collider may depart from the exact contacts, beyond rounding. docs/contacts.md lists them.
 #pragma once
 
-#include "reference/step/contact_bound.hpp"
+#include "reference/collision/contact_bound.hpp"
 
 namespace truestep::reference {
 

@@ -1,7 +1,7 @@
 // What any right set of contacts between two shapes is held to, and what rounding may change of it.
 #pragma once
 
-#include "reference/step/convex.hpp"
+#include "reference/collision/separation.hpp"
 
 namespace truestep::reference {
 
@@ -13,12 +13,20 @@ struct Collider {
   double tolerance = 1e-6;  // at which it stops; this is MuJoCo's default of ccd_tolerance
   double perturbation = 0;  // the angle by which it turns each shape to find further contacts
   std::int32_t rules = 0;   // of its dialect
+  bool several = true;      // it gives a flush face more than one contact, as the flag multiccd says
+  bool native = true;       // it is GJK with EPA, and not portal refinement, as the flag nativeccd says
+  bool exact = false;       // it claims to need no slack for shapes without a closed form
 };
 
 // Two shapes in their poses. The first has the lower type.
 struct ShapePair {
-  ShapePair(const Convex& first, const Convex& second, double pair_margin, double gap, const Collider& of_engine);
+  // Without contacts to judge, the search for the distance may stop once that is past the reach.
+  ShapePair(Convex first, Convex second, double pair_margin, double gap, const Collider& of_engine,
+            bool has_contacts = true);
 
+  [[nodiscard]] bool is_primitive() const { return a.is_primitive() && b.is_primitive(); }
+
+  [[nodiscard]] bool rests_on_several() const { return collider.several || is_primitive() || a.type == shape::plane; }
   [[nodiscard]] bool is(int first, int second) const { return a.type == first && b.type == second; }
 
   // Of the faces' axes, the one that is nearest to a direction. Null if neither shape has a face.
@@ -33,7 +41,7 @@ struct ShapePair {
   Convex a, b;
   double margin, reach;  // a contact pushes under the first, and is reported under the second
   Collider collider;
-  std::vector<Axis> axes;
+  std::vector<Axis> axes;  // the best first; without a closed form, only that and the faces nearest to it
   double distance;       // d
   double core_distance;  // d and the two radii
 

@@ -1,0 +1,147 @@
+// The contacts of a height field: each cell is two prisms, and the geom is collided with those under it.
+#pragma once
+
+#include "gpu/collision/convex_pair.hpp"
+
+namespace truestep::gpu::collision {
+
+// In the field's axes, with the geom's centre as the origin.
+class FieldUnder {
+ public:
+  SIMT_DEVICE FieldUnder(const DeviceModel& m, int field, const Vec3& centre)
+      : heights_(m.hfield_data + m.hfield_adr[field]),
+        size_(load_vec3(m.hfield_size, 4 * field)),
+        columns_(m.hfield_ncol[field]),
+        rows_(m.hfield_nrow[field]),
+        first_{-size_.x - centre.x, -size_.y - centre.y, -centre.z},
+        cell_{2 * size_.x / static_cast<float>(columns_ - 1), 2 * size_.y / static_cast<float>(rows_ - 1), 0},
+        underside_(-m.hfield_size[4 * field + 3] - centre.z) {}
+
+  [[nodiscard]] SIMT_DEVICE float underside() const { return underside_; }
+  [[nodiscard]] SIMT_DEVICE float cell_width() const { return length(cell_); }
+
+  // The number of the cell that has this coordinate, or of the nearest one.
+  [[nodiscard]] SIMT_DEVICE int cell_at(int axis, float x) const {
+    const float place = clamped((x - first_[axis]) / cell_[axis], 0, static_cast<float>((axis == 0 ? columns_ : rows_) - 2));
+    return is_finite(place) ? static_cast<int>(place) : 0;
+  }
+
+  // The diagonal of a cell leads from its first corner to its last.
+  [[nodiscard]] SIMT_DEVICE Axes top_of(int row, int column, int half) const {
+    if (planted(Fault::other_diagonal)) {
+      if (half == 0) return {point(row, column), point(row, column + 1), point(row + 1, column)};
+      return {point(row, column + 1), point(row + 1, column + 1), point(row + 1, column)};
+    }
+    if (half == 0) return {point(row, column), point(row, column + 1), point(row + 1, column + 1)};
+    return {point(row, column), point(row + 1, column + 1), point(row + 1, column)};
+  }
+
+  // Whether a normal at a point of a prism leans over the ground beside it. Such a wall or edge is inside the field,
+  // and would trip what slides over it.
+  [[nodiscard]] SIMT_DEVICE bool is_inner(const Axes& top, const Vec3& at, const Vec3& normal) const {
+    const Vec3 up = unit(cross(top.y - top.x, top.z - top.x));
+    const Vec3 lean = (normal * up.z).plus(up, -normal.z).with(2, 0);
+    if (length(lean) < 0.01F && normal.z > 0) return false;
+    const Vec3 beside = at.plus(unit(lean), cell_width() / 64);
+    const Vec3 place = beside - first_;
+    if (place.x < 0 || place.y < 0 || place.x > 2 * size_.x || place.y > 2 * size_.y) return false;
+    const int column = cell_at(0, beside.x);
+    const int row = cell_at(1, beside.y);
+    const Vec3 within = beside - point(row, column);
+    const Axes ground = top_of(row, column, within.x * cell_.y >= within.y * cell_.x ? 0 : 1);
+    const Vec3 slope = cross(ground.y - ground.x, ground.z - ground.x);
+    const Vec3 on_ground = beside.with(2, beside.z - dot(slope, beside - ground.x) / slope.z);
+    return dot(normal, unit(on_ground - at)) > 0.01F;
+  }
+
+ private:
+  [[nodiscard]] SIMT_DEVICE Vec3 point(int row, int column) const {
+    return {multiply_add(cell_.x, static_cast<float>(column), first_.x), multiply_add(cell_.y, static_cast<float>(row), first_.y),
+            multiply_add(heights_[row * columns_ + column], size_.z, first_.z)};
+  }
+
+  const float* heights_;
+  Vec3 size_;
+  int columns_, rows_;
+  Vec3 first_, cell_;
+  float underside_;
+};
+
+// Once the list is full, the shallower of the two nearest contacts gives way. So it does if they are as one.
+SIMT_DEVICE void keep_spread(Touches& out, Touch touch, float same) {
+  const auto apart = [](const Touch& a, const Touch& b) { return length(a.pos - b.pos); };
+  int nearest = 0;
+  for (int k = 1; k < out.count; ++k) nearest = apart(out.found[k], touch) < apart(out.found[nearest], touch) ? k : nearest;
+  float least = out.count > 0 ? apart(out.found[nearest], touch) : 0x1p127F;
+  if (least > same && out.count < most_contacts_of_a_pair) {
+    out.found[out.count++] = touch;
+    return;
+  }
+  int freed = -1;
+  for (int i = 0; i < out.count && least > same; ++i) {
+    for (int j = 0; j < i; ++j) {
+      if (!(apart(out.found[i], out.found[j]) < least)) continue;
+      least = apart(out.found[i], out.found[j]);
+      freed = out.found[i].dist < out.found[j].dist ? j : i;
+    }
+  }
+  if (freed >= 0 || touch.dist < out.found[nearest].dist) out.found[freed >= 0 ? freed : nearest] = touch;
+}
+
+// A geom above the field's underside is never pushed out below: the prism then reaches further down than the geom can.
+SIMT_DEVICE bool meet_prism(ConvexPair& pair, const FieldUnder& field, float reach, Touch& deepest) {
+  for (int attempt = 0;; ++attempt) {
+    pair.a.size.z = field.underside() - static_cast<float>(attempt) * (3 * pair.b.extent + field.cell_width());
+    pair.span = 0;
+    for (int k = 0; k < 3; ++k)
+      pair.span = at_least(pair.span, at_least(length(pair.a.top[k]), length(pair.a.top[k].with(2, pair.a.size.z))));
+    pair.span += pair.b.extent;
+    if (!find_deepest(pair, reach, deepest)) return false;
+    if (attempt > 0 || deepest.normal.z >= 0 || field.underside() > 0 || deepest.dist > 0) return true;
+  }
+}
+
+// The deepest contact with any prism is always among the contacts.
+SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex& ground, const Convex& geom, bool several) {
+  const Axes& X = ground.X;
+  const FieldUnder field(m, ground.mesh, X.to_local(geom.p - ground.p));
+  ConvexPair pair{ground, geom, 0};
+  pair.a.p = {};
+  pair.a.X = no_turn;
+  pair.b.p = {};
+  pair.b.X = {X.to_local(geom.X.x), X.to_local(geom.X.y), X.to_local(geom.X.z)};
+  const auto furthest = [&](int axis, float sign) {
+    return pair.b.support(Vec3{}.with(axis, sign))[axis] + sign * (pair.b.radius() + at_least(out.margin, 0));
+  };
+  const float lowest = furthest(2, -1);
+  const int first_column = field.cell_at(0, furthest(0, -1));
+  const int last_column = field.cell_at(0, furthest(0, 1));
+  const int last_row = field.cell_at(1, furthest(1, 1));
+  Touch deepest{0x1p127F, {}, {}};
+  float noise = 0;
+  for (int row = field.cell_at(1, furthest(1, -1)); row <= last_row; ++row) {
+    for (int prism = 2 * first_column; prism <= 2 * last_column + 1; ++prism) {
+      const Axes top = pair.a.top = field.top_of(row, prism / 2, prism % 2);
+      Touch own{};
+      if (at_least(at_least(top.x.z, top.y.z), top.z.z) < lowest || !meet_prism(pair, field, out.margin, own)) continue;
+      if (own.dist < deepest.dist) deepest = own;
+      noise = at_least(noise, pair.tolerance());
+      if (field.is_inner(top, own.pos.plus(own.normal, -own.dist / 2), own.normal)) continue;
+      Touches patch{out.margin, 1, {own}};
+      if (several && !planted(Fault::one_point_face)) {
+        patch.count = 0;
+        rest_on_patch(patch, pair, own);
+      }
+      for (int k = 0; k < patch.count; ++k) keep_spread(out, patch.found[k], geom.extent / 64);
+    }
+  }
+  bool has_deepest = !(deepest.dist <= out.margin);
+  for (int k = 0; k < out.count; ++k) has_deepest = has_deepest || out.found[k].dist <= deepest.dist + 2 * noise;
+  if (!has_deepest) keep_spread(out, deepest, geom.extent / 64);
+  for (int k = 0; k < out.count; ++k) {
+    out.found[k].pos = geom.p + X.to_world(out.found[k].pos);
+    out.found[k].normal = unit(X.to_world(out.found[k].normal));
+  }
+}
+
+}  // namespace truestep::gpu::collision

@@ -1,0 +1,19 @@
+// Judges the contacts of a height field and another geom, each against the prism that it fits best.
+#pragma once
+
+#include "harness/stages/collision/properties.hpp"
+#include "reference/collision/height_field.hpp"
+
+namespace truestep {
+
+// What the pairs of the geom with each prism have in common.
+struct FieldPair {
+  reference::HeightField field;
+  reference::Convex other;
+  double margin, gap;
+  reference::Collider collider;
+};
+
+PairJudgement judge_field_contacts(const FieldPair& pair, const std::vector<GivenContact>& contacts, bool complete);
+
+}  // namespace truestep
