@@ -17,9 +17,9 @@ SIMT_DEVICE Separation separation_along(const Geom& a, const Geom& b, const Vec3
           apart < 0 ? -e : e, number};
 }
 
-// Beside a face that is flush, rounding can give the win to two edges that pass each other far off. If the boxes touch,
-// the right two have their nearest points on one normal. Returns false, and adds no contact, for the wrong ones.
-SIMT_DEVICE bool meet_at_edges(Touches& out, const Geom& a, const Geom& b, const Separation& best, bool near_a_face) {
+// Beside a face that is flush or as good, rounding can give the win to two edges that pass each other far off. If the
+// boxes touch, the right two have their nearest points on one normal. Returns false, and adds no contact, for others.
+SIMT_DEVICE bool meet_at_edges(Touches& out, const Geom& a, const Geom& b, const Separation& best, float face_gap, bool near_a_face) {
   const auto middle = [](const Geom& box, int along, const Vec3& direction) {
     const Vec3 slants = box.X.to_local(direction);
     const int signs = (slants.x < 0 ? 0 : 1) | (slants.y < 0 ? 0 : 2) | (slants.z < 0 ? 0 : 4);
@@ -32,7 +32,8 @@ SIMT_DEVICE bool meet_at_edges(Touches& out, const Geom& a, const Geom& b, const
   const Vec3 on_a = edges.p.plus(edges.e, edges.x_for(y));
   const Vec3 on_b = edges.q.plus(edges.f, y);
   const float noise = 2 * epsilon<float> * (length(a.p) + length(b.p) + length(a.size) + length(b.size));
-  if (near_a_face && best.gap < noise && length(cross(on_b - on_a, best.axis)) > noise) return false;
+  const bool rivalled = near_a_face || face_gap > best.gap - noise;
+  if (rivalled && best.gap < noise && length(cross(on_b - on_a, best.axis)) > noise) return false;
   out.found[out.count++] = {dot(best.axis, edges.q - edges.p), (on_a + on_b) * 0.5F, best.axis};
   return true;
 }
@@ -109,7 +110,7 @@ SIMT_OUTLINE void box_box(Touches& out, const Geom& a, const Geom& b) {
   if (!(best.gap <= out.margin)) return;
   const bool near_a_face = magnitude(dot(best.axis, face.axis)) > 0.99F;
   const bool yields = near_a_face && best.gap < multiply_add(0.05F, magnitude(face.gap), face.gap) + guard;
-  if (best.number >= 6 && !yields && meet_at_edges(out, a, b, best, near_a_face)) return;
+  if (best.number >= 6 && !yields && meet_at_edges(out, a, b, best, face.gap, near_a_face)) return;
   const bool first = face.number < 3;
   meet_at_face(out, first ? a : b, first ? b : a, face.number % 3, first ? face.axis : -face.axis, face.axis);
 }

@@ -5,6 +5,8 @@
 
 namespace truestep::gpu::collision {
 
+SIMT_DEVICE Vec3 normal_of_top(const Axes& top) { return unit(cross(top.y - top.x, top.z - top.x)); }
+
 // In the field's axes, with the geom's centre as the origin.
 class FieldUnder {
  public:
@@ -39,7 +41,7 @@ class FieldUnder {
   // Whether a normal at a point of a prism leans over the ground beside it. Such a wall or edge is inside the field,
   // and would trip what slides over it.
   [[nodiscard]] SIMT_DEVICE bool is_inner(const Axes& top, const Vec3& at, const Vec3& normal) const {
-    const Vec3 up = unit(cross(top.y - top.x, top.z - top.x));
+    const Vec3 up = normal_of_top(top);
     const Vec3 lean = (normal * up.z).plus(up, -normal.z).with(2, 0);
     if (length(lean) < 0.01F && normal.z > 0) return false;
     const Vec3 beside = at.plus(unit(lean), cell_width() / 64);
@@ -101,7 +103,21 @@ SIMT_DEVICE bool meet_prism(ConvexPair& pair, const FieldUnder& field, float rea
   }
 }
 
-// The deepest contact with any prism is always among the contacts.
+// The geom's lowest point along a direction, if that leads out through the prism's top.
+SIMT_DEVICE bool leave_by_top(ConvexPair& pair, const Vec3& n, float reach, Touch& touch) {
+  const Axes& top = pair.a.top;
+  const Vec3 lowest = pair.b.support(-n).plus(n, -pair.b.radius());
+  const Vec3 up = normal_of_top(top);
+  const float dist = dot(up, lowest - top.x) / dot(up, n);
+  const Vec3 on_top = lowest.plus(n, -dist);
+  touch = {dist, lowest.plus(n, -dist / 2), n};
+  bool inside = dist <= reach;
+  for (int k = 0; k < 3; ++k) inside = inside && cross(top[(k + 1) % 3] - top[k], on_top - top[k]).z >= 0;
+  return inside;
+}
+
+// A geom that has sunk in further than it is from a wall would be pushed sideways for ever. So it leaves along the
+// top's normal, or else straight up, and by an inner wall only if no other contact is as deep.
 SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex& ground, const Convex& geom, bool several) {
   const Axes& X = ground.X;
   const FieldUnder field(m, ground.mesh, X.to_local(geom.p - ground.p));
@@ -118,17 +134,22 @@ SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex&
   const int last_column = field.cell_at(0, furthest(0, 1));
   const int last_row = field.cell_at(1, furthest(1, 1));
   Touch deepest{0x1p127F, {}, {}};
+  float needed = 0x1p127F;  // the dist of the deepest prism
   float noise = 0;
   for (int row = field.cell_at(1, furthest(1, -1)); row <= last_row; ++row) {
     for (int prism = 2 * first_column; prism <= 2 * last_column + 1; ++prism) {
       const Axes top = pair.a.top = field.top_of(row, prism / 2, prism % 2);
       Touch own{};
       if (at_least(at_least(top.x.z, top.y.z), top.z.z) < lowest || !meet_prism(pair, field, out.margin, own)) continue;
-      if (own.dist < deepest.dist) deepest = own;
       noise = at_least(noise, pair.tolerance());
-      if (field.is_inner(top, own.pos.plus(own.normal, -own.dist / 2), own.normal)) continue;
+      const bool inner = field.is_inner(top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
+      Touch lifted{};
+      if (inner && leave_by_top(pair, {0, 0, 1}, own.dist, lifted)) deepest = lifted.dist < deepest.dist ? lifted : deepest;
+      if (own.dist < deepest.dist) deepest = own;
+      needed = own.dist < needed ? own.dist : needed;
+      if (inner && !leave_by_top(pair, normal_of_top(top), out.margin, own)) continue;
       Touches patch{out.margin, 1, {own}};
-      if (several && !planted(Fault::one_point_face)) {
+      if (several && !inner && !planted(Fault::one_point_face)) {
         patch.count = 0;
         rest_on_patch(patch, pair, own);
       }
@@ -136,7 +157,7 @@ SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex&
     }
   }
   bool has_deepest = !(deepest.dist <= out.margin);
-  for (int k = 0; k < out.count; ++k) has_deepest = has_deepest || out.found[k].dist <= deepest.dist + 2 * noise;
+  for (int k = 0; k < out.count; ++k) has_deepest = has_deepest || out.found[k].dist <= needed + 2 * noise;
   if (!has_deepest) keep_spread(out, deepest, geom.extent / 64);
   for (int k = 0; k < out.count; ++k) {
     out.found[k].pos = geom.p + X.to_world(out.found[k].pos);

@@ -24,10 +24,7 @@ class Flat {
       take_face(unit(cross(convex.top.y - convex.top.x, convex.top.z - convex.top.x)), 3, n);
     if (convex.type == shape::box) find_on_box(n);
     if (convex.type == shape::cylinder) take_face({0, 0, n.z < 0 ? -1.0F : 1.0F}, cap_corners, n);
-    if (is_round() && !is_face) {
-      normal = unit(n.with(2, 0));
-      take_edge((normal * convex.size.x).with(2, -convex.size.y), (normal * convex.size.x).with(2, convex.size.y), n);
-    }
+    aim_side(direction);
     if (convex.type != shape::mesh) return;
     convex.support(direction);
     find_on_hull(n);
@@ -36,6 +33,14 @@ class Flat {
   [[nodiscard]] SIMT_DEVICE const Convex& shape() const { return shape_; }
   [[nodiscard]] SIMT_DEVICE bool is_round() const {
     return shape_.type == shape::capsule || shape_.type == shape::cylinder;
+  }
+
+  // The edge of a round shape is the line on its side that looks along the direction.
+  SIMT_DEVICE void aim_side(const Vec3& direction) {
+    if (!is_round() || is_face) return;
+    const Vec3 n = shape_.X.to_local(direction);
+    const Vec3 side = unit(n.with(2, 0)) * shape_.size.x;
+    take_edge(side.with(2, -shape_.size.y), side.with(2, shape_.size.y), n);
   }
 
   // Counter-clockwise about the normal.
@@ -106,7 +111,9 @@ class Flat {
       if (turn < least_turn) face_ = face;
       least_turn = turn < least_turn ? turn : least_turn;
     }
-    if (least_turn < 2) take_face(load_vec3(hulls.normals, 3 * face_), hulls.corner_start[face_ + 1] - hulls.corner_start[face_], n);
+    // A face that is tilted this far need not hold the edge that rests.
+    const bool on_edge = least_turn > 0.45F * level_sine && least_slope < 0.45F * level_sine;
+    if (least_turn < 2 && !on_edge) take_face(load_vec3(hulls.normals, 3 * face_), hulls.corner_start[face_ + 1] - hulls.corner_start[face_], n);
     if (!is_face) take_edge(top, neighbour, n);
   }
 
@@ -127,6 +134,7 @@ class Patch {
     // A contact's normal has to be that of a surface at its point, which that of two crossed edges is nowhere else.
     shares_normal_ = (turn_a < turn_b ? turn_a : turn_b) <= flat_angle;
     normal_ = turn_a < turn_b ? of_a : of_b;
+    if (a_.is_face || b_.is_face) (turn_a < turn_b ? b_ : a_).aim_side(turn_a < turn_b ? -normal_ : normal_);
     if (shares_normal_) normal_ = deepest.normal;
   }
 
@@ -142,20 +150,25 @@ class Patch {
     }
     bool stood_for = false;
     float width = 0;
+    int nearest = 0;
+    const auto apart = [&](int k) { return length(corners[k].pos - deepest_.pos); };
     for (int k = 0; k < count; ++k) {
       stood_for = stood_for || (shares_normal_ && corners[k].dist <= deepest_.dist + 2 * tolerance_);
-      width = at_least(width, length(corners[k].pos - deepest_.pos));
+      width = at_least(width, apart(k));
+      if (apart(k) < apart(nearest)) nearest = k;
     }
     if (!stood_for) take(deepest_);
     for (int k = 0; k < count; ++k) {
-      if (stood_for || length(corners[k].pos - deepest_.pos) > at_least(width / 16, 8 * tolerance_)) take(corners[k]);
+      if (stood_for || apart(k) > at_least(k == nearest ? width / 16 : 0, 8 * tolerance_)) take(corners[k]);
     }
   }
 
  private:
-  // Along a face's normal, a corner can be deeper than the shapes are.
-  [[nodiscard]] SIMT_DEVICE bool is_wanted(const Touch& touch) const {
-    return touch.dist <= reach_ && touch.dist >= deepest_.dist - 3 * tolerance_;
+  // Along a face's normal, a corner can be deeper than the shapes are. If that is by little, it gets their depth.
+  SIMT_DEVICE bool admit(Touch& touch) const {
+    const bool wanted = touch.dist <= reach_ && touch.dist >= deepest_.dist - 7 * tolerance_;
+    touch.dist = at_least(touch.dist, deepest_.dist);
+    return wanted;
   }
 
   // The point is on one of the flats, and on its surface if that is an edge.
@@ -207,8 +220,8 @@ class Patch {
       Touch best[2];
       bool found[2] = {false, false};
       const auto visit = [&](const Vec3& point) {
-        const Touch touch = touch_at(point);
-        if (!is_wanted(touch)) return;
+        Touch touch = touch_at(point);
+        if (!admit(touch)) return;
         float score = -touch.dist;
         if (choice > 0) score = choice == 1 ? length(touch.pos - chosen[0].pos) : dot(aside, touch.pos - chosen[0].pos);
         if (score > highest) {
@@ -244,9 +257,9 @@ class Patch {
       if (magnitude(point.z) > round.size.y + tolerance_) continue;
       const Vec3 radial = unit(point.with(2, 0));
       const float dist = length(point.with(2, 0)) - round.size.x;
-      const Touch touch{dist, round.placed(point.plus(radial, -dist / 2)), round.X.to_world(first ? radial : -radial)};
+      Touch touch{dist, round.placed(point.plus(radial, -dist / 2)), round.X.to_world(first ? radial : -radial)};
       const bool repeats = count > 0 && length(touch.pos - ends[0].pos) <= 8 * tolerance_;
-      if (is_wanted(touch) && !repeats && length(touch.normal - deepest_.normal) < level_sine) ends[count++] = touch;
+      if (admit(touch) && !repeats && length(touch.normal - deepest_.normal) < level_sine) ends[count++] = touch;
     }
     return count;
   }

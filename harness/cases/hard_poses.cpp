@@ -138,7 +138,7 @@ class PoseMaker {
       n[shape.type == shape::box ? random_.below(3) : 2] = 0;
       n = unit(n);
     }
-    std::vector<Point> corners = shape.face_towards(n);
+    std::vector<Point> corners = shape.face_towards(n, 0.1);
     std::erase_if(corners, [&](const Point& corner) { return dot(n, corner) < dot(n, shape.support_offset(n)) - 1e-6 * shape.extent(); });
     if (corners.empty()) corners = {shape.support_offset(n)};
     Point sum;

@@ -5,6 +5,7 @@
 #include "harness/core/parallel.hpp"
 #include "harness/core/random.hpp"
 #include "harness/steppers/reference_run.hpp"
+#include "reference/step/collision.hpp"
 #include "truestep/thresholds.hpp"
 
 namespace truestep {
@@ -44,10 +45,13 @@ void follow_world(const Scenario& scenario, std::int64_t world, Disturbed reach,
     });
   }
   const std::vector<double>& reference = exact.data.reals["qpos"];
+  const ModelView model(scenario.model);
   double width = 0;
   for (int step = 0, next = 0; next < std::ssize(checkpoints) && !(stop && stop()); ++step) {
     const std::vector<double> controls = scenario.controls(world, step);
     exact.step(controls);
+    // Other contact points than the reference's are as right for such shapes, and lead to another trajectory.
+    if (!reference::have_closed_forms(*model, exact.data.integers["contact_geom"])) return;
     for (ReferenceRun& run : nearby) {
       run.step(controls);
       width = std::max(width, distance(reference, run.data.reals["qpos"]));

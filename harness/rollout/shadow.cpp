@@ -6,6 +6,8 @@
 #include "harness/results/scorecard.hpp"
 #include "harness/results/trial.hpp"
 #include "harness/stages/common/matrices.hpp"
+#include "harness/step/model.hpp"
+#include "reference/step/collision.hpp"
 
 namespace truestep {
 namespace {
@@ -142,7 +144,9 @@ bool has_reference_answers(const std::vector<StageCall>& calls) {
     if (call == nullptr || !first_non_finite(call->in, *call).empty()) return false;
     std::set<std::string> assumed;
     const ShownStage as_sharp{stage, stage->name(), {.precision = 32, .sharp = true}};
-    return verdict_of(judge_as_dump(as_sharp, stack_calls({call}), assumed).front()) == Verdict::pass;
+    if (verdict_of(judge_as_dump(as_sharp, stack_calls({call}), assumed).front()) != Verdict::pass) return false;
+    const Array& geoms = call->out.at("contact_geom");
+    return reference::have_closed_forms(*ModelView(call->in), geoms.values<std::int32_t>().first(used_values("contact_geom", geoms, call->out)));
   });
 }
 

@@ -52,6 +52,13 @@ ShapePair::ShapePair(Convex first, Convex second, double pair_margin, double gap
   if (a.radius > 0 && core_distance > -error) angle_error += turn_of_nearest_points(core_distance, error);
 }
 
+bool ShapePair::leaves_by_top(const Point& n) const {
+  if (a.type != shape::hfield) return false;
+  const Point top = *a.normal_towards(a.axes[2]);
+  const Point& best = axes.front().direction;
+  return separation(a, b, top) < distance - error / 2 && (dot(n - best, a.axes[2]) > 0 || dot(n - best, top) > 0);
+}
+
 const Axis* ShapePair::face_nearest(const Point& n) const {
   const Axis* nearest = nullptr;
   for (const Axis& axis : axes) {
@@ -87,7 +94,7 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const bool level = angle_between(face->direction, axes.front().direction) < thresholds::contact::level_angle;
   const double behind = std::max(error, level ? preferred_share * std::abs(distance) - 2 * error : 0);
   if (face->separation < distance - behind) return {};
-  std::vector<PatchCorner> patch = contact_patch(a, b, *face, error);
+  std::vector<PatchCorner> patch = contact_patch(a, b, *face, error, thresholds::contact::flush_slope);
   const std::vector<PatchCorner> all = patch;
   // Against the deepest corner alone, a steep face would count as flush near the far end of its lowest edge.
   std::erase_if(patch, [&](const PatchCorner& corner) {
@@ -99,6 +106,12 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   });
   // A collider may choose a few corners of a large patch first, and only then see which of them touch.
   if (!is_primitive() && all.size() > 4 && patch.size() < all.size()) return {};
+  // Its polygon for a cylinder's cap may reach further than ours, by 0.4 radii along a chord, and its corners rise.
+  for (const Convex* one : {&a, &b}) {
+    if (one->type != shape::cylinder || patch.size() < 2 || std::abs(dot(one->axes[2], n)) < 0.5) continue;
+    const auto [low, high] = std::ranges::minmax(patch, {}, &PatchCorner::gap);
+    if (high.gap + (high.gap - low.gap) * 0.4 * one->half[0] / (length(high.position - low.position) + error) > margin - error) return {};
+  }
   return patch;
 }
 

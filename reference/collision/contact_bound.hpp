@@ -15,6 +15,7 @@ struct Collider {
   std::int32_t rules = 0;   // of its dialect
   bool several = true;      // it gives a flush face more than one contact, as the flag multiccd says
   bool native = true;       // it is GJK with EPA, and not portal refinement, as the flag nativeccd says
+  int iterations = 35;      // of its search, at most
   bool exact = false;       // it claims to need no slack for shapes without a closed form
 };
 
@@ -28,6 +29,10 @@ struct ShapePair {
 
   [[nodiscard]] bool rests_on_several() const { return collider.several || is_primitive() || a.type == shape::plane; }
   [[nodiscard]] bool is(int first, int second) const { return a.type == first && b.type == second; }
+
+  // Whether a is a prism that is left soonest by a wall or an edge, and n leads further upwards than that. The field
+  // goes on behind its prisms' walls, so a collider may take the longer way.
+  [[nodiscard]] bool leaves_by_top(const Point& n) const;
 
   // Of the faces' axes, the one that is nearest to a direction. Null if neither shape has a face.
   [[nodiscard]] const Axis* face_nearest(const Point& n) const;

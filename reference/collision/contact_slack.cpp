@@ -6,9 +6,8 @@
 namespace truestep::reference {
 namespace {
 
-// The colliders' own constants. Among separating axes a face is preferred to two edges within this cosine of it.
-// Multi-contact takes faces and edges within this angle as aligned.
-constexpr double preferred_cosine = 0.99, aligned_angle = 0.0889;
+// Among separating axes a face is preferred to two edges within this cosine of it.
+constexpr double preferred_cosine = 0.99;
 
 bool in_any_pose(const ShapePair& /*pair*/, const Point& /*n*/) { return true; }
 
@@ -18,31 +17,6 @@ const Axis& best_tested_axis(const ShapePair& pair) {
 }
 
 const Axis& best_face_axis(const ShapePair& pair) { return *std::ranges::find_if(pair.axes, &Axis::is_face); }
-
-// GJK and EPA stop once their bounds on the distance are this near. On a capsule that leaves the normal open too.
-Allowance for_tolerance(const ShapePair& pair, const Point& /*n*/) {
-  const double t = pair.collider.tolerance;
-  return {.missing = t,
-          .spurious = t,
-          .shallower = t,
-          .deeper = t,
-          .separation = t,
-          .turn = pair.a.radius > 0 ? turn_of_nearest_points(pair.a.radius, t) : 0,
-          .points = t};
-}
-
-// The normal is the line between two witness points. They are |d| apart, or |d − margin| once the margin has inflated
-// the shapes. However near they are, a normal that is not even aligned with the true one is wrong.
-double turn_of_witnesses(const ShapePair& pair) {
-  const double apart = std::min(std::abs(pair.distance), std::abs(pair.distance - pair.margin));
-  const double of_search = pair.distance > 0 ? turn_of_nearest_points(pair.distance, pair.error) : 0;
-  return std::min(aligned_angle, pair.error / apart + of_search);
-}
-
-Allowance for_witness_normal(const ShapePair& pair, const Point& /*n*/) {
-  const double turn = turn_of_witnesses(pair);
-  return {.turn = turn, .points = turn * std::max(std::abs(pair.distance), std::abs(pair.reach)) / 2};
-}
 
 bool is_face_normal(const ShapePair& pair, const Point& n) {
   return angle_between(pair.face_nearest(n)->direction, n) <= pair.angle_error + turn_of_witnesses(pair);
@@ -203,14 +177,12 @@ Allowance for_perturbation(const ShapePair& pair, const Point& n) {
   return {.turn = turn, .others = 2 * extent * turn, .patch = rises ? HUGE_VAL : 0};
 }
 
-}  // namespace
-
-const std::vector<Slack>& contact_slacks() {
+std::vector<Slack> slacks_of_primitives() {
   constexpr std::pair plane_capsule{shape::plane, shape::capsule};
   constexpr std::pair capsules{shape::capsule, shape::capsule};
   constexpr std::pair capsule_box{shape::capsule, shape::box};
   constexpr std::pair boxes{shape::box, shape::box};
-  static const std::vector<Slack> table{
+  return {
       {"tolerance", {capsule_box, boxes}, in_any_pose, for_tolerance, "the model's ccd_tolerance"},
       {"witness-normal", {boxes}, in_any_pose, for_witness_normal, "GJK and EPA in MuJoCo Warp 4.2"},
       {"aligned-faces", {boxes}, is_face_normal, for_aligned_faces, "multi-contact in MuJoCo Warp 4.2"},
@@ -225,6 +197,41 @@ const std::vector<Slack>& contact_slacks() {
       {"moved-back", {capsule_box}, has_axis_in_box, for_moving_back, "MuJoCo 4.1", rule::capsule_moved_out},
       {"short-patch", {capsule_box}, in_any_pose, for_short_patch, "truestep's reference"},
       {"perturbation", {plane_capsule, capsule_box, boxes}, is_perturbed, for_perturbation, "Genesis 1.4"}};
+}
+
+}  // namespace
+
+// GJK and EPA stop once their bounds on the distance are this near. On a capsule that leaves the normal open too.
+Allowance for_tolerance(const ShapePair& pair, const Point& /*n*/) {
+  const double t = pair.collider.tolerance;
+  return {.missing = t,
+          .spurious = t,
+          .shallower = t,
+          .deeper = t,
+          .separation = t,
+          .turn = pair.a.radius > 0 ? turn_of_nearest_points(pair.a.radius, t) : 0,
+          .points = t};
+}
+
+// The normal is the line between two witness points. They are |d| apart, or |d − margin| once the margin has inflated
+// the shapes. However near they are, a normal that is not even aligned with the true one is wrong.
+double turn_of_witnesses(const ShapePair& pair) {
+  const double apart = std::min(std::abs(pair.distance), std::abs(pair.distance - pair.margin));
+  const double of_search = pair.distance > 0 ? turn_of_nearest_points(pair.distance, pair.error) : 0;
+  return std::min(aligned_angle, pair.error / apart + of_search);
+}
+
+Allowance for_witness_normal(const ShapePair& pair, const Point& /*n*/) {
+  const double turn = turn_of_witnesses(pair);
+  return {.turn = turn, .points = turn * std::max(std::abs(pair.distance), std::abs(pair.reach)) / 2};
+}
+
+const std::vector<Slack>& contact_slacks() {
+  static const std::vector<Slack> table = [] {
+    std::vector<Slack> all = slacks_of_primitives();
+    std::ranges::copy(slacks_of_searches(), std::back_inserter(all));
+    return all;
+  }();
   return table;
 }
 
@@ -238,8 +245,9 @@ Allowance& Allowance::operator+=(const Allowance& more) {
 
 Slacks::Slacks(const ShapePair& pair, const Point& n) {
   for (const Slack& slack : contact_slacks()) {
-    if (slack.holds_under(pair.collider.rules) &&
-        std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0 && slack.applies(pair, n))
+    const bool of_pair = slack.shapes.empty() ? !pair.is_primitive() && !pair.collider.exact
+                                              : std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0;
+    if (of_pair && slack.holds_under(pair.collider.rules) && slack.applies(pair, n))
       total += each_.emplace_back(&slack, slack.amount(pair, n)).second;
   }
 }

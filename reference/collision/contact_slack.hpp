@@ -22,7 +22,7 @@ struct Allowance {
 // n is the unit normal of the contact that is being judged, or the best axis if the pair has no contact.
 struct Slack {
   const char* name;
-  std::vector<std::pair<int, int>> shapes;
+  std::vector<std::pair<int, int>> shapes;  // empty for all pairs without a closed form
   bool (*applies)(const ShapePair& pair, const Point& n);
   Allowance (*amount)(const ShapePair& pair, const Point& n);
   const char* source;
@@ -33,7 +33,18 @@ struct Slack {
   }
 };
 
+// Multi-contact takes faces and edges within this angle as aligned.
+inline constexpr double aligned_angle = 0.0889;
+
 const std::vector<Slack>& contact_slacks();
+
+// The part of that table for shapes without a closed form.
+std::vector<Slack> slacks_of_searches();
+
+// Those that two boxes share with them, since engines search those too.
+Allowance for_tolerance(const ShapePair& pair, const Point& n);
+Allowance for_witness_normal(const ShapePair& pair, const Point& n);
+double turn_of_witnesses(const ShapePair& pair);
 
 // The slacks that apply to one contact.
 class Slacks {

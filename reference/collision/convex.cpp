@@ -3,9 +3,6 @@
 namespace truestep::reference {
 namespace {
 
-// A face whose normal has a lesser cosine with a direction does not rest on it.
-constexpr double level_cosine = 0.99;
-
 // The nearest point is aᵢ²yᵢ / (s + aᵢ² − a²), for the least half size a and the one s > 0 that puts it on the surface.
 double distance_to_ellipsoid(const Point& half, Point y) {
   const double least = std::ranges::min(half.at);
@@ -116,13 +113,13 @@ std::optional<Point> Convex::normal_towards(const Point& n) const {
   return dot(n, axis) < 0 ? -axis : axis;
 }
 
-std::vector<Point> Convex::face_towards(const Point& n) const {
+std::vector<Point> Convex::face_towards(const Point& n, double tilt) const {
   if (type == shape::plane) return {};
   if (type == shape::sphere || type == shape::capsule) return vertices();
   if (type == shape::ellipsoid) return {centre + support_offset(n)};
   const Point own = local(n);
   const Point normal = local(*normal_towards(n));
-  const bool level = dot(normal, own) > level_cosine;
+  const bool level = length(normal - own) <= tilt;
   std::vector<Point> corners;
   if (hull) {
     corners = level ? hull->face_of(normal) : hull->edge_towards(own);
@@ -130,6 +127,10 @@ std::vector<Point> Convex::face_towards(const Point& n) const {
     const Point side = unit(Point{{own[0], own[1], 0}}) * half[0];
     const Point along{{0, 0, half[2]}};
     corners = level ? cap_corners(half, own[2] < 0 ? -1 : 1) : std::vector{side - along, side + along};
+  } else if (!level) {
+    const auto k = std::ranges::min_element(own.at, {}, [](double x) { return std::abs(x); }) - own.at.begin();
+    corners.assign(2, local(support_offset(n)));
+    corners[1].at[k] *= -1;
   } else {
     const auto k = std::ranges::max_element(normal.at, {}, [](double x) { return std::abs(x); }) - normal.at.begin();
     const double side = normal.at[k] < 0 ? -1 : 1;
@@ -140,6 +141,7 @@ std::vector<Point> Convex::face_towards(const Point& n) const {
       corner.at[(k + 2) % 3] *= side * v;
     }
   }
+  if (!level && std::abs(dot(unit(corners[1] - corners[0]), own)) > tilt) return {centre + support_offset(n)};
   for (Point& corner : corners) corner = centre + turned(corner);
   return corners;
 }
@@ -153,12 +155,6 @@ double Convex::extent() const {
 double Convex::thickness() const {
   if (hull) return hull->thickness;
   return type == shape::plane ? HUGE_VAL : 2 * (std::ranges::min(half.at) + radius);
-}
-
-double Convex::tightest_curve() const {
-  const auto [least, most] = std::ranges::minmax(half.at);
-  if (type == shape::ellipsoid) return least * least / most;
-  return type == shape::cylinder ? half[0] : radius;
 }
 
 Convex convex_of_geom(const StepModel& m, int geom, const Point& position, const Mat3<double>& matrix) {

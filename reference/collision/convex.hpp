@@ -32,15 +32,13 @@ class Convex {
 
   // The outward normal of the face that looks most along n, if the core has a face.
   [[nodiscard]] std::optional<Point> normal_towards(const Point& n) const;
-  // The corners of that face, counter-clockwise. If it is far from level, or there is none, they are those of the edge
-  // or the point that is furthest along n.
-  [[nodiscard]] std::vector<Point> face_towards(const Point& n) const;
+  // The corners of that face, counter-clockwise. If it is tilted by more than `tilt`, or there is none, they are those
+  // of the edge or the point that is furthest along n.
+  [[nodiscard]] std::vector<Point> face_towards(const Point& n, double tilt = HUGE_VAL) const;
 
   // The radius of a sphere about the centre that holds the shape, and the shape's least width. A plane has 0 and ∞.
   [[nodiscard]] double extent() const;
   [[nodiscard]] double thickness() const;
-  // The least radius of curvature where the surface is curved, or 0 if it is nowhere.
-  [[nodiscard]] double tightest_curve() const;
 
   int type;
   Point centre;

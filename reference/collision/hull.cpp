@@ -128,6 +128,16 @@ std::vector<Point> Hull::face_of(const Point& normal) const {
   return outline;
 }
 
+double Hull::unevenness(const Point& normal, double angle) const {
+  const double top = dot(normal, support_point(normal));
+  double most = 0;
+  for (const Facet& facet : facets_) {
+    if (length(facet.normal - normal) > angle) continue;
+    for (const int corner : facet.corners) most = std::max(most, top - dot(normal, vertices[corner]));
+  }
+  return most;
+}
+
 std::vector<Point> Hull::edge_towards(const Point& n) const {
   const Point& top = support_point(n);
   const auto slope = [&](const Point& vertex) { return (dot(n, top - vertex) + noise()) / length(top - vertex); };

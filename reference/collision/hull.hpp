@@ -24,6 +24,8 @@ class Hull {
   [[nodiscard]] Point normal_towards(const Point& n) const;
   // The corners of the face with this normal, counter-clockwise.
   [[nodiscard]] std::vector<Point> face_of(const Point& normal) const;
+  // How far under the face with this normal the triangles reach that are within an angle of it.
+  [[nodiscard]] double unevenness(const Point& normal, double angle) const;
   // The edge at the support of n that falls least.
   [[nodiscard]] std::vector<Point> edge_towards(const Point& n) const;
 

@@ -66,14 +66,14 @@ std::vector<Axis> face_axes_near(const Convex& a, const Convex& b, const Point& 
   return axes;
 }
 
-std::vector<PatchCorner> contact_patch(const Convex& a, const Convex& b, const Axis& axis, double inset) {
+std::vector<PatchCorner> contact_patch(const Convex& a, const Convex& b, const Axis& axis, double inset, double tilt) {
   const bool first = axis.kind == Axis::face_of_first;
   const Convex& base = first ? a : b;
   const Convex& other = first ? b : a;
   const Point outwards = first ? axis.direction : -axis.direction;
   const std::vector<Point> face = base.face_towards(outwards);
   if (face.size() < 3 && base.type != shape::plane) return {};
-  std::vector<Point> polygon = other.face_towards(-outwards);
+  std::vector<Point> polygon = other.face_towards(-outwards, a.is_primitive() && b.is_primitive() ? HUGE_VAL : tilt);
   for (std::size_t i = 0; i < face.size(); ++i)
     polygon = clip_by_plane(polygon, face[i], unit(cross(outwards, face[(i + 1) % face.size()] - face[i])), inset);
   const double top = base.support(outwards) + other.radius;

@@ -140,6 +140,10 @@ std::vector<GeomPair> geom_pairs(const StepModel& m) {
   return pairs;
 }
 
+bool have_closed_forms(const StepModel& m, std::span<const std::int32_t> geoms) {
+  return std::ranges::all_of(geoms, [&](int geom) { return shape::is_primitive(m.geom_type[geom]); });
+}
+
 std::pair<double, double> margin_and_gap(const StepModel& m, const GeomPair& pair) {
   const auto [a, b, k] = pair;
   if (k >= 0) return {m.pair_margin[k], m.pair_gap[k]};

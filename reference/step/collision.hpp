@@ -1,6 +1,8 @@
 // Which geoms are tested against each other, and the contacts of one such pair.
 #pragma once
 
+#include <span>
+
 #include "reference/step/step_data.hpp"
 
 namespace truestep::reference {
@@ -15,6 +17,9 @@ std::vector<GeomPair> geom_pairs(const StepModel& m);
 
 // Without those whose bounding spheres are so far apart that no rounding makes a contact.
 std::vector<GeomPair> pairs_in_reach(const StepModel& m, const double* geom_xpos, const double* geom_xmat);
+
+// Whether the contacts among these geoms follow from formulas, so that a kernel can be held to the reference's own.
+bool have_closed_forms(const StepModel& m, std::span<const std::int32_t> geoms);
 
 // The real arrays of a contact, and the number of values that it has in each.
 inline constexpr std::array<std::pair<const char*, int>, 8> contact_arrays{{{"contact_dist", 1},

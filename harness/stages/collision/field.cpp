@@ -32,11 +32,17 @@ class FieldJudge {
     for (const GivenContact& contact : contacts) {
       const auto [prism, findings] = best_fit(contact);
       all.findings.insert(all.findings.end(), findings.begin(), findings.end());
-      if (&contact == &least) all.normal_loss = prism->distance - separation(prism->a, prism->b, unit(least.frame[0]));
+      if (&contact != &least || prism->leaves_by_top(unit(least.frame[0]))) continue;
+      all.depth_error = std::max(prism->distance - least.dist, 0.0);
+      all.normal_loss = prism->distance - separation(prism->a, prism->b, unit(least.frame[0]));
     }
+    // Whether a contact is too deep is for its own prism to say.
     if (complete && contacts.size() < reference::most_contacts_with_a_field) {
-      all.findings.push_back(judge_depth(deepest, least));
-      all.depth_error = std::abs(least.dist - deepest.distance);
+      all.findings.push_back({.check = "depth"});
+      for (const ShapePair& prism : prisms_) {
+        if (prism.distance < std::min(least.dist, prism.reach)) all.findings.push_back(judge_depth(prism, least));
+      }
+      all.depth_error = std::max(all.depth_error, least.dist - deepest.distance);
     }
     all.findings = worst_of_each_check(all.findings);
     return all;

@@ -34,6 +34,7 @@ reference::Collider collider_in(const reference::StepModel& m, const Arrays& sam
   reference::Collider collider{.rules = m.rules, .exact = sharp};
   if (m.ncollider > 0) {
     collider.tolerance = *m.opt_ccd_tolerance;
+    collider.iterations = *m.opt_ccd_iterations;
     collider.several = *m.opt_multiccd != 0;
     collider.native = *m.opt_nativeccd != 0;
   }
@@ -176,7 +177,7 @@ class CollisionJudge {
     const bool on_field = model_->geom_type[leading.first] == shape::hfield;
     // The prisms that meet at a point may each give a contact there.
     if (auto doubled = on_field ? std::nullopt : find_doubled(geoms)) findings.push_back(*doubled);
-    const bool closed_form = shape::is_primitive(model_->geom_type[leading.first]) && shape::is_primitive(model_->geom_type[leading.second]);
+    const bool closed_form = reference::have_closed_forms(*model_, std::array{leading.first, leading.second});
     const bool complete = count_ <= room_;
     bool one_answer = true;
     PairJudgement judged;

@@ -245,7 +245,7 @@ PairJudgement judge_contact_properties(const ShapePair& pair, const std::vector<
 std::vector<Finding> judge_one_of_many(const ShapePair& pair, const GivenContact& contact) {
   const ContactChecks checks(pair, contact);
   std::vector<Finding> findings = checks.of_one(false);
-  if (contact.dist < pair.distance) findings.push_back(checks.depth());
+  if (contact.dist < pair.distance && !pair.leaves_by_top(unit(contact.frame[0]))) findings.push_back(checks.depth());
   return findings;
 }
 

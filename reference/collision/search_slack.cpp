@@ -1,0 +1,140 @@
+// The slacks of shapes without a closed form, which engines collide by GJK and EPA and then clip face against face.
+#include "reference/collision/contact_slack.hpp"
+
+namespace truestep::reference {
+namespace {
+
+// MuJoCo's compiler makes one polygon of the triangles whose normals round to the same two angles, in steps of 0.01.
+constexpr double merged_angle = 0.02;
+
+bool is_searched(const ShapePair& pair, const Point& /*n*/) { return pair.a.type != shape::plane; }
+
+// The size of what is round in a shape, or has so many vertices that a search runs out before it has seen them.
+double round_size(const Convex& one, int iterations) {
+  if (one.type == shape::ellipsoid) return one.extent();
+  if (one.type == shape::cylinder) return one.half[0];
+  return one.hull && 2 * std::ssize(one.hull->vertices) > iterations ? one.extent() : one.radius;
+}
+
+// A polytope of N vertices misses a sphere of the radius R by 2.4·R/N at best. Where the overlap is shallow only a cap
+// needs vertices, and each halving of the error takes a number of them that grows as 1/(1 − depth/R). That number is
+// measured on MuJoCo 4.2, and so is the share of the depth that it never exceeds.
+double error_at_last_iteration(const ShapePair& pair) {
+  constexpr double vertices_of_a_halving = 2.5;
+  constexpr double share_of_depth = 1.0 / 8;
+  const int steps = std::max(pair.collider.iterations, 1);
+  const double size = round_size(pair.a, steps) + round_size(pair.b, steps) + std::abs(pair.reach);
+  const double depth = std::max(pair.reach - pair.distance, 0.0);
+  const double deepest = std::min(size, std::min(pair.a.thickness(), pair.b.thickness()) / 2 + std::abs(pair.reach));
+  const auto left_at = [&](double share) { return size * std::exp2(-steps * (1 - share) / vertices_of_a_halving); };
+  return size > 0 ? std::min(left_at(std::min(depth / deepest, 1.0)), left_at(0) + share_of_depth * depth) : 0;
+}
+
+// It may report either of its two bounds.
+Allowance for_last_iteration(const ShapePair& pair, const Point& /*n*/) {
+  const double left = error_at_last_iteration(pair);
+  return {.missing = left, .shallower = left, .deeper = left, .separation = left, .points = left};
+}
+
+bool is_inflated(const ShapePair& pair, const Point& n) { return is_searched(pair, n) && pair.reach > 0; }
+
+// Each shape is grown by half the reach, which rounds its edges. A normal that is right to within an error there is
+// turned as on a sphere of that radius, and the points are taken back along it.
+Allowance for_inflation(const ShapePair& pair, const Point& /*n*/) {
+  const double turn = turn_of_nearest_points(pair.reach, pair.error + pair.collider.tolerance + error_at_last_iteration(pair));
+  return {.turn = turn, .points = pair.reach * turn / 2};
+}
+
+// The faces that multi-contact may have clipped, if it has given the normal of one of them.
+std::vector<Axis> clipped_faces(const ShapePair& pair, const Point& n) {
+  std::vector<Axis> faces = pair.rests_on_several() ? face_axes_near(pair.a, pair.b, n) : std::vector<Axis>{};
+  std::erase_if(faces, [&](const Axis& face) { return angle_between(face.direction, n) > aligned_angle + merged_angle; });
+  const auto gave_it = [&](const Axis& face) {
+    const Convex& own = face.kind == Axis::face_of_first ? pair.a : pair.b;
+    const bool merged = own.hull && own.hull->unevenness(own.local(face.kind == Axis::face_of_first ? face.direction : -face.direction), merged_angle) > pair.error;
+    return angle_between(face.direction, n) <= pair.angle_error + turn_of_witnesses(pair) + (merged ? merged_angle : 0);
+  };
+  return std::ranges::any_of(faces, gave_it) ? faces : std::vector<Axis>{};
+}
+
+bool is_clipped(const ShapePair& pair, const Point& n) { return is_searched(pair, n) && !clipped_faces(pair, n).empty(); }
+
+// As for two boxes. Along the normal of a face that is tilted against the best axis, the depth is greater too.
+Allowance for_clipping(const ShapePair& pair, const Point& n) {
+  const double depth = std::max(std::abs(pair.distance), std::abs(pair.reach));
+  const double tilt = std::min(angle_between(n, pair.axes.front().direction), aligned_angle);
+  const double slant = depth * (1 - std::cos(aligned_angle));
+  // A capsule's edge is its axis, moved by the radius along either normal.
+  const double rolled = (pair.a.radius + pair.b.radius) * (1 - std::cos(aligned_angle));
+  return {.shallower = slant + rolled, .deeper = slant + depth * std::tan(tilt) * std::tan(aligned_angle), .turn = aligned_angle, .points = depth * std::sin(aligned_angle), .inside = rolled};
+}
+
+bool may_have_patch(const ShapePair& pair, const Point& n) { return !clipped_faces(pair, n).empty(); }
+
+// A patch of over four corners is cut down to the four of the largest area, and a cylinder's cap is a polygon to begin
+// with. The deepest point may be lost either way.
+Allowance for_few_corners(const ShapePair& pair, const Point& n) {
+  double rise = 0;
+  const bool has_cap = pair.a.type == shape::cylinder || pair.b.type == shape::cylinder;
+  for (const Axis& face : clipped_faces(pair, n)) {
+    const std::vector<PatchCorner> patch = contact_patch(pair.a, pair.b, face);
+    for (const PatchCorner& corner : patch.size() > 4 || has_cap ? patch : std::vector<PatchCorner>{})
+      rise = std::max(rise, std::min(corner.gap, pair.reach) - pair.distance);
+  }
+  return {.shallower = pair.a.type == shape::plane ? 0 : rise};
+}
+
+// The polygon is taken to be flat, and its corners to be in its plane.
+Allowance for_merged_faces(const ShapePair& pair, const Point& n) {
+  double uneven = 0;
+  for (const Axis& face : clipped_faces(pair, n)) {
+    const bool first = face.kind == Axis::face_of_first;
+    const Convex& own = first ? pair.a : pair.b;
+    if (own.type == shape::mesh) uneven += own.hull->unevenness(own.local(first ? face.direction : -face.direction), merged_angle);
+  }
+  if (uneven <= pair.error) return {};
+  return {.shallower = 2 * uneven, .deeper = 2 * uneven, .points = 2 * uneven};
+}
+
+// Only the corners of the mesh's most level face are tried, four of them at most, so a resting edge may be missed.
+bool rests_on_edge_of_mesh(const ShapePair& pair, const Point& n) {
+  return pair.is(shape::plane, shape::mesh) && pair.flush_corners(n).size() < pair.b.face_towards(-n).size();
+}
+
+Allowance for_one_point(const ShapePair& /*pair*/, const Point& /*n*/) { return {.patch = HUGE_VAL}; }
+
+bool is_raised(const ShapePair& pair, const Point& /*n*/) { return pair.a.type == shape::hfield && pair.reach > 0; }
+
+// The prism grows by the margin upwards, and not along its normal or at its walls.
+Allowance for_raised_prism(const ShapePair& pair, const Point& /*n*/) {
+  const double r = pair.reach;
+  return {.missing = r, .spurious = r, .shallower = r, .deeper = r, .separation = 2 * r, .turn = HUGE_VAL, .points = r};
+}
+
+bool leaves_by_top(const ShapePair& pair, const Point& n) { return pair.leaves_by_top(n); }
+
+// The plane across n at the prism's highest corner stands for the field, even beside the prism.
+Allowance for_top_plane(const ShapePair& pair, const Point& n) { return {.points = pair.distance - separation(pair.a, pair.b, n)}; }
+
+bool is_left_sideways(const ShapePair& pair, const Point& /*n*/) { return pair.a.type == shape::hfield && pair.leaves_by_top(*pair.a.normal_towards(pair.a.axes[2])); }
+
+// In place of a contact with a wall, the geom's lowest point is put against the top, and may be over another prism.
+Allowance for_wall(const ShapePair& pair, const Point& /*n*/) { return {.shallower = pair.reach - pair.distance}; }
+
+}  // namespace
+
+std::vector<Slack> slacks_of_searches() {
+  return {{"search-tolerance", {}, is_searched, for_tolerance, "the model's ccd_tolerance"},
+          {"last-iteration", {}, is_searched, for_last_iteration, "the model's ccd_iterations"},
+          {"search-normal", {}, is_searched, for_witness_normal, "GJK and EPA in MuJoCo Warp 4.2"},
+          {"inflated", {}, is_inflated, for_inflation, "the margin in MuJoCo 4.2"},
+          {"clipped", {}, is_clipped, for_clipping, "multi-contact in MuJoCo 4.2"},
+          {"few-corners", {}, may_have_patch, for_few_corners, "multi-contact in MuJoCo 4.2"},
+          {"merged-faces", {}, may_have_patch, for_merged_faces, "the polygons of MuJoCo's meshes"},
+          {"level-face", {}, rests_on_edge_of_mesh, for_one_point, "a mesh on a plane in MuJoCo 4.2"},
+          {"top-plane", {}, leaves_by_top, for_top_plane, "a height field in MuJoCo 4.2"},
+          {"lowest-point", {}, is_left_sideways, for_wall, "a height field in MuJoCo and MuJoCo Warp 4.2"},
+          {"raised-prism", {}, is_raised, for_raised_prism, "the margin of a height field in MuJoCo 4.2"}};
+}
+
+}  // namespace truestep::reference
