@@ -21,6 +21,10 @@ struct Convex : Geom {
   }
   [[nodiscard]] SIMT_DEVICE Vec3 placed(const Vec3& local) const { return p + X.to_world(local); }
   [[nodiscard]] SIMT_DEVICE Vec3 hull_vertex(int number) const { return load_vec3(hulls->vertices, 3 * number); }
+  // No vertex of the cluster is further than this along a unit vector in the hull's frame.
+  [[nodiscard]] SIMT_DEVICE float cluster_bound(int cluster, const Vec3& n) const {
+    return dot(n, load_vec3(hulls->spheres, 4 * cluster)) + hulls->spheres[4 * cluster + 3];
+  }
 
   // The point of the core that is furthest along a unit vector.
   SIMT_DEVICE Vec3 support(const Vec3& direction) { return placed(local_support(X.to_local(direction))); }
@@ -61,7 +65,7 @@ struct Convex : Geom {
     if (vertex < 0) vertex = first * cluster_size;
     float best = dot(n, hull_vertex(vertex));
     for (int cluster = first; cluster < end; ++cluster) {
-      if (dot(n, load_vec3(hulls->spheres, 4 * cluster)) + hulls->spheres[4 * cluster + 3] < best) continue;
+      if (cluster_bound(cluster, n) < best) continue;
       for (int other = cluster * cluster_size; other < (cluster + 1) * cluster_size; ++other) {
         const float height = dot(n, hull_vertex(other));
         if (!(height > best)) continue;

@@ -56,7 +56,20 @@ class Flat {
     return {signs.x * shape_.size.x, signs.y * shape_.size.y, signs.z * shape_.size.z};
   }
 
-  // Where a line leaves the shape through this face. The line is in the pair's frame, and leads outwards.
+  // Whether a line passes through this face. The line is in the pair's frame, and leads outwards.
+  [[nodiscard]] SIMT_DEVICE bool covers(const Vec3& point, const Vec3& direction) const {
+    const Vec3 at = shape_.X.to_local(point - shape_.p);
+    const Vec3 along = shape_.X.to_local(direction);
+    Vec3 last = count > 0 ? corner(count - 1) : Vec3{};
+    for (int side = 0; side < count; ++side) {
+      const Vec3 next = corner(side);
+      if (dot(cross(along, next - last), at - last) < 0) return false;
+      last = next;
+    }
+    return true;
+  }
+
+  // Where such a line leaves the shape.
   [[nodiscard]] SIMT_DEVICE float exit_of(const Vec3& point, const Vec3& direction) const {
     const Vec3 from = shape_.X.to_local(point - shape_.p);
     const Vec3 along = shape_.X.to_local(direction);
@@ -132,9 +145,10 @@ class Patch {
     const float turn_a = a_.is_face ? length(of_a - deepest.normal) : 2;
     const float turn_b = b_.is_face ? length(of_b - deepest.normal) : 2;
     // A contact's normal has to be that of a surface at its point, which that of two crossed edges is nowhere else.
-    shares_normal_ = (turn_a < turn_b ? turn_a : turn_b) <= flat_angle;
-    normal_ = turn_a < turn_b ? of_a : of_b;
-    if (a_.is_face || b_.is_face) (turn_a < turn_b ? b_ : a_).aim_side(turn_a < turn_b ? -normal_ : normal_);
+    on_first_ = turn_a < turn_b;
+    shares_normal_ = (on_first_ ? turn_a : turn_b) <= flat_angle;
+    normal_ = on_first_ ? of_a : of_b;
+    if (a_.is_face || b_.is_face) (on_first_ ? b_ : a_).aim_side(on_first_ ? -normal_ : normal_);
     if (shares_normal_) normal_ = deepest.normal;
   }
 
@@ -171,10 +185,10 @@ class Patch {
     return wanted;
   }
 
-  // The point is on one of the flats, and on its surface if that is an edge.
-  [[nodiscard]] SIMT_DEVICE Touch touch_at(const Vec3& point) const {
-    const float on_a = a_.is_face ? a_.exit_of(point, normal_) : 0;
-    const float on_b = b_.is_face ? -b_.exit_of(point, -normal_) : 0;
+  // The point is on one of the flats, and on its surface if that is an edge. Or else it is a vertex of `hull`.
+  [[nodiscard]] SIMT_DEVICE Touch touch_at(const Vec3& point, const Flat* hull) const {
+    const float on_a = a_.is_face && hull != &a_ ? a_.exit_of(point, normal_) : 0;
+    const float on_b = b_.is_face && hull != &b_ ? -b_.exit_of(point, -normal_) : 0;
     return {on_b - on_a, point.plus(normal_, (on_a + on_b) / 2), normal_};
   }
 
@@ -204,8 +218,29 @@ class Patch {
         last = next;
       }
       if (!(enters <= leaves)) continue;
-      visit(from.plus(to - from, enters));
-      if (leaves < 1 || !own.is_face) visit(from.plus(to - from, leaves));
+      visit(from.plus(to - from, enters), nullptr);
+      if (leaves < 1 || !own.is_face) visit(from.plus(to - from, leaves), nullptr);
+    }
+  }
+
+  // A scanned sole is many small faces, and would rock from one to the next. So this visits all vertices of a hull that
+  // are about as low as its lowest, and lie over the face whose normal the contacts have.
+  template <class Visit>
+  SIMT_DEVICE void add_level_vertices(const Visit& visit) const {
+    const Flat& own = on_first_ ? b_ : a_;
+    const Flat& base = on_first_ ? a_ : b_;
+    const Convex& hull = own.shape();
+    if (hull.type != shape::mesh) return;
+    const Vec3 n = hull.X.to_local(on_first_ ? -normal_ : normal_);
+    const Vec3 top = hull.hull_vertex(hull.vertex);
+    const float least = dot(n, top) - (reach_ - deepest_.dist);
+    for (int cluster = hull.hulls->cluster_start[hull.mesh]; cluster < hull.hulls->cluster_start[hull.mesh + 1]; ++cluster) {
+      if (hull.cluster_bound(cluster, n) < least) continue;
+      for (int k = cluster * cluster_size; k < (cluster + 1) * cluster_size; ++k) {
+        const Vec3 vertex = hull.hull_vertex(k);
+        if (dot(n, vertex) < least || dot(n, top - vertex) > level_sine / 2 * length(top - vertex)) continue;
+        if (base.covers(hull.placed(vertex), on_first_ ? normal_ : -normal_)) visit(hull.placed(vertex), &own);
+      }
     }
   }
 
@@ -219,8 +254,8 @@ class Patch {
       float lowest = -highest;
       Touch best[2];
       bool found[2] = {false, false};
-      const auto visit = [&](const Vec3& point) {
-        Touch touch = touch_at(point);
+      const auto visit = [&](const Vec3& point, const Flat* hull) {
+        Touch touch = touch_at(point, hull);
         if (!admit(touch)) return;
         float score = -touch.dist;
         if (choice > 0) score = choice == 1 ? length(touch.pos - chosen[0].pos) : dot(aside, touch.pos - chosen[0].pos);
@@ -235,6 +270,7 @@ class Patch {
         }
       };
       for (int turn = 0; turn < 2; ++turn) clip_edges(turn == 0 ? b_ : a_, turn == 0 ? a_ : b_, visit);
+      add_level_vertices(visit);
       for (int k = 0; k < 2; ++k) {
         if (found[k]) chosen[count++] = best[k];
       }
@@ -268,6 +304,7 @@ class Patch {
   Touch deepest_;
   float reach_, tolerance_;
   Vec3 normal_;
+  bool on_first_;  // the face that is most level is of a
   bool shares_normal_;
 };
 

@@ -170,13 +170,13 @@ class PoseMaker {
 
 }  // namespace
 
-Arrays generate_poses(int pairs, std::uint64_t seed, const std::vector<SampleSettings>& samples) {
+Arrays generate_poses(int pairs, std::uint64_t seed, const std::vector<SampleSettings>& samples, int first_sample) {
   Random of_sizes(seed);
   const Arrays model = model_of_loose_pairs(draw_pairs(pairs, of_sizes));
   const ModelView m(model);
   std::vector<Arrays> all(samples.size(), model);
   parallel_for(static_cast<int>(samples.size()), [&](int sample) {
-    Random random(seed + 1 + sample);
+    Random random(seed + 1 + first_sample + sample);
     const Array positions = all[sample]["geom_xpos"] = Array(Type::float32, {m->ngeom, 3});
     const Array matrices = all[sample]["geom_xmat"] = Array(Type::float32, {m->ngeom, 9});
     PoseMaker maker(*m, random);

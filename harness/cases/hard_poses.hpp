@@ -11,6 +11,6 @@ inline constexpr int pairs_of_shapes = 33;
 
 // The inputs of `collision` for so many pairs of geoms: 2k and 2k + 1 are pair k. Their sizes follow from the seed. A
 // sample's setting `distance` moves each pair up to so far from the origin.
-Arrays generate_poses(int pairs, std::uint64_t seed, const std::vector<SampleSettings>& samples);
+Arrays generate_poses(int pairs, std::uint64_t seed, const std::vector<SampleSettings>& samples, int first_sample = 0);
 
 }  // namespace truestep

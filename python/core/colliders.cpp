@@ -24,11 +24,11 @@ Arrays loose_model(const std::vector<std::tuple<ShapeValues, ShapeValues, double
   return model_of_loose_pairs(pairs);
 }
 
-Arrays hard_poses(int pairs, std::uint64_t seed, const std::vector<double>& distances) {
+Arrays hard_poses(int pairs, std::uint64_t seed, const std::vector<double>& distances, int first) {
   std::vector<SampleSettings> samples;
   samples.reserve(distances.size());
   for (const double distance : distances) samples.push_back({{"distance", distance}});
-  return generate_poses(pairs, seed, samples);
+  return generate_poses(pairs, seed, samples, first);
 }
 
 // The sample, the two geoms, ε, the errors of the depth and the normal, the slacks used, and each failure's reason.
@@ -46,7 +46,7 @@ std::vector<PairErrors> contact_errors(const Arrays& in, const Arrays& out, bool
         if (finding.verdict == Verdict::fail) failures[finding.check] = finding.reason;
         if (!finding.rule.empty()) slacks.insert(finding.rule);
       }
-      of_samples[sample].emplace_back(sample, geoms.first, geoms.second, judged.bound, judged.depth_error, judged.normal_loss,
+      of_samples[sample].emplace_back(sample, geoms.first, geoms.second, judged.bound, judged.depth_error, judged.normal_error(),
                                       fmt::format("{}", fmt::join(slacks, ", ")), failures);
     }
   });

@@ -6,6 +6,7 @@ from . import _core
 from ._core import DeviceError, InputError
 from .arrays import Arrays
 from .checks import Kernel, call_kernel, check, check_dump, check_kernel, reference, run, write_dump
+from .colliders import Shape, check_collider, hard_poses
 from .goldens import Golden, StageData, capture, cases, load, stages
 from .report import CheckFailed, Report
 
@@ -18,13 +19,16 @@ __all__ = [
     "InputError",
     "Kernel",
     "Report",
+    "Shape",
     "StageData",
     "call_kernel",
     "capture",
     "cases",
     "check",
+    "check_collider",
     "check_dump",
     "check_kernel",
+    "hard_poses",
     "load",
     "prefix",
     "reference",

@@ -16,8 +16,10 @@ from .report import Report
 KINDS = ("plane", "hfield", "sphere", "capsule", "ellipsoid", "cylinder", "box", "mesh")
 _SIZES = dict(zip(KINDS, (0, 4, 1, 2, 3, 2, 3, 0), strict=True))
 _MOST_CONTACTS = 4096
-#: With 50 contacts for each field and 8 for each other pair, so many pairs stay within that.
-_PAIRS_OF_A_SAMPLE = 264
+#: Every pair of shapes in every kind of pose.
+PAIRS_OF_A_ROUND = _core.pairs_of_shapes * len(_core.pose_kinds)
+#: How far from the origin the rounds are, in turn.
+DISTANCES = (0, 0, 1, 1000)
 
 
 @dataclass(frozen=True)
@@ -87,15 +89,15 @@ def inputs_of(pairs: Sequence[Pair]) -> Arrays:
     return {name: array[None] for name, array in inputs.items()}
 
 
-def pairs_in(inputs: Arrays, sample: int = 0) -> list[Pair]:
-    """The reverse of `inputs_of`."""
+def pairs_in(inputs: Arrays, sample: int = 0, numbers: Iterable[int] | None = None) -> list[Pair]:
+    """The reverse of `inputs_of`, for all pairs or for those with these numbers."""
     own = {name: values[sample] for name, values in inputs.items()}
 
     def part(name: str, first: int, count: int) -> Array:
         return own[name][first : first + count].copy()
 
     def shape_of(geom: int) -> Shape:
-        kind, data = KINDS[own["geom_type"][geom]], own["geom_dataid"][geom]
+        kind, data = KINDS[own["geom_type"][geom]], own["geom_dataid"][geom] if "geom_dataid" in own else -1
         pose = own["geom_xpos"][geom].copy(), own["geom_xmat"][geom].reshape(3, 3).copy()
         if kind == "mesh":
             vertices = part("hull_vert", own["hull_vertadr"][data], own["hull_vertnum"][data])
@@ -106,15 +108,16 @@ def pairs_in(inputs: Arrays, sample: int = 0) -> list[Pair]:
             return Shape(kind, own["hfield_size"][data].copy(), *pose, heights=heights)
         return Shape(kind, own["geom_size"][geom, : _SIZES[kind]].copy(), *pose)
 
-    return [(shape_of(2 * k), shape_of(2 * k + 1), float(reach)) for k, reach in enumerate(own["pair_margin"])]
+    reaches = own["pair_margin"]
+    chosen = range(len(reaches)) if numbers is None else numbers
+    return [(shape_of(2 * k), shape_of(2 * k + 1), float(reaches[k])) for k in chosen]
 
 
 def hard_poses(rounds: int = 4, seed: int = 0, kinds: Collection[str] = KINDS) -> list[Pair]:
     """In each round, every pair of these kinds of shape in every kind of pose, with new sizes."""
     if unknown := set(kinds) - set(KINDS):
         raise _core.InputError(f"{', '.join(sorted(unknown))} is none of {', '.join(KINDS)}")
-    distances = (0, 0, 1, 1000)
-    rounds_of = (_core.hard_poses(_PAIRS_OF_A_SAMPLE, (seed << 32) + 2 * k, [distances[k % 4]]) for k in range(rounds))
+    rounds_of = (_core.hard_poses(PAIRS_OF_A_ROUND, (seed << 32) + 2 * k, [DISTANCES[k % 4]], 0) for k in range(rounds))
     return [pair for inputs in rounds_of for pair in pairs_in(inputs) if pair[0].kind in kinds and pair[1].kind in kinds]
 
 

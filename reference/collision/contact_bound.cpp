@@ -84,6 +84,17 @@ double ShapePair::separation_near(const Point& n, double turn) const {
   return best;
 }
 
+double ShapePair::turn_to_best(const Point& n) const {
+  std::array<double, 2> bracket{float32_roundoff, angle_between(n, axes.front().direction)};
+  if (a.type == shape::plane) return bracket[1];
+  if (separation(a, b, n) >= distance - error) return 0;
+  while (bracket[1] > 1.05 * bracket[0]) {
+    const double middle = std::sqrt(bracket[0] * bracket[1]);
+    bracket[separation_near(n, middle) >= distance - error ? 1 : 0] = middle;
+  }
+  return bracket[1];
+}
+
 std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const auto face = std::ranges::find_if(axes, [&](const Axis& axis) {
     return axis.is_face() && angle_between(axis.direction, n) < 2 * thresholds::contact::flush_slope;
@@ -94,6 +105,10 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const bool level = angle_between(face->direction, axes.front().direction) < thresholds::contact::level_angle;
   const double behind = std::max(error, level ? preferred_share * std::abs(distance) - 2 * error : 0);
   if (face->separation < distance - behind) return {};
+  // On the facets of a rounded hull a body is meant to roll, and colliders choose different ones.
+  for (const auto& [one, outwards] : {std::pair(&a, n), std::pair(&b, -n)}) {
+    if (one->hull && one->hull->is_rounded_towards(one->local(outwards))) return {};
+  }
   std::vector<PatchCorner> patch = contact_patch(a, b, *face, error, thresholds::contact::flush_slope);
   const std::vector<PatchCorner> all = patch;
   // Against the deepest corner alone, a steep face would count as flush near the far end of its lowest edge.

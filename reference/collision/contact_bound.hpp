@@ -40,6 +40,9 @@ struct ShapePair {
   // The greatest s(m) that n reaches if it is turned by at most `turn` towards one of the axes.
   [[nodiscard]] double separation_near(const Point& n, double turn) const;
 
+  // The least angle by which n has to be turned until s is within ε of d, to a few percent.
+  [[nodiscard]] double turn_to_best(const Point& n) const;
+
   // The corners of the patch on which the shapes rest flush, if n is near the normal of a face that parts them best.
   [[nodiscard]] std::vector<PatchCorner> flush_corners(const Point& n) const;
 

@@ -138,6 +138,19 @@ double Hull::unevenness(const Point& normal, double angle) const {
   return most;
 }
 
+bool Hull::is_rounded_towards(const Point& n) const {
+  constexpr double near_angle = 0.2;
+  const Point normal = normal_towards(n);
+  const double top = dot(normal, support_point(normal));
+  const auto is_in_face = [&](int corner) { return dot(normal, vertices[corner]) >= top - 2 * noise(); };
+  double own = 0;
+  double others = 0;
+  for (const Facet& facet : facets_) {
+    if (length(facet.normal - n) <= near_angle) (std::ranges::all_of(facet.corners, is_in_face) ? own : others) += facet.area;
+  }
+  return others > own / 4;
+}
+
 std::vector<Point> Hull::edge_towards(const Point& n) const {
   const Point& top = support_point(n);
   const auto slope = [&](const Point& vertex) { return (dot(n, top - vertex) + noise()) / length(top - vertex); };

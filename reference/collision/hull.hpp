@@ -26,6 +26,8 @@ class Hull {
   [[nodiscard]] std::vector<Point> face_of(const Point& normal) const;
   // How far under the face with this normal the triangles reach that are within an angle of it.
   [[nodiscard]] double unevenness(const Point& normal, double angle) const;
+  // Whether the face that looks most along n is one of several that nearly do, and not by far the largest of them.
+  [[nodiscard]] bool is_rounded_towards(const Point& n) const;
   // The edge at the support of n that falls least.
   [[nodiscard]] std::vector<Point> edge_towards(const Point& n) const;
 

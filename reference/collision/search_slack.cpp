@@ -84,13 +84,13 @@ Allowance for_few_corners(const ShapePair& pair, const Point& n) {
   return {.shallower = pair.a.type == shape::plane ? 0 : rise};
 }
 
-// The polygon is taken to be flat, and its corners to be in its plane.
+// The polygon is taken to be flat, and its corners to be in its plane. It may be the one next to the most level face.
 Allowance for_merged_faces(const ShapePair& pair, const Point& n) {
   double uneven = 0;
   for (const Axis& face : clipped_faces(pair, n)) {
     const bool first = face.kind == Axis::face_of_first;
     const Convex& own = first ? pair.a : pair.b;
-    if (own.type == shape::mesh) uneven += own.hull->unevenness(own.local(first ? face.direction : -face.direction), merged_angle);
+    if (own.type == shape::mesh) uneven += own.hull->unevenness(own.local(first ? face.direction : -face.direction), 2 * merged_angle);
   }
   if (uneven <= pair.error) return {};
   return {.shallower = 2 * uneven, .deeper = 2 * uneven, .points = 2 * uneven};

@@ -34,7 +34,7 @@ class FieldJudge {
       all.findings.insert(all.findings.end(), findings.begin(), findings.end());
       if (&contact != &least || prism->leaves_by_top(unit(least.frame[0]))) continue;
       all.depth_error = std::max(prism->distance - least.dist, 0.0);
-      all.normal_loss = prism->distance - separation(prism->a, prism->b, unit(least.frame[0]));
+      all.normal_error = [own = *prism, n = unit(least.frame[0])] { return own.turn_to_best(n); };
     }
     // Whether a contact is too deep is for its own prism to say.
     if (complete && contacts.size() < reference::most_contacts_with_a_field) {

@@ -152,6 +152,8 @@ class ContactChecks {
   [[nodiscard]] std::vector<Finding> support(const std::vector<Point>& positions) const {
     const std::vector<Point> patch = positions_of(pair_.flush_corners(n_));
     if (patch.size() < 2 || !pair_.rests_on_several() || std::isinf(allowed_.patch)) return {};
+    // A patch of a mesh that is this small holds no body level, and another cut of the mesh's faces may lack it.
+    const double least = std::min(pair_.a.type == shape::plane ? HUGE_VAL : pair_.a.extent(), pair_.b.extent()) / 16;
     const Point chord = unit(longest_chord(patch));
     std::vector directions{chord, unit(cross(n_, chord))};
     // Points on one edge of a square span half of each diagonal, and the body still tips over them.
@@ -161,6 +163,7 @@ class ContactChecks {
     for (const Point& direction : directions) {
       constexpr double share = thresholds::contact::least_span;
       const double width = width_along(patch, direction);
+      if (pair_.b.type == shape::mesh && width < least) continue;
       const double spanned = width_along(positions, direction);
       // Each end is off as far as a point is. A turn of the normal shifts it sideways, by its radius and its depth.
       const double lever = pair_.a.radius + pair_.b.radius + 2 * (std::abs(pair_.distance) + std::abs(pair_.margin));
@@ -221,10 +224,8 @@ PairJudgement judge_contact_properties(const ShapePair& pair, const std::vector<
   const auto least = std::ranges::min_element(contacts, {}, &GivenContact::dist);
   std::vector<Finding> findings;
   std::size_t deepest = contacts.size();
-  double best_separation = complete ? -HUGE_VAL : pair.distance;
   for (std::size_t i = 0; i < contacts.size() && complete; ++i) {
     if (contacts[i].dist > least->dist + 2 * pair.error) continue;
-    best_separation = std::max(best_separation, separation(pair.a, pair.b, unit(contacts[i].frame[0])));
     std::vector<Finding> own = checks[i].of_one(true);
     own.push_back(checks[i].normal_of_pair());
     if (!findings.empty() && worst_of(own).ratio >= worst_of(findings).ratio) continue;
@@ -238,8 +239,9 @@ PairJudgement judge_contact_properties(const ShapePair& pair, const std::vector<
   for (std::size_t i = 0; i < contacts.size(); ++i) {
     if (i != deepest) std::ranges::move(checks[i].of_one(false), std::back_inserter(findings));
   }
-  return {worst_of_each_check(findings), pair.error, complete ? std::abs(least->dist - pair.distance) : 0,
-          pair.distance - best_separation};
+  if (!complete) return {worst_of_each_check(findings), pair.error};
+  return {worst_of_each_check(findings), pair.error, std::abs(least->dist - pair.distance),
+          [pair, n = unit(contacts[deepest].frame[0])] { return pair.turn_to_best(n); }};
 }
 
 std::vector<Finding> judge_one_of_many(const ShapePair& pair, const GivenContact& contact) {

@@ -18,7 +18,8 @@ struct PairJudgement {
   std::vector<Finding> findings{};  // the worst of each check that could be made
   double bound = 0;                 // ε
   double depth_error = 0;           // of the least dist, or the depth of a pair that lacks its contact
-  double normal_loss = 0;           // d − s(n), for the deepest contact's normal
+  // ShapePair::turn_to_best of the deepest contact's normal. No check needs it, and it takes a search.
+  std::function<double()> normal_error = [] { return 0; };
 };
 
 // `complete` says that no contact was lost to a full buffer.

@@ -6,6 +6,7 @@ from typing import Any
 import mujoco
 import numpy as np
 
+from .. import DeviceError
 from ..adapters import geometry
 from ..arrays import Array, Arrays
 from ..checks import run
@@ -47,6 +48,8 @@ def of_mujoco_warp(model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arr
     from ..adapters.warp_data import get, put, read_contacts
 
     wp.config.log_level = wp.LOG_WARNING
+    if device != "cpu" and device not in map(str, wp.get_devices()):
+        raise DeviceError(f"device not present: {device}")
     with wp.ScopedDevice(device):
         m = mjw.put_model(model)
         m.opt.warn_overflow = False
@@ -60,13 +63,17 @@ def of_mujoco_warp(model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arr
 ENGINES: dict[str, Engine] = {"truestep": of_truestep, "mujoco": of_mujoco, "mujoco-warp": of_mujoco_warp}
 
 
-def posed(model: Any, family: Arrays) -> Arrays:
-    """The family's poses for the geoms as MuJoCo has compiled them, which gives meshes and fields other frames."""
+def geom_frames(model: Any, family: Arrays) -> tuple[Array, Array]:
+    """MuJoCo gives meshes and fields other frames. These are their origins and axes in the frames of the family."""
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
     first = np.float64(family["geom_xmat"][0]).reshape(-1, 3, 3)
     moved = np.isin(model.geom_type, (mujoco.mjtGeom.mjGEOM_MESH, mujoco.mjtGeom.mjGEOM_HFIELD))
-    offsets = np.einsum("gji,gj->gi", first, data.geom_xpos - family["geom_xpos"][0]) * moved[:, None]
-    turns = geometry.matrices_of(model.geom_quat).reshape(-1, 3, 3)
+    origins = np.einsum("gji,gj->gi", first, data.geom_xpos - family["geom_xpos"][0]) * moved[:, None]
+    return origins, geometry.matrices_of(model.geom_quat).reshape(-1, 3, 3)
+
+
+def posed(model: Any, family: Arrays, frames: tuple[Array, Array]) -> Arrays:
+    """The family's poses, for the geoms as MuJoCo has compiled them."""
     matrices = np.float64(family["geom_xmat"]).reshape(len(family["geom_xpos"]), -1, 3, 3)
-    return inputs_in(model, family["geom_xpos"] + np.einsum("sgij,gj->sgi", matrices, offsets), matrices @ turns)
+    return inputs_in(model, family["geom_xpos"] + np.einsum("sgij,gj->sgi", matrices, frames[0]), matrices @ frames[1])

@@ -1,0 +1,72 @@
+"""Prints the worst error in depth and normal of each collider, for each pair of shapes, as a Markdown table."""
+
+import argparse
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+from .. import DeviceError, InputError, _core
+from ..colliders import KINDS, PAIRS_OF_A_ROUND
+from .engines import ENGINES
+from .study import Worst, batches, measure, smallest_scenes
+
+
+def _positive(text: str) -> int:
+    if int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text} should be 1 or more")
+    return int(text)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("python -m truestep.accuracy", description=__doc__)
+    parser.add_argument("--engine", action="append", choices=ENGINES, help="may be repeated; all by default")
+    parser.add_argument("--poses", type=_positive, default=1_000_000, help="at least so many (%(default)s)")
+    parser.add_argument("--sizes", type=_positive, default=8, help="sets of sizes among those (%(default)s)")
+    parser.add_argument("--seed", type=_positive, default=1)
+    parser.add_argument("--device", default="cpu", help="of the float32 colliders: cpu (the default) or cuda:N")
+    parser.add_argument("--scenes", type=Path, metavar="DIR", help="a new folder for the smallest scene of each failure")
+    return parser
+
+
+def _table(worst: dict[str, dict[tuple[str, str], Worst]]) -> str:
+    def cells(entry: Worst) -> list[str]:
+        return [f"{entry.depth:.2g}", f"{entry.normal:.1g}", str(entry.failed)]
+
+    pairs = [(a, b) for k, a in enumerate(KINDS) for b in KINDS[max(k, 2) :]]
+    rows = [["Shapes", *(title for name in worst for title in (f"{name}: depth", "normal", "fail"))]]
+    rows.append(["---", *["--:"] * (3 * len(worst))])
+    rows += [[", ".join(pair), *(cell for own in worst.values() for cell in cells(own[pair]))] for pair in pairs]
+    return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _run(options: argparse.Namespace) -> int:
+    if options.scenes is not None and options.scenes.exists():
+        raise InputError(f"{options.scenes} is there already, and --scenes should name a new folder")
+    worst: dict[str, dict[tuple[str, str], Worst]] = {name: defaultdict(Worst) for name in options.engine or ENGINES}
+    poses = 0
+    for model, inputs in batches(options.poses, options.sizes, options.seed):
+        for name, own in worst.items():
+            measure(name, model, inputs, options.device, own)
+        poses += len(inputs["geom_xpos"]) * PAIRS_OF_A_ROUND
+    print(_table(worst))
+    print(f"\n{poses:,} poses, {poses // _core.pairs_of_shapes:,} of each pair, on {options.device}.", flush=True)
+    for name, own in worst.items() if options.scenes is not None else ():
+        for title, scene in smallest_scenes(name, own, options.device).items():
+            (options.scenes / name).mkdir(parents=True, exist_ok=True)
+            (options.scenes / name / f"{title}.xml").write_text(scene)
+    return int(any(entry.failed for own in worst.values() for entry in own.values()))
+
+
+def main() -> int:
+    try:
+        return _run(_parser().parse_args())
+    except (InputError, OSError) as error:
+        print(f"truestep: {error}", file=sys.stderr)
+        return 2
+    except (DeviceError, ImportError) as error:
+        print(f"truestep: {error}", file=sys.stderr)
+        return 3
+
+
+if __name__ == "__main__":
+    sys.exit(main())
