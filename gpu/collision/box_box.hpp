@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/collision/primitives.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep::gpu::collision {
 
@@ -108,8 +109,15 @@ SIMT_OUTLINE void box_box(Touches& out, const Geom& a, const Geom& b) {
     if (multiply_add(-1e-6F, magnitude(other.gap), other.gap) > best.gap) best = other;
   }
   if (!(best.gap <= out.margin)) return;
+  const auto is_as_good = [&](const Separation& other) { return best.gap < multiply_add(0.05F, magnitude(other.gap), other.gap) + guard; };
   const bool near_a_face = magnitude(dot(best.axis, face.axis)) > 0.99F;
-  const bool yields = near_a_face && best.gap < multiply_add(0.05F, magnitude(face.gap), face.gap) + guard;
+  bool yields = near_a_face && is_as_good(face);
+  // Two nearly parallel edges rest along their length, on a face that need not be the best one.
+  for (int k = 0; k < 6 && best.number >= 6 && !yields; ++k) {
+    const Separation other = separation_along(a, b, k < 3 ? a.X[k] : b.X[k - 3], k);
+    yields = length(cross(best.axis, other.axis)) < static_cast<float>(thresholds::contact::level_angle) && is_as_good(other);
+    if (yields) face = other;
+  }
   if (best.number >= 6 && !yields && meet_at_edges(out, a, b, best, face.gap, near_a_face)) return;
   const bool first = face.number < 3;
   meet_at_face(out, first ? a : b, first ? b : a, face.number % 3, first ? face.axis : -face.axis, face.axis);

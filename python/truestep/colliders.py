@@ -166,5 +166,6 @@ def check_collider(
             label = name or str(getattr(collider, "__name__", "collider"))
             reports.append(check("collision", inputs, contacts_of(collider, inputs), case=case, name=label))
         except _core.InputError as error:
-            raise _core.InputError(str(error).replace("pair 0", f"pair {number}")) from error
+            text = str(error).replace("pair 0", f"pair {number}")
+            raise _core.InputError(text if "pair " in text else f"pair {number}: {text}") from error
     return Report.joined(reports).expecting(known)

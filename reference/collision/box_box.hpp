@@ -2,6 +2,7 @@
 #pragma once
 
 #include "reference/collision/narrow_phase.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep::reference {
 
@@ -31,6 +32,10 @@ class BoxBox {
     const Real slack = Real(1e-13) * (all_sizes[0] + all_sizes[1] + all_sizes[2]);
     if (is_less(Real(pair_.margin + slack), separations_[best], "a distance against the margin")) return;
     if (best >= 6 && yields(best, face)) best = face;
+    // MuJoCo looks at the best face alone, and rests two nearly parallel edges on one point.
+    for (int k = 0; k < 6 && best >= 6; ++k) {
+      if (is_less(length(cross(axes_[best], axes_[k])), inexact<Real>(thresholds::contact::level_angle), "an edge against a face") && yields(best, k)) best = k;
+    }
 
     const V normal = is_less(dot(axes_[best], b_.p - a_.p), Real(0), "the side of a box") ? -axes_[best] : axes_[best];
     if (best >= 6) return meet_at_edges((numbers_[best] - 6) / 3, (numbers_[best] - 6) % 3, normal);

@@ -1,0 +1,221 @@
+"""The judge of contacts on every pair of shapes, both ways, and the ways in which users bring their own collider."""
+
+import itertools
+import subprocess
+import sys
+from collections import Counter, defaultdict
+from dataclasses import replace
+from pathlib import Path
+
+import mujoco
+import numpy as np
+import pytest
+import truestep
+from support import cli
+from truestep import Shape, _core, colliders
+from truestep.accuracy import engines, scenes, study
+
+KEPT = Path(__file__).parent / "collider_failures"
+CUBE = Shape(
+    "mesh",
+    vertices=np.array(list(itertools.product((-0.1, 0.1), repeat=3))),
+    faces=[[0, 1, 3], [0, 3, 2], [4, 5, 7], [4, 7, 6], [0, 1, 5], [0, 5, 4]]
+    + [[2, 3, 7], [2, 7, 6], [0, 2, 6], [0, 6, 4], [1, 3, 7], [1, 7, 5]],
+)
+FLAT_FIELD = Shape("hfield", (1, 1, 0.1, 0.5), heights=np.zeros((5, 5)))
+
+
+@pytest.fixture(scope="module")
+def poses():
+    return next(study.batches(16 * colliders.PAIRS_OF_A_ROUND, 1, 3))
+
+
+def judged(inputs, contacts, sharp=False):
+    return {(sample, a): rest for sample, a, _, *rest in _core.contact_errors(inputs, contacts, sharp)}
+
+
+def shapes_of(model, geom):
+    return tuple(colliders.KINDS[kind] for kind in model.geom_type[geom : geom + 2])
+
+
+def ours(first, second, reach):
+    inputs = colliders.inputs_of([(first, second, reach)])
+    found = {name: values[0] for name, values in truestep.run("collision/serial", inputs).items()}
+    sign = 1 if found["contact_geom"][0, 0] == 0 else -1
+    return list(zip(found["contact_dist"], found["contact_pos"], sign * found["contact_frame"][:, :3], strict=True))[: found["ncon"]]
+
+
+def failed_checks(contacts, *shapes, **options):
+    report = truestep.check_collider(lambda *_: contacts, [(*shapes, 0)], **options)
+    return {failure["check"] for failure in report.failures}
+
+
+def test_our_kernel_needs_no_slack_for_any_shape_without_a_closed_form(poses):
+    model, inputs = poses
+    _, contacts = engines.of_truestep(model, inputs, "cpu")
+    verdicts = judged(inputs, contacts, sharp=True)
+    assert [failures for *_, failures in verdicts.values() if failures] == []
+    closed = {"plane", "sphere", "capsule", "box"}
+    assert not any(slack and not closed >= set(shapes_of(model, a)) for (_, a), (*_, slack, _) in verdicts.items())
+    touching = Counter(shapes_of(model, a) for own, n in zip(contacts["contact_geom"], contacts["ncon"], strict=True) for a in set(own[:n, 0]))
+    assert len(touching) == 33 and min(touching.values()) > 64
+
+
+def test_so_do_the_references_own_contacts(poses):
+    inputs = {name: values[:2] for name, values in poses[1].items()}
+    contacts = truestep.reference("collision", inputs)
+    contacts = {name: np.float32(values) if values.dtype.kind == "f" else values for name, values in contacts.items()}
+    assert [failures for *_, failures in judged(inputs, contacts).values() if failures] == []
+
+
+def test_mujoco_passes_but_for_a_few_poses_of_known_faults(poses):
+    model, inputs = poses
+    verdicts = judged(*engines.of_mujoco(model, inputs, "cpu"))
+    wrong = [a for (_, a), (*_, failures) in verdicts.items() if failures]
+    known = {tuple(path.stem.split("-")[:2]) for path in (KEPT / "mujoco").glob("*.xml")}
+    assert {shapes_of(model, a) for a in wrong} <= known and len(wrong) < len(verdicts) / 200
+
+
+@pytest.mark.parametrize("engine", ["truestep", "mujoco"])
+@pytest.mark.parametrize("fault", ["dropped", "reversed", "shallower", "deeper"])
+def test_contacts_that_are_made_wrong_fail_wherever_the_overlap_is_clear(poses, engine, fault):
+    model, inputs = poses
+    inputs = {name: values[:4] for name, values in inputs.items()}
+    _, right = engines.ENGINES[engine](model, inputs, "cpu")
+    verdicts = judged(inputs, right)
+    depths = defaultdict(float)
+    for sample, count in enumerate(right["ncon"]):
+        for a, dist in zip(right["contact_geom"][sample, :count, 0], right["contact_dist"][sample], strict=False):
+            depths[sample, a] = max(depths[sample, a], -dist)
+    changes = {
+        "dropped": {"ncon": 0 * right["ncon"]},
+        "reversed": {"contact_frame": -right["contact_frame"]},
+        "shallower": {"contact_dist": right["contact_dist"] / 2},
+        "deeper": {"contact_dist": right["contact_dist"] * 2},
+    }
+    wrong = judged(inputs, right | changes[fault])
+    # Deep in each other, or with a margin, right colliders differ by more.
+    clear = [
+        (sample, a)
+        for (sample, a), depth in depths.items()
+        if 2e-4 + 20 * verdicts[sample, a][0] < depth < 6e-3 and _core.pose_kinds[a // 66] not in ("margin", "huge", "thin")
+    ]
+    assert len({shapes_of(model, a) for _, a in clear}) == 33
+    assert [(shapes_of(model, a), sample, a) for sample, a in clear if not wrong[sample, a][-1]] == []
+
+
+def exact_axes(first, second):
+    """The greatest separation along all normals of faces and of pairs of edges."""
+    points = [np.float64(one.vertices) @ np.float64(one.matrix).T + one.position for one in (first, second)]
+    corners = [own[one.faces] for own, one in zip(points, (first, second), strict=True)]
+    edges = [(own - np.roll(own, 1, axis=1)).reshape(-1, 3) for own in corners]
+    axes = [np.cross(own[:, 1] - own[:, 0], own[:, 2] - own[:, 0]) for own in corners]
+    axes = np.vstack([*axes, np.cross(edges[0][:, None], edges[1]).reshape(-1, 3)])
+    axes = axes[np.linalg.norm(axes, axis=1) > 1e-12]
+    heights = [axes @ own.T / np.linalg.norm(axes, axis=1, keepdims=True) for own in points]
+    return max((heights[1].min(1) - heights[0].max(1)).max(), (heights[0].min(1) - heights[1].max(1)).max())
+
+
+def test_the_search_over_directions_finds_the_exact_axis_of_two_polytopes():
+    pairs = [pair for pair in truestep.hard_poses(16, kinds=["mesh"]) if len(pair[0].faces) * len(pair[1].faces) < 6000]
+    compared = 0
+    for first, second, _ in pairs:
+        # With matrices that are exact, both see the same shapes.
+        turned = [replace(one, vertices=np.float32(one.vertices @ one.matrix.T), matrix=np.eye(3)) for one in (first, second)]
+        truth = truestep.reference("collision", colliders.inputs_of([(*turned, 0)]))
+        if truth["ncon"][0] > 0:
+            size = max(abs(one.vertices).max() for one in turned)
+            assert truth["contact_dist"][0, : truth["ncon"][0]].min() == pytest.approx(exact_axes(*turned), abs=3e-7 * size)
+            compared += 1
+    assert compared > 40
+
+
+def test_a_users_collider_passes_and_a_wrong_one_fails_by_its_pair():
+    def spheres(first, second, reach, rounded=0):
+        way = np.float64(second.position) - first.position
+        dist, normal = np.linalg.norm(way) - first.size[0] - second.size[0], way / np.linalg.norm(way)
+        return [(dist + rounded, first.position + normal * (first.size[0] + dist / 2), normal)] if dist <= reach else []
+
+    pairs = truestep.hard_poses(kinds=["sphere"])
+    assert len(pairs) == 32 and truestep.check_collider(spheres, pairs)
+    report = truestep.check_collider(lambda *pair: spheres(*pair, rounded=1e-5), pairs)
+    assert "depth" in {failure["check"] for failure in report.failures} and "sphere-sphere-0" in str(report)
+
+
+def test_shapes_may_come_in_either_order():
+    pairs = [(second, first, reach) for first, second, reach in truestep.hard_poses(1, kinds=["plane", "hfield", "mesh"])]
+    truestep.check_collider(ours, pairs).require()
+
+
+def test_one_contact_under_a_flush_face_fails_unless_the_collider_says_so():
+    shapes, one = (CUBE, replace(CUBE, position=(0, 0, 0.199))), [(-0.001, (0, 0, 0.0995), (0, 0, 1))]
+    assert failed_checks(one, *shapes) == {"support"}
+    assert failed_checks(one, *shapes, several=False) == set()
+
+
+def test_a_contact_that_pushes_a_body_down_into_a_field_fails():
+    ball = Shape("sphere", 0.1, (0.3, 0.1, 0.09))
+    assert failed_checks([(-0.01, (0.3, 0.1, -0.005), (0, 0, 1))], FLAT_FIELD, ball) == set()
+    assert "normal" in failed_checks([(-0.69, (0.3, 0.1, -0.155), (0, 0, -1))], FLAT_FIELD, ball)
+
+
+def test_a_ball_that_has_sunk_into_a_field_is_lifted_and_not_pushed_against_an_inner_wall():
+    contacts = ours(FLAT_FIELD, Shape("sphere", 0.02, (0.495, 0.1, -0.03)), 0)
+    assert [(round(float(dist), 6), list(normal)) for dist, _, normal in contacts] == [(-0.05, [0, 0, 1])]
+
+
+def test_a_hull_of_thousands_of_vertices_passes():
+    points = np.random.default_rng(1).normal(size=(4000, 3))
+    points *= [0.1, 0.08, 0.05] / np.linalg.norm(points, axis=1, keepdims=True)
+    ball = Shape("mesh", (), np.zeros(3), np.eye(3), points)
+    pairs = [(ball, replace(ball, position=np.array([x, 0.01, z])), 0) for x, z in ((0, 0.099), (0.19, 0), (0.01, 0.02))]
+    assert study.failures_in("truestep", scenes.scene_of(pairs), "cpu") == {}
+    model = mujoco.MjModel.from_xml_string(scenes.scene_of(pairs))
+    assert engines.step_model(model)[0]["hull_vertnum"].min() > 3900
+
+
+@pytest.mark.parametrize(
+    ("shape", "words"),
+    [
+        (replace(CUBE, faces=CUBE.faces[1:]), "has a hole"),
+        (replace(CUBE, faces=[[0, 1, 8], *CUBE.faces[1:]]), "hull_face[0,2] is 8"),
+        (replace(CUBE, vertices=CUBE.vertices * [1, 1, 0]), "is flat"),
+        (replace(CUBE, vertices=np.vstack([[0, 0, 0], CUBE.vertices[1:]])), "not its convex hull"),
+        (replace(CUBE, vertices=CUBE.vertices * np.nan), "hull_vert"),
+        (replace(CUBE, faces=None), "the faces of shape 0 of pair 1"),
+        (replace(FLAT_FIELD, heights=np.zeros((1, 5))), "2 or more"),
+        (replace(FLAT_FIELD, heights=np.full((2, 2), -9)), "under the underside"),
+        (Shape("cone", 1), "'cone'"),
+        (Shape("cylinder", 1), "the size of shape 0 of pair 1"),
+        (Shape("ellipsoid", (1, 0, 1)), "should be positive"),
+        (Shape("sphere", 1, matrix=2 * np.eye(3)), "no rotation"),
+    ],
+)
+def test_a_broken_shape_is_refused_with_its_cause(shape, words):
+    with pytest.raises(truestep.InputError) as refusal:
+        truestep.check_collider(lambda *_: [], [(CUBE, replace(CUBE, position=(1, 0, 0)), 0), (shape, CUBE, 0)])
+    assert words in str(refusal.value) and "pair 1" in str(refusal.value)
+
+
+def test_check_takes_a_dump_of_distances_points_and_normals_alone(tmp_path):
+    inputs = {name: values[:1] for name, values in truestep.load("hard_poses")["collision"].inputs.items()}
+    found = truestep.run("collision/parallel", inputs)
+    bare = {name: found[name] for name in ("ncon", "contact_geom", "contact_dist", "contact_pos", "contact_frame")}
+    for outputs, status in ((bare, 0), (bare | {"contact_dist": bare["contact_dist"] / 2}, 1), (bare | {"contact_dim": found["contact_dim"]}, 2)):
+        truestep.write_dump(tmp_path / "mine.h5", {"collision": (inputs, outputs)})
+        assert cli("check", tmp_path / "mine.h5").status == status
+
+
+@pytest.mark.parametrize("path", sorted(KEPT.glob("*/*.xml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+def test_our_kernel_is_right_in_each_scene_that_an_engine_fails(path):
+    assert study.failures_in("truestep", path.read_text(), "cpu") == {}
+    if path.parent.name == "mujoco":
+        assert path.stem.split("-")[-1] in study.failures_in("mujoco", path.read_text(), "cpu")[0]
+
+
+def test_the_table_has_every_pair_and_keeps_scenes_in_a_new_folder_only(tmp_path):
+    command = [sys.executable, "-m", "truestep.accuracy", "--engine", "mujoco", "--poses", "5000", "--sizes", "1"]
+    done = subprocess.run([*command, "--scenes", tmp_path / "new"], capture_output=True, text=True)
+    assert done.returncode == 1 and done.stdout.count("\n| ") == 34 and list(tmp_path.glob("new/mujoco/*.xml"))
+    done = subprocess.run([*command, "--scenes", tmp_path / "new"], capture_output=True, text=True)
+    assert done.returncode == 2 and "is there already" in done.stderr
