@@ -37,8 +37,10 @@ class BoxBox {
       if (is_less(length(cross(axes_[best], axes_[k])), inexact<Real>(thresholds::contact::level_angle), "an edge against a face") && yields(best, k)) best = k;
     }
 
+    if (best >= 6 && pass_each_other(best, face)) best = face;
+
     const V normal = is_less(dot(axes_[best], b_.p - a_.p), Real(0), "the side of a box") ? -axes_[best] : axes_[best];
-    if (best >= 6) return meet_at_edges((numbers_[best] - 6) / 3, (numbers_[best] - 6) % 3, normal);
+    if (best >= 6) return pair_.found.push_back(meet_at_edges(best, normal).first);
     best < 3 ? meet_at_face(a_, b_, best, normal, normal) : meet_at_face(b_, a_, best - 3, -normal, normal);
   }
 
@@ -58,6 +60,15 @@ class BoxBox {
            is_less(separations_[edge], enough, "an edge against a face");
   }
 
+  // Where boxes only graze, matrices that are not quite orthonormal can give the win to two edges that are far apart.
+  // On bounded numbers that is a tie, and both ways are tried.
+  [[nodiscard]] bool pass_each_other(int edge, int face) const {
+    const double noise = 0x1p-22 * static_cast<double>(length(a_.size) + length(b_.size));
+    if (is_bounded<Real> || static_cast<double>(separations_[edge]) > std::min(noise, static_cast<double>(separations_[face]) + noise)) return false;
+    const V normal = static_cast<double>(dot(axes_[edge], b_.p - a_.p)) < 0 ? -axes_[edge] : axes_[edge];
+    return static_cast<double>(length(cross(meet_at_edges(edge, normal).second, normal))) > noise;
+  }
+
   // The middle of the edge along an axis that lies furthest in a direction.
   static V furthest_edge(const Geom<Real>& box, int axis, const V& direction) {
     V middle = box.p;
@@ -68,12 +79,15 @@ class BoxBox {
     return middle;
   }
 
-  void meet_at_edges(int i, int j, const V& normal) {
+  // The contact, and the way between the nearest points of the two edges.
+  [[nodiscard]] std::pair<Touch<Real>, V> meet_at_edges(int axis, const V& normal) const {
+    const int i = (numbers_[axis] - 6) / 3;
+    const int j = (numbers_[axis] - 6) % 3;
     const V p = furthest_edge(a_, i, normal);
     const V q = furthest_edge(b_, j, -normal);
     const Segments<Real> edges{axis_of(a_.X, i) * a_.size[i], axis_of(b_.X, j) * b_.size[j], p - q};
     const auto [x, y] = edges.nearest();
-    pair_.found.push_back({dot(normal, q - p), (p + edges.e * x + q + edges.f * y) * Real(0.5), normal});
+    return {{dot(normal, q - p), (p + edges.e * x + q + edges.f * y) * Real(0.5), normal}, q + edges.f * y - p - edges.e * x};
   }
 
   static std::vector<V> clip(const std::vector<V>& polygon, int axis, const Real& sign, const Real& limit) {

@@ -64,8 +64,11 @@ Allowance for_clipping(const ShapePair& pair, const Point& n) {
   const double depth = std::max(std::abs(pair.distance), std::abs(pair.reach));
   const double tilt = std::min(angle_between(n, pair.axes.front().direction), aligned_angle);
   const double slant = depth * (1 - std::cos(aligned_angle));
-  // A capsule's edge is its axis, moved by the radius along either normal.
-  const double rolled = (pair.a.radius + pair.b.radius) * (1 - std::cos(aligned_angle));
+  // A capsule's edge is its axis, moved by the radius across itself or along the face's normal.
+  double rolled = 0;
+  for (const Convex* one : {&pair.a, &pair.b}) {
+    if (one->type == shape::capsule) rolled = one->radius * (1 - std::max(length(cross(n, one->axes[2])), std::cos(aligned_angle)));
+  }
   return {.shallower = slant + rolled, .deeper = slant + depth * std::tan(tilt) * std::tan(aligned_angle), .turn = aligned_angle, .points = depth * std::sin(aligned_angle), .inside = rolled};
 }
 
@@ -111,7 +114,11 @@ Allowance for_raised_prism(const ShapePair& pair, const Point& /*n*/) {
   return {.missing = r, .spurious = r, .shallower = r, .deeper = r, .separation = 2 * r, .turn = HUGE_VAL, .points = r};
 }
 
-bool leaves_by_top(const ShapePair& pair, const Point& n) { return pair.leaves_by_top(n); }
+bool takes_top_plane(const ShapePair& pair, const Point& n) {
+  if (!pair.leaves_by_top(n)) return false;
+  const double turn = std::min(angle_between(n, *pair.a.normal_towards(pair.a.axes[2])), angle_between(n, pair.a.axes[2]));
+  return turn <= pair.angle_error + turn_of_witnesses(pair);
+}
 
 // The plane across n at the prism's highest corner stands for the field, even beside the prism.
 Allowance for_top_plane(const ShapePair& pair, const Point& n) { return {.points = pair.distance - separation(pair.a, pair.b, n)}; }
@@ -132,7 +139,7 @@ std::vector<Slack> slacks_of_searches() {
           {"few-corners", {}, may_have_patch, for_few_corners, "multi-contact in MuJoCo 4.2"},
           {"merged-faces", {}, may_have_patch, for_merged_faces, "the polygons of MuJoCo's meshes"},
           {"level-face", {}, rests_on_edge_of_mesh, for_one_point, "a mesh on a plane in MuJoCo 4.2"},
-          {"top-plane", {}, leaves_by_top, for_top_plane, "a height field in MuJoCo 4.2"},
+          {"top-plane", {}, takes_top_plane, for_top_plane, "a height field in MuJoCo 4.2"},
           {"lowest-point", {}, is_left_sideways, for_wall, "a height field in MuJoCo and MuJoCo Warp 4.2"},
           {"raised-prism", {}, is_raised, for_raised_prism, "the margin of a height field in MuJoCo 4.2"}};
 }

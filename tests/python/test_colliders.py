@@ -124,7 +124,7 @@ def test_the_search_over_directions_finds_the_exact_axis_of_two_polytopes():
         turned = [replace(one, vertices=np.float32(one.vertices @ one.matrix.T), matrix=np.eye(3)) for one in (first, second)]
         truth = truestep.reference("collision", colliders.inputs_of([(*turned, 0)]))
         if truth["ncon"][0] > 0:
-            size = max(abs(one.vertices).max() for one in turned)
+            size = float(max(abs(one.vertices).max() for one in turned))
             assert truth["contact_dist"][0, : truth["ncon"][0]].min() == pytest.approx(exact_axes(*turned), abs=3e-7 * size)
             compared += 1
     assert compared > 40
