@@ -64,15 +64,14 @@ class Polytope {
 
   // The faces that it sees give way to a fan from their rim. An edge that two of them share is not on the rim.
   SIMT_DEVICE void add_vertex(const Difference& newest) {
-    Edge rim[3 * most_vertices];
     int edges = 0;
     const auto toggle = [&](std::uint8_t from, std::uint8_t to) {
       int twin = 0;
-      while (twin < edges && (rim[twin].from != to || rim[twin].to != from)) ++twin;
+      while (twin < edges && (rim_[twin].from != to || rim_[twin].to != from)) ++twin;
       if (twin < edges) {
-        rim[twin] = rim[--edges];
+        rim_[twin] = rim_[--edges];
       } else {
-        rim[edges++] = {from, to};
+        rim_[edges++] = {from, to};
       }
     };
     for (int k = face_count_; k-- > 0;) {
@@ -85,7 +84,7 @@ class Polytope {
       distances_[k] = distances_[face_count_];
     }
     vertices_[vertex_count_] = newest;
-    for (int k = 0; k < edges; ++k) add_face(rim[k].from, rim[k].to, vertex_count_);
+    for (int k = 0; k < edges; ++k) add_face(rim_[k].from, rim_[k].to, vertex_count_);
     ++vertex_count_;
   }
 
@@ -105,6 +104,7 @@ class Polytope {
   Difference vertices_[most_vertices];
   Face faces_[2 * most_vertices - 4];
   float distances_[2 * most_vertices - 4];
+  Edge rim_[3 * most_vertices];
   int vertex_count_ = 4, face_count_ = 0;
 };
 

@@ -106,6 +106,18 @@ bool rests_on_edge_of_mesh(const ShapePair& pair, const Point& n) {
 
 Allowance for_one_point(const ShapePair& /*pair*/, const Point& /*n*/) { return {.patch = HUGE_VAL}; }
 
+bool is_refined(const ShapePair& pair, const Point& n) { return is_searched(pair, n) && !pair.collider.native; }
+
+// Portal refinement follows the line between the centres, and not the shortest way. Its point is a mean of the centres
+// and the portal's corners, and so is anywhere in the shapes.
+Allowance for_portal(const ShapePair& pair, const Point& n) {
+  return {.shallower = pair.reach - pair.distance,
+          .deeper = pair.distance - separation(pair.a, pair.b, n),
+          .turn = 1,
+          .points = pair.a.extent() + pair.b.extent(),
+          .patch = HUGE_VAL};
+}
+
 bool is_raised(const ShapePair& pair, const Point& /*n*/) { return pair.a.type == shape::hfield && pair.reach > 0; }
 
 // The prism grows by the margin upwards, and not along its normal or at its walls.
@@ -139,6 +151,7 @@ std::vector<Slack> slacks_of_searches() {
           {"few-corners", {}, may_have_patch, for_few_corners, "multi-contact in MuJoCo 4.2"},
           {"merged-faces", {}, may_have_patch, for_merged_faces, "the polygons of MuJoCo's meshes"},
           {"level-face", {}, rests_on_edge_of_mesh, for_one_point, "a mesh on a plane in MuJoCo 4.2"},
+          {"portal", {}, is_refined, for_portal, "MuJoCo with the flag nativeccd off"},
           {"top-plane", {}, takes_top_plane, for_top_plane, "a height field in MuJoCo 4.2"},
           {"lowest-point", {}, is_left_sideways, for_wall, "a height field in MuJoCo and MuJoCo Warp 4.2"},
           {"raised-prism", {}, is_raised, for_raised_prism, "the margin of a height field in MuJoCo 4.2"}};
