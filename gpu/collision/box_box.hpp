@@ -20,7 +20,8 @@ SIMT_DEVICE Separation separation_along(const Geom& a, const Geom& b, const Vec3
 
 // Beside a face that is flush or as good, rounding can give the win to two edges that pass each other far off. If the
 // boxes touch, the right two have their nearest points on one normal. Returns false, and adds no contact, for others.
-SIMT_DEVICE bool meet_at_edges(Touches& out, const Geom& a, const Geom& b, const Separation& best, float face_gap, bool near_a_face) {
+SIMT_DEVICE bool meet_at_edges(Touches& out, const Geom& a, const Geom& b, const Separation& best, float face_gap,
+                               bool near_a_face) {
   const auto middle = [](const Geom& box, int along, const Vec3& direction) {
     const Vec3 slants = box.X.to_local(direction);
     const int signs = (slants.x < 0 ? 0 : 1) | (slants.y < 0 ? 0 : 2) | (slants.z < 0 ? 0 : 4);
@@ -109,13 +110,16 @@ SIMT_OUTLINE void box_box(Touches& out, const Geom& a, const Geom& b) {
     if (multiply_add(-1e-6F, magnitude(other.gap), other.gap) > best.gap) best = other;
   }
   if (!(best.gap <= out.margin)) return;
-  const auto is_as_good = [&](const Separation& other) { return best.gap < multiply_add(0.05F, magnitude(other.gap), other.gap) + guard; };
+  const auto is_as_good = [&](const Separation& other) {
+    return best.gap < multiply_add(0.05F, magnitude(other.gap), other.gap) + guard;
+  };
   const bool near_a_face = magnitude(dot(best.axis, face.axis)) > 0.99F;
   bool yields = near_a_face && is_as_good(face);
   // Two nearly parallel edges rest along their length, on a face that need not be the best one.
   for (int k = 0; k < 6 && best.number >= 6 && !yields; ++k) {
     const Separation other = separation_along(a, b, k < 3 ? a.X[k] : b.X[k - 3], k);
-    yields = length(cross(best.axis, other.axis)) < static_cast<float>(thresholds::contact::level_angle) && is_as_good(other);
+    yields = length(cross(best.axis, other.axis)) < static_cast<float>(thresholds::contact::level_angle) &&
+             is_as_good(other);
     if (yields) face = other;
   }
   if (best.number >= 6 && !yields && meet_at_edges(out, a, b, best, face.gap, near_a_face)) return;

@@ -71,7 +71,8 @@ struct Problem {
     };
     const Geom a = box_of(pairs.first[pair], {});
     const Geom b = box_of(pairs.second[pair], step);
-    const float reach = multiply_add(1e-5F, pairs.reach[pair], pairs.materials[material::size * pair + material::reported]);
+    const float reach =
+        multiply_add(1e-5F, pairs.reach[pair], pairs.materials[material::size * pair + material::reported]);
     for (int k = 0; k < 6; ++k) {
       if (!(separation_along(a, b, k < 3 ? a.X[k] : b.X[k - 3], k).gap <= reach)) return false;
     }
@@ -80,7 +81,8 @@ struct Problem {
 
   SIMT_DEVICE void test_in_general(int w, int pair, Touches& out) const {
     const auto convex_of = [&](int id) {
-      return Convex{shape_of(w, id), m.geom_type[id], pairs.bounds[bounds::size * id + bounds::extent], &hulls, m.geom_dataid[id]};
+      return Convex{shape_of(w, id), m.geom_type[id], pairs.bounds[bounds::size * id + bounds::extent], &hulls,
+                    m.geom_dataid[id]};
     };
     const Convex a = convex_of(pairs.first[pair]);
     const Convex b = convex_of(pairs.second[pair]);

@@ -24,7 +24,8 @@ class FieldUnder {
 
   // The number of the cell that has this coordinate, or of the nearest one.
   [[nodiscard]] SIMT_DEVICE int cell_at(int axis, float x) const {
-    const float place = clamped((x - first_[axis]) / cell_[axis], 0, static_cast<float>((axis == 0 ? columns_ : rows_) - 2));
+    const float place =
+        clamped((x - first_[axis]) / cell_[axis], 0, static_cast<float>((axis == 0 ? columns_ : rows_) - 2));
     return is_finite(place) ? static_cast<int>(place) : 0;
   }
 
@@ -58,7 +59,8 @@ class FieldUnder {
 
  private:
   [[nodiscard]] SIMT_DEVICE Vec3 point(int row, int column) const {
-    return {multiply_add(cell_.x, static_cast<float>(column), first_.x), multiply_add(cell_.y, static_cast<float>(row), first_.y),
+    return {multiply_add(cell_.x, static_cast<float>(column), first_.x),
+            multiply_add(cell_.y, static_cast<float>(row), first_.y),
             multiply_add(heights_[row * columns_ + column], size_.z, first_.z)};
   }
 
@@ -73,7 +75,8 @@ class FieldUnder {
 SIMT_DEVICE void keep_spread(Touches& out, Touch touch, float same) {
   const auto apart = [](const Touch& a, const Touch& b) { return length(a.pos - b.pos); };
   int nearest = 0;
-  for (int k = 1; k < out.count; ++k) nearest = apart(out.found[k], touch) < apart(out.found[nearest], touch) ? k : nearest;
+  for (int k = 1; k < out.count; ++k)
+    nearest = apart(out.found[k], touch) < apart(out.found[nearest], touch) ? k : nearest;
   float least = out.count > 0 ? apart(out.found[nearest], touch) : 0x1p127F;
   if (least > same && out.count < most_contacts_of_a_pair) {
     out.found[out.count++] = touch;
@@ -118,7 +121,8 @@ SIMT_DEVICE bool leave_by_top(ConvexPair& pair, const Vec3& n, float reach, Touc
 
 // A geom that has sunk in further than it is from a wall would be pushed sideways for ever. So it leaves along the
 // top's normal, or else straight up, and by an inner wall only if no other contact is as deep.
-SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex& ground, const Convex& geom, bool several) {
+SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex& ground, const Convex& geom,
+                               bool several) {
   const Axes& X = ground.X;
   const FieldUnder field(m, ground.mesh, X.to_local(geom.p - ground.p));
   ConvexPair pair{ground, geom, 0};
@@ -144,7 +148,8 @@ SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex&
       noise = at_least(noise, pair.tolerance());
       const bool inner = field.is_inner(top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
       Touch lifted{};
-      if (inner && leave_by_top(pair, {0, 0, 1}, own.dist, lifted)) deepest = lifted.dist < deepest.dist ? lifted : deepest;
+      if (inner && leave_by_top(pair, {0, 0, 1}, own.dist, lifted))
+        deepest = lifted.dist < deepest.dist ? lifted : deepest;
       if (own.dist < deepest.dist) deepest = own;
       needed = own.dist < needed ? own.dist : needed;
       if (inner && !leave_by_top(pair, normal_of_top(top), out.margin, own)) continue;

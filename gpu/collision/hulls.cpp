@@ -58,7 +58,8 @@ class HullBuilder {
     // A large triangle has the more accurate normal, so it starts a face.
     std::vector<int> by_area(triangles_.size());
     std::iota(by_area.begin(), by_area.end(), 0);
-    std::stable_sort(by_area.begin(), by_area.end(), [&](int a, int b) { return triangles_[a].area > triangles_[b].area; });
+    std::stable_sort(by_area.begin(), by_area.end(),
+                     [&](int a, int b) { return triangles_[a].area > triangles_[b].area; });
     for (const int seed : by_area) {
       if (triangles_[seed].face < 0 && triangles_[seed].supports) add_face(seed);
     }
@@ -77,8 +78,8 @@ class HullBuilder {
   void add_triangle(const std::int32_t* corners) {
     const HostPoint& first = points_[corners[0]];
     const HostPoint across = (points_[corners[1]] - first).cross(points_[corners[2]] - first);
-    Triangle triangle{{corners[0], corners[1], corners[2]}, across * (1 / std::max(across.length(), 1e-300)),
-                      across.length() / 2};
+    Triangle triangle{
+        {corners[0], corners[1], corners[2]}, across * (1 / std::max(across.length(), 1e-300)), across.length() / 2};
     double above = 0;
     double below = 0;
     for (const HostPoint& point : points_) {
@@ -99,7 +100,8 @@ class HullBuilder {
     const HostPoint sides = high - low;
     int axis = sides.y > sides.x ? 1 : 0;
     if (sides.z > sides[axis]) axis = 2;
-    std::stable_sort(order.begin(), order.end(), [&, axis](int a, int b) { return points_[a][axis] < points_[b][axis]; });
+    std::stable_sort(order.begin(), order.end(),
+                     [&, axis](int a, int b) { return points_[a][axis] < points_[b][axis]; });
     const std::size_t half = (order.size() / cluster_size + 1) / 2 * cluster_size;
     sort_into_clusters(order.first(half));
     sort_into_clusters(order.subspan(half));
@@ -139,7 +141,8 @@ class HullBuilder {
         for (const int other : around_[corner]) {
           const Triangle& one = triangles_[other];
           if (one.face >= 0 || !seen.insert(other).second) continue;
-          if ((one.normal - first.normal).length() <= angle || std::all_of(one.corners.begin(), one.corners.end(), is_in_plane))
+          if ((one.normal - first.normal).length() <= angle ||
+              std::all_of(one.corners.begin(), one.corners.end(), is_in_plane))
             members.push_back(other);
         }
       }
@@ -150,7 +153,8 @@ class HullBuilder {
   // By gift wrapping about the normal, from the vertex that is furthest out.
   [[nodiscard]] std::vector<int> outline(const std::vector<int>& members, const HostPoint& normal) const {
     std::set<int> vertices;
-    for (const int member : members) vertices.insert(triangles_[member].corners.begin(), triangles_[member].corners.end());
+    for (const int member : members)
+      vertices.insert(triangles_[member].corners.begin(), triangles_[member].corners.end());
     const auto apart = [&](int a, int b) { return (points_[a] - points_[b]).cross(normal).length(); };
     const int any = *vertices.begin();
     std::vector corners{*std::max_element(vertices.begin(), vertices.end(),
@@ -174,7 +178,8 @@ class HullBuilder {
   [[nodiscard]] bool is_filled(const std::vector<int>& corners, const std::vector<int>& members) const {
     double area = 0;
     for (std::size_t i = 2; i < corners.size(); ++i)
-      area += (points_[corners[i - 1]] - points_[corners[0]]).cross(points_[corners[i]] - points_[corners[0]]).length() / 2;
+      area +=
+          (points_[corners[i - 1]] - points_[corners[0]]).cross(points_[corners[i]] - points_[corners[0]]).length() / 2;
     double filled = 0;
     for (const int member : members) filled += triangles_[member].area;
     return corners.size() >= 3 && area <= filled * (1 + 1e-5);
@@ -230,9 +235,9 @@ HullTables::HullTables(Call& call) {
   const Model<float>& m = call.prepared<ModelTables>().host;
   HullLists lists;
   for (int mesh = 0; mesh < m.nmesh; ++mesh) HullBuilder(m, mesh, lists).build();
-  device = {call.table(lists.cluster_start), call.table(lists.spheres),      call.table(lists.vertices),
-            call.table(lists.link_start),    call.table(lists.links),        call.table(lists.normals),
-            call.table(lists.corner_start),  call.table(lists.corners),      call.table(lists.plane_start),
+  device = {call.table(lists.cluster_start), call.table(lists.spheres), call.table(lists.vertices),
+            call.table(lists.link_start),    call.table(lists.links),   call.table(lists.normals),
+            call.table(lists.corner_start),  call.table(lists.corners), call.table(lists.plane_start),
             call.table(lists.planes)};
 }
 

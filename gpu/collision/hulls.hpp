@@ -13,12 +13,12 @@ inline constexpr float flat_angle = 5e-4F;
 
 // Vertices and faces are numbered across all hulls. An array NAME_start has one more entry than its things.
 struct Hulls {
-  const std::int32_t* cluster_start;  // of each mesh
-  const float* spheres;               // the centre and the radius of each cluster
-  const float* vertices;              // `cluster_size` for each cluster, the last of which may be repeated
-  const std::int32_t* link_start;     // of each vertex
-  const std::int32_t* links;          // a neighbour of the vertex, and a face at the vertex or −1
-  const float* normals;               // of each face
+  const std::int32_t* cluster_start;           // of each mesh
+  const float* spheres;                        // the centre and the radius of each cluster
+  const float* vertices;                       // `cluster_size` for each cluster, the last of which may be repeated
+  const std::int32_t* link_start;              // of each vertex
+  const std::int32_t* links;                   // a neighbour of the vertex, and a face at the vertex or −1
+  const float* normals;                        // of each face
   const std::int32_t *corner_start, *corners;  // counter-clockwise from outside
   const std::int32_t* plane_start;
   const float* planes;  // the normal and the offset of each triangle of a face

@@ -133,7 +133,8 @@ Bounds bounds_of(const Host& m, int geom, bool centred) {
     case shape::box:
       return {0, 0, 0, x, y, z, std::sqrt(x * x + y * y + z * z)};
     case shape::mesh:
-      return bounds_of_points({m.hull_vert + 3 * m.hull_vertadr[data], 3 * static_cast<std::size_t>(m.hull_vertnum[data])}, centred);
+      return bounds_of_points(
+          {m.hull_vert + 3 * m.hull_vertadr[data], 3 * static_cast<std::size_t>(m.hull_vertnum[data])}, centred);
     case shape::hfield: {
       const float* size = m.hfield_size + 4 * data;
       const float* heights = m.hfield_data + m.hfield_adr[data];
@@ -199,7 +200,8 @@ PairTables::PairTables(Call& call) {
     materials.insert(materials.end(), values.begin(), values.end());
   }
   device = {static_cast<int>(reach.size()), call.table(integers[0]), call.table(integers[1]),
-            call.table(integers[2]),        call.table(reach),       call.table(materials), call.table(all_bounds)};
+            call.table(integers[2]),        call.table(reach),       call.table(materials),
+            call.table(all_bounds)};
 }
 
 }  // namespace truestep::gpu::collision

@@ -46,13 +46,15 @@ class Flat {
   // Counter-clockwise about the normal.
   [[nodiscard]] SIMT_DEVICE Vec3 corner(int k) const {
     if (!is_face) return k == 0 ? start_ : end_;
-    if (shape_.type == shape::mesh) return shape_.hull_vertex(shape_.hulls->corners[shape_.hulls->corner_start[face_] + k]);
+    if (shape_.type == shape::mesh)
+      return shape_.hull_vertex(shape_.hulls->corners[shape_.hulls->corner_start[face_] + k]);
     if (shape_.type == shape::hfield) return shape_.top[k];
     if (shape_.type == shape::cylinder) {
       const Circle at = on_circle(static_cast<float>(k) * (6.2831853F / cap_corners));
       return {at.cosine * shape_.size.x, at.sine * shape_.size.x * normal.z, shape_.size.y * normal.z};
     }
-    const Vec3 signs = normal.with((face_ + 1) % 3, k == 0 || k == 3 ? 1 : -1).with((face_ + 2) % 3, k < 2 ? normal[face_] : -normal[face_]);
+    const Vec3 signs = normal.with((face_ + 1) % 3, k == 0 || k == 3 ? 1 : -1)
+                           .with((face_ + 2) % 3, k < 2 ? normal[face_] : -normal[face_]);
     return {signs.x * shape_.size.x, signs.y * shape_.size.y, signs.z * shape_.size.z};
   }
 
@@ -126,7 +128,8 @@ class Flat {
     }
     // A face that is tilted this far need not hold the edge that rests.
     const bool on_edge = least_turn > 0.45F * level_sine && least_slope < 0.45F * level_sine;
-    if (least_turn < 2 && !on_edge) take_face(load_vec3(hulls.normals, 3 * face_), hulls.corner_start[face_ + 1] - hulls.corner_start[face_], n);
+    if (least_turn < 2 && !on_edge)
+      take_face(load_vec3(hulls.normals, 3 * face_), hulls.corner_start[face_ + 1] - hulls.corner_start[face_], n);
     if (!is_face) take_edge(top, neighbour, n);
   }
 
@@ -139,7 +142,11 @@ class Flat {
 class Patch {
  public:
   SIMT_DEVICE Patch(ConvexPair& pair, const Touch& deepest, float reach)
-      : a_(pair.a, deepest.normal), b_(pair.b, -deepest.normal), deepest_(deepest), reach_(reach), tolerance_(pair.tolerance()) {
+      : a_(pair.a, deepest.normal),
+        b_(pair.b, -deepest.normal),
+        deepest_(deepest),
+        reach_(reach),
+        tolerance_(pair.tolerance()) {
     const Vec3 of_a = pair.a.X.to_world(a_.normal);
     const Vec3 of_b = -pair.b.X.to_world(b_.normal);
     const float turn_a = a_.is_face ? length(of_a - deepest.normal) : 2;
@@ -234,7 +241,8 @@ class Patch {
     const Vec3 n = hull.X.to_local(on_first_ ? -normal_ : normal_);
     const Vec3 top = hull.hull_vertex(hull.vertex);
     const float least = dot(n, top) - (reach_ - deepest_.dist);
-    for (int cluster = hull.hulls->cluster_start[hull.mesh]; cluster < hull.hulls->cluster_start[hull.mesh + 1]; ++cluster) {
+    for (int cluster = hull.hulls->cluster_start[hull.mesh]; cluster < hull.hulls->cluster_start[hull.mesh + 1];
+         ++cluster) {
       if (hull.cluster_bound(cluster, n) < least) continue;
       for (int k = cluster * cluster_size; k < (cluster + 1) * cluster_size; ++k) {
         const Vec3 vertex = hull.hull_vertex(k);

@@ -29,15 +29,18 @@ std::array<int, 2> types_of(int pair) {
 // Rings of a regular polygon on an arched profile: a prism, a frustum or a barrel.
 void turn_on_lathe(LooseShape& mesh, Random& random) {
   const int sides = std::array{3, 4, 4, 7, 16, 24}.at(random.below(6));
-  const std::vector<double> radii = std::array<std::vector<double>, 4>{{{1, 1}, {1, 1}, {1, 0.6}, {0.5, 0.9, 1, 0.8, 0.3}}}.at(random.below(4));
+  const std::vector<double> radii =
+      std::array<std::vector<double>, 4>{{{1, 1}, {1, 1}, {1, 0.6}, {0.5, 0.9, 1, 0.8, 0.3}}}.at(random.below(4));
   const int rings = static_cast<int>(radii.size());
   for (int vertex = 0; vertex < rings * sides; ++vertex) {
     const int ring = vertex / sides;
     const int next = ring * sides + (vertex + 1) % sides;
-    const auto [cosine, sine] = reference::cosine_and_sine(reference::pi<double>() * (2 * (vertex % sides) + 1) / sides);
+    const auto [cosine, sine] =
+        reference::cosine_and_sine(reference::pi<double>() * (2 * (vertex % sides) + 1) / sides);
     mesh.values.insert(mesh.values.end(), {mesh.size[0] * radii[ring] * cosine, mesh.size[1] * radii[ring] * sine,
                                            mesh.size[2] * (2.0 * ring / (rings - 1) - 1)});
-    if (ring + 1 < rings) mesh.faces.insert(mesh.faces.end(), {vertex, next, next + sides, vertex, next + sides, vertex + sides});
+    if (ring + 1 < rings)
+      mesh.faces.insert(mesh.faces.end(), {vertex, next, next + sides, vertex, next + sides, vertex + sides});
     if (vertex % sides == 0 || next % sides == 0) continue;
     if (ring == 0) mesh.faces.insert(mesh.faces.end(), {0, next, vertex});
     if (ring + 1 == rings) mesh.faces.insert(mesh.faces.end(), {ring * sides, vertex, next});
@@ -53,7 +56,8 @@ LooseShape draw_shape(int type, std::string_view kind, bool is_odd_one, Random& 
       drawn.values.push_back(kind == "flush" || kind == "parallel" ? 0.5 : random.uniform(0, 1));
   }
   // A cylinder becomes a wire or a coin, an ellipsoid a lens, and a field a sheet.
-  const std::map<int, int> thinnest{{shape::sphere, 0}, {shape::capsule, 0}, {shape::cylinder, random.below(2)}, {shape::hfield, 3}};
+  const std::map<int, int> thinnest{
+      {shape::sphere, 0}, {shape::capsule, 0}, {shape::cylinder, random.below(2)}, {shape::hfield, 3}};
   if (kind == "thin" && is_odd_one) drawn.size.at(thinnest.contains(type) ? thinnest.at(type) : 2) = 0.001;
   for (double& entry : drawn.size) entry *= kind == "huge" && is_odd_one ? 200 : 1;
   if (type == shape::mesh) turn_on_lathe(drawn, random);
@@ -67,7 +71,8 @@ std::vector<LoosePair> draw_pairs(int count, Random& random) {
     const std::string_view kind = kind_of(pair);
     // A huge geom would lie on all of a field.
     const bool first_is_odd = first == shape::hfield || (first != shape::plane && random.chance(0.5));
-    LoosePair& drawn = pairs.emplace_back(LoosePair{{draw_shape(first, kind, first_is_odd, random), draw_shape(second, kind, !first_is_odd, random)}});
+    LoosePair& drawn = pairs.emplace_back(
+        LoosePair{{draw_shape(first, kind, first_is_odd, random), draw_shape(second, kind, !first_is_odd, random)}});
     if (kind == "parallel" && first == second && random.chance(0.5)) drawn.shapes[1] = drawn.shapes[0];
     if (kind == "margin") drawn.margin = pose_margin;
   }
@@ -87,7 +92,8 @@ class PoseMaker {
     const Resting first = rest(2 * pair, flush, centred);
     const Resting second = rest(2 * pair + 1, flush, centred);
 
-    const Frame scene = random_.chance(0.5) ? frame_about(any_direction(), any_direction()) : frame_about({{0, 0, 1}}, {{1, 0, 0}});
+    const Frame scene =
+        random_.chance(0.5) ? frame_about(any_direction(), any_direction()) : frame_about({{0, 0, 1}}, {{1, 0, 0}});
     const Point spin = parallel ? scene.at(random_.below(4) / 3) : any_direction();
     const Point tilt = flush && random_.chance(0.5) ? any_direction() * between(1e-8, 0.1) : Point{};
     const std::array<Convex, 2> shapes{turned(first, scene), turned(second, frame_about(unit(tilt - scene[2]), spin))};
@@ -127,7 +133,8 @@ class PoseMaker {
     Point n = any_direction();
     const bool is_ground = shape.type <= shape::hfield;
     if (shape.type == shape::hfield)
-      shape = reference::HeightField(m_, m_.geom_dataid[geom], shape).prism(random_.below(2 * (field_points - 1) * (field_points - 1)));
+      shape = reference::HeightField(m_, m_.geom_dataid[geom], shape)
+                  .prism(random_.below(2 * (field_points - 1) * (field_points - 1)));
     const double draw = random_.uniform(0, flush ? 0.8 : 1.4);
     if (is_ground || (draw < 0.5 && shape.normal_towards(n))) {
       n = *shape.normal_towards(is_ground ? Point{{0, 0, 1}} : n);
@@ -139,7 +146,9 @@ class PoseMaker {
       n = unit(n);
     }
     std::vector<Point> corners = shape.face_towards(n, 0.1);
-    std::erase_if(corners, [&](const Point& corner) { return dot(n, corner) < dot(n, shape.support_offset(n)) - 1e-6 * shape.extent(); });
+    std::erase_if(corners, [&](const Point& corner) {
+      return dot(n, corner) < dot(n, shape.support_offset(n)) - 1e-6 * shape.extent();
+    });
     if (corners.empty()) corners = {shape.support_offset(n)};
     Point sum;
     double total = 0;
@@ -148,7 +157,8 @@ class PoseMaker {
       sum += corner * weight;
       total += weight;
     }
-    return {shape, sum * (1 / total) + n * shape.radius, frame_about(n, corners.size() > 1 ? corners[1] - corners[0] : any_direction())};
+    return {shape, sum * (1 / total) + n * shape.radius,
+            frame_about(n, corners.size() > 1 ? corners[1] - corners[0] : any_direction())};
   }
 
   double wanted_distance() {
@@ -180,7 +190,8 @@ Arrays generate_poses(int pairs, std::uint64_t seed, const std::vector<SampleSet
     const Array positions = all[sample]["geom_xpos"] = Array(Type::float32, {m->ngeom, 3});
     const Array matrices = all[sample]["geom_xmat"] = Array(Type::float32, {m->ngeom, 9});
     PoseMaker maker(*m, random);
-    for (int pair = 0; pair < pairs; ++pair) maker.place(pair, setting(samples[sample], "distance", 0), positions, matrices);
+    for (int pair = 0; pair < pairs; ++pair)
+      maker.place(pair, setting(samples[sample], "distance", 0), positions, matrices);
   });
   return stack(all);
 }

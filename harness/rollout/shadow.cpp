@@ -146,7 +146,8 @@ bool has_reference_answers(const std::vector<StageCall>& calls) {
     const ShownStage as_sharp{stage, stage->name(), {.precision = 32, .sharp = true}};
     if (verdict_of(judge_as_dump(as_sharp, stack_calls({call}), assumed).front()) != Verdict::pass) return false;
     const Array& geoms = call->out.at("contact_geom");
-    return reference::have_closed_forms(*ModelView(call->in), geoms.values<std::int32_t>().first(used_values("contact_geom", geoms, call->out)));
+    return reference::have_closed_forms(
+        *ModelView(call->in), geoms.values<std::int32_t>().first(used_values("contact_geom", geoms, call->out)));
   });
 }
 

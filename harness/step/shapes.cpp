@@ -77,38 +77,47 @@ void add_fields(const CompiledModel& model, Arrays& arrays) {
 
 void require_part(const char* name, int index, std::int64_t first, std::int64_t count, int total) {
   if (first < 0 || first + count > total)
-    throw InputError("{}[{}] is {}, and {} entries from there are not among the {} that there are", name, index, first, count, total);
+    throw InputError("{}[{}] is {}, and {} entries from there are not among the {} that there are", name, index, first,
+                     count, total);
 }
 
 void check_hull(const reference::StepModel& m, int mesh) {
   const int vertices = m.hull_vertnum[mesh];
   if (vertices < 4 || vertices > most_vertices_of_a_hull)
-    throw InputError("hull_vertnum[{}] is {}, and should be from 4 to the limit of {}; maxhullvert lowers it", mesh, vertices, most_vertices_of_a_hull);
+    throw InputError("hull_vertnum[{}] is {}, and should be from 4 to the limit of {}; maxhullvert lowers it", mesh,
+                     vertices, most_vertices_of_a_hull);
   if (m.hull_facenum[mesh] < 4 || m.hull_facenum[mesh] > 2 * vertices)
-    throw InputError("hull_facenum[{}] is {}, and should be from 4 to twice its {} vertices", mesh, m.hull_facenum[mesh], vertices);
+    throw InputError("hull_facenum[{}] is {}, and should be from 4 to twice its {} vertices", mesh,
+                     m.hull_facenum[mesh], vertices);
   require_part("hull_vertadr", mesh, m.hull_vertadr[mesh], vertices, m.nhullvert);
   require_part("hull_faceadr", mesh, m.hull_faceadr[mesh], m.hull_facenum[mesh], m.nhullface);
   for (int k = 3 * m.hull_faceadr[mesh]; k < 3 * (m.hull_faceadr[mesh] + m.hull_facenum[mesh]); ++k) {
     if (m.hull_face[k] < 0 || m.hull_face[k] >= vertices)
-      throw InputError("hull_face[{},{}] is {}, and mesh {} has {} vertices", k / 3, k % 3, m.hull_face[k], mesh, vertices);
+      throw InputError("hull_face[{},{}] is {}, and mesh {} has {} vertices", k / 3, k % 3, m.hull_face[k], mesh,
+                       vertices);
   }
   const auto hull = reference::hull_of_mesh(m, mesh);
   if (!hull->closed) throw InputError("hull_face of mesh {} has a hole: an edge is not between two triangles", mesh);
-  if (!(hull->thickness > 1e-6 * hull->extent)) throw InputError("hull_vert of mesh {} is flat, and has no volume", mesh);
+  if (!(hull->thickness > 1e-6 * hull->extent))
+    throw InputError("hull_vert of mesh {} is flat, and has no volume", mesh);
   if (hull->dent > 1e-4 * hull->extent)
-    throw InputError("hull_face of mesh {} is not its convex hull: a triangle lies {:.3g} inside that", mesh, hull->dent);
+    throw InputError("hull_face of mesh {} is not its convex hull: a triangle lies {:.3g} inside that", mesh,
+                     hull->dent);
 }
 
 void check_field(const reference::StepModel& m, int field) {
   if (m.hfield_nrow[field] < 2 || m.hfield_ncol[field] < 2)
-    throw InputError("hfield_nrow[{}] and hfield_ncol are {} and {}, and should be 2 or more", field, m.hfield_nrow[field], m.hfield_ncol[field]);
+    throw InputError("hfield_nrow[{}] and hfield_ncol are {} and {}, and should be 2 or more", field,
+                     m.hfield_nrow[field], m.hfield_ncol[field]);
   const std::int64_t count = std::int64_t{m.hfield_nrow[field]} * m.hfield_ncol[field];
   require_part("hfield_adr", field, m.hfield_adr[field], count, m.nhfielddata);
   const double* size = m.hfield_size + 4 * field;
   if (*std::min_element(size, size + 4) <= 0) throw InputError("hfield_size[{}] should be positive", field);
-  const double* lowest = std::min_element(m.hfield_data + m.hfield_adr[field], m.hfield_data + m.hfield_adr[field] + count);
+  const double* lowest =
+      std::min_element(m.hfield_data + m.hfield_adr[field], m.hfield_data + m.hfield_adr[field] + count);
   if (*lowest * size[2] <= -size[3])
-    throw InputError("hfield_data[{}] is {}, which is under the underside of field {}", lowest - m.hfield_data, *lowest, field);
+    throw InputError("hfield_data[{}] is {}, which is under the underside of field {}", lowest - m.hfield_data, *lowest,
+                     field);
 }
 
 }  // namespace
@@ -119,19 +128,24 @@ void check_shapes(const reference::StepModel& m) {
   std::set<std::pair<int, int>> checked;
   for (const int geom : colliding) {
     const int type = m.geom_type[geom];
-    if (type < 0 || type > shape::mesh) throw InputError("geom_type[{}] is {}, which collides, and should be from 0 to {}", geom, type, shape::mesh);
+    if (type < 0 || type > shape::mesh)
+      throw InputError("geom_type[{}] is {}, which collides, and should be from 0 to {}", geom, type, shape::mesh);
     if (shape::is_primitive(type)) continue;
     if (m.ndataid != m.ngeom || m.ncollider == 0)
-      throw InputError("geom_dataid and opt_multiccd should be there, the first for each geom, since geom {} is of the type {}", geom, type);
+      throw InputError(
+          "geom_dataid and opt_multiccd should be there, the first for each geom, since geom {} is of the type {}",
+          geom, type);
     const double* size = m.geom_size + 3 * geom;
     if (type == shape::ellipsoid || type == shape::cylinder) {
-      if (*std::min_element(size, size + (type == shape::cylinder ? 2 : 3)) <= 0) throw InputError("geom_size[{}] should be positive", geom);
+      if (*std::min_element(size, size + (type == shape::cylinder ? 2 : 3)) <= 0)
+        throw InputError("geom_size[{}] should be positive", geom);
       continue;
     }
     const int data = m.geom_dataid[geom];
     const int count = type == shape::mesh ? m.nmesh : m.nhfield;
     if (data < 0 || data >= count)
-      throw InputError("geom_dataid[{}] is {}, and there are {} {}", geom, data, count, type == shape::mesh ? "meshes" : "height fields");
+      throw InputError("geom_dataid[{}] is {}, and there are {} {}", geom, data, count,
+                       type == shape::mesh ? "meshes" : "height fields");
     if (checked.insert({type, data}).second) (type == shape::mesh ? check_hull : check_field)(m, data);
   }
 }

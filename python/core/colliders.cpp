@@ -38,7 +38,8 @@ std::vector<PairErrors> contact_errors(const Arrays& in, const Arrays& out, bool
   validate_inputs(stage_named("collision"), in);
   std::vector<std::vector<PairErrors>> of_samples(sample_count(in));
   parallel_for(sample_count(in), [&](int sample) {
-    const Trial trial{.inputs = {sample_of(in, sample)}, .outputs = {sample_of(out, sample)}, .foreign = !sharp, .sharp = sharp};
+    const Trial trial{
+        .inputs = {sample_of(in, sample)}, .outputs = {sample_of(out, sample)}, .foreign = !sharp, .sharp = sharp};
     for (const auto& [geoms, judged] : judge_each_pair(trial)) {
       std::set<std::string> slacks;
       std::map<std::string, std::string> failures;
@@ -46,8 +47,8 @@ std::vector<PairErrors> contact_errors(const Arrays& in, const Arrays& out, bool
         if (finding.verdict == Verdict::fail) failures[finding.check] = finding.reason;
         if (!finding.rule.empty()) slacks.insert(finding.rule);
       }
-      of_samples[sample].emplace_back(sample, geoms.first, geoms.second, judged.bound, judged.depth_error, judged.normal_error(),
-                                      fmt::format("{}", fmt::join(slacks, ", ")), failures);
+      of_samples[sample].emplace_back(sample, geoms.first, geoms.second, judged.bound, judged.depth_error,
+                                      judged.normal_error(), fmt::format("{}", fmt::join(slacks, ", ")), failures);
     }
   });
   std::vector<PairErrors> all;

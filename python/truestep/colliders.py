@@ -49,7 +49,9 @@ def _numbers(what: str, values: Any, *shape: int | None) -> Array:
         array = np.asarray(values, np.float64)
     except (TypeError, ValueError) as error:
         raise _core.InputError(f"{what} is no array of numbers: {error}") from error
-    if array.ndim != len(shape) or any(wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True)):
+    if array.ndim != len(shape) or any(
+        wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True)
+    ):
         raise _core.InputError(f"{what} has the shape {list(array.shape)}, and should be {[n or 'any' for n in shape]}")
     return array
 
@@ -101,7 +103,9 @@ def pairs_in(inputs: Arrays, sample: int = 0, numbers: Iterable[int] | None = No
         pose = own["geom_xpos"][geom].copy(), own["geom_xmat"][geom].reshape(3, 3).copy()
         if kind == "mesh":
             vertices = part("hull_vert", own["hull_vertadr"][data], own["hull_vertnum"][data])
-            return Shape(kind, (), *pose, vertices, part("hull_face", own["hull_faceadr"][data], own["hull_facenum"][data]))
+            return Shape(
+                kind, (), *pose, vertices, part("hull_face", own["hull_faceadr"][data], own["hull_facenum"][data])
+            )
         if kind == "hfield":
             rows, columns = own["hfield_nrow"][data], own["hfield_ncol"][data]
             heights = part("hfield_data", own["hfield_adr"][data], rows * columns).reshape(rows, columns)
@@ -118,7 +122,9 @@ def hard_poses(rounds: int = 4, seed: int = 0, kinds: Collection[str] = KINDS) -
     if unknown := set(kinds) - set(KINDS):
         raise _core.InputError(f"{', '.join(sorted(unknown))} is none of {', '.join(KINDS)}")
     rounds_of = (_core.hard_poses(PAIRS_OF_A_ROUND, (seed << 32) + 2 * k, [DISTANCES[k % 4]], 0) for k in range(rounds))
-    return [pair for inputs in rounds_of for pair in pairs_in(inputs) if pair[0].kind in kinds and pair[1].kind in kinds]
+    return [
+        pair for inputs in rounds_of for pair in pairs_in(inputs) if pair[0].kind in kinds and pair[1].kind in kinds
+    ]
 
 
 def frames_of(normals: Array) -> Array:
@@ -160,7 +166,10 @@ def check_collider(
     reports = []
     for number, pair in enumerate(hard_poses() if pairs is None else pairs):
         try:
-            inputs = inputs_of([pair]) | {"opt_multiccd": np.int32([[several]]), "ccd_tolerance": np.float32([tolerance])}
+            inputs = inputs_of([pair]) | {
+                "opt_multiccd": np.int32([[several]]),
+                "ccd_tolerance": np.float32([tolerance]),
+            }
             del inputs["nconmax"]
             case = f"{pair[0].kind}-{pair[1].kind}-{number}"
             label = name or str(getattr(collider, "__name__", "collider"))

@@ -34,7 +34,10 @@ class BoxBox {
     if (best >= 6 && yields(best, face)) best = face;
     // MuJoCo looks at the best face alone, and rests two nearly parallel edges on one point.
     for (int k = 0; k < 6 && best >= 6; ++k) {
-      if (is_less(length(cross(axes_[best], axes_[k])), inexact<Real>(thresholds::contact::level_angle), "an edge against a face") && yields(best, k)) best = k;
+      if (is_less(length(cross(axes_[best], axes_[k])), inexact<Real>(thresholds::contact::level_angle),
+                  "an edge against a face") &&
+          yields(best, k))
+        best = k;
     }
 
     if (best >= 6 && pass_each_other(best, face)) best = face;
@@ -64,7 +67,9 @@ class BoxBox {
   // On bounded numbers that is a tie, and both ways are tried.
   [[nodiscard]] bool pass_each_other(int edge, int face) const {
     const double noise = 0x1p-22 * static_cast<double>(length(a_.size) + length(b_.size));
-    if (is_bounded<Real> || static_cast<double>(separations_[edge]) > std::min(noise, static_cast<double>(separations_[face]) + noise)) return false;
+    if (is_bounded<Real> ||
+        static_cast<double>(separations_[edge]) > std::min(noise, static_cast<double>(separations_[face]) + noise))
+      return false;
     const V normal = static_cast<double>(dot(axes_[edge], b_.p - a_.p)) < 0 ? -axes_[edge] : axes_[edge];
     return static_cast<double>(length(cross(meet_at_edges(edge, normal).second, normal))) > noise;
   }
@@ -87,7 +92,8 @@ class BoxBox {
     const V q = furthest_edge(b_, j, -normal);
     const Segments<Real> edges{axis_of(a_.X, i) * a_.size[i], axis_of(b_.X, j) * b_.size[j], p - q};
     const auto [x, y] = edges.nearest();
-    return {{dot(normal, q - p), (p + edges.e * x + q + edges.f * y) * Real(0.5), normal}, q + edges.f * y - p - edges.e * x};
+    return {{dot(normal, q - p), (p + edges.e * x + q + edges.f * y) * Real(0.5), normal},
+            q + edges.f * y - p - edges.e * x};
   }
 
   static std::vector<V> clip(const std::vector<V>& polygon, int axis, const Real& sign, const Real& limit) {

@@ -37,7 +37,8 @@ ShapePair::ShapePair(Convex first, Convex second, double pair_margin, double gap
   if (is_primitive() || a.type == shape::plane) {
     axes = separating_axes(a, b);
   } else {
-    const DistanceInterval found = signed_distance_between(a, b, error / search_refinement, has_contacts ? HUGE_VAL : reach);
+    const DistanceInterval found =
+        signed_distance_between(a, b, error / search_refinement, has_contacts ? HUGE_VAL : reach);
     if (has_contacts || found.lower <= reach) axes = face_axes_near(a, b, found.direction);
     axes.insert(axes.begin(), {Axis::points, found.direction, found.lower});
     if (has_contacts || found.lower <= reach) error += found.upper - found.lower;
@@ -125,7 +126,9 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   for (const Convex* one : {&a, &b}) {
     if (one->type != shape::cylinder || patch.size() < 2 || std::abs(dot(one->axes[2], n)) < 0.5) continue;
     const auto [low, high] = std::ranges::minmax(patch, {}, &PatchCorner::gap);
-    if (high.gap + (high.gap - low.gap) * 0.4 * one->half[0] / (length(high.position - low.position) + error) > margin - error) return {};
+    if (high.gap + (high.gap - low.gap) * 0.4 * one->half[0] / (length(high.position - low.position) + error) >
+        margin - error)
+      return {};
   }
   return patch;
 }

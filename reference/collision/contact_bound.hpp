@@ -50,8 +50,8 @@ struct ShapePair {
   double margin, reach;  // a contact pushes under the first, and is reported under the second
   Collider collider;
   std::vector<Axis> axes;  // the best first; without a closed form, only that and the faces nearest to it
-  double distance;       // d
-  double core_distance;  // d and the two radii
+  double distance;         // d
+  double core_distance;    // d and the two radii
 
   // What rounding may change: a length (ε), a product of two axes of a frame, and the direction of a normal.
   double error, frame_error, angle_error;

@@ -245,8 +245,9 @@ Allowance& Allowance::operator+=(const Allowance& more) {
 
 Slacks::Slacks(const ShapePair& pair, const Point& n) {
   for (const Slack& slack : contact_slacks()) {
-    const bool of_pair = slack.shapes.empty() ? !pair.is_primitive() && !pair.collider.exact
-                                              : std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0;
+    const bool of_pair = slack.shapes.empty()
+                             ? !pair.is_primitive() && !pair.collider.exact
+                             : std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0;
     if (of_pair && slack.holds_under(pair.collider.rules) && slack.applies(pair, n))
       total += each_.emplace_back(&slack, slack.amount(pair, n)).second;
   }

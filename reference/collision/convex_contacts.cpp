@@ -54,7 +54,8 @@ std::vector<Touch<double>> four_corners(const std::vector<Touch<double>>& all, d
   std::vector chosen{std::ranges::min(all, {}, &Touch<double>::dist)};
   const Point start = chosen[0].pos;
   const auto add_furthest = [&](const auto& score) {
-    const Touch<double> best = std::ranges::max(all, {}, [&](const Touch<double>& one) { return score(one.pos - start); });
+    const Touch<double> best =
+        std::ranges::max(all, {}, [&](const Touch<double>& one) { return score(one.pos - start); });
     if (score(best.pos - start) > same) chosen.push_back(best);
   };
   add_furthest([](const Point& way) { return length(way); });
@@ -63,18 +64,22 @@ std::vector<Touch<double>> four_corners(const std::vector<Touch<double>>& all, d
   return chosen;
 }
 
-std::vector<Touch<double>> with_patch(const Convex& a, const Convex& b, const Touch<double>& deepest, double reach, double same) {
+std::vector<Touch<double>> with_patch(const Convex& a, const Convex& b, const Touch<double>& deepest, double reach,
+                                      double same) {
   const std::vector<Axis> faces = face_axes_near(a, b, deepest.normal);
-  const auto face = std::ranges::min_element(faces, {}, [&](const Axis& axis) { return length(axis.direction - deepest.normal); });
+  const auto face =
+      std::ranges::min_element(faces, {}, [&](const Axis& axis) { return length(axis.direction - deepest.normal); });
   if (face == faces.end() || length(face->direction - deepest.normal) > 0.1) return {deepest};
   const bool first = face->kind == Axis::face_of_first;
   std::vector<Touch<double>> corners;
   for (const auto& [position, gap] : contact_patch(a, b, *face)) {
     const double to_middle = first ? -(b.radius + gap / 2) : a.radius + gap / 2;
-    if (gap <= reach && gap >= deepest.dist - same) corners.push_back({gap, position + face->direction * to_middle, face->direction});
+    if (gap <= reach && gap >= deepest.dist - same)
+      corners.push_back({gap, position + face->direction * to_middle, face->direction});
   }
   corners = four_corners(corners, 8 * same);
-  if (!corners.empty() && face->separation >= deepest.dist - same && corners[0].dist <= deepest.dist + same) return corners;
+  if (!corners.empty() && face->separation >= deepest.dist - same && corners[0].dist <= deepest.dist + same)
+    return corners;
   std::erase_if(corners, [&](const Touch<double>& corner) { return length(corner.pos - deepest.pos) <= 8 * same; });
   corners.insert(corners.begin(), deepest);
   return corners;
@@ -89,7 +94,8 @@ std::vector<Touch<double>> convex_contacts(const Convex& a, const Convex& b, dou
                                           : signed_distance_between(a, b, 0x1p-44 * span, reach);
   if (found.lower > reach) return {};
   const Point& n = found.direction;
-  const Point on_b = on_plane ? b.centre + b.support_offset(-n) : nearest_of_second(a, b, n, found.lower + a.radius + b.radius, span);
+  const Point on_b =
+      on_plane ? b.centre + b.support_offset(-n) : nearest_of_second(a, b, n, found.lower + a.radius + b.radius, span);
   const Touch<double> deepest{found.lower, on_b - n * (b.radius + found.lower / 2), n};
   return several || on_plane ? with_patch(a, b, deepest, reach, 0x1p-22 * span) : std::vector{deepest};
 }
@@ -100,15 +106,19 @@ std::vector<Touch<double>> field_contacts(const HeightField& field, const Convex
   for (const int number : field.prisms_near(other, std::max(reach, 0.0))) {
     const Convex prism = field.prism(number);
     std::vector<Touch<double>> own = convex_contacts(prism, other, reach, several);
-    if (!own.empty() && own[0].dist < 0 && dot(own[0].normal, field.up()) < 0 && field.height_over_underside(other.centre) >= 0)
+    if (!own.empty() && own[0].dist < 0 && dot(own[0].normal, field.up()) < 0 &&
+        field.height_over_underside(other.centre) >= 0)
       own = convex_contacts(field.prism(number, field.beyond(other)), other, reach, several);
-    for (const Touch<double>& touch : own) all.emplace_back(length(touch.normal - *prism.normal_towards(field.up())) > 0.01, touch);
+    for (const Touch<double>& touch : own)
+      all.emplace_back(length(touch.normal - *prism.normal_towards(field.up())) > 0.01, touch);
   }
   std::ranges::stable_sort(all, {}, [](const auto& entry) { return entry.second.dist; });
   if (!all.empty()) std::stable_partition(all.begin() + 1, all.end(), [](const auto& entry) { return !entry.first; });
   std::vector<Touch<double>> kept;
   for (const auto& entry : all) {
-    const auto is_near = [&](const Touch<double>& touch) { return length(touch.pos - entry.second.pos) < other.extent() / 8; };
+    const auto is_near = [&](const Touch<double>& touch) {
+      return length(touch.pos - entry.second.pos) < other.extent() / 8;
+    };
     if (kept.size() < most_contacts_of_a_pair && std::ranges::none_of(kept, is_near)) kept.push_back(entry.second);
   }
   return kept;

@@ -29,8 +29,8 @@ std::pair<Point, double> best_mixture(const Payoffs& rows) {
 }
 
 // s(n) is the least n·p over the points p = y − x of the cores' difference. So any one such p bounds s from above on a
-// whole spherical triangle, by its values at the corners. A mixture of the corners' own lowest points is tight to second
-// order in the triangle's size, even across the creases of s that faces and edges make.
+// whole spherical triangle, by its values at the corners. A mixture of the corners' own lowest points is tight to
+// second order in the triangle's size, even across the creases of s that faces and edges make.
 class DirectionSearch {
  public:
   DirectionSearch(const Convex& a, const Convex& b) : a_(a), b_(b) {}
@@ -79,10 +79,13 @@ class DirectionSearch {
   void add(const std::array<Probe, 3>& corners) {
     Cell cell{corners};
     const auto& [u, v, w] = corners;
-    cell.upper = best_mixture({cell.heights_along(u.direction), cell.heights_along(v.direction), cell.heights_along(w.direction)}).second;
+    cell.upper = best_mixture({cell.heights_along(u.direction), cell.heights_along(v.direction),
+                               cell.heights_along(w.direction)})
+                     .second;
     // A mixture of the corners is shorter than 1, which can only lower a negative s.
     const Point middle = unit(u.direction + v.direction + w.direction);
-    if (cell.upper > 0) cell.upper /= std::min({dot(middle, u.direction), dot(middle, v.direction), dot(middle, w.direction)});
+    if (cell.upper > 0)
+      cell.upper /= std::min({dot(middle, u.direction), dot(middle, v.direction), dot(middle, w.direction)});
     if (cell.upper > best_.lower) cells_.push(cell);
   }
 
@@ -101,7 +104,9 @@ class DirectionSearch {
 
   // Across its longest side.
   void split(const Cell& cell) {
-    const auto side = [&](int k) { return length(cell.corners[(k + 1) % 3].direction - cell.corners[(k + 2) % 3].direction); };
+    const auto side = [&](int k) {
+      return length(cell.corners[(k + 1) % 3].direction - cell.corners[(k + 2) % 3].direction);
+    };
     const int apex = std::max({0, 1, 2}, [&](int i, int j) { return side(i) < side(j); });
     const Probe& left = cell.corners[(apex + 1) % 3];
     const Probe& right = cell.corners[(apex + 2) % 3];

@@ -17,7 +17,8 @@ std::array<Point, 3> HeightField::top_of(int number) const {
     return Point{{size_[0] * (2.0 * c / (columns_ - 1) - 1), size_[1] * (2.0 * r / (rows_ - 1) - 1),
                   size_[2] * heights_[r * columns_ + c]}};
   };
-  return {point(row, column), point(row + 1, column + 1), number % 2 == 0 ? point(row, column + 1) : point(row + 1, column)};
+  return {point(row, column), point(row + 1, column + 1),
+          number % 2 == 0 ? point(row, column + 1) : point(row + 1, column)};
 }
 
 std::vector<int> HeightField::prisms_near(const Convex& other, double reach) const {
@@ -33,11 +34,13 @@ std::vector<int> HeightField::prisms_near(const Convex& other, double reach) con
     return static_cast<int>(clamped((x[k] / size_[k] + 1) / 2 * cells, 0.0, cells - 1.0));
   };
   std::vector<int> near;
-  if (high[2] < -size_[3] || low[0] > size_[0] || high[0] < -size_[0] || low[1] > size_[1] || high[1] < -size_[1]) return near;
+  if (high[2] < -size_[3] || low[0] > size_[0] || high[0] < -size_[0] || low[1] > size_[1] || high[1] < -size_[1])
+    return near;
   for (int row = cell(low, 1); row <= cell(high, 1); ++row) {
     for (int half = 2 * cell(low, 0); half <= 2 * cell(high, 0) + 1; ++half) {
       const int number = 2 * row * (columns_ - 1) + half;
-      if (std::ranges::any_of(top_of(number), [&](const Point& corner) { return corner[2] >= low[2]; })) near.push_back(number);
+      if (std::ranges::any_of(top_of(number), [&](const Point& corner) { return corner[2] >= low[2]; }))
+        near.push_back(number);
     }
   }
   return near;

@@ -59,7 +59,8 @@ Hull::Hull(std::vector<Point> points, const std::vector<Triangle>& triangles)
     const auto& [a, b, c] = facet.corners;
     double height = -HUGE_VAL;
     for (const Facet& other : facets_)
-      height = std::max(height, dot(other.normal, (vertices[a] + vertices[b] + vertices[c]) * (1.0 / 3)) - other.offset);
+      height =
+          std::max(height, dot(other.normal, (vertices[a] + vertices[b] + vertices[c]) * (1.0 / 3)) - other.offset);
     dent = std::max(dent, -height);
   }
 }
@@ -96,7 +97,9 @@ Point Hull::normal_towards(const Point& n) const {
   // Of the triangles of one face, the largest has the most accurate normal.
   const Point roughly = best->normal;
   for (const Facet& facet : facets_) {
-    const auto is_in_plane = [&](int corner) { return facet.offset - dot(facet.normal, vertices[corner]) <= 2 * noise(); };
+    const auto is_in_plane = [&](int corner) {
+      return facet.offset - dot(facet.normal, vertices[corner]) <= 2 * noise();
+    };
     if (facet.supports && facet.area > best->area && dot(facet.normal, roughly) > 0.999 &&
         std::ranges::all_of(best->corners, is_in_plane))
       best = &facet;
@@ -117,9 +120,8 @@ std::vector<Point> Hull::face_of(const Point& normal) const {
   for (int side = 0; side < 2; ++side, std::ranges::reverse(level)) {
     const std::size_t kept = outline.size();
     for (const Point& vertex : level) {
-      while (outline.size() >= kept + 2 &&
-             dot(cross(outline.back() - outline.end()[-2], vertex - outline.back()), normal) <=
-                 noise() * length(vertex - outline.end()[-2]))
+      while (outline.size() >= kept + 2 && dot(cross(outline.back() - outline.end()[-2], vertex - outline.back()),
+                                               normal) <= noise() * length(vertex - outline.end()[-2]))
         outline.pop_back();
       outline.push_back(vertex);
     }
@@ -146,7 +148,8 @@ bool Hull::is_rounded_towards(const Point& n) const {
   double own = 0;
   double others = 0;
   for (const Facet& facet : facets_) {
-    if (length(facet.normal - n) <= near_angle) (std::ranges::all_of(facet.corners, is_in_face) ? own : others) += facet.area;
+    if (length(facet.normal - n) <= near_angle)
+      (std::ranges::all_of(facet.corners, is_in_face) ? own : others) += facet.area;
   }
   return others > own / 4;
 }

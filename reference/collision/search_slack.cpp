@@ -41,23 +41,29 @@ bool is_inflated(const ShapePair& pair, const Point& n) { return is_searched(pai
 // Each shape is grown by half the reach, which rounds its edges. A normal that is right to within an error there is
 // turned as on a sphere of that radius, and the points are taken back along it.
 Allowance for_inflation(const ShapePair& pair, const Point& /*n*/) {
-  const double turn = turn_of_nearest_points(pair.reach, pair.error + pair.collider.tolerance + error_at_last_iteration(pair));
+  const double turn =
+      turn_of_nearest_points(pair.reach, pair.error + pair.collider.tolerance + error_at_last_iteration(pair));
   return {.turn = turn, .points = pair.reach * turn / 2};
 }
 
 // The faces that multi-contact may have clipped, if it has given the normal of one of them.
 std::vector<Axis> clipped_faces(const ShapePair& pair, const Point& n) {
   std::vector<Axis> faces = pair.rests_on_several() ? face_axes_near(pair.a, pair.b, n) : std::vector<Axis>{};
-  std::erase_if(faces, [&](const Axis& face) { return angle_between(face.direction, n) > aligned_angle + merged_angle; });
+  std::erase_if(faces,
+                [&](const Axis& face) { return angle_between(face.direction, n) > aligned_angle + merged_angle; });
   const auto gave_it = [&](const Axis& face) {
     const Convex& own = face.kind == Axis::face_of_first ? pair.a : pair.b;
-    const bool merged = own.hull && own.hull->unevenness(own.local(face.kind == Axis::face_of_first ? face.direction : -face.direction), merged_angle) > pair.error;
+    const bool merged =
+        own.hull && own.hull->unevenness(own.local(face.kind == Axis::face_of_first ? face.direction : -face.direction),
+                                         merged_angle) > pair.error;
     return angle_between(face.direction, n) <= pair.angle_error + turn_of_witnesses(pair) + (merged ? merged_angle : 0);
   };
   return std::ranges::any_of(faces, gave_it) ? faces : std::vector<Axis>{};
 }
 
-bool is_clipped(const ShapePair& pair, const Point& n) { return is_searched(pair, n) && !clipped_faces(pair, n).empty(); }
+bool is_clipped(const ShapePair& pair, const Point& n) {
+  return is_searched(pair, n) && !clipped_faces(pair, n).empty();
+}
 
 // As for two boxes. Along the normal of a face that is tilted against the best axis, the depth is greater too.
 Allowance for_clipping(const ShapePair& pair, const Point& n) {
@@ -67,9 +73,14 @@ Allowance for_clipping(const ShapePair& pair, const Point& n) {
   // A capsule's edge is its axis, moved by the radius across itself or along the face's normal.
   double rolled = 0;
   for (const Convex* one : {&pair.a, &pair.b}) {
-    if (one->type == shape::capsule) rolled = one->radius * (1 - std::max(length(cross(n, one->axes[2])), std::cos(aligned_angle)));
+    if (one->type == shape::capsule)
+      rolled = one->radius * (1 - std::max(length(cross(n, one->axes[2])), std::cos(aligned_angle)));
   }
-  return {.shallower = slant + rolled, .deeper = slant + depth * std::tan(tilt) * std::tan(aligned_angle), .turn = aligned_angle, .points = depth * std::sin(aligned_angle), .inside = rolled};
+  return {.shallower = slant + rolled,
+          .deeper = slant + depth * std::tan(tilt) * std::tan(aligned_angle),
+          .turn = aligned_angle,
+          .points = depth * std::sin(aligned_angle),
+          .inside = rolled};
 }
 
 bool may_have_patch(const ShapePair& pair, const Point& n) { return !clipped_faces(pair, n).empty(); }
@@ -93,7 +104,8 @@ Allowance for_merged_faces(const ShapePair& pair, const Point& n) {
   for (const Axis& face : clipped_faces(pair, n)) {
     const bool first = face.kind == Axis::face_of_first;
     const Convex& own = first ? pair.a : pair.b;
-    if (own.type == shape::mesh) uneven += own.hull->unevenness(own.local(first ? face.direction : -face.direction), 2 * merged_angle);
+    if (own.type == shape::mesh)
+      uneven += own.hull->unevenness(own.local(first ? face.direction : -face.direction), 2 * merged_angle);
   }
   if (uneven <= pair.error) return {};
   return {.shallower = 2 * uneven, .deeper = 2 * uneven, .points = 2 * uneven};
@@ -128,14 +140,19 @@ Allowance for_raised_prism(const ShapePair& pair, const Point& /*n*/) {
 
 bool takes_top_plane(const ShapePair& pair, const Point& n) {
   if (!pair.leaves_by_top(n)) return false;
-  const double turn = std::min(angle_between(n, *pair.a.normal_towards(pair.a.axes[2])), angle_between(n, pair.a.axes[2]));
+  const double turn =
+      std::min(angle_between(n, *pair.a.normal_towards(pair.a.axes[2])), angle_between(n, pair.a.axes[2]));
   return turn <= pair.angle_error + turn_of_witnesses(pair);
 }
 
 // The plane across n at the prism's highest corner stands for the field, even beside the prism.
-Allowance for_top_plane(const ShapePair& pair, const Point& n) { return {.points = pair.distance - separation(pair.a, pair.b, n)}; }
+Allowance for_top_plane(const ShapePair& pair, const Point& n) {
+  return {.points = pair.distance - separation(pair.a, pair.b, n)};
+}
 
-bool is_left_sideways(const ShapePair& pair, const Point& /*n*/) { return pair.a.type == shape::hfield && pair.leaves_by_top(*pair.a.normal_towards(pair.a.axes[2])); }
+bool is_left_sideways(const ShapePair& pair, const Point& /*n*/) {
+  return pair.a.type == shape::hfield && pair.leaves_by_top(*pair.a.normal_towards(pair.a.axes[2]));
+}
 
 // In place of a contact with a wall, the geom's lowest point is put against the top, and may be over another prism.
 Allowance for_wall(const ShapePair& pair, const Point& /*n*/) { return {.shallower = pair.reach - pair.distance}; }

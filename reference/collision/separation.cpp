@@ -59,7 +59,8 @@ std::vector<Axis> separating_axes(const Convex& a, const Convex& b) {
 
 std::vector<Axis> face_axes_near(const Convex& a, const Convex& b, const Point& n) {
   std::vector<Axis> axes;
-  if (const auto normal = a.normal_towards(n)) axes.push_back({Axis::face_of_first, *normal, separation(a, b, *normal)});
+  if (const auto normal = a.normal_towards(n))
+    axes.push_back({Axis::face_of_first, *normal, separation(a, b, *normal)});
   if (const auto normal = b.normal_towards(-n))
     axes.push_back({Axis::face_of_second, -*normal, separation(a, b, -*normal)});
   std::ranges::stable_sort(axes, std::greater(), &Axis::separation);
@@ -79,8 +80,7 @@ std::vector<PatchCorner> contact_patch(const Convex& a, const Convex& b, const A
   const double top = base.support(outwards) + other.radius;
   std::vector<PatchCorner> patch;
   patch.reserve(polygon.size());
-  for (const Point& corner : polygon)
-    patch.push_back({corner, dot(corner, outwards) - top});
+  for (const Point& corner : polygon) patch.push_back({corner, dot(corner, outwards) - top});
   return patch;
 }
 

@@ -31,6 +31,7 @@ struct PatchCorner {
 
 // The part of the other shape's nearest face, edge or point that lies over the face of `axis`, less a border of
 // `inset`. Unless both are primitives, a face that is tilted by more than `tilt` gives way to its edge.
-std::vector<PatchCorner> contact_patch(const Convex& a, const Convex& b, const Axis& axis, double inset = 0, double tilt = 0.1);
+std::vector<PatchCorner> contact_patch(const Convex& a, const Convex& b, const Axis& axis, double inset = 0,
+                                       double tilt = 0.1);
 
 }  // namespace truestep::reference

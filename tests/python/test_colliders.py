@@ -42,7 +42,9 @@ def ours(first, second, reach):
     inputs = colliders.inputs_of([(first, second, reach)])
     found = {name: values[0] for name, values in truestep.run("collision/serial", inputs).items()}
     sign = 1 if found["contact_geom"][0, 0] == 0 else -1
-    return list(zip(found["contact_dist"], found["contact_pos"], sign * found["contact_frame"][:, :3], strict=True))[: found["ncon"]]
+    return list(zip(found["contact_dist"], found["contact_pos"], sign * found["contact_frame"][:, :3], strict=True))[
+        : found["ncon"]
+    ]
 
 
 def failed_checks(contacts, *shapes, **options):
@@ -57,7 +59,11 @@ def test_our_kernel_needs_no_slack_for_any_shape_without_a_closed_form(poses):
     assert [failures for *_, failures in verdicts.values() if failures] == []
     closed = {"plane", "sphere", "capsule", "box"}
     assert not any(slack and not closed >= set(shapes_of(model, a)) for (_, a), (*_, slack, _) in verdicts.items())
-    touching = Counter(shapes_of(model, a) for own, n in zip(contacts["contact_geom"], contacts["ncon"], strict=True) for a in set(own[:n, 0]))
+    touching = Counter(
+        shapes_of(model, a)
+        for own, n in zip(contacts["contact_geom"], contacts["ncon"], strict=True)
+        for a in set(own[:n, 0])
+    )
     assert len(touching) == 33 and min(touching.values()) > 64
 
 
@@ -98,7 +104,8 @@ def test_contacts_that_are_made_wrong_fail_wherever_the_overlap_is_clear(poses, 
     clear = [
         (sample, a)
         for (sample, a), depth in depths.items()
-        if 2e-4 + 20 * verdicts[sample, a][0] < depth < 6e-3 and _core.pose_kinds[a // 66] not in ("margin", "huge", "thin")
+        if 2e-4 + 20 * verdicts[sample, a][0] < depth < 6e-3
+        and _core.pose_kinds[a // 66] not in ("margin", "huge", "thin")
     ]
     assert len({shapes_of(model, a) for _, a in clear}) == 33
     assert [(shapes_of(model, a), sample, a) for sample, a in clear if not wrong[sample, a][-1]] == []
@@ -121,11 +128,15 @@ def test_the_search_over_directions_finds_the_exact_axis_of_two_polytopes():
     compared = 0
     for first, second, _ in pairs:
         # With matrices that are exact, both see the same shapes.
-        turned = [replace(one, vertices=np.float32(one.vertices @ one.matrix.T), matrix=np.eye(3)) for one in (first, second)]
+        turned = [
+            replace(one, vertices=np.float32(one.vertices @ one.matrix.T), matrix=np.eye(3)) for one in (first, second)
+        ]
         truth = truestep.reference("collision", colliders.inputs_of([(*turned, 0)]))
         if truth["ncon"][0] > 0:
             size = float(max(abs(one.vertices).max() for one in turned))
-            assert truth["contact_dist"][0, : truth["ncon"][0]].min() == pytest.approx(exact_axes(*turned), abs=3e-7 * size)
+            assert truth["contact_dist"][0, : truth["ncon"][0]].min() == pytest.approx(
+                exact_axes(*turned), abs=3e-7 * size
+            )
             compared += 1
     assert compared > 40
 
@@ -143,7 +154,9 @@ def test_a_users_collider_passes_and_a_wrong_one_fails_by_its_pair():
 
 
 def test_shapes_may_come_in_either_order():
-    pairs = [(second, first, reach) for first, second, reach in truestep.hard_poses(1, kinds=["plane", "hfield", "mesh"])]
+    pairs = [
+        (second, first, reach) for first, second, reach in truestep.hard_poses(1, kinds=["plane", "hfield", "mesh"])
+    ]
     truestep.check_collider(ours, pairs).require()
 
 
@@ -168,7 +181,9 @@ def test_a_hull_of_thousands_of_vertices_passes():
     points = np.random.default_rng(1).normal(size=(4000, 3))
     points *= [0.1, 0.08, 0.05] / np.linalg.norm(points, axis=1, keepdims=True)
     ball = Shape("mesh", (), np.zeros(3), np.eye(3), points)
-    pairs = [(ball, replace(ball, position=np.array([x, 0.01, z])), 0) for x, z in ((0, 0.099), (0.19, 0), (0.01, 0.02))]
+    pairs = [
+        (ball, replace(ball, position=np.array([x, 0.01, z])), 0) for x, z in ((0, 0.099), (0.19, 0), (0.01, 0.02))
+    ]
     assert study.failures_in("truestep", scenes.scene_of(pairs), "cpu") == {}
     model = mujoco.MjModel.from_xml_string(scenes.scene_of(pairs))
     assert engines.step_model(model)[0]["hull_vertnum"].min() > 3900
@@ -201,7 +216,11 @@ def test_check_takes_a_dump_of_distances_points_and_normals_alone(tmp_path):
     inputs = {name: values[:1] for name, values in truestep.load("hard_poses")["collision"].inputs.items()}
     found = truestep.run("collision/parallel", inputs)
     bare = {name: found[name] for name in ("ncon", "contact_geom", "contact_dist", "contact_pos", "contact_frame")}
-    for outputs, status in ((bare, 0), (bare | {"contact_dist": bare["contact_dist"] / 2}, 1), (bare | {"contact_dim": found["contact_dim"]}, 2)):
+    for outputs, status in (
+        (bare, 0),
+        (bare | {"contact_dist": bare["contact_dist"] / 2}, 1),
+        (bare | {"contact_dim": found["contact_dim"]}, 2),
+    ):
         truestep.write_dump(tmp_path / "mine.h5", {"collision": (inputs, outputs)})
         assert cli("check", tmp_path / "mine.h5").status == status
 

@@ -8,7 +8,8 @@ namespace {
 
 class FieldJudge {
  public:
-  explicit FieldJudge(const FieldPair& pair) : pair_(pair), above_(pair.field.height_over_underside(pair.other.centre) >= 0) {
+  explicit FieldJudge(const FieldPair& pair)
+      : pair_(pair), above_(pair.field.height_over_underside(pair.other.centre) >= 0) {
     const double around = std::max(pair.margin + pair.gap, 0.0) + pair.other.extent() / 64;
     for (const int number : pair.field.prisms_near(pair.other, around)) {
       ShapePair& own = prisms_.emplace_back(with_prism(pair.field.prism(number)));
@@ -64,17 +65,20 @@ class FieldJudge {
     for (const ShapePair& prism : prisms_) nearest.emplace_back(std::abs(prism.a.signed_distance(on_field)), &prism);
     std::ranges::sort(nearest);
     nearest.resize(std::min(nearest.size(), most_tries));
-    if (above_ && dot(n, pair_.field.up()) < -0.1 && pair_.field.height_over_underside(on_field) < nearest[0].second->error + pair_.collider.tolerance) {
+    if (above_ && dot(n, pair_.field.up()) < -0.1 &&
+        pair_.field.height_over_underside(on_field) < nearest[0].second->error + pair_.collider.tolerance) {
       return {nearest[0].second,
               {{.check = "normal",
                 .verdict = Verdict::fail,
-                .reason = fmt::format("contact {} is {:.3g} deep on the field's underside, and pushes the geom down into the field",
-                                      contact.slot, -contact.dist)}}};
+                .reason = fmt::format(
+                    "contact {} is {:.3g} deep on the field's underside, and pushes the geom down into the field",
+                    contact.slot, -contact.dist)}}};
     }
     std::pair<const ShapePair*, std::vector<Finding>> best;
     for (const auto& [apart, prism] : nearest) {
       std::vector<Finding> findings = judge_one_of_many(*prism, contact);
-      if (best.second.empty() || worst_of(findings).ratio < worst_of(best.second).ratio) best = {prism, std::move(findings)};
+      if (best.second.empty() || worst_of(findings).ratio < worst_of(best.second).ratio)
+        best = {prism, std::move(findings)};
       if (std::ranges::all_of(best.second, [](const Finding& finding) { return finding.reason.empty(); })) break;
     }
     return best;

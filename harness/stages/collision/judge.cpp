@@ -68,22 +68,25 @@ class CollisionJudge {
   }
 
   std::map<std::pair<int, int>, PairJudgement> judge() {
-    const auto unfit = [](const Finding& finding) { return std::map{std::pair(std::pair(-1, -1), PairJudgement{{finding}})}; };
+    const auto unfit = [](const Finding& finding) {
+      return std::map{std::pair(std::pair(-1, -1), PairJudgement{{finding}})};
+    };
     std::map<std::pair<int, int>, GeomsInReach> near;
     StepData<double> rough = step_data_of<double>(pick(in_, {"geom_xpos", "geom_xmat"}));
-    for (const GeomPair& pair : reference::pairs_in_reach(*model_, rough.reals["geom_xpos"].data(), rough.reals["geom_xmat"].data()))
+    for (const GeomPair& pair :
+         reference::pairs_in_reach(*model_, rough.reals["geom_xpos"].data(), rough.reals["geom_xmat"].data()))
       near[std::minmax(pair.first, pair.second)].listings.push_back(pair);
     if (count_ < 0 || (count_ > room_ && count_ > most_contacts(near)))
-      return unfit(contacts_failure(fmt::format("ncon is {}, and the geoms in reach can have from 0 to {} contacts", count_,
-                                                most_contacts(near))));
+      return unfit(contacts_failure(fmt::format("ncon is {}, and the geoms in reach can have from 0 to {} contacts",
+                                                count_, most_contacts(near))));
     for (int slot = 0; slot < std::min(count_, room_); ++slot) {
       if (const auto broken = find_non_finite_in(slot)) return unfit(*broken);
       const int first = geom_of(slot, 0);
       const int second = geom_of(slot, 1);
       const auto found = near.find(std::minmax(first, second));
       if (found == near.end())
-        return unfit(contacts_failure(fmt::format("contact {} is between geoms {} and {}, which are far apart or filtered",
-                                                  slot, first, second)));
+        return unfit(contacts_failure(fmt::format(
+            "contact {} is between geoms {} and {}, which are far apart or filtered", slot, first, second)));
       found->second.slots.push_back(slot);
     }
     std::map<std::pair<int, int>, PairJudgement> all;
@@ -189,7 +192,8 @@ class CollisionJudge {
       const reference::Convex b = geom_in(*model_, in_, pair.second);
       const auto [margin, gap] = margin_and_gap(*model_, pair);
       if (on_field) {
-        judged = judge_field_contacts({{*model_, model_->geom_dataid[pair.first], a}, b, margin, gap, collider_}, contacts, complete);
+        judged = judge_field_contacts({{*model_, model_->geom_dataid[pair.first], a}, b, margin, gap, collider_},
+                                      contacts, complete);
       } else {
         const reference::ShapePair shapes(a, b, margin, gap, collider_, !contacts.empty());
         judged = judge_contact_properties(shapes, contacts, complete);
@@ -242,7 +246,9 @@ reference::ShapePair shape_pair_of(const reference::StepModel& m, const Arrays& 
 
 bool has_parameters(const Arrays& out) { return pick(out, parameter_arrays).size() == parameter_arrays.size(); }
 
-std::map<std::pair<int, int>, PairJudgement> judge_each_pair(const Trial& trial) { return CollisionJudge(trial).judge(); }
+std::map<std::pair<int, int>, PairJudgement> judge_each_pair(const Trial& trial) {
+  return CollisionJudge(trial).judge();
+}
 
 std::vector<Finding> judge_collision(const Trial& trial) {
   std::vector<Finding> findings{{.check = "contacts"}};

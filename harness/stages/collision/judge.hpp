@@ -7,7 +7,8 @@
 namespace truestep {
 
 // A collider may leave these to the rest of its engine. They are judged together.
-inline const std::vector<std::string> parameter_arrays{"contact_dim", "contact_includemargin", "contact_friction", "contact_solref", "contact_solreffriction", "contact_solimp"};
+inline const std::vector<std::string> parameter_arrays{"contact_dim",    "contact_includemargin",  "contact_friction",
+                                                       "contact_solref", "contact_solreffriction", "contact_solimp"};
 bool has_parameters(const Arrays& out);
 
 // Two geoms in the poses of a sample.

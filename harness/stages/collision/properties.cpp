@@ -53,7 +53,11 @@ class ContactChecks {
       : pair_(pair), contact_(contact), n_(unit(contact.frame[0])), slacks_(pair, n_), allowed_(slacks_.total) {}
 
   [[nodiscard]] std::vector<Finding> of_one(bool deepest) const {
-    return {frame(), within_reach(), no_phantom(deepest), point_on_surface(0, deepest), point_on_surface(1, deepest),
+    return {frame(),
+            within_reach(),
+            no_phantom(deepest),
+            point_on_surface(0, deepest),
+            point_on_surface(1, deepest),
             normal_at_points(deepest)};
   }
 
@@ -210,9 +214,11 @@ Finding judge_absence(const ShapePair& pair) {
 
 }  // namespace
 
-PairJudgement judge_contact_properties(const ShapePair& pair, const std::vector<GivenContact>& contacts, bool complete) {
+PairJudgement judge_contact_properties(const ShapePair& pair, const std::vector<GivenContact>& contacts,
+                                       bool complete) {
   if (contacts.empty())
-    return complete ? PairJudgement{{judge_absence(pair)}, pair.error, std::max(pair.reach - pair.distance, 0.0)} : PairJudgement{};
+    return complete ? PairJudgement{{judge_absence(pair)}, pair.error, std::max(pair.reach - pair.distance, 0.0)}
+                    : PairJudgement{};
   std::vector<ContactChecks> checks;
   std::vector<Point> positions;
   for (const GivenContact& contact : contacts) {

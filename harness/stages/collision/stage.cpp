@@ -39,8 +39,10 @@ class Collision final : public ModelStage {
     const int count = integer(out, "ncon");
     const int room = out.at("contact_dist").extent(0);
     if (count > room) {
-      unjudged["ncon"] = fmt::format("it is {}, and the buffer holds {} contacts, so presence, depth and support cannot be "
-                                     "judged; raise nconmax", count, room);
+      unjudged["ncon"] = fmt::format(
+          "it is {}, and the buffer holds {} contacts, so presence, depth and support cannot be "
+          "judged; raise nconmax",
+          count, room);
     }
     return unjudged;
   }

@@ -24,7 +24,9 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--sizes", type=_positive, default=8, help="sets of sizes among those (%(default)s)")
     parser.add_argument("--seed", type=_positive, default=1)
     parser.add_argument("--device", default="cpu", help="of the float32 colliders: cpu (the default) or cuda:N")
-    parser.add_argument("--scenes", type=Path, metavar="DIR", help="a new folder for the smallest scene of each failure")
+    parser.add_argument(
+        "--scenes", type=Path, metavar="DIR", help="a new folder for the smallest scene of each failure"
+    )
     return parser
 
 

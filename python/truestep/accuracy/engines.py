@@ -21,7 +21,9 @@ def inputs_in(model: Any, positions: Array, matrices: Array) -> Arrays:
     constants = step_model(model)[0] | {"nconmax": np.array(_ROOM, np.int32)}
     inputs = {name: np.repeat(values[None], len(positions), axis=0) for name, values in constants.items()}
     inputs |= {"geom_xpos": positions, "geom_xmat": matrices.reshape(len(positions), -1, 9)}
-    return {name: np.ascontiguousarray(v, np.float32 if v.dtype.kind == "f" else np.int32) for name, v in inputs.items()}
+    return {
+        name: np.ascontiguousarray(v, np.float32 if v.dtype.kind == "f" else np.int32) for name, v in inputs.items()
+    }
 
 
 def of_truestep(_model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arrays]:

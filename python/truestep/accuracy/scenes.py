@@ -30,7 +30,9 @@ def _lowest(shape: Shape) -> float:
 
 
 def _body(shape: Shape, name: str, moves: bool) -> str:
-    own = f'{shape.kind}="{name}"' if shape.kind in ("mesh", "hfield") else f'size="{_words([*shape.size, 1, 1, 1][:3])}"'
+    own = (
+        f'{shape.kind}="{name}"' if shape.kind in ("mesh", "hfield") else f'size="{_words([*shape.size, 1, 1, 1][:3])}"'
+    )
     position = shape.position + shape.matrix[:, 2] * _lowest(shape)
     turn = quaternions_of(np.float64(shape.matrix).reshape(1, 9))
     joint = '<inertial pos="0 0 0" mass="1" diaginertia="1 1 1"/><joint type="slide"/>' if moves else ""
