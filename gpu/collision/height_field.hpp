@@ -121,6 +121,40 @@ SIMT_DEVICE bool leave_by_top(ConvexPair& pair, const Vec3& n, float reach, Touc
 
 // A geom that has sunk in further than it is from a wall would be pushed sideways for ever. So it leaves along the
 // top's normal, or else straight up, and by an inner wall only if no other contact is as deep.
+struct FieldContacts {
+  Touches& out;
+  bool several;
+  Touch deepest{0x1p127F, {}, {}};
+  float needed = 0x1p127F;  // the dist of the deepest prism
+  float noise = 0;
+
+  SIMT_DEVICE void add_prism(ConvexPair& pair, const FieldUnder& field) {
+    Touch own{};
+    if (!meet_prism(pair, field, out.margin, own)) return;
+    noise = at_least(noise, pair.tolerance());
+    needed = own.dist < needed ? own.dist : needed;
+    const bool inner = field.is_inner(pair.a.top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
+    Touch lifted{};
+    if (inner && leave_by_top(pair, {0, 0, 1}, own.dist, lifted) && lifted.dist < deepest.dist) deepest = lifted;
+    if (own.dist < deepest.dist) deepest = own;
+    if (inner && !leave_by_top(pair, normal_of_top(pair.a.top), out.margin, own)) return;
+    Touches patch{out.margin, 1, {own}};
+    if (several && !inner && !planted(Fault::one_point_face)) {
+      patch.count = 0;
+      rest_on_patch(patch, pair, own);
+    }
+    for (int k = 0; k < patch.count; ++k) keep(pair, patch.found[k]);
+  }
+
+  SIMT_DEVICE void finish(const ConvexPair& pair) {
+    bool has_deepest = !(deepest.dist <= out.margin);
+    for (int k = 0; k < out.count; ++k) has_deepest = has_deepest || out.found[k].dist <= needed + 2 * noise;
+    if (!has_deepest) keep(pair, deepest);
+  }
+
+  SIMT_DEVICE void keep(const ConvexPair& pair, const Touch& touch) { keep_spread(out, touch, pair.b.extent / 64); }
+};
+
 SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex& ground, const Convex& geom,
                                bool several) {
   const Axes& X = ground.X;
@@ -137,33 +171,14 @@ SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex&
   const int first_column = field.cell_at(0, furthest(0, -1));
   const int last_column = field.cell_at(0, furthest(0, 1));
   const int last_row = field.cell_at(1, furthest(1, 1));
-  Touch deepest{0x1p127F, {}, {}};
-  float needed = 0x1p127F;  // the dist of the deepest prism
-  float noise = 0;
+  FieldContacts contacts{out, several};
   for (int row = field.cell_at(1, furthest(1, -1)); row <= last_row; ++row) {
     for (int prism = 2 * first_column; prism <= 2 * last_column + 1; ++prism) {
       const Axes top = pair.a.top = field.top_of(row, prism / 2, prism % 2);
-      Touch own{};
-      if (at_least(at_least(top.x.z, top.y.z), top.z.z) < lowest || !meet_prism(pair, field, out.margin, own)) continue;
-      noise = at_least(noise, pair.tolerance());
-      const bool inner = field.is_inner(top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
-      Touch lifted{};
-      if (inner && leave_by_top(pair, {0, 0, 1}, own.dist, lifted))
-        deepest = lifted.dist < deepest.dist ? lifted : deepest;
-      if (own.dist < deepest.dist) deepest = own;
-      needed = own.dist < needed ? own.dist : needed;
-      if (inner && !leave_by_top(pair, normal_of_top(top), out.margin, own)) continue;
-      Touches patch{out.margin, 1, {own}};
-      if (several && !inner && !planted(Fault::one_point_face)) {
-        patch.count = 0;
-        rest_on_patch(patch, pair, own);
-      }
-      for (int k = 0; k < patch.count; ++k) keep_spread(out, patch.found[k], geom.extent / 64);
+      if (at_least(at_least(top.x.z, top.y.z), top.z.z) >= lowest) contacts.add_prism(pair, field);
     }
   }
-  bool has_deepest = !(deepest.dist <= out.margin);
-  for (int k = 0; k < out.count; ++k) has_deepest = has_deepest || out.found[k].dist <= needed + 2 * noise;
-  if (!has_deepest) keep_spread(out, deepest, geom.extent / 64);
+  contacts.finish(pair);
   for (int k = 0; k < out.count; ++k) {
     out.found[k].pos = geom.p + X.to_world(out.found[k].pos);
     out.found[k].normal = unit(X.to_world(out.found[k].normal));

@@ -84,7 +84,7 @@ class PoseMaker {
  public:
   PoseMaker(const reference::StepModel& m, Random& random) : m_(m), random_(random) {}
 
-  void place(int pair, double distance, Array positions, Array matrices) {
+  void place(int pair, double distance, const Array& positions, const Array& matrices) {
     kind_ = kind_of(pair);
     const bool flush = kind_ == "flush" || kind_ == "parallel" || (kind_ != "random" && random_.chance(0.5));
     const bool parallel = kind_ == "parallel" || (flush && kind_ != "flush" && random_.chance(0.3));

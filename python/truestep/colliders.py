@@ -75,7 +75,7 @@ def _values_of(shape: Shape, what: str) -> tuple[int, list[float], list[float], 
 
 def inputs_of(pairs: Sequence[Pair]) -> Arrays:
     """One sample of the stage `collision`, in float32. Pair k is between the geoms 2k and 2k + 1."""
-    shapes = {f"shape {side} of pair {k}": pair[side] for k, pair in enumerate(pairs) for side in (0, 1)}
+    shapes = {f"shape {side} of pair {k}": one for k, pair in enumerate(pairs) for side, one in enumerate(pair[:2])}
     values = [_values_of(shape, what) for what, shape in shapes.items()]
     for k, (first, second, _) in enumerate(pairs):
         if {first.kind, second.kind} <= {"plane", "hfield"}:
@@ -86,7 +86,7 @@ def inputs_of(pairs: Sequence[Pair]) -> Arrays:
     for what, matrix in zip(shapes, matrices, strict=True):
         if not np.allclose(matrix.T @ matrix, np.eye(3), rtol=0, atol=1e-5) or np.linalg.det(matrix) < 0:
             raise _core.InputError(f"the matrix of {what} is no rotation")
-    inputs |= {"geom_xpos": np.float32(positions), "geom_xmat": np.float32(matrices).reshape(-1, 9)}
+    inputs |= {"geom_xpos": np.array(positions, np.float32), "geom_xmat": np.array(matrices, np.float32).reshape(-1, 9)}
     inputs["nconmax"] = np.array(_MOST_CONTACTS, np.int32)
     return {name: array[None] for name, array in inputs.items()}
 
@@ -96,7 +96,7 @@ def pairs_in(inputs: Arrays, sample: int = 0, numbers: Iterable[int] | None = No
     own = {name: values[sample] for name, values in inputs.items()}
 
     def part(name: str, first: int, count: int) -> Array:
-        return own[name][first : first + count].copy()
+        return np.array(own[name][first : first + count])
 
     def shape_of(geom: int) -> Shape:
         kind, data = KINDS[own["geom_type"][geom]], own["geom_dataid"][geom] if "geom_dataid" in own else -1
@@ -167,8 +167,8 @@ def check_collider(
     for number, pair in enumerate(hard_poses() if pairs is None else pairs):
         try:
             inputs = inputs_of([pair]) | {
-                "opt_multiccd": np.int32([[several]]),
-                "ccd_tolerance": np.float32([tolerance]),
+                "opt_multiccd": np.array([[several]], np.int32),
+                "ccd_tolerance": np.array([tolerance], np.float32),
             }
             del inputs["nconmax"]
             case = f"{pair[0].kind}-{pair[1].kind}-{number}"

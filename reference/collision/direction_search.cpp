@@ -38,6 +38,7 @@ class DirectionSearch {
   void add_fan(const Point& middle, const std::vector<Point>& ring) {
     const Probe centre = probe(middle);
     std::vector<Probe> around;
+    around.reserve(ring.size());
     for (const Point& n : ring) around.push_back(probe(unit(n)));
     for (std::size_t i = 0; i < around.size(); ++i) add({centre, around[i], around[(i + 1) % around.size()]});
   }

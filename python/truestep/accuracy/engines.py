@@ -59,7 +59,7 @@ def of_mujoco_warp(model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arr
         put(d.geom_xpos, inputs["geom_xpos"])
         put(d.geom_xquat, geometry.quaternions_of(inputs["geom_xmat"]))
         mjw.collision(m, d)
-        return inputs | {"geom_xmat": np.float32(geometry.matrices_of(get(d.geom_xquat)))}, read_contacts(d)
+        return inputs | {"geom_xmat": geometry.matrices_of(get(d.geom_xquat))}, read_contacts(d)
 
 
 ENGINES: dict[str, Engine] = {"truestep": of_truestep, "mujoco": of_mujoco, "mujoco-warp": of_mujoco_warp}

@@ -44,7 +44,7 @@ def _body(shape: Shape, name: str, moves: bool) -> str:
 
 def scene_of(pairs: Sequence[Pair]) -> str:
     """Pair k is an explicit pair of the geoms 2k and 2k + 1."""
-    shapes = [(pair[side], f"{'ab'[side]}{k}") for k, pair in enumerate(pairs) for side in (0, 1)]
+    shapes = [named for k, (a, b, _) in enumerate(pairs) for named in ((a, f"a{k}"), (b, f"b{k}"))]
     assets = "".join(_asset(*named) for named in shapes)
     bodies = "".join(_body(*named, moves=number % 2 == 1) for number, named in enumerate(shapes))
     listed = "".join(f'    <pair geom1="a{k}" geom2="b{k}" margin="{pair[2]:.9g}"/>\n' for k, pair in enumerate(pairs))
