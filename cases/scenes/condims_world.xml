@@ -1,4 +1,5 @@
-<!-- Five loose bodies, one for each contact dimension and a mesh, and an arm with a tendon: 35 dofs. -->
+<!-- Five loose bodies, one for each contact dimension and a mesh, and an arm with a tendon: 35 dofs. The step does
+     not cover the adhesion of the last geom, so these scenes also show what an uncovered feature costs. -->
 <mujoco>
   <asset>
     <mesh name="wedge" vertex="0 0 0  0.2 0 0  0 0.15 0  0.2 0.15 0  0 0 0.1  0 0.15 0.1"/>
@@ -24,6 +25,7 @@
         </body>
       </body>
     </body>
+    <body pos="0 0 3"><geom size="0.01" contype="0" conaffinity="0" adhesion="1"/></body>
   </worldbody>
   <tendon>
     <fixed range="-0.4 0.3" frictionloss="0.05"><joint joint="elbow" coef="1"/><joint joint="wrist" coef="-0.7"/></fixed>

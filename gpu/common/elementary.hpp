@@ -5,7 +5,7 @@
 
 namespace truestep::gpu {
 
-inline constexpr float pi = 3.14159274F;
+inline constexpr float pi = 3.14159274F, log_of_2 = 0.693147182F;
 
 // c₀ + c₁x + c₂x² + …
 template <class... Higher>
@@ -60,11 +60,21 @@ SIMT_DEVICE float first_quadrant_atan2(float y, float x) {
   return base + multiply_add(t * s, tail, t);
 }
 
+// An exponent past ±126 counts as that.
+SIMT_DEVICE float power_of_two(float exponent) {
+  const float y = clamped(exponent, -126, 126);
+  const int doublings = nearest_integer(y);
+  const float rest = (y - static_cast<float>(doublings)) * log_of_2;
+  const std::int32_t bits = (127 + doublings) * (1 << 23);
+  float whole = 0;
+  __builtin_memcpy(&whole, &bits, sizeof bits);
+  return whole * polynomial(rest, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+}
+
 // For x from 0 to about 1, and an exponent from 1 on.
 SIMT_DEVICE float power(float x, float exponent) {
   if (exponent == 2) return x * x;
   if (exponent == 1 || !(x >= smallest_normal<float>)) return x;
-  constexpr std::int32_t one = 127 << 23;
   constexpr std::int32_t root_of_a_half = 0x3F3504F3;
   std::int32_t bits = 0;
   __builtin_memcpy(&bits, &x, sizeof bits);
@@ -72,14 +82,8 @@ SIMT_DEVICE float power(float x, float exponent) {
   bits -= twos * (1 << 23);
   __builtin_memcpy(&x, &bits, sizeof bits);
   const float t = (x - 1) / (x + 1);
-  constexpr float log_of_2 = 0.693147182F;
   const float logarithm = t * polynomial(t * t, 2.0F, 2.0F / 3, 2.0F / 5, 2.0F / 7, 2.0F / 9) / log_of_2;
-  const float y = clamped(exponent * (static_cast<float>(twos) + logarithm), -126, 126);
-  const int doublings = nearest_integer(y);
-  const float rest = (y - static_cast<float>(doublings)) * log_of_2;
-  bits = one + doublings * (1 << 23);
-  __builtin_memcpy(&x, &bits, sizeof bits);
-  return x * polynomial(rest, 1.0F, 1.0F, 0.5F, 1.0F / 6, 1.0F / 24, 1.0F / 120, 1.0F / 720, 1.0F / 5040);
+  return power_of_two(exponent * (static_cast<float>(twos) + logarithm));
 }
 
 }  // namespace truestep::gpu

@@ -13,6 +13,11 @@ struct Forest {
 
   [[nodiscard]] SIMT_ANYWHERE int depth(int dof) const { return row_start[dof + 1] - row_start[dof] - 1; }
   [[nodiscard]] SIMT_ANYWHERE int diagonal(int dof) const { return row_start[dof + 1] - 1; }
+  // Of the entry between a dof and itself or an ancestor. It is −1 off the diagonal of a simple body.
+  [[nodiscard]] SIMT_ANYWHERE int slot(int dof, int ancestor) const {
+    if (ancestor == dof) return diagonal(dof);
+    return depth(dof) > 0 ? row_start[dof] + depth(ancestor) : -1;
+  }
   [[nodiscard]] SIMT_ANYWHERE int size(int tree) const { return tree_start[tree + 1] - tree_start[tree]; }
   [[nodiscard]] SIMT_ANYWHERE int entries(int tree) const {
     return row_start[tree_start[tree + 1]] - row_start[tree_start[tree]];

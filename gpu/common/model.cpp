@@ -1,6 +1,8 @@
 #include "gpu/common/model.hpp"
 
+#include <algorithm>
 #include <bit>
+#include <numeric>
 #include <utility>
 
 namespace truestep::gpu {
@@ -10,7 +12,7 @@ namespace {
 void point_into(Model<float>& model, const std::int32_t* integers, const float* reals) {
   model.for_each([&](const char*, auto& pointer, const char*, int count, int width) {
     const auto take = [&](auto& from) {
-      pointer = from == nullptr ? nullptr : std::exchange(from, from + count * width);
+      pointer = from == nullptr || count == 0 ? nullptr : std::exchange(from, from + count * width);
     };
     if constexpr (std::is_same_v<decltype(pointer), const float*&>) {
       take(reals);
@@ -18,6 +20,23 @@ void point_into(Model<float>& model, const std::int32_t* integers, const float* 
       take(integers);
     }
   });
+}
+
+// `on_device` has the layout by rows, and gets that by columns from the one on the host.
+SparseRows with_columns(Call& call, SparseRows on_device, const SparseRows& host, int rows, int dofs) {
+  std::vector<std::int32_t> row_of_slot;
+  for (int row = 0; row < rows; ++row) row_of_slot.insert(row_of_slot.end(), host.rownnz[row], row);
+  if (row_of_slot.empty()) return on_device;
+  std::vector<std::int32_t> slots(row_of_slot.size());
+  std::iota(slots.begin(), slots.end(), 0);
+  std::stable_sort(slots.begin(), slots.end(), [&](int a, int b) { return host.colind[a] < host.colind[b]; });
+  std::vector<std::int32_t> start(dofs + 1);
+  for (const int slot : slots) ++start[host.colind[slot] + 1];
+  std::partial_sum(start.begin(), start.end(), start.begin());
+  on_device.row_of_slot = call.table(row_of_slot);
+  on_device.column_start = call.table(start);
+  on_device.column_slots = call.table(slots);
+  return on_device;
 }
 
 }  // namespace
@@ -51,13 +70,45 @@ ModelTables::ModelTables(Call& call) {
   std::vector<std::int32_t> actuator_start{0};
   std::vector<std::int32_t> actuators;
   for (int joint = 0; joint < host.njnt; ++joint) {
-    for (int id = 0; id < host.nu; ++id) {
+    for (int id = 0; id < host.nu && host.ntrn == 0; ++id) {
       if (host.actuator_trnid[2 * id] == joint) actuators.push_back(id);
     }
     actuator_start.push_back(static_cast<int>(actuators.size()));
   }
   device = {host, call.table(body_end), call.table(body_last_dof), call.table(actuator_start), call.table(actuators)};
   point_into(device, call.table(integers_), call.table(reals_));
+  const auto of_tendons = [](const Model<float>& m) {
+    return SparseRows{m.ten_J_rowadr, m.ten_J_rownnz, m.ten_J_colind};
+  };
+  const auto of_actuators = [](const Model<float>& m) {
+    return SparseRows{m.actuator_J_rowadr, m.actuator_J_rownnz, m.actuator_J_colind};
+  };
+  device.tendon_rows = with_columns(call, of_tendons(device), of_tendons(host), host.ntendon, host.nv);
+  device.actuator_rows = with_columns(call, of_actuators(device), of_actuators(host), host.ntrn, host.nv);
+  if (host.nfluid > 0) list_fluid_elements(call);
+}
+
+// A body that has ellipsoids has no box.
+void ModelTables::list_fluid_elements(Call& call) {
+  std::vector<std::vector<std::int32_t>> ellipsoids(host.nbody);
+  for (int geom = 0; geom < host.nfluidgeom; ++geom) {
+    if (host.geom_fluid[12 * geom] > 0) ellipsoids[host.geom_bodyid[geom]].push_back(geom);
+  }
+  std::vector<std::int32_t> bodies;
+  std::vector<std::int32_t> geoms;
+  std::vector<std::int32_t> start{0};
+  for (int body = 0; body < host.nbody; ++body) {
+    if (host.body_mass[body] >= guard && body_last_dof[body] >= 0) {
+      if (ellipsoids[body].empty()) geoms.push_back(-1);
+      geoms.insert(geoms.end(), ellipsoids[body].begin(), ellipsoids[body].end());
+      bodies.resize(geoms.size(), body);
+    }
+    start.push_back(static_cast<int>(geoms.size()));
+  }
+  device.fluid_elements = start.back();
+  device.fluid_body = call.table(bodies);
+  device.fluid_geom = call.table(geoms);
+  device.fluid_start = call.table(start);
 }
 
 }  // namespace truestep::gpu

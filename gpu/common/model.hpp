@@ -3,6 +3,7 @@
 
 #include "gpu/common/geometry.hpp"
 #include "gpu/common/rules.hpp"
+#include "gpu/common/sparse_rows.hpp"
 #include "truestep/model.hpp"
 
 namespace truestep::gpu {
@@ -10,11 +11,19 @@ namespace truestep::gpu {
 struct DeviceModel : Model<float> {
   const std::int32_t* body_end;       // a body's subtree runs up to this body
   const std::int32_t* body_last_dof;  // of those that move it, or −1
-  // Those of joint j are actuators[actuator_start[j]] up to actuators[actuator_start[j + 1]].
+  // Those of joint j are actuators[actuator_start[j]] up to actuators[actuator_start[j + 1]]. A model with
+  // transmissions has all of its actuators in actuator_rows instead.
   const std::int32_t *actuator_start, *actuators;
+  SparseRows tendon_rows, actuator_rows;
+  // The boxes and ellipsoids in the fluid, body by body, with the first of each body. A box has the geom −1.
+  int fluid_elements;
+  const std::int32_t *fluid_body, *fluid_geom, *fluid_start;
 
   [[nodiscard]] SIMT_DEVICE bool follows(std::int32_t rule) const { return (rules & rule) != 0; }
   [[nodiscard]] SIMT_DEVICE bool turns_freely(int joint) const { return jnt_type[joint] < joint_type::slide; }
+  [[nodiscard]] SIMT_DEVICE bool is_spatial(int tendon) const {
+    return wrap_type[tendon_adr[tendon]] != wrap_kind::joint;
+  }
 
   // The dofs of a joint that come before its three of rotation, if it has those.
   [[nodiscard]] SIMT_DEVICE int straight_dofs(int joint) const {
@@ -26,6 +35,11 @@ struct DeviceModel : Model<float> {
   }
 };
 
+// Whether it has any of truestep/forces.hpp. Other models run kernels without that code, which need fewer registers.
+inline bool has_extended_forces(const Model<float>& m) {
+  return m.ntendon + m.ntrn + m.npolyjnt + m.npolydof + m.ngravbody + m.nfluid > 0;
+}
+
 // With Call::prepared.
 class ModelTables {
  public:
@@ -36,6 +50,8 @@ class ModelTables {
   DeviceModel device;
 
  private:
+  void list_fluid_elements(Call& call);
+
   std::vector<std::int32_t> integers_;
   std::vector<float> reals_;
 };

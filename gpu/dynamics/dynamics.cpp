@@ -1,30 +1,73 @@
 // Three ways to deal the same loops to threads, and one that places the bodies by pointer jumping.
 #include "gpu/common/loops.hpp"
-#include "gpu/dynamics/forces.hpp"
+#include "gpu/dynamics/extended_forces.hpp"
 #include "gpu/dynamics/pointer_jumping.hpp"
 #include "gpu/dynamics/positions.hpp"
+#include "gpu/dynamics/tendons.hpp"
 #include "gpu/module/variant.hpp"
 
 namespace truestep::gpu::dynamics {
 namespace {
 
-template <class... First>
-using WholeStage = InTurn<Problem, First..., InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Composites,
-                          MassRows, AxisRates, BodyForces, Actuators, DofForces>;
+template <class P, class... First>
+using WholeStage =
+    std::conditional_t<std::is_same_v<P, Extended>,
+                       InTurn<P, First..., InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Tendons, Composites,
+                              MassRows, TendonInertia, AxisRates, BodyForces, TendonForces, FluidForces, Transmissions,
+                              ActuatorLimits, ExtendedDofForces>,
+                       InTurn<P, First..., InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Composites, MassRows,
+                              AxisRates, BodyForces, Actuators, DofForces>>;
+
+// Calls enqueue(problem), with the kind of problem that the model needs.
+template <class Enqueue>
+void with_problem(Call& call, const Enqueue& enqueue) {
+  if (has_extended_forces(call.prepared<ModelTables>().host)) {
+    enqueue(Extended(call));
+  } else {
+    enqueue(Problem(call));
+  }
+}
+
+// Which parts have a thread for each item.
+struct Spreading {
+  bool positions = true, inertia = true, forces = true;
+};
+
+template <class P>
+void launch_after_poses(Call& call, const P& problem, Spreading spread) {
+  const Problem& plain = problem;
+  launch_loops<InertialFrames, GeomFrames, Centres, Inertias, DofAxes>(call, plain, spread.positions);
+  launch_loops<Composites, MassRows>(call, plain, spread.inertia);
+  launch_loops<AxisRates, BodyForces>(call, plain, spread.forces);
+  if constexpr (std::is_same_v<P, Extended>) {
+    launch_loops<Tendons>(call, problem, spread.positions);
+    launch_loops<TendonInertia>(call, problem, spread.inertia);
+    launch_loops<TendonForces, FluidForces, Transmissions, ActuatorLimits, ExtendedDofForces>(call, problem,
+                                                                                              spread.forces);
+  } else {
+    launch_loops<Actuators, DofForces>(call, problem, spread.forces);
+  }
+}
+
+void enqueue_serial(Call& call) {
+  with_problem(call, [&]<class P>(const P& problem) {
+    launch_per_world<Solo>(call, WholeStage<P, StaticBodies, Trees>{problem});
+  });
+}
 
 void enqueue_parallel(Call& call) {
-  const Problem problem(call);
-  launch_loops<StaticBodies, Trees, InertialFrames, GeomFrames, Centres, Inertias, DofAxes>(
-      call, problem, call.tunable("positions") != 0);
-  launch_loops<Composites, MassRows>(call, problem, call.tunable("inertia") != 0);
-  launch_loops<AxisRates, BodyForces, Actuators, DofForces>(call, problem, call.tunable("forces") != 0);
+  const Spreading spread{call.tunable("positions") != 0, call.tunable("inertia") != 0, call.tunable("forces") != 0};
+  with_problem(call, [&](const auto& problem) {
+    launch_loops<StaticBodies, Trees>(call, static_cast<const Problem&>(problem), spread.positions);
+    launch_after_poses(call, problem, spread);
+  });
 }
 
 void enqueue_pointer_jumping(Call& call) {
-  const Problem problem(call);
-  launch_pointer_jumping(call, problem);
-  launch_loops<InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Composites, MassRows, AxisRates, BodyForces,
-               Actuators, DofForces>(call, problem);
+  with_problem(call, [&](const auto& problem) {
+    launch_pointer_jumping(call, problem);
+    launch_after_poses(call, problem, {});
+  });
 }
 
 // The bodies by their distance from the world.
@@ -48,31 +91,60 @@ struct BodyLevels {
   }
 };
 
-struct ByLevels : WholeStage<> {
+template <class P>
+struct ByLevels : WholeStage<P> {
   Levels levels;
 
   template <class Team>
   SIMT_DEVICE void run(int world) const {
     for (int level = 0; level < levels.count; ++level) {
       for (int place = levels.start[level] + Team::lane(); place < levels.start[level + 1]; place += Team::width())
-        place_body(problem, world, levels.dofs[place]);
+        place_body(this->problem, world, levels.dofs[place]);
       Team::sync();
     }
-    WholeStage<>::run<Team>(world);
+    WholeStage<P>::template run<Team>(world);
   }
 };
 
-const std::vector<Operand> outputs{
-    {"xpos"},      {"xquat"},        {"xanchor"},        {"xaxis"},         {"xipos"},      {"ximat"}, {"geom_xpos"},
-    {"geom_xmat"}, {"subtree_com"},  {"cinert"},         {"cdof"},          {"M"},          {"cvel"},  {"cdof_dot"},
-    {"qfrc_bias"}, {"qfrc_passive"}, {"actuator_force"}, {"qfrc_actuator"}, {"qfrc_smooth"}};
+void enqueue_warp(Call& call) {
+  with_problem(call, [&]<class P>(const P& problem) {
+    launch_packed_warps(call, ByLevels<P>{{problem}, call.prepared<BodyLevels>().device});
+  });
+}
+
+const std::vector<Operand> outputs{{"xpos"},
+                                   {"xquat"},
+                                   {"xanchor"},
+                                   {"xaxis"},
+                                   {"xipos"},
+                                   {"ximat"},
+                                   {"geom_xpos"},
+                                   {"geom_xmat"},
+                                   {"subtree_com"},
+                                   {"cinert"},
+                                   {"cdof"},
+                                   {"M"},
+                                   {"cvel"},
+                                   {"cdof_dot"},
+                                   {"qfrc_bias"},
+                                   {"qfrc_passive"},
+                                   {"actuator_force"},
+                                   {"qfrc_actuator"},
+                                   {"qfrc_smooth"},
+                                   {"ten_length"},
+                                   {"ten_J"},
+                                   {"ten_velocity"},
+                                   {"actuator_length"},
+                                   {"actuator_J"},
+                                   {"actuator_velocity"},
+                                   {"act_dot"}};
 
 const Registration serial{{
     .name = "dynamics/serial",
     .summary = "one thread for each world runs every loop in turn",
     .claims = deterministic,
     .operands = outputs,
-    .float32 = [](Call& call) { launch_per_world<Solo>(call, WholeStage<StaticBodies, Trees>{Problem(call)}); },
+    .float32 = enqueue_serial,
 }};
 
 const Registration parallel{{
@@ -91,10 +163,7 @@ const Registration warp{{
     .claims = deterministic,
     .operands = outputs,
     .twins = {{"dynamics/serial"}},
-    .float32 =
-        [](Call& call) {
-          launch_packed_warps(call, ByLevels{{Problem(call)}, call.prepared<BodyLevels>().device});
-        },
+    .float32 = enqueue_warp,
 }};
 
 const Registration pointer_jumping{{

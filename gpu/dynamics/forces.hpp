@@ -1,6 +1,7 @@
 // The loops for M and the smooth forces. Each gathers over a chain of ancestors or over a subtree, so none recurses.
 #pragma once
 
+#include "gpu/common/actuators.hpp"
 #include "gpu/dynamics/problem.hpp"
 
 namespace truestep::gpu::dynamics {
@@ -55,6 +56,7 @@ struct BodyForces {
   }
 };
 
+// Of a model without transmissions.
 struct Actuators {
   SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nu; }
   SIMT_DEVICE static void run(const Problem& p, int w, int id) {
@@ -72,26 +74,68 @@ struct Actuators {
     const Vec3 B = load_vec3(m.actuator_biasprm, 10 * id);
     const bool varying = m.actuator_gaintype[id] == affine;
     const bool biased = m.actuator_biastype[id] == affine;
-    float x = p.ctrl[w][id];
-    if (m.actuator_ctrllimited[id] != 0) x = clamped(x, m.actuator_ctrlrange[2 * id], m.actuator_ctrlrange[2 * id + 1]);
-    if (const float period = 2 * pi * length(load_vec3(gear)); ball && !varying && biased && G.x == -B.y && period > 0)
-      x = multiply_add(-period, static_cast<float>(nearest_integer((x - state.y) / period)), x);
+    float x = within(p.ctrl[w][id], m.actuator_ctrllimited, m.actuator_ctrlrange, id);
+    if (ball && !varying && biased && G.x == -B.y) x = wrapped(x, state.y, 2 * pi * length(load_vec3(gear)));
     const float force = multiply_add(varying ? dot(G, state) : G.x, x, biased ? dot(B, state) : 0);
-    const float* range = m.actuator_forcerange + 2 * id;
-    p.actuator_force[w][id] = m.actuator_forcelimited[id] != 0 ? clamped(force, range[0], range[1]) : force;
+    p.actuator_force[w][id] = within(force, m.actuator_forcelimited, m.actuator_forcerange, id);
   }
 };
+
+SIMT_DEVICE float bias_force(const Problem& p, int w, int dof) {
+  const int body = p.m.dof_bodyid[dof];
+  Spatial load{};
+  for (int k = p.m.body_end[body] - 1; k >= body; --k) load = load + load_spatial(p.body_force[w].row(k));
+  return dot(p.axis(w, dof), load);
+}
+
+// The rotation of a ball or a free joint from where its spring is at rest.
+SIMT_DEVICE Vec3 twist(const Problem& p, int w, int joint) {
+  const int q = p.m.jnt_qposadr[joint] + p.m.straight_dofs(joint);
+  return (load_quat(p.m.qpos_spring, q).conjugate() * unit(load_quat(p.qpos[w], q))).logarithm();
+}
+
+// Before the joint's limit.
+SIMT_DEVICE float joint_actuation(const Problem& p, int w, int dof) {
+  const DeviceModel& m = p.m;
+  const int joint = m.dof_jntid[dof];
+  float sum = 0;
+  for (int place = m.actuator_start[joint]; place < m.actuator_start[joint + 1]; ++place) {
+    const int id = m.actuators[place];
+    sum = multiply_add(m.actuator_gear[6 * id + dof - m.jnt_dofadr[joint]], p.actuator_force[w][id], sum);
+  }
+  return sum;
+}
+
+// What a torque and a force at a body's centre of mass do to a dof that moves it.
+SIMT_DEVICE float of_wrench(const Problem& p, int w, int dof, int body, const Spatial& wrench) {
+  const Spatial S = p.axis(w, dof);
+  return dot(S.at(load_vec3(p.xipos[w].row(body)) - p.centre(w, body)), wrench.linear) + dot(S.angular, wrench.angular);
+}
+
+SIMT_DEVICE float applied_force(const Problem& p, int w, int dof) {
+  float sum = p.applied.on_dofs.data != nullptr ? p.applied.on_dofs[w][dof] : 0;
+  if (p.applied.on_bodies.data == nullptr) return sum;
+  for (int body = p.m.dof_bodyid[dof]; body < p.m.body_end[p.m.dof_bodyid[dof]]; ++body) {
+    const Vector<const float> wrench = p.applied.on_bodies[w].row(body);
+    sum += of_wrench(p, w, dof, body, {load_vec3(wrench, 3), load_vec3(wrench)});
+  }
+  return sum;
+}
+
+// It holds the actuators' force to the joint's limit.
+SIMT_DEVICE void store_forces(const Problem& p, int w, int dof, float bias, float passive, float driven) {
+  const int joint = p.m.dof_jntid[dof];
+  if (!p.m.turns_freely(joint)) driven = within(driven, p.m.jnt_actfrclimited, p.m.jnt_actfrcrange, joint);
+  p.qfrc_bias[w][dof] = bias;
+  p.qfrc_passive[w][dof] = passive;
+  p.qfrc_actuator[w][dof] = driven;
+  p.qfrc_smooth[w][dof] = passive - bias + driven + applied_force(p, w, dof);
+}
 
 struct DofForces {
   SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nv; }
   SIMT_DEVICE static void run(const Problem& p, int w, int dof) {
-    const int body = p.m.dof_bodyid[dof];
-    Spatial load{};
-    for (int k = p.m.body_end[body] - 1; k >= body; --k) load = load + load_spatial(p.body_force[w].row(k));
-    const float bias = p.qfrc_bias[w][dof] = dot(p.axis(w, dof), load);
-    const float passive = p.qfrc_passive[w][dof] = passive_force(p, w, dof);
-    const float driven = p.qfrc_actuator[w][dof] = actuation(p, w, dof);
-    p.qfrc_smooth[w][dof] = passive - bias + driven + applied_force(p, w, dof);
+    store_forces(p, w, dof, bias_force(p, w, dof), passive_force(p, w, dof), joint_actuation(p, w, dof));
   }
 
  private:
@@ -100,38 +144,13 @@ struct DofForces {
     const int joint = m.dof_jntid[dof];
     const int k = dof - m.jnt_dofadr[joint];
     const int straight = m.straight_dofs(joint);
-    const int q = m.jnt_qposadr[joint] + smaller(k, straight);
     float stretch = 0;
     if (k < straight) {
-      stretch = p.qpos[w][q] - m.qpos_spring[q];
+      stretch = p.qpos[w][m.jnt_qposadr[joint] + k] - m.qpos_spring[m.jnt_qposadr[joint] + k];
     } else if (m.jnt_stiffness[joint] != 0) {
-      stretch = (load_quat(m.qpos_spring, q).conjugate() * unit(load_quat(p.qpos[w], q))).logarithm()[k - straight];
+      stretch = twist(p, w, joint)[k - straight];
     }
     return -multiply_add(m.jnt_stiffness[joint], stretch, m.dof_damping[dof] * p.qvel[w][dof]);
-  }
-
-  SIMT_DEVICE static float actuation(const Problem& p, int w, int dof) {
-    const DeviceModel& m = p.m;
-    const int joint = m.dof_jntid[dof];
-    float sum = 0;
-    for (int place = m.actuator_start[joint]; place < m.actuator_start[joint + 1]; ++place) {
-      const int id = m.actuators[place];
-      sum = multiply_add(m.actuator_gear[6 * id + dof - m.jnt_dofadr[joint]], p.actuator_force[w][id], sum);
-    }
-    if (m.jnt_actfrclimited[joint] == 0 || m.turns_freely(joint)) return sum;
-    return clamped(sum, m.jnt_actfrcrange[2 * joint], m.jnt_actfrcrange[2 * joint + 1]);
-  }
-
-  SIMT_DEVICE static float applied_force(const Problem& p, int w, int dof) {
-    float sum = p.applied.on_dofs.data != nullptr ? p.applied.on_dofs[w][dof] : 0;
-    if (p.applied.on_bodies.data == nullptr) return sum;
-    const Spatial S = p.axis(w, dof);
-    for (int body = p.m.dof_bodyid[dof]; body < p.m.body_end[p.m.dof_bodyid[dof]]; ++body) {
-      const Vector<const float> wrench = p.applied.on_bodies[w].row(body);
-      sum += dot(S.at(load_vec3(p.xipos[w].row(body)) - p.centre(w, body)), load_vec3(wrench)) +
-             dot(S.angular, load_vec3(wrench, 3));
-    }
-    return sum;
   }
 };
 

@@ -66,4 +66,42 @@ struct Problem {
   [[nodiscard]] SIMT_DEVICE Spatial axis(int w, int dof) const { return load_spatial(cdof[w].row(dof)); }
 };
 
+// Of a model that has any of truestep/forces.hpp.
+struct Extended : Problem {
+  Vectors<const float> act;
+  Scalars<const std::int32_t> ncon;
+  Matrices<const std::int32_t> contact_geom;
+  Matrices<const float> contact_pos, contact_frame;
+  Vectors<float> ten_length, ten_J, ten_velocity, actuator_length, actuator_J, actuator_velocity, act_dot;
+  Vectors<float> tension, tendon_bias, unlimited;  // the last has the actuators' forces before their limits
+  Matrices<float> fluid_force;
+
+  explicit Extended(Call& call)
+      : Problem(call),
+        act(call.vectors<const float>("act", m.na == 0)),
+        ncon(call.scalars<const std::int32_t>("ncon", Call::optional)),
+        contact_geom(call.matrices<const std::int32_t>("contact_geom", Call::optional)),
+        contact_pos(call.matrices<const float>("contact_pos", Call::optional)),
+        contact_frame(call.matrices<const float>("contact_frame", Call::optional)),
+        ten_length(call.vectors<float>("ten_length", m.ntendon == 0)),
+        ten_J(call.vectors<float>("ten_J", m.nJten == 0)),
+        ten_velocity(call.vectors<float>("ten_velocity", m.ntendon == 0)),
+        actuator_length(call.vectors<float>("actuator_length", m.ntrn == 0)),
+        actuator_J(call.vectors<float>("actuator_J", m.nJtrn == 0)),
+        actuator_velocity(call.vectors<float>("actuator_velocity", m.ntrn == 0)),
+        act_dot(call.vectors<float>("act_dot", m.na == 0)),
+        tension(call.workspace<float>(m.ntendon)),
+        tendon_bias(call.workspace<float>(m.ntendon)),
+        unlimited(call.workspace<float>(m.ntrn)),
+        fluid_force(call.workspace<float>(m.fluid_elements, 6)) {}
+
+  // A call that is made only for its frames has none.
+  [[nodiscard]] SIMT_DEVICE int contacts(int w) const {
+    return ncon.data != nullptr ? smaller(ncon[w], contact_geom.rows) : 0;
+  }
+  [[nodiscard]] SIMT_DEVICE Pose site(int w, int id) const {
+    return pose(w, m.site_bodyid[id]).then(load_vec3(m.site_pos, 3 * id), load_quat(m.site_quat, 4 * id));
+  }
+};
+
 }  // namespace truestep::gpu::dynamics

@@ -1,32 +1,46 @@
 // The matrix M − h·∂force/∂v that an implicit step solves with.
 #pragma once
 
+#include "gpu/common/actuators.hpp"
 #include "gpu/integrate/problem.hpp"
 
 namespace truestep::gpu::integrate {
 
-// Entry (i, j) of that, without the bias force, given M's.
+// A force that is clamped does not change with the velocity.
+SIMT_DEVICE bool is_at_own_limit(const Problem& p, int w, int id) {
+  const float force = p.actuator_force[w][id];
+  const float* range = p.m.actuator_forcerange + 2 * id;
+  return p.m.actuator_forcelimited[id] != 0 && (force <= range[0] || force >= range[1]);
+}
+
+SIMT_DEVICE bool is_joint_saturated(const Problem& p, int w, int joint) {
+  const DeviceModel& m = p.m;
+  if (!m.follows(rule::clamped_joint_slope) || m.jnt_actfrclimited[joint] == 0) return false;
+  const float total = p.qfrc_actuator[w][m.jnt_dofadr[joint]];
+  return !(total > m.jnt_actfrcrange[2 * joint] && total < m.jnt_actfrcrange[2 * joint + 1]);
+}
+
+// The control at which an actuator is differentiated.
+SIMT_DEVICE float control_of_slope(const Problem& p, int w, int id) {
+  const DeviceModel& m = p.m;
+  const float control = p.ctrl[w][id];
+  return m.follows(rule::clamped_control_slope) ? within(control, m.actuator_ctrllimited, m.actuator_ctrlrange, id)
+                                                : control;
+}
+
+// Entry (i, j) of the matrix, given M's, with the linear damping and the actuators of a model without transmissions.
 SIMT_DEVICE float implicit_entry(const Problem& p, int w, int i, int j, float inertia) {
   const DeviceModel& m = p.m;
   const int joint = m.dof_jntid[i];
   float resistance = i == j && !planted(Fault::lost_damping) ? m.dof_damping[i] : 0;
-  bool driven = *m.opt_integrator == implicitfast && m.dof_jntid[j] == joint && m.nu > 0;
-  if (driven && m.follows(rule::clamped_joint_slope) && m.jnt_actfrclimited[joint] != 0) {
-    const float total = p.qfrc_actuator[w][m.jnt_dofadr[joint]];
-    driven = total > m.jnt_actfrcrange[2 * joint] && total < m.jnt_actfrcrange[2 * joint + 1];
-  }
+  const bool driven =
+      *m.opt_integrator != integrator::euler && m.dof_jntid[j] == joint && m.nu > 0 && !is_joint_saturated(p, w, joint);
   for (int place = m.actuator_start[joint]; driven && place < m.actuator_start[joint + 1]; ++place) {
     const int id = m.actuators[place];
-    const float force = p.actuator_force[w][id];
-    const float* range = m.actuator_forcerange + 2 * id;
-    if (m.actuator_forcelimited[id] != 0 && (force <= range[0] || force >= range[1])) continue;
+    if (is_at_own_limit(p, w, id)) continue;
     float slope = m.actuator_biastype[id] == affine ? m.actuator_biasprm[10 * id + 2] : 0;
-    if (m.actuator_gaintype[id] == affine) {
-      float control = p.ctrl[w][id];
-      if (m.follows(rule::clamped_control_slope) && m.actuator_ctrllimited[id] != 0)
-        control = clamped(control, m.actuator_ctrlrange[2 * id], m.actuator_ctrlrange[2 * id + 1]);
-      slope = multiply_add(m.actuator_gainprm[10 * id + 2], control, slope);
-    }
+    if (m.actuator_gaintype[id] == affine)
+      slope = multiply_add(m.actuator_gainprm[10 * id + 2], control_of_slope(p, w, id), slope);
     const int first = 6 * id - m.jnt_dofadr[joint];
     resistance = multiply_add(-slope * m.actuator_gear[first + i], m.actuator_gear[first + j], resistance);
   }
@@ -41,14 +55,6 @@ struct ImplicitRows {
     p.force[w][dof] = p.qfrc_smooth[w][dof] + p.qfrc_constraint[w][dof];
   }
 };
-
-// Under implicitfast a lone free body also takes its bias force implicitly, which makes its 6 × 6 block unsymmetric.
-SIMT_ANYWHERE bool is_lone_body(const Model<float>& m, int tree) {
-  const int body = m.tree_bodyadr[tree];
-  return *m.opt_integrator == implicitfast && m.tree_dofnum[tree] == 6 &&
-         m.jnt_type[m.body_jntadr[body]] == joint_type::free &&
-         ((m.rules & rule::gyroscopic_children) != 0 || m.body_subtreemass[body] == m.body_mass[body]);
-}
 
 inline bool has_lone_bodies(const Model<float>& host) {
   for (int tree = 0; tree < host.ntree; ++tree) {
@@ -93,8 +99,9 @@ struct LoneBodies {
         const int row = first + (i > j ? i : j);
         const int back = i > j ? i - j : j - i;
         const float inertia = back <= p.forest.depth(row) ? p.M[w][p.forest.diagonal(row) - back] : 0;
-        A[i][j] =
-            multiply_add(*p.m.opt_timestep, dot(S(i), change), implicit_entry(p, w, first + i, first + j, inertia));
+        const float entry =
+            p.blocks.columns > 0 ? p.blocks[w](first + i, j) : implicit_entry(p, w, first + i, first + j, inertia);
+        A[i][j] = multiply_add(*p.m.opt_timestep, dot(S(i), change), entry);
       }
       A[j][6] = p.force[w][first + j];
     }

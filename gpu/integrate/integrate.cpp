@@ -1,6 +1,8 @@
 // The next state. An implicit step first solves for its acceleration, with variants of the stages for M.
 #include "gpu/common/loops.hpp"
-#include "gpu/integrate/implicit.hpp"
+#include "gpu/integrate/extended_implicit.hpp"
+#include "gpu/integrate/full_implicit.hpp"
+#include "gpu/integrate/runge_kutta.hpp"
 #include "gpu/module/part.hpp"
 
 namespace truestep::gpu::integrate {
@@ -67,6 +69,17 @@ struct Positions {
   }
 };
 
+// The target of an integrating servo on a rotation stays within half a turn of the length.
+struct Activations {
+  SIMT_ANYWHERE static int items(const Extended& p) { return p.m.na; }
+  SIMT_DEVICE static void run(const Extended& p, int w, int slot) {
+    const int id = p.m.act_actuatorid[slot];
+    const float act = next_activation(p.m, id, p.act[w][slot], p.act_dot[w][slot]);
+    const float period = p.m.actuator_disabled[id] == disabled_by_flag ? 0 : period_of_servo(p.m, id);
+    p.act_next[w][slot] = wrapped(act, p.actuator_length[w][id], period);
+  }
+};
+
 // qacc_step = A⁻¹·force.
 void solve_implicit(Call& call, const Problem& problem) {
   Part factor(call, "mass-factor/" + call.choice("factor"));
@@ -85,27 +98,66 @@ void solve_implicit(Call& call, const Problem& problem) {
   }
 }
 
-void prepare_implicit(Call& call, const Problem& problem, bool in_parallel) {
-  if (!problem.implicit) return;
-  launch_loops<ImplicitRows>(call, problem, in_parallel);
+void solve_all_trees(Call& call, const Problem& problem, bool in_parallel) {
   solve_implicit(call, problem);
   if (has_lone_bodies(call.prepared<ModelTables>().host)) launch_loops<LoneBodies>(call, problem, in_parallel);
 }
 
+void accelerate(Call& call, const Extended& problem, bool in_parallel) {
+  const Problem& plain = problem;
+  const std::int32_t method = *call.prepared<ModelTables>().host.opt_integrator;
+  launch_loops<ImplicitRows>(call, plain, in_parallel);
+  if (method != integrator::euler) launch_loops<TendonResistances, ActuatorResistances>(call, problem, in_parallel);
+  launch_loops<ExtendedRows>(call, problem, in_parallel);
+  if (method == integrator::implicit) {
+    launch_loops<BiasSlopes, BlockSolves>(call, problem, in_parallel);
+  } else {
+    solve_all_trees(call, plain, in_parallel);
+  }
+}
+
+// `Launch::loops` runs the loops that make the next state.
+template <class Launch>
+void enqueue(Call& call) {
+  const Model<float>& host = call.prepared<ModelTables>().host;
+  if (*host.opt_integrator == integrator::rk4) {
+    Launch::template loops<Sleep, RkVelocities, RkPositions, RkActivations>(call, RungeKutta(call));
+  } else if (has_extended_forces(host) || *host.opt_integrator == integrator::implicit) {
+    const Extended problem(call);
+    if (problem.implicit) accelerate(call, problem, Launch::in_parallel);
+    Launch::template loops<Sleep, Velocities, Positions, Activations>(call, problem);
+  } else {
+    const Problem problem(call);
+    if (problem.implicit) {
+      launch_loops<ImplicitRows>(call, problem, Launch::in_parallel);
+      solve_all_trees(call, problem, Launch::in_parallel);
+    }
+    Launch::template loops<Sleep, Velocities, Positions>(call, problem);
+  }
+}
+
 template <class Team>
-void enqueue_in_turn(Call& call) {
-  const Problem problem(call);
-  prepare_implicit(call, problem, Team::width() > 1);
-  launch_per_world<Team>(call, InTurn<Problem, Sleep, Velocities, Positions>{problem});
-}
+struct OneKernel {
+  static constexpr bool in_parallel = !std::is_same_v<Team, Solo>;
 
-void enqueue_parallel(Call& call) {
-  const Problem problem(call);
-  prepare_implicit(call, problem, true);
-  launch_loops<Sleep, Velocities, Positions>(call, problem);
-}
+  template <class... Loops, class P>
+  static void loops(Call& call, const P& problem) {
+    launch_per_world<Team>(call, InTurn<P, Loops...>{problem});
+  }
+};
 
-const std::vector<Operand> outputs{{"qacc_step"}, {"qvel_next"}, {"qpos_next"}, {"tree_asleep_next"}};
+struct KernelPerLoop {
+  static constexpr bool in_parallel = true;
+
+  template <class... Loops, class P>
+  static void loops(Call& call, const P& problem) {
+    launch_loops<Loops...>(call, problem);
+  }
+};
+
+const std::vector<Operand> outputs{{"qacc_step"},    {"qvel_next"},    {"qpos_next"},      {"tree_asleep_next"},
+                                   {"act_next"},     {"rk_done_next"}, {"rk_qpos_next"},   {"rk_act_next"},
+                                   {"rk_qvel_next"}, {"rk_qacc_next"}, {"rk_act_dot_next"}};
 const std::vector<Tunable> parts{choice("factor", {"serial", "fused-gather", "warp"}),
                                  choice("solve", {"serial", "level-gather", "warp"})};
 
@@ -115,7 +167,7 @@ const Registration serial{{
     .claims = deterministic,
     .operands = outputs,
     .tunables = parts,
-    .float32 = enqueue_in_turn<Solo>,
+    .float32 = enqueue<OneKernel<Solo>>,
 }};
 
 const Registration parallel{{
@@ -125,7 +177,7 @@ const Registration parallel{{
     .operands = outputs,
     .tunables = parts,
     .twins = {{"integrate/serial"}},
-    .float32 = enqueue_parallel,
+    .float32 = enqueue<KernelPerLoop>,
 }};
 
 const Registration warp{{
@@ -135,7 +187,7 @@ const Registration warp{{
     .operands = outputs,
     .tunables = parts,
     .twins = {{"integrate/serial"}},
-    .float32 = enqueue_in_turn<WarpTeam>,
+    .float32 = enqueue<OneKernel<WarpTeam>>,
 }};
 
 }  // namespace

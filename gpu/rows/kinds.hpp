@@ -119,18 +119,8 @@ struct Attachment {
     if (const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id]; m.eq_objtype[id] == site_operands)
       local = {load_vec3(m.site_pos, 3 * site), load_quat(m.site_quat, 4 * site)};
     pose = Pose{load_vec3(p.xpos[w].row(body)), load_quat(p.xquat[w].row(body))}.then(local.p, local.r);
-
-    Spatial A{};
-    for (int dof = m.body_last_dof[body]; dof >= 0; dof = m.dof_parentid[dof]) {
-      const bool ball = m.jnt_type[m.dof_jntid[dof]] == joint_type::ball;
-      A = A.plus(ball ? load_spatial(p.cvel[w].row(m.dof_bodyid[dof])).cross_motion(load_spatial(p.cdof[w].row(dof)))
-                      : load_spatial(p.cdof_dot[w].row(dof)),
-                 p.qvel[w][dof]);
-    }
-    const Spatial v = load_spatial(p.cvel[w].row(body));
-    const Vec3 arm = p.offset(w, body, pose.p);
-    spin = v.angular;
-    drift = {A.angular, A.at(arm) + cross(spin, v.at(arm))};
+    spin = load_vec3(p.cvel[w].row(body));
+    drift = drift_at(p, w, body, pose.p);
   }
 };
 

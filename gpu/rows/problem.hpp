@@ -1,10 +1,11 @@
 // The arrays of the `rows` stage.
 //
-// A source is something that may make rows: each equality, each dof's friction loss, each side of each joint's limit,
-// and each place in the order of the contacts. Their rows follow each other in that order.
+// A source is something that may make rows: each equality, the friction loss of each dof and tendon, each side of the
+// limit of each joint and tendon, and each place in the order of the contacts. Their rows follow each other in that
+// order.
 #pragma once
 
-#include "gpu/common/model.hpp"
+#include "gpu/common/points.hpp"
 
 namespace truestep::gpu::rows {
 
@@ -18,7 +19,7 @@ struct Problem {
   Worlds worlds;
   DeviceModel m;
   AppliedForces applied;
-  Vectors<const float> qpos, qvel, dist, includemargin;
+  Vectors<const float> qpos, qvel, ten_length, ten_J, dist, includemargin;
   Matrices<const float> xpos, xquat, subtree_com, cdof, cdof_dot, cvel;
   Matrices<const float> contact_pos, frame, friction, solref, solreffriction, solimp;
   Scalars<const std::int32_t> ncon;
@@ -40,8 +41,10 @@ struct Problem {
           geom, type, id, tree_island, J, pos, D, aref, frictionloss, first_row);
   }
 
-  [[nodiscard]] SIMT_ANYWHERE int first_limit() const { return m.neq + m.nv; }
-  [[nodiscard]] SIMT_ANYWHERE int first_contact() const { return first_limit() + 2 * m.njnt; }
+  [[nodiscard]] SIMT_ANYWHERE int first_tendon_friction() const { return m.neq + m.nv; }
+  [[nodiscard]] SIMT_ANYWHERE int first_limit() const { return first_tendon_friction() + m.ntendon; }
+  [[nodiscard]] SIMT_ANYWHERE int first_tendon_limit() const { return first_limit() + 2 * m.njnt; }
+  [[nodiscard]] SIMT_ANYWHERE int first_contact() const { return first_tendon_limit() + 2 * m.ntendon; }
   [[nodiscard]] SIMT_DEVICE int contacts(int w) const { return smaller(ncon[w], order.size); }
 
   [[nodiscard]] SIMT_DEVICE int body_of(int w, int contact, int side) const {
@@ -54,17 +57,15 @@ struct Problem {
     return m.eq_objtype[equality] == site_operands ? m.site_bodyid[object] : object;
   }
 
+  // The trees of a tendon never sleep, so its equality joins none.
   [[nodiscard]] SIMT_DEVICE int operand_tree(int equality, int side) const {
+    if (m.eq_type[equality] == equality_type::tendon) return -1;
     const int object = operand(equality, side);
     if (m.eq_type[equality] != equality_type::joint) return m.body_treeid[object];
     return object < 0 ? -1 : m.dof_treeid[m.jnt_dofadr[object]];
   }
 
   [[nodiscard]] SIMT_DEVICE bool is_awake(int w, int tree) const { return tree >= 0 && tree_island[w][tree] >= 0; }
-
-  [[nodiscard]] SIMT_DEVICE Vec3 offset(int w, int body, const Vec3& point) const {
-    return point - load_vec3(subtree_com[w].row(m.body_rootid[body]));
-  }
 
   // The sum of both bodies' weights for translation (0) or rotation (1).
   [[nodiscard]] SIMT_DEVICE float weight(int a, int b, int turning) const {
@@ -77,19 +78,10 @@ struct Problem {
   // NOLINTNEXTLINE(modernize-use-nodiscard): some callers want only the row.
   SIMT_DEVICE float walk_chains(int w, int row, int a, const Vec3& on_a, int b, const Vec3& on_b, bool same_point,
                                 const Entry& entry) const {
-    const Vec3 offset_a = offset(w, a, on_a);
-    const Vec3 offset_b = offset(w, b, on_b);
     float velocity = 0;
-    for (int i = m.body_last_dof[a], j = m.body_last_dof[b]; i != j || (i >= 0 && !same_point);) {
-      const int dof = i > j ? i : j;
-      const Spatial S = load_spatial(cdof[w].row(dof));
-      Spatial column{};
-      if (i == dof) column = {S.angular, S.at(offset_a)};
-      if (j == dof) column = column + Spatial{-S.angular, -S.at(offset_b)};
+    for_relative_jacobian(*this, w, a, on_a, b, on_b, same_point, [&](int dof, const Spatial& column) {
       velocity = multiply_add(J[w](row, dof) = entry(column), qvel[w][dof], velocity);
-      if (i == dof) i = m.dof_parentid[dof];
-      if (j == dof) j = m.dof_parentid[dof];
-    }
+    });
     return velocity;
   }
 };
@@ -100,6 +92,8 @@ inline Problem::Problem(Call& call)
       applied(call),
       qpos(call.vectors<const float>("qpos")),
       qvel(call.vectors<const float>("qvel")),
+      ten_length(call.vectors<const float>("ten_length", m.ntendon == 0)),
+      ten_J(call.vectors<const float>("ten_J", m.nJten == 0)),
       dist(call.vectors<const float>("contact_dist")),
       includemargin(call.vectors<const float>("contact_includemargin")),
       xpos(call.matrices<const float>("xpos")),

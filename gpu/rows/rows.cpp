@@ -2,7 +2,7 @@
 #include "gpu/common/loops.hpp"
 #include "gpu/module/variant.hpp"
 #include "gpu/rows/islands.hpp"
-#include "gpu/rows/kinds.hpp"
+#include "gpu/rows/tendon_kinds.hpp"
 
 namespace truestep::gpu::rows {
 namespace {
@@ -19,22 +19,38 @@ SIMT_DEVICE int rows_of_contact(const Problem& p, int w, int contact) {
   return dim > 1 && *p.m.opt_cone != elliptic_cones ? 2 * (dim - 1) : dim;
 }
 
-SIMT_DEVICE int rows_of(const Problem& p, int w, int source) {
+SIMT_DEVICE int rows_of_equality(const Problem& p, int w, int id) {
   const DeviceModel& m = p.m;
-  if (source >= p.first_contact()) return rows_of_contact(p, w, p.order[w][source - p.first_contact()]);
-  if (source >= p.first_limit()) {
-    const int joint = (source - p.first_limit()) / 2;
-    const int side = (source - p.first_limit()) % 2;
-    const bool exists = m.jnt_type[joint] != joint_type::free && (side == 0 || !m.turns_freely(joint));
-    if (m.jnt_limited[joint] == 0 || !exists || !p.is_awake(w, m.dof_treeid[m.jnt_dofadr[joint]])) return 0;
-    return Clearance(p, w, joint, side).pos < m.jnt_margin[joint] ? 1 : 0;
+  if (m.eq_active0[id] == 0 || m.eq_active0[id] == idle_equality) return 0;
+  if (m.eq_type[id] == equality_type::tendon)
+    return tendon_moves(p, w, m.eq_obj1id[id]) || tendon_moves(p, w, m.eq_obj2id[id]) ? 1 : 0;
+  if (!p.is_awake(w, p.operand_tree(id, 0)) && !p.is_awake(w, p.operand_tree(id, 1))) return 0;
+  return m.eq_type[id] == equality_type::joint ? 1 : 3 + 3 * m.eq_type[id];
+}
+
+// Of a source of friction loss or of a limit.
+SIMT_DEVICE bool has_a_row(const Problem& p, int w, int source) {
+  const DeviceModel& m = p.m;
+  if (const int place = source - p.first_tendon_limit(); place >= 0) {
+    const int id = place / 2;
+    return m.tendon_limited[id] != 0 && tendon_clearance(p, w, id, place % 2) < m.tendon_margin[id] &&
+           tendon_moves(p, w, id);
   }
-  if (const int dof = source - m.neq; dof >= 0)
-    return m.dof_frictionloss[dof] != 0 && p.is_awake(w, m.dof_treeid[dof]) ? 1 : 0;
-  if (m.eq_active0[source] == 0 || m.eq_active0[source] == idle_equality ||
-      !(p.is_awake(w, p.operand_tree(source, 0)) || p.is_awake(w, p.operand_tree(source, 1))))
-    return 0;
-  return m.eq_type[source] == equality_type::joint ? 1 : 3 + 3 * m.eq_type[source];
+  if (const int place = source - p.first_limit(); place >= 0) {
+    const int joint = place / 2;
+    const bool exists = m.jnt_type[joint] != joint_type::free && (place % 2 == 0 || !m.turns_freely(joint));
+    return m.jnt_limited[joint] != 0 && exists && p.is_awake(w, m.dof_treeid[m.jnt_dofadr[joint]]) &&
+           Clearance(p, w, joint, place % 2).pos < m.jnt_margin[joint];
+  }
+  if (const int id = source - p.first_tendon_friction(); id >= 0)
+    return m.tendon_frictionloss[id] > 0 && tendon_moves(p, w, id);
+  return m.dof_frictionloss[source - m.neq] != 0 && p.is_awake(w, m.dof_treeid[source - m.neq]);
+}
+
+SIMT_DEVICE int rows_of(const Problem& p, int w, int source) {
+  if (source >= p.first_contact()) return rows_of_contact(p, w, p.order[w][source - p.first_contact()]);
+  if (source < p.m.neq) return rows_of_equality(p, w, source);
+  return has_a_row(p, w, source) ? 1 : 0;
 }
 
 // Fills in first_row. Only sources whose rows all fit count towards nefc.
@@ -61,10 +77,16 @@ SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k) 
   Row made{};
   if (source >= p.first_contact()) {
     made = contact_row(p, w, row, p.order[w][source - p.first_contact()], k);
+  } else if (source >= p.first_tendon_limit()) {
+    made = tendon_limit_row(p, w, row, (source - p.first_tendon_limit()) / 2, (source - p.first_tendon_limit()) % 2);
   } else if (source >= p.first_limit()) {
     made = limit_row(p, w, row, (source - p.first_limit()) / 2, (source - p.first_limit()) % 2);
+  } else if (source >= p.first_tendon_friction()) {
+    made = tendon_friction_row(p, w, row, source - p.first_tendon_friction());
   } else if (source >= m.neq) {
     made = friction_row(p, w, row, source - m.neq);
+  } else if (m.eq_type[source] == equality_type::tendon) {
+    made = tendon_equality_row(p, w, row, source);
   } else {
     made = m.eq_type[source] == equality_type::joint ? joint_equality_row(p, w, row, source)
                                                      : body_equality_row(p, w, row, source, k);
@@ -74,7 +96,9 @@ SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k) 
   p.pos[w][row] = made.pos;
   p.D[w][row] = planted(Fault::one_world_order) && p.worlds.count == 1 ? 3 / (3 * made.R) : 1 / made.R;
   p.aref[w][row] = made.aref;
-  p.frictionloss[w][row] = made.type == row_type::dof_friction ? m.dof_frictionloss[made.id] : 0;
+  const float* losses = made.type == row_type::dof_friction ? m.dof_frictionloss : m.tendon_frictionloss;
+  const bool lossy = made.type == row_type::dof_friction || made.type == row_type::tendon_friction;
+  p.frictionloss[w][row] = lossy ? losses[made.id] : 0;
 }
 
 struct Places {

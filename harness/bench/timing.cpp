@@ -95,6 +95,7 @@ class Runner {
     for (const Field& field : workload_->stage.outputs()) {
       const truestep_operand* operand = variant_.operand(field.name);
       if (operand == nullptr || (operand->flags & TRUESTEP_OPTIONAL) != 0) continue;
+      if (field.if_any && std::ranges::count(session_.outputs(), field.name) == 0) continue;
       if (!field.intermediate) results[field.name] = session_.peek(field.name);
       if (!last && (!field.intermediate || operand->starts_as != nullptr)) session_.reload(field.name);
     }

@@ -117,7 +117,7 @@ class Bisector {
     plan.worlds = {search.violation->world, 1};
     plan.steps = search.violation->step;
     plan.first_step = std::max<std::int64_t>(plan.steps - plan_.budget, 0);
-    plan.budget = plan.steps * (plan.steps + 1);
+    plan.budget = scenario_.evaluations() * plan.steps * (plan.steps + 1);
     if (plan.steps == 0) return;
     const Search alone = search_for_divergence(good_, bad_, plan);
     search.judged += alone.judged;

@@ -76,9 +76,11 @@ std::vector<Flip> find_flips(const StepperChoice& good, const StepperChoice& bad
   KernelStepper of_bad(bad.scenario, *bad.kernels, {world, 1}, Probes{});
   std::vector<Flip> flips;
   std::set<std::string> seen;
-  for (std::int64_t step = 0; step < end && !seen.contains("contact"); ++step) {
-    of_good.step();
-    of_bad.step();
+  const int evaluations = bad.scenario.evaluations();
+  for (std::int64_t done = 0; done < end * evaluations && !seen.contains("contact"); ++done) {
+    const std::int64_t step = done / evaluations;
+    of_good.evaluate();
+    of_bad.evaluate();
     if (step < from) continue;
     if (((of_good.watch()[0].events | of_bad.watch()[0].events) & ~watch::capped) != 0) break;
     for (const Flip& flip : compare_decisions(step, {of_good, good.scenario}, {of_bad, bad.scenario})) {

@@ -11,13 +11,17 @@ namespace truestep {
 namespace {
 
 // The buffer to show: the first that differs, or with `largest` the real one that differs most.
-std::string pick_buffer(const Lockstep& lockstep, int world, std::size_t segment, bool largest) {
+std::string pick_buffer(const Lockstep& lockstep, int world, std::size_t segment, const Divergence& found) {
+  const bool largest = found.violation;
   std::string picked;
   float most = 0;
   for (std::size_t slot = 0; slot < lockstep.compared().size(); ++slot) {
     const auto& [owner, buffer] = lockstep.compared()[slot];
     const float score = lockstep.scores(world)[slot];
     if (owner != segment || score == 0) continue;
+    // In the stages that need the model, the later outputs only follow from the one that fails.
+    if (find_stage(found.stage)->is(step::on_model) && found.reason.find("worst " + buffer + "[") != std::string::npos)
+      return buffer;
     const bool real = lockstep.bad.wiring().buffers.at(buffer).type == Type::float32;
     if (!picked.empty() && !(largest && real && score > most)) continue;
     picked = buffer;
@@ -30,7 +34,7 @@ std::string pick_buffer(const Lockstep& lockstep, int world, std::size_t segment
 std::optional<DifferingValue> explain(const Lockstep& lockstep, int world, std::size_t segment,
                                       const Divergence& found) {
   const Link& link = lockstep.bad.wiring().link_of(segment);
-  const std::string buffer = pick_buffer(lockstep, world, segment, found.violation);
+  const std::string buffer = pick_buffer(lockstep, world, segment, found);
   const Arrays step = lockstep.bad.snapshot(world);
   const Array& bad = step.at(buffer);
   Array good = lockstep.good.read(buffer, world);

@@ -12,12 +12,12 @@ void Lockstep::shuffle(std::uint64_t seed) const {
   bad.device().runtime().set_schedule(bad.device().stream(), TRUESTEP_DESCENDING + seed);
 }
 
-void Lockstep::step() {
+void Lockstep::evaluate() {
   bad.checkpoint();
   // An honest kernel does not mind, and a race can hide in any one order.
-  shuffle(steps_++);
-  bad.step();
-  good.step();
+  shuffle(evaluations_++);
+  bad.evaluate();
+  good.evaluate();
   watched = bad.watch();
   scores_ = good.read_all("scores");
 }

@@ -13,8 +13,8 @@ class Lockstep {
  public:
   Lockstep(const StepperChoice& good, const StepperChoice& bad, WorldRange worlds);
 
-  // Throws KernelError.
-  void step();
+  // Takes a step, or under RK4 one evaluation. Throws KernelError.
+  void evaluate();
   // On the emulator, the order in which the bad side's lanes and blocks run.
   void shuffle(std::uint64_t seed) const;
 
@@ -23,7 +23,8 @@ class Lockstep {
   [[nodiscard]] const std::vector<Compared>& compared() const { return good.wiring().compared; }
   [[nodiscard]] bool differs(int world, std::size_t segment) const;
   [[nodiscard]] std::size_t segments() const { return bad.wiring().segments.size(); }
-  [[nodiscard]] std::int64_t last_step() const { return steps_ - 1; }
+  [[nodiscard]] std::int64_t last_evaluation() const { return evaluations_ - 1; }
+  [[nodiscard]] std::int64_t last_step() const { return last_evaluation() / bad_side.scenario.evaluations(); }
 
   // What the stage's judge says of one side's outputs, in these worlds.
   [[nodiscard]] std::vector<std::vector<Finding>> judge(const KernelStepper& stepper, std::size_t segment,
@@ -35,7 +36,7 @@ class Lockstep {
 
  private:
   Array scores_;
-  std::int64_t steps_ = 0;
+  std::int64_t evaluations_ = 0;
 };
 
 }  // namespace truestep

@@ -18,20 +18,14 @@ class Searcher {
         lockstep_(good, bad, plan.worlds),
         claims_(find_claims()),
         triage_(lockstep_, which_are_claimed(), plan.budget, plan.steps),
-        spare_stops_(tolerated_early_stops(plan.steps * plan.worlds.count)) {}
+        spare_stops_(tolerated_early_stops(plan.steps * bad.scenario.evaluations() * plan.worlds.count)) {}
 
   Search run() {
     Progress progress("bisect", plan_.steps);
-    for (; found_.steps < plan_.steps && !found_.violation && found_.note.empty(); ++found_.steps) {
+    for (; found_.steps < plan_.steps && !has_ended(); ++found_.steps) {
       if (plan_.interrupted && plan_.interrupted()) break;
-      try {
-        lockstep_.step();
-      } catch (const KernelError& error) {
-        found_.violation = diagnose_error(lockstep_, error);
-        if (!found_.first_bit) found_.first_bit = found_.violation;
-        continue;
-      }
-      if (found_.steps >= plan_.first_step) look();
+      for (int evaluation = 0; evaluation < lockstep_.bad_side.scenario.evaluations() && !has_ended(); ++evaluation)
+        evaluate();
       progress.advance(lockstep_.bad_side.scenario.name);
     }
     found_.differing = triage_.differing;
@@ -40,6 +34,19 @@ class Searcher {
   }
 
  private:
+  [[nodiscard]] bool has_ended() const { return found_.violation || !found_.note.empty(); }
+
+  void evaluate() {
+    try {
+      lockstep_.evaluate();
+    } catch (const KernelError& error) {
+      found_.violation = diagnose_error(lockstep_, error);
+      if (!found_.first_bit) found_.first_bit = found_.violation;
+      return;
+    }
+    if (found_.steps >= plan_.first_step) look();
+  }
+
   [[nodiscard]] std::vector<std::string> find_claims() const {
     std::vector<std::string> claims;
     for (const Segment& segment : lockstep_.bad.wiring().segments) {

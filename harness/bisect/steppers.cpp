@@ -41,11 +41,18 @@ class StepperSearch {
         good_(good.start(found.worlds, {})),
         bad_(bad.start(found.worlds, {})),
         worlds_(found.worlds),
-        spare_stops_(tolerated_early_stops(found.planned_steps * found.worlds.count)),
+        spare_stops_(tolerated_early_stops(found.planned_steps * bad.scenario.evaluations() * found.worlds.count)),
         found_(found) {}
 
   void take_step(std::int64_t step) {
-    bad_->step();
+    const Search& search = found_.search;
+    for (int done = 0; done < bad_choice_.scenario.evaluations() && !search.violation && search.note.empty(); ++done)
+      evaluate(step);
+  }
+
+ private:
+  void evaluate(std::int64_t step) {
+    bad_->evaluate();
     const WorldCalls bad_calls = calls_of_all_worlds(*bad_);
     WorldCalls good_calls;
     for (const ShownStage& shown : bad_->stages()) {
@@ -70,10 +77,9 @@ class StepperSearch {
     found_.worlds = worlds_;
   }
 
- private:
   // A side that cannot be given the other's inputs has to reach them by itself.
   WorldCalls step_good_side() {
-    good_->step();
+    good_->evaluate();
     for (int world = 0; world < worlds_.count && !bad_->is_recorded(); ++world) {
       if (good_->follows_scenario(world)) continue;
       throw InputError(

@@ -61,12 +61,12 @@ bool differs_from_itself(const Lockstep& lockstep, int world, std::size_t segmen
   bool differs = false;
   for (int repeat = 0; repeat < repeats && !differs; ++repeat) {
     // The step's own order comes first, and the ascending one next.
-    lockstep.shuffle(repeat == 0 ? lockstep.last_step() : repeat - 2);
+    lockstep.shuffle(repeat == 0 ? lockstep.last_evaluation() : repeat - 2);
     bad.rerun(own);
     if (repeat == 0) first = look();
     differs = repeat > 0 && look() != first;
   }
-  lockstep.shuffle(lockstep.last_step());
+  lockstep.shuffle(lockstep.last_evaluation());
   bad.rerun(own);
   for (const auto& [buffer, values] : outputs) bad.write_all(buffer, values);
   return differs;

@@ -9,16 +9,17 @@
 #include "harness/stages/stage.hpp"
 #include "harness/step/dialects.hpp"
 #include "harness/step/features.hpp"
-#include "truestep/model.hpp"
+#include "harness/step/model.hpp"
 
 namespace truestep {
 namespace {
 
 // An uncovered stage has no truth, so the stages after it start from MuJoCo's own outputs of it.
-Arrays read_outputs_of_uncovered(const Uncovered& uncovered, const MujocoData& data) {
+// So does adhesion from its contacts, since `dynamics` comes before `collision`.
+Arrays read_outputs_of_uncovered(const Uncovered& uncovered, bool adhesion, const MujocoData& data) {
   Arrays outputs;
   for (const Stage* stage : all_stages()) {
-    if (!uncovered.contains(stage->name())) continue;
+    if (!uncovered.contains(stage->name()) && !(adhesion && stage->name() == "collision")) continue;
     for (const Field& field : stage->outputs()) {
       const auto needs_it = [&](const Stage* later) {
         return later->is(step::on_model) && !uncovered.contains(later->name()) && later->takes(field.name);
@@ -79,6 +80,7 @@ void add_names(Golden& golden, const Mujoco& mujoco) {
 Arrays read_state(const MujocoData& data) {
   Arrays state;
   for (const step::State& row : step::state) {
+    if ((row.traits & step::of_rk4) != 0) continue;
     if (const Array values = data(row.name); values.size() > 0) state[row.name] = values;
   }
   return state;
@@ -97,6 +99,7 @@ Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
     return stage->is(step::on_model) && !golden.uncovered.contains(stage->name());
   });
   const Arrays constants = takes_model ? in_float32(step_model(model, golden.uncovered)) : Arrays{};
+  const bool adhesion = reference::has_adhesion(*ModelView(constants));
 
   // The run is repeated, which takes less memory than keeping every candidate.
   Simulation simulation(mujoco, settings);
@@ -113,7 +116,7 @@ Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
       return name == "qacc_warmstart" ? mujoco.read(name) : evaluated(name);
     })));
     Arrays& state = states.emplace_back(in_float32(read_state(mujoco.read)));
-    state.merge(in_float32(read_outputs_of_uncovered(golden.uncovered, evaluated)));
+    state.merge(in_float32(read_outputs_of_uncovered(golden.uncovered, adhesion, evaluated)));
     state.insert(constants.begin(), constants.end());
     golden.sample_labels.push_back(fmt::format("step {}: {}", chosen, reasons));
   }

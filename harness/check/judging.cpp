@@ -149,7 +149,13 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
   Arrays in = samples.in;
   add_capacities(stage, samples.out, in);
   in = prepare_inputs(stage, in, precision, first, assumed);
-  const Arrays out = precision == Type::float32 ? in_float32(samples.out) : samples.out;
+  Arrays out = precision == Type::float32 ? in_float32(samples.out) : samples.out;
+  const Extents extents = extents_of(stage, own_inputs(stage, in));
+  for (const Field& field : stage.outputs()) {
+    if (is_absent(field, extents) && out.erase(field.name) > 0)
+      assumed.insert(
+          fmt::format("/{}/out/{} is no array of this model's step, and is ignored", stage.name(), field.name));
+  }
   check_outputs(stage, own_inputs(stage, in), out);
   for (const std::string& note : stage.notes_on_dump(out)) assumed.insert(note);
 

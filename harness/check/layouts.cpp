@@ -78,9 +78,9 @@ void expand_sparse(const std::vector<Field>& fields, Arrays& in) {
     in["M"] = dense_from_rows("M", in, in.contains("M_rownnz") ? in.at("M_rownnz").extent(1) : 0);
   if (in.contains("efc_J_colind"))
     in["efc_J"] = dense_from_rows("efc_J", in, std::max<std::int64_t>(least_extent(fields, in, "nv"), 1));
-  std::erase_if(in, [](const auto& entry) {
-    return entry.first.ends_with("_rownnz") || entry.first.ends_with("_rowadr") || entry.first.ends_with("_colind");
-  });
+  for (const std::string matrix : {"M", "efc_J"}) {
+    for (const char* part : {"_rownnz", "_rowadr", "_colind"}) in.erase(matrix + part);
+  }
 }
 
 // Clears the rows or contacts past a count.

@@ -26,6 +26,7 @@ Session::Session(const Device& device, const Stage& stage, const Variant& varian
   input_count_ = slots_.size();
   const Extents extents = extents_of(stage, inputs);
   for (const Field& field : stage.outputs()) {
+    if (is_absent(field, extents)) continue;
     const truestep_operand* operand = variant.operand(field.name);
     if (operand == nullptr || (!options_.optional_outputs && (operand->flags & TRUESTEP_OPTIONAL) != 0)) continue;
     add_slot(field.name, field.integer ? Type::int32 : options_.precision, shape_of(field, extents), options_.gaps);

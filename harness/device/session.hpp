@@ -38,6 +38,8 @@ class Session {
   Arrays collect();
   // Waits, and returns one output, without looking at anything else.
   Array peek(const std::string& output);
+  // Those that the variant writes for this model.
+  [[nodiscard]] std::vector<std::string> outputs() const;
 
   // The first write that `collect` found outside the active worlds' outputs and the workspace, or the first flag that
   // it found unwritten. Empty if there was neither.
@@ -50,7 +52,6 @@ class Session {
   void add_slot(const std::string& name, Type type, const Shape& shape, bool gaps);
   void create_instance(const Arrays& constants);
   [[nodiscard]] const Slot& slot(const std::string& name) const;
-  [[nodiscard]] std::vector<std::string> outputs() const;
   [[nodiscard]] std::vector<truestep_array> describe_arrays() const;
   void find_trespass();
 

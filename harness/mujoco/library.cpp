@@ -13,9 +13,12 @@ namespace {
 
 static_assert(joint_type::hinge == mjJNT_HINGE && shape::box == mjGEOM_BOX && equality_type::joint == mjEQ_JOINT);
 static_assert(site_operands == mjOBJ_SITE && affine == mjGAIN_AFFINE && affine == mjBIAS_AFFINE);
-static_assert(elliptic_cones == mjCONE_ELLIPTIC && implicitfast == mjINT_IMPLICITFAST &&
+static_assert(elliptic_cones == mjCONE_ELLIPTIC && integrator::implicitfast == mjINT_IMPLICITFAST &&
               fully_awake == -1 - mjMINAWAKE);
 static_assert(row_type::dof_friction == mjCNSTR_FRICTION_DOF && row_type::elliptic == mjCNSTR_CONTACT_ELLIPTIC);
+static_assert(equality_type::tendon == mjEQ_TENDON && wrap_kind::cylinder == mjWRAP_CYLINDER);
+static_assert(transmission::body == mjTRN_BODY && activation::muscle == mjDYN_MUSCLE);
+static_assert(muscle_curve == mjGAIN_MUSCLE && muscle_curve == mjBIAS_MUSCLE);
 static_assert(solver::cg == mjSOL_CG && solver::newton == mjSOL_NEWTON);
 static_assert(zone::quadratic == mjCNSTRSTATE_QUADRATIC && zone::cone == mjCNSTRSTATE_CONE);
 
@@ -114,7 +117,7 @@ std::map<std::string, std::vector<std::string>> names_in(const mjModel& model) {
   for (const auto& [kind, type, count] :
        {std::tuple("body", mjOBJ_BODY, model.nbody), std::tuple("joint", mjOBJ_JOINT, model.njnt),
         std::tuple("geom", mjOBJ_GEOM, model.ngeom), std::tuple("equality", mjOBJ_EQUALITY, model.neq),
-        std::tuple("actuator", mjOBJ_ACTUATOR, model.nactuator)}) {
+        std::tuple("tendon", mjOBJ_TENDON, model.ntendon), std::tuple("actuator", mjOBJ_ACTUATOR, model.nactuator)}) {
     std::vector<std::string>& names = all[kind];
     for (int id = 0; id < count; ++id) {
       const char* name = mj_id2name(&model, type, id);

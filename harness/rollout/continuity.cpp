@@ -103,10 +103,12 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
     sources["ctrl"] = {controls, "the step was given"};
   }
   const DumpOptions options = stepper_.stages().front().options;
+  std::optional<StageCall> adhering;
   for (const StageCall& shown : stepper_.calls(world)) {
     const std::optional<StageCall> call = shown.stage->is(step::in_solve) ? std::nullopt : in_own_form(shown, options);
     if (!call) continue;
     if (std::string reason = first_break(*call, sources); !reason.empty()) return reason;
+    if (call->stage->name() == "dynamics" && call->in.contains("ncon")) adhering = call;
     const std::string origin = call->stage->name() + " gave";
     for (const Field& field : call->stage->outputs()) {
       if (call->out.contains(field.name)) sources[field.array] = {call->out.at(field.name), origin};
@@ -116,6 +118,8 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
       sources["dense_M"] = {to_array(dense, Type::float32), origin};
     }
   }
+  // Adhesion takes the contacts of a later stage.
+  if (std::string reason = adhering ? first_break(*adhering, sources) : ""; !reason.empty()) return reason;
   for (const step::State& row : step::state) {
     if (row.carried_from == nullptr) continue;
     states_[world].erase(row.name);

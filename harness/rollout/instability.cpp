@@ -42,15 +42,17 @@ bool is_right(const ShadowedStep& step) {
 bool is_right_when_run_again(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
   const std::unique_ptr<Stepper> stepper = choice.start({blow_up.world, 1}, Probes{});
   std::vector<ShadowedStep> waiting;
-  for (std::int64_t step = 0; step < blow_up.step; ++step) {
-    stepper->step();
-    waiting.push_back({step, blow_up.world, false, true, stepper->calls(0)});
-    if (waiting.size() < steps_judged_together && step + 1 < blow_up.step) continue;
+  const int evaluations = choice.scenario.evaluations();
+  const std::int64_t before = blow_up.step * evaluations + blow_up.evaluation;
+  for (std::int64_t done = 0; done < before; ++done) {
+    stepper->evaluate();
+    waiting.push_back({done / evaluations, blow_up.world, false, true, stepper->calls(0)});
+    if (waiting.size() < steps_judged_together && done + 1 < before) continue;
     judge_steps(*stepper, waiting);
     if (stop() || !std::ranges::all_of(waiting, is_right)) return false;
     waiting.clear();
   }
-  stepper->step();
+  stepper->evaluate();
   // The world alone must be the one of the batch.
   return stepper->watch().front().hash == blow_up.hash;
 }

@@ -11,6 +11,7 @@ struct BlowUp {
   std::uint64_t hash;                // of its states up to there
   std::vector<StageCall> calls;      // of that step
   std::optional<bool> right_so_far;  // if all steps before it have been judged: whether each was right
+  int evaluation = 0;                // of RK4, within that step
 };
 
 // Says why the model is unstable in itself, if the reference shows that. Otherwise, or once `stop` says so, it is empty

@@ -25,6 +25,18 @@ using Clock = std::chrono::steady_clock;
 
 std::string hexadecimal(std::uint64_t digest) { return fmt::format("{:016x}", digest); }
 
+// Under RK4 a step has four calls of each stage, so a failure says which it is of.
+void name_evaluation(ShadowedStep& step) {
+  const auto call = std::ranges::find_if(step.calls, [](const StageCall& one) { return one.in.contains("rk_done"); });
+  if (call == step.calls.end()) return;
+  for (auto& [stage, findings] : step.findings) {
+    for (Finding& finding : findings) {
+      if (finding.verdict == Verdict::fail)
+        finding.reason = fmt::format("in evaluation {} of 4, {}", call->in.at("rk_done").get(0) + 1, finding.reason);
+    }
+  }
+}
+
 class Rollout {
  public:
   Rollout(const StepperChoice& choice, const RolloutPlan& plan)
@@ -33,7 +45,7 @@ class Rollout {
         scenario_(choice.scenario),
         sample_(std::min(plan.worlds.count, sampled_worlds)),
         stride_(1 + (plan.steps * sample_ - 1) / plan.shadowed),
-        score_(plan.steps * std::max(plan.worlds.count, plan.worlds_of_all_shards)) {
+        score_(plan.steps * choice.scenario.evaluations() * std::max(plan.worlds.count, plan.worlds_of_all_shards)) {
     choice.require_steps(plan.steps);
     // Every device is looked for before any is opened.
     if (!plan.against.empty()) bits_.emplace(plan.against, choice.given_scenario, plan.device, plan.worlds, plan.steps);
@@ -102,23 +114,32 @@ class Rollout {
   }
 
   void take_step() {
+    for (evaluation_ = 0; evaluation_ < scenario_.evaluations(); ++evaluation_) evaluate();
+  }
+
+  void evaluate() {
     const auto started = Clock::now();
-    stepper_->step();
+    stepper_->evaluate();
     const std::span<const Watched> watched = stepper_->watch();
     device_seconds_ += std::chrono::duration<double>(Clock::now() - started).count();
-    digest_ = digest_of(watched);
-    if (plan_.worlds.first == 0 && plan_.worlds.count >= baseline_worlds && done_ < baseline_steps)
-      digests_.push_back(hexadecimal(digest_of(watched.first(baseline_worlds))));
-    if (trace_) trace_->record(*stepper_);
-    if (bits_) bits_->observe(done_, watched);
-    if (envelope_) follow_envelope();
+    if (envelope_) release_from_envelope();
+    if (evaluation_ + 1 == scenario_.evaluations()) observe_step(watched);
     if (continuity_) continuity_->observe(done_);
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
     // An engine keeps data for each size of batch that it is given, so the batches of its further calls stay alike.
     if (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps) judge_waiting();
   }
 
-  void follow_envelope() {
+  void observe_step(std::span<const Watched> watched) {
+    digest_ = digest_of(watched);
+    if (plan_.worlds.first == 0 && plan_.worlds.count >= baseline_worlds && done_ < baseline_steps)
+      digests_.push_back(hexadecimal(digest_of(watched.first(baseline_worlds))));
+    if (trace_) trace_->record(*stepper_);
+    if (bits_) bits_->observe(done_, watched);
+    if (envelope_) envelope_->observe(done_, [&](int world) { return stepper_->read("qpos_next", world); });
+  }
+
+  void release_from_envelope() {
     for (int world = 0; world < sample_ && !choice_.kernels; ++world) {
       if (!stepper_->follows_scenario(world))
         assumed_.insert("the dump has a start or controls of its own, so the envelope says nothing of it");
@@ -128,13 +149,12 @@ class Rollout {
                               has_reference_answers(stepper_->calls(world));
       if (!comparable) envelope_->release(world);
     }
-    envelope_->observe(done_, [&](int world) { return stepper_->read("qpos_next", world); });
   }
 
   // The first world that blows up decides. The run ends with this step, in which the others may overflow as well.
   bool is_model_unstable(int world, const Watched& watched) {
     if (!instability_ && events_.empty()) {
-      BlowUp blow_up{plan_.worlds.first + world, done_, watched.hash, stepper_->calls(world), {}};
+      BlowUp blow_up{plan_.worlds.first + world, done_, watched.hash, stepper_->calls(world), {}, evaluation_};
       if (!stepper_->has_screen() && !plan_.hash_only) {
         judge_waiting();
         blow_up.right_so_far = score_.is_all_right();
@@ -187,6 +207,7 @@ class Rollout {
   void judge_waiting() {
     assumed_.merge(judge_steps(*stepper_, waiting_));
     for (ShadowedStep& step : waiting_) {
+      name_evaluation(step);
       score_.add(step);
       if (plan_.on_judged) plan_.on_judged(step);
     }
@@ -285,6 +306,7 @@ class Rollout {
   std::set<std::string> assumed_;
   std::size_t waiting_bytes_ = 0;
   std::int64_t done_ = 0, capped_ = 0;
+  int evaluation_ = 0;
   std::uint64_t digest_ = 0;
   double device_seconds_ = 0;
 };

@@ -109,6 +109,10 @@ Shape shape_of(const Field& field, const Extents& extents) {
   return shape;
 }
 
+bool is_absent(const Field& field, const Extents& extents) {
+  return field.if_any && !extents.contains(field.axes.front());
+}
+
 void validate_inputs(const Stage& stage, const Arrays& in, std::int64_t first) {
   static_cast<void>(extents_of(stage, in));
   const std::vector<Arrays> calls = stored_calls(in);

@@ -11,6 +11,8 @@ using Extents = std::map<std::string, std::int64_t>;
 
 Extents extents_of(const Stage& stage, const Arrays& in);
 Shape shape_of(const Field& field, const Extents& extents);
+// Whether it is an output that the model has nothing for.
+bool is_absent(const Field& field, const Extents& extents);
 
 // Checks names, types, shapes, limits and values, of the truth too if there is one. `source` starts each message,
 // unless it is empty, and the samples are numbered from `first` on.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "harness/core/array.hpp"
+#include "harness/step/fields.hpp"
 
 namespace truestep {
 
@@ -46,5 +47,13 @@ using Uncovered = std::map<std::string, std::vector<std::string>>;
 // In float64, without a sample axis. What the model's flags disable is taken out of its arrays, and so is what only an
 // uncovered stage would read.
 Arrays step_model(const CompiledModel& model, const Uncovered& uncovered);
+
+// One of the model's fields in the type and the shape that the step takes. Throws InputError if it lacks columns.
+Array in_shape_of(const Field& field, const Array& values);
+
+bool has_nonzero(const Array& values);
+
+// 1 for each tree that may sleep.
+Array trees_that_may_sleep(const CompiledModel& model);
 
 }  // namespace truestep

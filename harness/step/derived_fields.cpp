@@ -77,6 +77,11 @@ void require_broad_phase(const CompiledModel& model) {
 void require_current_constants(const CompiledModel& model) {
   require_frames(model, "body", "body_i");
   require_frames(model, "geom", "geom_");
+  // Tendons and transmissions take MuJoCo's frames of the sites.
+  const Array kinds = model.array("actuator_trntype").converted(Type::int32);
+  const auto is_on_sites = [](int kind) { return kind == transmission::site || kind == transmission::slider_crank; };
+  if (model.count("ntendon") > 0 || std::ranges::any_of(kinds.values<std::int32_t>(), is_on_sites))
+    require_frames(model, "site", "site_");
   require_broad_phase(model);
 }
 

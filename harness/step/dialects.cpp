@@ -6,6 +6,7 @@
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
+#include "truestep/model.hpp"
 
 namespace truestep {
 
@@ -43,7 +44,8 @@ std::int32_t rules_of_release(const std::string& version) {
 
 std::string dialect_name(std::int32_t rules) {
   for (const Dialect& known : dialects) {
-    if (known.rules == (rules & ~rule::of_options)) return known.name;
+    const std::int32_t left_out = (rules & rule::of_features) == 0 ? rule::of_features : 0;
+    if ((known.rules & ~left_out) == (rules & ~rule::of_options)) return known.name;
   }
   std::vector<std::string> names;
   for (const Rule& one : all_rules) {
@@ -53,7 +55,12 @@ std::string dialect_name(std::int32_t rules) {
 }
 
 void set_dialect(Arrays& arrays, std::int32_t dialect, const Shape& shape) {
-  const std::int32_t rules = dialect | (rules_of(arrays) & rule::of_options);
+  const auto integrators = arrays.find("opt_integrator");
+  const bool has_features =
+      arrays.contains("tendon_adr") || arrays.contains("actuator_trntype") || arrays.contains("opt_density") ||
+      (integrators != arrays.end() && integrators->second.size() > 0 && integrators->second.get(0) == integrator::rk4);
+  const std::int32_t rules =
+      (dialect & ~(has_features ? 0 : rule::of_features)) | (rules_of(arrays) & rule::of_options);
   arrays.erase("rules");
   if (rules != 0) arrays["rules"] = filled(Type::int32, shape, rules);
 }

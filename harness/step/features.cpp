@@ -6,6 +6,7 @@
 
 #include "harness/core/text.hpp"
 #include "harness/step/derived_fields.hpp"
+#include "harness/step/force_features.hpp"
 #include "harness/step/model.hpp"
 #include "reference/step/collision.hpp"
 
@@ -16,6 +17,7 @@ namespace {
 const std::map<std::string, std::string> features_by_field{
     {"nmocap", "mocap bodies"},
     {"ntendon", "tendons"},
+    {"ncap", "wrapping chains, spools or capstans"},
     {"nflex", "flexes"},
     {"nplastic", "plasticity"},
     {"na", "actuator activations"},
@@ -24,13 +26,11 @@ const std::map<std::string, std::string> features_by_field{
     {"actuator_damping actuator_dampingpoly actuator_armature", "actuator damping or armature"},
     {"jnt_stiffnesspoly dof_dampingpoly", "polynomial stiffness or damping"},
     {"flg_gravcomp body_gravcomp", "gravity compensation"},
-    {"flg_adhesion geom_adhesion pair_adhesion", "adhesion"},
+    {"flg_adhesion geom_adhesion pair_adhesion", "adhesion of geoms"},
     {"flg_surfacevel geom_surfacevel", "surface velocities"},
     {"opt_density opt_viscosity", "fluid forces"}};
 
 const std::string simple_joints = "free, ball, slide and hinge joints";
-const std::string simple_actuators = "affine actuators on joints",
-                  other_actuators = "other gains or biases of actuators";
 const std::string simple_equalities = "connect, weld and joint equalities", other_equalities = "other equalities";
 const std::string simple_integrators = "the Euler and implicitfast integrators";
 const std::string simple_shapes = "planes, spheres, capsules and boxes";
@@ -39,7 +39,7 @@ const std::string simple_shapes = "planes, spheres, capsules and boxes";
 const std::map<std::string, std::vector<std::string>> features_by_value{
     {"jnt_type", {simple_joints, simple_joints, simple_joints, simple_joints}},
     {"eq_type",
-     {simple_equalities, simple_equalities, simple_equalities, other_equalities, other_equalities, other_equalities,
+     {simple_equalities, simple_equalities, simple_equalities, "tendons", other_equalities, other_equalities,
       other_equalities, other_equalities}},
     {"opt_integrator",
      {simple_integrators, "the RK4 integrator", "the full implicit integrator", simple_integrators,
@@ -68,27 +68,21 @@ const std::vector<std::string> harmless_fields = split(
     "name* paths signature *_user *_rgba *_group *_matid geom_castshadow cam_* light_* skin_* tex_* mat_* numeric_* "
     "text_* tuple_* sensor_* key_* stat_* site_type site_size site_dataid opt_magnetic "
     // They matter only with a feature that is found from another field.
-    "tendon_* ten_J_* wrap_* cap_* flex* efm* mesh_* hfield_* oct_* plugin* *_plugin geom_dataid geom_fluid opt_wind "
-    "opt_o_* opt_ccd_* opt_sdf_* jnt_actgravcomp jnt_plasticadr jnt_springyield jnt_actuatorid actuator_dyn* "
-    "actuator_act* actuator_history* actuator_cranklength actuator_acc0 actuator_length* actuator_ctrlspec "
+    "tendon_type tendon_tensionref tendon_cap* tendon_slipadr tendon_actuatorid tendon_plasticadr tendon_springyield "
+    "tendon_tree* tendon_width wrap_capstan cap_* flex* efm* mesh_* hfield_* oct_* plugin* *_plugin geom_dataid "
+    "opt_o_* opt_ccd_* opt_sdf_* jnt_plasticadr jnt_springyield jnt_actuatorid "
+    "actuator_history* actuator_length0 actuator_ctrlspec "
     "actuator_ctrladr actuator_ctrlnum actuator_outadr actuator_outnum "
     // They follow from other fields.
     "body_geomnum body_geomadr body_simple *_sameframe body_margin body_contype body_conaffinity body_bvh* bvh_* "
     "jnt_bodyid dof_Madr geom_aabb geom_rbound pair_signature B_* M_* D_* mapM2M mapM2D mapD2M "
     // The capture reads them.
-    "actuator_trntype opt_disableflags opt_enableflags opt_iterations opt_ls_* opt_tolerance opt_noslip_* "
+    "actuator_actnum opt_disableflags opt_enableflags opt_iterations opt_ls_* opt_tolerance opt_noslip_* "
     // They count the entries of other fields.
     "nq nv nu nactuator nout nbody nbvh* noct njnt ntree nM nB nC nD ngeom nsite ncam nlight nflex?* nefm* nJ* nmesh* "
-    "nskin* nhfield* ntex* nmat npair nexclude neq nwrap ncap nsensor* nnumeric* ntuple* nkey nplugin* nuser* nnames* "
+    "nskin* nhfield* ntex* nmat npair nexclude neq nwrap nsensor* nnumeric* ntuple* nkey nplugin* nuser* nnames* "
     "npaths ngravcomp nemax njmax nconmax npolygonmax nhistory narena nbuffer",
     ' ');
-
-bool has_nonzero(const Array& values) {
-  for (std::size_t i = 0; i < values.size(); ++i) {
-    if (values.get(i) != 0) return true;
-  }
-  return false;
-}
 
 bool is_known(const std::string& name) {
   const auto lists_it = [&](const auto& entry) { return step::has_word(entry.first, name); };
@@ -114,30 +108,13 @@ std::string feature_of_value(const std::string& field, const std::vector<std::st
   return known ? names[static_cast<std::size_t>(value)] : fmt::format("the value {} of {}", value, field);
 }
 
-void add_actuators(const CompiledModel& model, std::set<std::string>& found) {
-  constexpr int on_joint = 0;
-  constexpr int on_joint_in_parent = 1;
-  const int count = model.count("nactuator");
-  if (model.count("nu") != count || model.count("nout") != count) found.insert(other_actuators);
-  const Array joints = model.array("jnt_type");
-  const Array targets = model.array("actuator_trnid");
-  const Array transmissions = model.array("actuator_trntype");
-  const Array gains = model.array("actuator_gaintype");
-  const Array biases = model.array("actuator_biastype");
-  for (int id = 0; id < count; ++id) {
-    found.insert(std::max(gains.get(id), biases.get(id)) <= affine ? simple_actuators : other_actuators);
-    // On a hinge or a slide the frame makes no difference.
-    const bool same = transmissions.get(id) == on_joint_in_parent &&
-                      joints.get(static_cast<std::size_t>(targets[id].get(0))) >= joint_type::slide;
-    if (transmissions.get(id) != on_joint && !same) found.insert("transmissions other than a joint");
-  }
-}
-
 void add_flags(const CompiledModel& model, std::set<std::string>& found) {
   for (const auto& [flag, feature] : features_by_flag) {
     if (model.enables(flag)) found.insert(feature);
   }
   if (model.enables("sleep") && model.disables("island")) found.insert("sleeping without islands");
+  if (model.count("opt_integrator") == integrator::rk4 && has_nonzero(trees_that_may_sleep(model)))
+    found.insert("sleeping under RK4");
   for (const auto& [field, names] :
        {std::pair("opt_disableflags", disable_flags), std::pair("opt_enableflags", enable_flags)}) {
     for (auto bit = split(names, ' ').size(); bit < 31; ++bit) {
@@ -179,7 +156,7 @@ std::vector<std::string> features_of(const CompiledModel& model) {
                                         of_sensors.values<std::int32_t>().end());
   sensor_plugins.erase(-1);
   if (model.count("nplugin") > std::ssize(sensor_plugins)) found.insert("plug-ins");
-  add_actuators(model, found);
+  add_force_features(model, found);
   add_flags(model, found);
   add_colliding_shapes(model, found);
   found.erase("");

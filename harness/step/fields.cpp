@@ -15,12 +15,14 @@ Field field_of(const std::string& name) {
   return {.name = name,
           .axes = *row.axes != 0 ? split(row.axes, ' ') : std::vector<std::string>{},
           .integer = has(step::integer),
+          .optional = has(step::if_any),
           .constant = has(step::constant),
           .setting = has(step::setting),
           .option = has(step::option),
           .varies = has(step::varies),
           .intermediate = has(step::intermediate),
           .unhashed = has(step::unhashed),
+          .if_any = has(step::if_any),
           .array = name};
 }
 
@@ -34,7 +36,7 @@ std::vector<Field> group_named(std::string_view name, std::string_view stage) {
   for (const step::State& row : step::state) {
     if (!step::has_word(row.readers, stage) || (name == "next" && row.carried_from == nullptr)) continue;
     fields.push_back(field_of(name == "next" ? row.carried_from : row.name));
-    fields.back().optional = (row.traits & step::optional) != 0;
+    fields.back().optional = (row.traits & (step::optional | step::if_any)) != 0;
   }
   return fields;
 }

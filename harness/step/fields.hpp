@@ -12,6 +12,7 @@ struct Field {
   std::vector<std::string> axes{};  // after the sample axis
   bool integer = false, optional = false, needed = false;
   bool constant = false, setting = false, option = false, varies = false, intermediate = false, unhashed = false;
+  bool if_any = false;
   std::string array{};  // its name in the step, where the stage may have another
 
   // The array that says how much of its first axis is in use, or null.

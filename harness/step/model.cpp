@@ -1,15 +1,12 @@
 #include "harness/step/model.hpp"
 
 #include "harness/core/validation.hpp"
+#include "harness/step/force_checks.hpp"
 
 namespace truestep {
 namespace {
 
 using reference::StepModel;
-
-void require_that(bool holds, const char* name, int index, const char* expected) {
-  if (!holds) throw InputError("{}[{}] should be {}", name, index, expected);
-}
 
 void check_bodies(const StepModel& m) {
   for (int body = 0, joints = 0, dofs = 0; body < m.nbody; ++body) {
@@ -40,22 +37,24 @@ void check_joints(const StepModel& m) {
 }
 
 void check_references(const StepModel& m) {
-  for (int id = 0; id < m.nu; ++id) {
-    const int joint = m.actuator_trnid[2 * id];
-    require_that(joint >= 0 && joint < m.njnt, "actuator_trnid", id, "a joint");
-  }
   for (int id = 0; id < m.neq; ++id) {
-    const bool joints = m.eq_type[id] == equality_type::joint;
+    const bool scalars = m.eq_type[id] >= equality_type::joint;
+    const int of_scalars = m.eq_type[id] == equality_type::joint ? m.njnt : m.ntendon;
     const int of_frames = m.eq_objtype[id] == site_operands ? m.nsite : m.nbody;
-    const int count = joints ? m.njnt : of_frames;
-    require_that(!joints || m.eq_objtype[id] != site_operands, "eq_objtype", id, "no site, in a joint equality");
+    const int count = scalars ? of_scalars : of_frames;
+    require_that(!scalars || m.eq_objtype[id] != site_operands, "eq_objtype", id,
+                 "no site, in an equality of joints or tendons");
     require_that(m.eq_obj1id[id] >= 0 && m.eq_obj1id[id] < count, "eq_obj1id", id, "an operand of its type");
-    require_that(m.eq_obj2id[id] >= (joints ? -1 : 0) && m.eq_obj2id[id] < count, "eq_obj2id", id,
+    require_that(m.eq_obj2id[id] >= (scalars ? -1 : 0) && m.eq_obj2id[id] < count, "eq_obj2id", id,
                  "an operand of its type");
   }
 }
 
 }  // namespace
+
+void require_that(bool holds, std::string_view name, int index, const char* expected) {
+  if (!holds) throw InputError("{}[{}] should be {}", name, index, expected);
+}
 
 Arrays model_of(const Arrays& arrays) {
   Arrays model;
@@ -99,13 +98,13 @@ void check_model(const Arrays& sample) {
   within({"jnt_type"}, joint_type::free, joint_type::hinge + 1);
   within({"pair_geom1", "pair_geom2"}, 0, m.ngeom);
   within({"geom_condim", "pair_dim"}, 1, max_contact_dim + 1);
-  within({"eq_type"}, equality_type::connect, equality_type::joint + 1);
-  within({"actuator_gaintype", "actuator_biastype", "opt_cone"}, 0, 2);
-  if (*m.opt_integrator != 0 && *m.opt_integrator != implicitfast)
-    throw InputError("opt_integrator is {}, and should be 0 or {}", *m.opt_integrator, implicitfast);
+  within({"eq_type"}, equality_type::connect, equality_type::tendon + 1);
+  within({"opt_cone"}, 0, 2);
+  within({"opt_integrator"}, 0, integrator::implicitfast + 1);
   check_bodies(m);
   check_joints(m);
   check_references(m);
+  check_forces(sample, m);
 }
 
 }  // namespace truestep

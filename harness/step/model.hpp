@@ -22,6 +22,9 @@ class ModelView {
   reference::StepModel model_;
 };
 
+// Throws InputError, saying what the entry of the array should be.
+void require_that(bool holds, std::string_view name, int index, const char* expected);
+
 // Throws InputError for a model that would lead a kernel out of its arrays.
 void check_model(const Arrays& sample);
 

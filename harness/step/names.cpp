@@ -41,14 +41,27 @@ std::string ModelNames::of_row(int row) const {
   const int id = at("efc_id", row);
   if (type == row_type::equality) return named("equality", id);
   if (type == row_type::dof_friction) return "the friction loss of " + of_joint(at("dof_jntid", id));
+  if (type == row_type::tendon_friction) return "the friction loss of " + named("tendon", id);
+  if (type == row_type::tendon_limit) return "the limit of " + named("tendon", id);
   return type == row_type::joint_limit ? "the limit of " + of_joint(id) : of_contact(id);
 }
 
-std::string ModelNames::on_axis(const std::string& axis, int index) const {
+std::string ModelNames::of_moment_arm(const std::string& kind, const std::string& matrix, int slot) const {
+  const auto starts = scenario_.model.at(matrix + "_rowadr").values<std::int32_t>();
+  const auto row = static_cast<int>(std::ranges::upper_bound(starts, slot) - starts.begin()) - 1;
+  return fmt::format("{}, at {}", named(kind, row), of_joint(at("dof_jntid", at((matrix + "_colind").c_str(), slot))));
+}
+
+std::string ModelNames::on_axis(const std::string& own_axis, int index) const {
+  const std::string axis = own_axis.starts_with("rk_") ? own_axis.substr(3) : own_axis;
   if (axis == "nbody") return named("body", index);
   if (axis == "njnt") return of_joint(index);
   if (axis == "ngeom") return of_geom(index);
-  if (axis == "nu") return named("actuator", index);
+  if (axis == "nu" || axis == "ntrn") return named("actuator", index);
+  if (axis == "na") return named("actuator", at("act_actuatorid", index));
+  if (axis == "ntendon") return named("tendon", index);
+  if (axis == "nJten") return of_moment_arm("tendon", "ten_J", index);
+  if (axis == "nJtrn") return of_moment_arm("actuator", "actuator_J", index);
   if (axis == "nv") return of_joint(at("dof_jntid", index));
   if (axis == "ntree" || axis == "trees") return of_tree(index);
   if (axis == "contacts") return of_contact(index);

@@ -23,7 +23,8 @@ class ModelNames {
   [[nodiscard]] std::string named(const std::string& kind, int id) const;
   [[nodiscard]] std::string of_geom(int geom) const;
   [[nodiscard]] std::string of_joint(int joint) const;
-  [[nodiscard]] std::string on_axis(const std::string& axis, int index) const;
+  [[nodiscard]] std::string of_moment_arm(const std::string& kind, const std::string& matrix, int slot) const;
+  [[nodiscard]] std::string on_axis(const std::string& own_axis, int index) const;
 
   const Scenario& scenario_;
   const Arrays& step_;

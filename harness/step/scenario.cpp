@@ -5,7 +5,7 @@
 #include "harness/core/hash.hpp"
 #include "harness/core/text.hpp"
 #include "harness/core/validation.hpp"
-#include "harness/step/model.hpp"
+#include "harness/step/force_checks.hpp"
 
 namespace truestep {
 namespace {
@@ -100,8 +100,16 @@ Scenario::Scenario(std::string case_name, const Golden& golden) : name(std::move
   }
 }
 
+int Scenario::evaluations() const { return model.at("opt_integrator").get(0) == integrator::rk4 ? rk4_evaluations : 1; }
+
+bool Scenario::has_adhesion() const {
+  return model.contains("actuator_trntype") &&
+         std::ranges::count(model.at("actuator_trntype").values<std::int32_t>(), transmission::body) > 0;
+}
+
 std::map<std::string, std::int64_t> Scenario::extents() const {
   std::map<std::string, std::int64_t> lengths;
+  if (evaluations() > 1) lengths = extents_of_rk4(*ModelView(model));
   for (const Field& field : model_fields()) {
     if (!field.axes.empty() && model.contains(field.name)) lengths[field.axes.front()] = model.at(field.name).extent(0);
   }

@@ -14,7 +14,7 @@ struct Scenario {
 
   std::string name;
   Arrays model, start;                                    // without a sample axis
-  std::map<std::string, std::vector<std::string>> names;  // of each body, joint, geom, equality and actuator
+  std::map<std::string, std::vector<std::string>> names;  // of each body, joint, geom, equality, tendon and actuator
   Arrays given_states;  // with a row for each world from 0 on, in place of the start's
   std::int64_t seed = 0;
   double control_scale = 1;  // of the random part of the controls
@@ -23,6 +23,11 @@ struct Scenario {
   [[nodiscard]] int setting(const std::string& key) const { return static_cast<int>(start.at(key).get(0)); }
 
   [[nodiscard]] bool has_noslip() const { return setting("noslip_iterations") > 0; }
+
+  // How often a step runs its stages, which is more than once only under RK4.
+  [[nodiscard]] int evaluations() const;
+  // `dynamics` then runs before `collision` for the frames, and again after it with the contacts.
+  [[nodiscard]] bool has_adhesion() const;
 
   // The length of each axis that the model or the capacities fix.
   [[nodiscard]] std::map<std::string, std::int64_t> extents() const;

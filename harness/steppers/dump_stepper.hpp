@@ -8,11 +8,12 @@ namespace truestep {
 // The number of each sample of a dump, by its step and its world.
 class RecordedSteps {
  public:
-  // Throws InputError if the dump has no /step, or has a step of a world twice.
+  // Throws InputError if the dump has no /step, or has a step of a world twice. Under RK4 it has each
+  // four times, in the order of the evaluations.
   RecordedSteps(const fs::path& path, DumpOptions dump_options);
 
   // Throws InputError if there is none.
-  [[nodiscard]] std::int64_t sample(std::int64_t step, std::int64_t world) const;
+  [[nodiscard]] std::int64_t sample(std::int64_t step, std::int64_t world, int evaluation) const;
 
   const Dump dump;
   const DumpOptions options;
@@ -20,7 +21,7 @@ class RecordedSteps {
   WorldRange worlds{};
 
  private:
-  std::map<std::pair<std::int64_t, std::int64_t>, std::int64_t> samples_;
+  std::map<std::pair<std::int64_t, std::int64_t>, std::vector<std::int64_t>> samples_;
 };
 
 class DumpStepper final : public HostStepper {
@@ -32,7 +33,7 @@ class DumpStepper final : public HostStepper {
 
  private:
   void start(const Arrays& state) override;
-  std::vector<std::vector<StageCall>> advance(std::int64_t step, const Array& controls) override;
+  std::vector<std::vector<StageCall>> advance(std::int64_t step, int evaluation, const Array& controls) override;
 
   std::shared_ptr<const RecordedSteps> recorded_;
   Arrays first_state_;

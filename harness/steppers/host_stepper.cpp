@@ -22,27 +22,28 @@ bool fold_values(std::uint64_t& hash, const Array& values, std::size_t count) {
 }  // namespace
 
 void HostStepper::reset() {
-  steps_ = 0;
+  evaluations_ = 0;
   calls_.clear();
   stage_hashes_.clear();
   watched_.assign(worlds().count, {});
   start(scenario().initial_states(worlds().first, worlds().count));
 }
 
-void HostStepper::step() {
+void HostStepper::evaluate() {
+  const std::int64_t step = evaluations_ / scenario().evaluations();
   const std::int64_t actuators = scenario().start.contains("ctrl") ? scenario().start.at("ctrl").extent(0) : 0;
   const Array controls(Type::float32, {worlds().count, actuators});
   for (int world = 0; world < worlds().count && actuators > 0; ++world)
-    scenario().write_controls(worlds().first + world, steps_, controls[world].values<float>());
+    scenario().write_controls(worlds().first + world, step, controls[world].values<float>());
   const std::size_t shown_before = stages().size();
-  calls_ = advance(steps_, controls);
-  if (calls_.front().empty()) throw InputError("{} shows no stage of step {}", kernel_, steps_);
-  if (steps_ > 0 && stages().size() != shown_before)
-    throw InputError("{} shows {} stages of step {}, and showed {} before", kernel_, stages().size(), steps_,
+  calls_ = advance(step, static_cast<int>(evaluations_ % scenario().evaluations()), controls);
+  if (calls_.front().empty()) throw InputError("{} shows no stage of step {}", kernel_, step);
+  if (evaluations_ > 0 && stages().size() != shown_before)
+    throw InputError("{} shows {} stages of step {}, and showed {} before", kernel_, stages().size(), step,
                      shown_before);
   stage_hashes_.resize(calls_.size() * calls_.front().size());
   for (int world = 0; world < worlds().count; ++world) watch_world(world);
-  ++steps_;
+  ++evaluations_;
 }
 
 void HostStepper::watch_world(int world) {

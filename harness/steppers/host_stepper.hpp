@@ -12,7 +12,7 @@ class HostStepper : public Stepper {
       : Stepper(scenario, worlds), kernel_(std::move(kernel)), options_(std::move(options)) {}
 
   void reset() final;
-  void step() final;
+  void evaluate() final;
   [[nodiscard]] std::vector<ShownStage> stages() const final;
   [[nodiscard]] std::vector<StageCall> calls(int world) const final { return calls_.at(world); }
   [[nodiscard]] Array read(const std::string& array, int world) const final;
@@ -23,8 +23,9 @@ class HostStepper : public Stepper {
  protected:
   // `state` has the first state of every world.
   virtual void start(const Arrays& state) = 0;
-  // Returns each world's calls. `controls` has a row for each world, and no columns if the model has no actuators.
-  virtual std::vector<std::vector<StageCall>> advance(std::int64_t step, const Array& controls) = 0;
+  // Returns each world's calls of one evaluation. `controls` has a row for each world, and no columns if the model has
+  // no actuators.
+  virtual std::vector<std::vector<StageCall>> advance(std::int64_t step, int evaluation, const Array& controls) = 0;
 
  private:
   void watch_world(int world);
@@ -34,7 +35,7 @@ class HostStepper : public Stepper {
   std::vector<std::vector<StageCall>> calls_;
   std::vector<Watched> watched_;
   std::vector<std::uint64_t> stage_hashes_;
-  std::int64_t steps_ = 0;
+  std::int64_t evaluations_ = 0;
 };
 
 }  // namespace truestep

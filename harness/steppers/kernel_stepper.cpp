@@ -1,5 +1,6 @@
 #include "harness/steppers/kernel_stepper.hpp"
 
+#include <cstdlib>
 #include <numeric>
 #include <utility>
 
@@ -68,7 +69,7 @@ void KernelStepper::reset() {
   // The buffers come before the workspaces.
   fill_buffers(workspaces_.front());
   for (const Instance& instance : instances_) instance.reset();
-  steps_ = 0;
+  evaluations_ = 0;
 }
 
 void KernelStepper::fill_buffers(std::size_t bytes) const {
@@ -132,16 +133,17 @@ void KernelStepper::catch_up() {
   device_.copy(mirror_.get(), buffers.data(), buffers.size());
 }
 
-void KernelStepper::step() {
+void KernelStepper::evaluate() {
+  const auto [step, evaluation] = std::div(evaluations_, std::int64_t{scenario().evaluations()});
   if (leader_ != nullptr) {
     catch_up();
-  } else if (scenario().changes_controls(steps_)) {
-    upload("ctrl", [&](int world, const Array& values) {
-      scenario().write_controls(worlds().first + world, steps_, values.values<float>());
+  } else if (evaluation == 0 && scenario().changes_controls(step)) {
+    upload("ctrl", [&, now = step](int world, const Array& values) {
+      scenario().write_controls(worlds().first + world, now, values.values<float>());
     });
   }
   graph_ ? graph_->replay() : enqueue();
-  ++steps_;
+  ++evaluations_;
 }
 
 std::span<const Watched> KernelStepper::watch() {

@@ -21,7 +21,7 @@ class KernelStepper final : public Stepper {
 
   void reset() override;
   // Queues the next step: as a graph, if all its variants can be recorded.
-  void step() override;
+  void evaluate() override;
 
   [[nodiscard]] std::vector<ShownStage> stages() const override;
   [[nodiscard]] std::vector<StageCall> calls(int world) const override;
@@ -83,7 +83,7 @@ class KernelStepper final : public Stepper {
   std::deque<Instance> instances_;
   std::optional<Graph> graph_;
   std::vector<Watched> watched_;
-  std::int64_t steps_ = 0;
+  std::int64_t evaluations_ = 0;
   DeviceChoice choice_;
 };
 

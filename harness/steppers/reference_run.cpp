@@ -5,6 +5,7 @@
 #include "harness/stages/noslip/judge.hpp"
 #include "harness/stages/solve/judge.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/step/force_checks.hpp"
 #include "reference/solve.hpp"
 #include "truestep/thresholds.hpp"
 
@@ -42,8 +43,12 @@ ReferenceRun::ReferenceRun(const Scenario& scenario, const Arrays& state, bool c
                                                                   {"noslip", &ReferenceRun::remove_slip},
                                                                   {"dual-finish", &ReferenceRun::finish_dual},
                                                                   {"integrate", &ReferenceRun::integrate}};
+  if (scenario.has_adhesion()) stages_ = {&ReferenceRun::find_dynamics, &ReferenceRun::collide};
   for (const Stage* stage : stages_of_step(scenario.has_noslip())) stages_.push_back(functions.at(stage->name()));
   data.reals["qacc_warmstart"].resize(model_->nv);
+  reference::StepData<double> first = step_data_of<double>(first_state_of_rk4(*model_));
+  data.reals.merge(first.reals);
+  data.integers.merge(first.integers);
 }
 
 void ReferenceRun::disturb(Disturbed reach, const reference::Noise& noise) {
@@ -52,9 +57,15 @@ void ReferenceRun::disturb(Disturbed reach, const reference::Noise& noise) {
 
 void ReferenceRun::step(std::span<const double> controls) {
   data.reals["ctrl"].assign(controls.begin(), controls.end());
+  do {
+    evaluate();
+  } while (scenario_.evaluations() > 1 && data.integers["rk_done"].front() != 0);
+}
+
+void ReferenceRun::evaluate() {
   for (const auto stage : stages_) (this->*stage)();
   for (const step::State& row : step::state) {
-    if (row.carried_from == nullptr) continue;
+    if (row.carried_from == nullptr || ((row.traits & step::of_rk4) != 0 && scenario_.evaluations() == 1)) continue;
     if ((row.traits & step::integer) != 0) {
       data.integers[row.name] = data.integers[row.carried_from];
       continue;

@@ -18,6 +18,7 @@ class ReferenceRun {
   enum class Disturbed { state, everything };
   void disturb(Disturbed reach, const reference::Noise& noise);
 
+  // Under RK4 it ends the step that the state is in.
   void step(std::span<const double> controls);
 
   // Whether the last step's solve was too ill-conditioned for float32.
@@ -27,6 +28,8 @@ class ReferenceRun {
   reference::StepData<double> data;
 
  private:
+  void evaluate();
+
   // One for each stage.
   void find_dynamics();
   void factor_mass();

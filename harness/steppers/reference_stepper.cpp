@@ -52,7 +52,8 @@ void ReferenceStepper::start(const Arrays& state) {
   for (int world = 0; world < worlds().count; ++world) states_.push_back(sample_of(state, world));
 }
 
-std::vector<std::vector<StageCall>> ReferenceStepper::advance(std::int64_t /*step*/, const Array& controls) {
+std::vector<std::vector<StageCall>> ReferenceStepper::advance(std::int64_t /*step*/, int /*evaluation*/,
+                                                              const Array& controls) {
   std::vector<std::vector<StageCall>> calls(worlds().count);
   parallel_for(worlds().count, [&](int world) {
     Arrays arrays = states_[world];
@@ -65,6 +66,9 @@ std::vector<std::vector<StageCall>> ReferenceStepper::advance(std::int64_t /*ste
     arrays["noslip_islands"] = Array(Type::int32, {});
     arrays.insert(scenario().start.begin(), scenario().start.end());
     arrays.insert(scenario().model.begin(), scenario().model.end());
+    if (scenario().has_adhesion()) {
+      for (const char* name : {"dynamics", "collision"}) run_stage(*find_stage(name), arrays);
+    }
     for (const Stage* stage : stages_of_step(scenario().has_noslip()))
       calls[world].push_back(run_stage(*stage, arrays));
     for (const step::State& row : step::state) {

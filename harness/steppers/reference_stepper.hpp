@@ -14,7 +14,7 @@ class ReferenceStepper final : public HostStepper {
 
  private:
   void start(const Arrays& state) override;
-  std::vector<std::vector<StageCall>> advance(std::int64_t step, const Array& controls) override;
+  std::vector<std::vector<StageCall>> advance(std::int64_t step, int evaluation, const Array& controls) override;
 
   std::vector<Arrays> states_;
 };

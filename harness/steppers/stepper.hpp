@@ -51,9 +51,13 @@ class Stepper {
   // Goes back to the scenario's first state.
   virtual void reset() = 0;
   // Takes the next step, under the scenario's controls. It may return before the step is done; all below wait for it.
-  virtual void step() = 0;
+  void step() {
+    for (int evaluation = 0; evaluation < scenario_.evaluations(); ++evaluation) evaluate();
+  }
+  // Runs the stages once. That is a step, or under RK4 one of its four evaluations.
+  virtual void evaluate() = 0;
 
-  // Of the last step, in order.
+  // Of the last evaluation, in order.
   [[nodiscard]] virtual std::vector<ShownStage> stages() const = 0;
   [[nodiscard]] virtual std::vector<StageCall> calls(int world) const = 0;
   // An array of the step by its name in truestep/step.hpp. It is empty if the stepper does not show it.

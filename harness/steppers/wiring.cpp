@@ -46,11 +46,14 @@ class WiringBuilder {
 
   void wire(Probes probes) {
     add_state();
+    const Stage* early = scenario_.has_adhesion() ? add_contacts_for_adhesion() : nullptr;
     Names screened;
     for (const Stage* stage : stages_) {
+      if (stage == early) continue;
       const Names names = add_stage(*stage);
       if (stage->is(step::iterative)) screened = names;
     }
+    std::ranges::sort(wiring_.segments, {}, [&](const Segment& one) { return std::ranges::find(stages_, one.stage); });
     wiring_.buffers["watch"] = {Type::int32, {watch::words}};
     add_instrument("watch");
     if (probes.screen) add_instrument("screen", screened);
@@ -79,6 +82,15 @@ class WiringBuilder {
       if (row.carried_from != nullptr) add_buffer(row.carried_from, field_named(row.name));
     }
     add_instrument("take-state");
+  }
+
+  // `dynamics` runs a first time for the frames alone. Its second run gives the same ones, and is the one that is
+  // shown.
+  const Stage* add_contacts_for_adhesion() {
+    add_stage(*find_stage("dynamics"));
+    wiring_.segments.clear();
+    add_stage(*find_stage("collision"));
+    return wiring_.segments.back().stage;
   }
 
   // Every buffer is among its inputs.
@@ -159,7 +171,7 @@ class WiringBuilder {
       if (operand != nullptr && operand->starts_as != nullptr)
         throw InputError("{} writes {} in place, which a pipeline does not provide for", link.variant.name(),
                          field.name);
-      if (operand == nullptr || (operand->flags & TRUESTEP_OPTIONAL) != 0) continue;
+      if (operand == nullptr || (operand->flags & TRUESTEP_OPTIONAL) != 0 || is_absent(field, extents_)) continue;
       const std::string buffer = buffer_of_output(field, stage, link.variant);
       link.outputs[field.name] = buffer;
       names[field.name] = buffer;
@@ -188,7 +200,7 @@ class WiringBuilder {
     const auto world = std::clamp<std::int64_t>(nudge.world - first_world_, -1, limit::worlds);
     link.constants = {{"world", filled(Type::int32, {}, world)},
                       {"entry", filled(Type::int32, {}, nudge.entry)},
-                      {"onset", filled(Type::int32, {}, nudge.step)},
+                      {"onset", filled(Type::int32, {}, nudge.step * scenario_.evaluations())},
                       {"amount", filled(Type::float32, {}, nudge.by)}};
     wiring_.links.push_back(std::move(link));
   }

@@ -19,10 +19,20 @@ inline constexpr std::int32_t relative_noslip = 1 << 8;
 inline constexpr std::int32_t series_solmix = 1 << 9;
 inline constexpr std::int32_t geometric_friction = 1 << 10;
 inline constexpr std::int32_t lesser_friction = 1 << 11;
+inline constexpr std::int32_t scale_free_fluid = 1 << 12;
+inline constexpr std::int32_t site_orientation = 1 << 13;
+inline constexpr std::int32_t inside_wrap_angle = 1 << 14;
+inline constexpr std::int32_t homotopic_side = 1 << 15;
+inline constexpr std::int32_t munthe_kaas = 1 << 16;
+inline constexpr std::int32_t pulling_cable = 1 << 17;
+inline constexpr std::int32_t single_chain_slope = 1 << 18;
 
 // These come from a model's options, and not from its dialect.
 inline constexpr std::int32_t of_options = series_solmix | geometric_friction | lesser_friction;
-inline constexpr std::int32_t all = (1 << 12) - 1;
+// These are left out of a model that has no tendons, transmissions, fluid or RK4, since they change nothing in it.
+inline constexpr std::int32_t of_features = scale_free_fluid | site_orientation | inside_wrap_angle | homotopic_side |
+                                            munthe_kaas | pulling_cable | single_chain_slope;
+inline constexpr std::int32_t all = (1 << 19) - 1;
 }  // namespace rule
 
 struct Rule {
@@ -48,7 +58,7 @@ inline constexpr Rule all_rules[]{
      "the solve and no-slip scale their tolerances by the trace of the present M, and not by meaninertia",
      "MuJoCo's changelog of 3.17"},
     {rule::clamped_joint_slope, "clamped-joint-slope", "integrate", 400,
-     "implicitfast leaves out the actuators of a joint whose total force is clamped", "MuJoCo's changelog of 4.0"},
+     "implicitfast leaves out the actuators of a joint or a tendon whose total force is clamped", "MuJoCo's changelog of 4.0"},
     {rule::equal_solmix, "equal-solmix", "collision", 401,
      "two geoms count alike in solref and solimp, whatever their solmix", "MuJoCo's changelog of 4.1"},
     {rule::capsule_moved_out, "capsule-moved-out", "collision", 401,
@@ -61,6 +71,21 @@ inline constexpr Rule all_rules[]{
      "a contact has the geometric mean of its geoms' friction", "MuJoCo's option fricmix=\"geometric\""},
     {rule::lesser_friction, "lesser-friction", "collision", 401,
      "a contact has the lesser of its geoms' friction", "MuJoCo's option fricmix=\"min\""},
+    {rule::scale_free_fluid, "scale-free-fluid", "dynamics", 314,
+     "the ellipsoid fluid model has no absolute guards, which weaken it on small geoms", "observed in MuJoCo 3.14"},
+    {rule::site_orientation, "site-orientation", "dynamics", 315,
+     "the rotation between two sites is that between their frames", "observed in MuJoCo 3.15"},
+    {rule::inside_wrap_angle, "inside-wrap-angle", "dynamics", 316,
+     "a tendon's point inside a geom is found by its angle, and not by the sine of that",
+     "MuJoCo's changelog of 3.16"},
+    {rule::homotopic_side, "homotopic-side", "dynamics", 400,
+     "a tendon goes around a geom as the path through its side site does", "MuJoCo's changelog of 4.0"},
+    {rule::munthe_kaas, "munthe-kaas", "integrate", 400,
+     "RK4 corrects the angular velocities of ball and free joints", "MuJoCo's changelog of 4.0"},
+    {rule::pulling_cable, "pulling-cable", "dynamics", 401,
+     "a spatial tendon whose dead band starts at 0 can only pull", "MuJoCo's changelog of 4.1"},
+    {rule::single_chain_slope, "single-chain-slope", "integrate", 402,
+     "an implicit step leaves out a tendon or an actuator that spans two branches", "MuJoCo's changelog of 4.2"},
 };
 // clang-format on
 
@@ -79,7 +104,8 @@ inline constexpr Dialect dialects[]{
     {"mujoco-3.12", "MuJoCo 3.12", rules_of_mujoco(312)},
     {"mujoco-3.13", "MuJoCo 3.13", rules_of_mujoco(313)},
     {"mujoco-3.14", "MuJoCo 3.14", rules_of_mujoco(314)},
-    {"mujoco-3.15", "MuJoCo 3.15 and 3.16", rules_of_mujoco(315)},
+    {"mujoco-3.15", "MuJoCo 3.15", rules_of_mujoco(315)},
+    {"mujoco-3.16", "MuJoCo 3.16", rules_of_mujoco(316)},
     {"mujoco-3.17", "MuJoCo 3.17", rules_of_mujoco(317)},
     {"mujoco-4.0", "MuJoCo 4.0", rules_of_mujoco(400)},
     {"mujoco-4.1", "MuJoCo 4.1", rules_of_mujoco(401)},

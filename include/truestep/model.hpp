@@ -6,6 +6,7 @@
 
 #include "truestep/contract.hpp"
 #include "truestep/dialect.hpp"
+#include "truestep/forces.hpp"
 #include "truestep/shapes.hpp"
 
 namespace truestep {
@@ -16,13 +17,18 @@ inline constexpr int positions[] = {7, 4, 1, 1}, dofs[] = {6, 3, 1, 1};
 }  // namespace joint_type
 
 namespace equality_type {
-inline constexpr std::int32_t connect = 0, weld = 1, joint = 2;
+inline constexpr std::int32_t connect = 0, weld = 1, joint = 2, tendon = 3;
 }  // namespace equality_type
 
+namespace integrator {
+inline constexpr std::int32_t euler = 0, rk4 = 1, implicit = 2, implicitfast = 3;
+}  // namespace integrator
+
+// RK4 runs all stages so many times in a step.
+inline constexpr int rk4_evaluations = 4;
+
 inline constexpr std::int32_t site_operands = 6;   // of eq_objtype
-inline constexpr std::int32_t affine = 1;          // of actuator_gaintype and actuator_biastype
 inline constexpr std::int32_t elliptic_cones = 1;  // of opt_cone
-inline constexpr std::int32_t implicitfast = 3;    // of opt_integrator, which is otherwise 0, for Euler
 // Of eq_active0: the rows are 0 in every state. They are left out, but a kernel may keep them.
 inline constexpr std::int32_t idle_equality = 2;
 // A contact's tangent is found by cross products if less than this is left of its hint in the plane of contact.
@@ -127,10 +133,11 @@ inline constexpr double least_friction = 1e-5, least_impedance = 1e-4, most_impe
   REALS(actuator_ctrlrange, nu, 2)             \
   REALS(actuator_forcerange, nu, 2)
 
-// The arrays above, the shapes, and those that are made from mjModel's options and flags.
+// The arrays above, the shapes, the forces, and those that are made from mjModel's options and flags.
 #define TRUESTEP_MODEL_FIELDS(INTEGERS, REALS) \
   TRUESTEP_MODEL_ARRAYS(INTEGERS, REALS)       \
   TRUESTEP_SHAPE_ARRAYS(INTEGERS, REALS)       \
+  TRUESTEP_FORCE_ARRAYS(INTEGERS, REALS)       \
   INTEGERS(tree_may_sleep, ntree, 1)           \
   INTEGERS(opt_cone, once, 1)                  \
   INTEGERS(opt_integrator, once, 1)            \
@@ -144,7 +151,7 @@ inline constexpr double least_friction = 1e-5, least_impedance = 1e-4, most_impe
 
 // It owns nothing. An array whose count is 0 is null.
 template <class Real>
-struct Model : ShapeCounts {
+struct Model : ShapeCounts, ForceCounts {
   int nq = 0, nv = 0, nu = 0, nbody = 0, njnt = 0, ntree = 0, ngeom = 0, nsite = 0, npair = 0, nexclude = 0, neq = 0;
   int once = 1;
   std::int32_t rules = 0;  // of truestep/dialect.hpp

@@ -7,6 +7,7 @@
 #include <string_view>
 
 #include "truestep/contract.hpp"
+#include "truestep/forces.hpp"
 #include "truestep/shapes.hpp"
 
 namespace truestep::step {
@@ -30,9 +31,9 @@ struct Stage {
 
 // clang-format off
 inline constexpr Stage stages[]{
-    {"dynamics",     "@state @model",
+    {"dynamics",     "@state ncon? contact_geom? contact_pos? contact_frame? @model",
                      "xaxis xanchor xpos xquat xipos ximat geom_xpos geom_xmat subtree_com cinert cdof M cdof_dot cvel "
-                     "qfrc_bias qfrc_passive actuator_force? qfrc_actuator qfrc_smooth", on_model},
+                     "@tendons @transmissions qfrc_bias qfrc_passive actuator_force? qfrc_actuator qfrc_smooth", on_model},
     {"mass-factor",  "M tree_awake? @trees",
                      "qLD qLDiagInv qU tree_dense breakdown=mass_breakdown"},
     {"mass-solve",   "y=qfrc_smooth qU? tree_dense? @factor",
@@ -41,7 +42,8 @@ inline constexpr Stage stages[]{
                      "@contacts!", on_model | unordered | many_answers},
     {"contact-sort", "ncon contact_geom geom_bodyid",
                      "nsorted contact_order!", on_model | overflows},
-    {"rows",         "@state xpos xquat subtree_com cdof cdof_dot cvel contact_order njmax @contacts @model",
+    {"rows",         "@state xpos xquat subtree_com cdof cdof_dot cvel ten_length ten_J contact_order njmax "
+                     "@contacts @model",
                      "nefc! rows_wanted efc_type! efc_id! efc_J efc_pos efc_D efc_aref efc_frictionloss contact_mu "
                      "tree_island", on_model | unordered},
     {"hessian",      "@newton_rows",
@@ -59,7 +61,7 @@ inline constexpr Stage stages[]{
     {"dual-finish",  "nefc efc_J efc_force qacc_smooth qfrc_smooth @factor",
                      "qfrc_constraint qacc qfrc_total", of_noslip},
     {"integrate",    "@state qacc M qfrc_smooth qfrc_constraint actuator_force? qfrc_actuator? cinert cdof "
-                     "tree_island @model",
+                     "tree_island @tendons @transmissions @motion? @model",
                      "qacc_step qvel_next! @next", on_model},
 };
 
@@ -72,6 +74,9 @@ inline constexpr Group groups[]{
     {"factor",      "@trees qLD qLDiagInv"},
     {"contacts",    "ncon contact_geom contact_dim contact_dist contact_pos contact_frame contact_includemargin "
                     "contact_friction contact_solref contact_solreffriction contact_solimp"},
+    {"tendons",     "ten_length ten_J ten_velocity"},
+    {"transmissions", "actuator_length actuator_J actuator_velocity act_dot"},
+    {"motion",      "subtree_com cvel cdof_dot xipos ximat geom_xpos geom_xmat"},
     {"constraints", "nefc efc_J efc_D efc_type efc_frictionloss? efc_id? contact_dim? contact_friction?"},
     {"newton_rows", "M=dense_M nefc efc_J efc_D efc_state efc_id? contact_dim? contact_efc_address? contact_H?"},
     {"options",     "meaninertia start_rule solvers most_iterations solver cg_rule stop_rule islands iterations "
@@ -88,6 +93,8 @@ inline constexpr std::uint32_t intermediate = 32;  // it is only a means to the 
 inline constexpr std::uint32_t unhashed = 64;      // only some variants of its stage write it
 inline constexpr std::uint32_t optional = 128;     // a call may leave this state out
 inline constexpr std::uint32_t defaulted = 256;    // a scenario may leave this state out, and it starts as `initial`
+inline constexpr std::uint32_t if_any = 512;       // it is absent, also as an output, if its first axis is empty
+inline constexpr std::uint32_t of_rk4 = 1024;      // it passes from one evaluation of RK4 to the next; mjData lacks it
 
 // What a step starts from. It is carried from an output of the step before, or else it stays as the user has set it.
 // A world's hash covers what is carried, in this order.
@@ -108,6 +115,14 @@ inline constexpr State state[]{
     {"mocap_quat",     "nmocap 4", "dynamics",                nullptr,            optional},
     {"qacc_warmstart", "nv",       "solve",                   "qacc",             optional | defaulted},
     {"tree_asleep",    "ntree",    "rows integrate",          "tree_asleep_next", integer | defaulted, fully_awake},
+    {"act",            "na",       "dynamics integrate",      "act_next",         if_any},
+    // How many evaluations of this step are done, where the step started, and the rates that each of them found.
+    {"rk_done",        "nrk",      "integrate",               "rk_done_next",     if_any | of_rk4 | defaulted | integer},
+    {"rk_qpos",        "rk_nq",    "integrate",               "rk_qpos_next",     if_any | of_rk4 | defaulted},
+    {"rk_act",         "rk_na",    "integrate",               "rk_act_next",      if_any | of_rk4 | defaulted},
+    {"rk_qvel",        "rk_nv 3",  "integrate",               "rk_qvel_next",     if_any | of_rk4 | defaulted},
+    {"rk_qacc",        "rk_nv 3",  "integrate",               "rk_qacc_next",     if_any | of_rk4 | defaulted},
+    {"rk_act_dot",     "rk_na 3",  "integrate",               "rk_act_dot_next",  if_any | of_rk4 | defaulted},
 };
 
 // All other arrays, with their axes after that of the worlds.
@@ -128,6 +143,11 @@ inline constexpr Arrays arrays[]{
     {"geom_bodyid",                                                   "ngeom",       integer | constant},
     {"cdof cdof_dot",                                                 "nv 6"},
     {"actuator_force",                                                "nu"},
+    {"ten_length ten_velocity",                                       "ntendon",     if_any},
+    {"ten_J",                                                         "nJten",       if_any},
+    {"actuator_length actuator_velocity",                             "ntrn",        if_any},
+    {"actuator_J",                                                    "nJtrn",       if_any},
+    {"act_dot",                                                       "na",          if_any},
     {"qfrc_bias qfrc_passive qfrc_actuator qfrc_smooth",              "nv"},
     {"qfrc_constraint qfrc_total qacc qacc_smooth qacc_step",         "nv"},
     {"qLDiagInv x x_low grad Mgrad search",                           "nv"},
@@ -192,7 +212,24 @@ inline constexpr Axis axes[]{
     {"nsite",    65536},
     {"npair",    65536},
     {"nexclude", 65536},
-    {"nu",       65536},
+    {"nu",       limit::actuators},
+
+    {"ntendon",    limit::tendons},
+    {"nwrap",      limit::path_elements},
+    {"nJten",      limit::moment_arms},
+    {"ntrn",       limit::actuators},
+    {"nJtrn",      limit::moment_arms},
+    {"na",         limit::actuators},
+    {"npolyjnt",   limit::dofs},
+    {"npolydof",   limit::dofs},
+    {"ngravbody",  limit::bodies},
+    {"ngravjnt",   limit::dofs},
+    {"nfluid",     1},
+    {"nfluidgeom", limit::geoms},
+    {"nrk",        1},
+    {"rk_nq",      2 * limit::dofs},
+    {"rk_nv",      limit::dofs},
+    {"rk_na",      limit::actuators},
 
     {"ndataid",     limit::geoms},
     {"nmesh",       limit::meshes},
@@ -221,35 +258,41 @@ inline constexpr Feature features[]{
     {"connect, weld and joint equalities",        "rows integrate",                    covered},
     {"the Euler and implicitfast integrators",    "integrate",                         covered},
     {"sleeping",                                  "rows integrate",                    covered},
+    {"tendons",                                   "dynamics rows integrate",           covered},
+    {"actuator activations",                      "dynamics integrate",                covered},
+    {"muscles",                                   "dynamics integrate",                covered},
+    {"transmissions other than a joint",          "dynamics integrate",                covered},
+    {"disabled actuator groups",                  "dynamics integrate",                covered},
+    {"actuator damping or armature",              "dynamics rows integrate",           covered},
+    {"polynomial stiffness or damping",           "dynamics integrate",                covered},
+    {"fluid forces",                              "dynamics integrate",                covered},
+    {"gravity compensation",                      "dynamics",                          covered},
+    {"the PGS solver",                            "step",                              covered},
+    {"the RK4 integrator",                        "integrate",                         covered},
+    {"the full implicit integrator",              "integrate",                         covered},
     {"sleeping without islands",                  "integrate"},
+    {"sleeping under RK4",                        "integrate"},
+    {"sleeping with tendons or activations",      "dynamics rows integrate"},
+    {"wrapping chains, spools or capstans",       "dynamics rows integrate"},
+    {"armature of a wrapping tendon",             "dynamics rows integrate"},
+    {"integrating servos on rotations under RK4", "integrate"},
     {"colliding meshes",                          "collision"},
     {"colliding cylinders",                       "collision"},
     {"colliding ellipsoids",                      "collision"},
     {"colliding height fields",                   "collision"},
     {"colliding SDFs",                            "collision"},
     {"the flag override",                         "collision rows integrate"},
-    {"adhesion",                                  "dynamics collision rows integrate"},
+    {"adhesion of geoms",                         "dynamics collision rows integrate"},
     {"flexes",                                    "dynamics collision contact-sort rows integrate"},
-    {"tendons",                                   "dynamics rows integrate"},
     {"plasticity",                                "dynamics integrate"},
-    {"actuator activations",                      "dynamics integrate"},
-    {"other gains or biases of actuators",        "dynamics integrate"},
-    {"transmissions other than a joint",          "dynamics integrate"},
+    {"DC motors, PID, SO3 or user actuators",     "dynamics integrate"},
     {"actuator delays",                           "dynamics integrate"},
-    {"disabled actuator groups",                  "dynamics integrate"},
-    {"actuator damping or armature",              "dynamics rows integrate"},
-    {"polynomial stiffness or damping",           "dynamics integrate"},
-    {"fluid forces",                              "dynamics integrate"},
     {"plug-ins",                                  "dynamics integrate"},
-    {"gravity compensation",                      "dynamics"},
     {"other equalities",                          "rows integrate"},
     {"surface velocities",                        "collision rows integrate"},
     {"the flag diagexact",                        "rows integrate"},
-    {"the PGS solver",                            "step"},
     {"the flag primalnoslip",                     "step"},
     {"the flag speculative",                      "collision rows integrate"},
-    {"the RK4 integrator",                        "integrate"},
-    {"the full implicit integrator",              "integrate"},
     {"the discrete integrator",                   "rows integrate"},
 };
 // clang-format on

@@ -10,7 +10,8 @@
 namespace truestep {
 namespace {
 
-// `engine` has the methods reset(state), step(controls) and run(stage, inputs), all on batches.
+// `engine` has the methods reset(state), step(controls) and run(stage, inputs), all on batches. Under RK4
+// `step` is called for each evaluation.
 class PythonStepper final : public HostStepper {
  public:
   PythonStepper(const Scenario& scenario, WorldRange worlds, const std::string& kernel, bool sharp,
@@ -26,7 +27,8 @@ class PythonStepper final : public HostStepper {
  private:
   void start(const Arrays& state) override { engine_.attr("reset")(state); }
 
-  std::vector<std::vector<StageCall>> advance(std::int64_t /*step*/, const Array& controls) override {
+  std::vector<std::vector<StageCall>> advance(std::int64_t /*step*/, int /*evaluation*/,
+                                              const Array& controls) override {
     const auto shown = nanobind::cast<StageArrays>(engine_.attr("step")(controls));
     for (const auto& [name, arrays] : shown) require_worlds(stage_named(name), arrays);
     std::vector<std::vector<StageCall>> calls(worlds().count);
@@ -96,6 +98,11 @@ Scenario scenario_of(const ScenarioParts& parts, int worlds) {
   Arrays first = scenario.model;
   const Stage& takes_all = *all_stages().front();
   first.merge(pick(scenario.initial_state(0), names_of(takes_all.inputs())));
+  if (scenario.has_adhesion()) {
+    first["ncon"] = Array(Type::int32, {});
+    for (const Field& field : fields_named("contact_geom contact_pos contact_frame"))
+      first[field.name] = Array(field.type(), {1, std::stoi(field.axes[1])});
+  }
   validate_inputs(takes_all, stack({first}));
   return scenario;
 }

@@ -89,7 +89,7 @@ class Running:
         counts = {"body": model.nbody, "joint": model.njnt, "geom": model.ngeom, "equality": model.neq}
         self.names = {
             kind: [mujoco.mj_id2name(model, mujoco.mju_str2Type(kind), number) or "" for number in range(count)]
-            for kind, count in (counts | {"actuator": model.nactuator}).items()
+            for kind, count in (counts | {"tendon": model.ntendon, "actuator": model.nactuator}).items()
         }
 
     def reset(self) -> None:

@@ -65,6 +65,12 @@ Bounded power(const Bounded& x, const Bounded& exponent) {
                           roundings_of_a_function * (1 + exponent.value() * logarithm));
 }
 
+// As 2 to the power x·log₂e, it also has the rounding of that product.
+Bounded exponential(const Bounded& x) {
+  const auto f = [](double y) { return std::exp(y); };
+  return Bounded::rounded(f(x.value()), spread(f, x), roundings_of_a_function * (1 + std::abs(x.value())));
+}
+
 Bounded larger(const Bounded& a, const Bounded& b) {
   const Bounded& high = a.value() < b.value() ? b : a;
   const double reach = std::max(a.value() + a.error(), b.value() + b.error()) - high.value();

@@ -80,6 +80,7 @@ Bounded root(const Bounded& x);
 std::pair<Bounded, Bounded> cosine_and_sine(const Bounded& angle);
 Bounded first_quadrant_atan2(const Bounded& y, const Bounded& x);
 Bounded power(const Bounded& x, const Bounded& exponent);
+Bounded exponential(const Bounded& x);
 
 // A constant that float32 does not hold.
 template <class Real>
@@ -113,6 +114,18 @@ Real smaller(const Real& a, const Real& b) {
 template <class Real>
 Real clamped(const Real& x, const Real& least, const Real& most) {
   return smaller(larger(x, least), most);
+}
+
+// For a value that lies in this range whatever its operands are, such as a weighted mean. Its error then stays finite
+// where a division by a sum near 0 would leave it unknown.
+template <class Real>
+Real known_within(const Real& x, const Real& least, const Real& most) {
+  if constexpr (is_bounded<Real>) {
+    const double width = most.value() + most.error() - least.value() + least.error();
+    const double size = std::max(std::abs(least.value()), std::abs(most.value()));
+    return {x.value(), std::min(x.error(), width + 8 * step_roundoff * size)};
+  }
+  return x;
 }
 
 template <class Real>

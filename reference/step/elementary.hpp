@@ -52,6 +52,22 @@ Real first_quadrant_atan2(const Real& y, Real x) {
   return 8 * odd_series<Real>(y / x, -1);
 }
 
+template <class Real>
+const Real& log_of_2() {
+  static const Real value = 2 * odd_series(Real(1) / 3, 1);
+  return value;
+}
+
+template <class Real>
+Real exponential(const Real& y) {
+  using std::ldexp;
+  if (y < -1e5) return 0;
+  const Real doublings = nearest_integer<Real>(y / log_of_2<Real>());
+  const Real rest = y - doublings * log_of_2<Real>();
+  return ldexp(series(Real(1), [&](const Real& term, int k) { return term * rest / k; }),
+               static_cast<int>(std::clamp(static_cast<double>(doublings), -1e5, 1e5)));
+}
+
 // For x from 0 on, and an exponent from 0 on.
 template <class Real>
 Real power(const Real& x, const Real& exponent) {
@@ -59,15 +75,10 @@ Real power(const Real& x, const Real& exponent) {
   if (exponent == 1 || x == 0) return x;
   if (exponent == 2) return x * x;
   using std::frexp;
-  using std::ldexp;
-  static const Real log_of_2 = 2 * odd_series(Real(1) / 3, 1);
   int twos = 0;
   const Real fraction = frexp(x, &twos);
-  const Real y = exponent * (twos * log_of_2 + 2 * odd_series<Real>((fraction - 1) / (fraction + 1), 1));
-  const Real doublings = nearest_integer<Real>(y / log_of_2);
-  const Real rest = y - doublings * log_of_2;
-  return ldexp(series(Real(1), [&](const Real& term, int k) { return term * rest / k; }),
-               static_cast<int>(std::clamp(static_cast<double>(doublings), -1e5, 1e5)));
+  return exponential<Real>(exponent *
+                           (twos * log_of_2<Real>() + 2 * odd_series<Real>((fraction - 1) / (fraction + 1), 1)));
 }
 
 }  // namespace truestep::reference

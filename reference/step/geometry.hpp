@@ -51,6 +51,8 @@ struct Tuple {
 };
 
 template <class Real>
+using Vec2 = Tuple<Real, 2>;
+template <class Real>
 using Vec3 = Tuple<Real, 3>;
 template <class Real>
 using Quat = Tuple<Real, 4>;
@@ -88,6 +90,12 @@ Tuple<Real, N> unit(const Tuple<Real, N>& x) {
 template <class Real>
 Vec3<Real> cross(const Vec3<Real>& a, const Vec3<Real>& b) {
   return {{a[1] * b[2] - a[2] * b[1], a[2] * b[0] - a[0] * b[2], a[0] * b[1] - a[1] * b[0]}};
+}
+
+// Entry by entry.
+template <class Real>
+Vec3<Real> scaled(const Vec3<Real>& a, const Vec3<Real>& b) {
+  return {{a[0] * b[0], a[1] * b[1], a[2] * b[2]}};
 }
 
 template <class Real>
@@ -147,11 +155,25 @@ Quat<Real> rotation(const Vec3<Real>& axis, const Real& angle) {
   return quaternion(cosine, axis * sine);
 }
 
+// After it has spun for a time about an axis of its own frame.
+template <class Real>
+Quat<Real> turned(const Quat<Real>& q, const Vec3<Real>& spin, const Real& time) {
+  return product(unit(q), rotation(unit(spin), Real(time * length(spin))));
+}
+
 // The rotation vector, of at most half a turn.
 template <class Real>
 Vec3<Real> logarithm(const Quat<Real>& q) {
   const Vec3<Real> v = is_less(q[0], Real(0), "a rotation against half a turn") ? -vector_part(q) : vector_part(q);
   return isotropic(unit(v) * (Real(2) * first_quadrant_atan2(length(v), magnitude(q[0]))));
+}
+
+// The target, moved by whole periods to lie nearest to `now`.
+template <class Real>
+Real wrapped(const Real& target, const Real& now, const Real& period, const char* subject) {
+  const Real turns = (target - now) / period;
+  const double whole = std::floor(static_cast<double>(turns));
+  return target - period * Real(is_less(turns, Real(whole + 0.5), subject) ? whole : whole + 1);
 }
 
 template <class Real>

@@ -1,8 +1,8 @@
-// The constraint rows: equalities, friction loss, limits and contacts, in that order.
+// The constraint rows: equalities, friction loss, limits and contacts, in that order. Joints come before tendons.
 #include "reference/step/impedance.hpp"
-#include "reference/step/kinematics.hpp"
 #include "reference/step/sleep.hpp"
 #include "reference/step/stages.hpp"
+#include "reference/step/tendons.hpp"
 
 namespace truestep::reference {
 namespace {
@@ -11,7 +11,7 @@ template <class Real>
 class RowWriter {
   using V = Vec3<Real>;
   using Q = Quat<Real>;
-  using Row = std::map<int, Real>;  // of J, by dof
+  using Row = SparseRow<Real>;
 
  public:
   RowWriter(const StepModel& model, StepData<Real>& data) : m(model), data_(data) {}
@@ -19,21 +19,21 @@ class RowWriter {
   void write() {
     const std::vector<std::int32_t>& order = data_.integers["contact_order"];
     const int contacts = std::min<int>(data_.integers["ncon"][0], order.size());
-    const auto& island = data_.integer_output("tree_island") = wake_islands(m, data_, contacts);
-    const auto is_awake = [&](int tree) { return tree >= 0 && island[tree] >= 0; };
+    island_ = wake_islands(m, data_, contacts);
     for (int id = 0; id < m.neq; ++id) {
-      if (m.eq_active0[id] == 0 || std::ranges::none_of(trees_of_equality(m, id), is_awake)) continue;
-      if (m.eq_type[id] == equality_type::joint) {
-        couple_joints(id);
-      } else if (m.eq_active0[id] != idle_equality || keeps_zero_rows(false)) {
-        couple_bodies(id);
-      }
+      if (m.eq_active0[id] != 0) add_equality(id);
     }
     for (int dof = 0; dof < m.nv; ++dof) {
       if (m.dof_frictionloss[dof] != 0 && is_awake(m.dof_treeid[dof])) add_friction_loss(dof);
     }
+    for (int id = 0; id < m.ntendon; ++id) {
+      if (m.tendon_frictionloss[id] > 0) add_tendon_friction(id);
+    }
     for (int joint = 0; joint < m.njnt; ++joint) {
       if (m.jnt_limited[joint] != 0 && is_awake(m.dof_treeid[m.jnt_dofadr[joint]])) limit(joint);
+    }
+    for (int id = 0; id < m.ntendon; ++id) {
+      if (m.tendon_limited[id] != 0) limit_tendon(id);
     }
     for (int place = 0; place < contacts; ++place) {
       const std::int32_t* geoms = &data_.integers["contact_geom"][2 * order[place]];
@@ -44,6 +44,16 @@ class RowWriter {
   }
 
  private:
+  [[nodiscard]] bool is_awake(int tree) const { return tree >= 0 && island_[tree] >= 0; }
+
+  void add_equality(int id) {
+    if (m.eq_type[id] == equality_type::tendon) return couple_tendons(id);
+    const std::array<int, 2> trees = trees_of_equality(m, id);
+    if (!is_awake(trees[0]) && !is_awake(trees[1])) return;
+    if (m.eq_type[id] == equality_type::joint) return couple_joints(id);
+    if (m.eq_active0[id] != idle_equality || keeps_zero_rows(false)) couple_bodies(id);
+  }
+
   // Whether the bounds must hold for other formulas than the ones here.
   [[nodiscard]] bool allows_other_routes() const { return is_bounded<Real> && !data_.sharp; }
 
@@ -78,7 +88,8 @@ class RowWriter {
     }
     D_.put(index, Real(1) / R);
     aref_.put(index, rest - damping * velocity);
-    loss_.put(index, Real(type == row_type::dof_friction ? m.dof_frictionloss[id] : 0));
+    const double* losses = type == row_type::dof_friction ? m.dof_frictionloss : m.tendon_frictionloss;
+    loss_.put(index, Real(type == row_type::dof_friction || type == row_type::tendon_friction ? losses[id] : 0));
   }
 
   void add_single(std::int32_t type, int id, const Row& row, const Real& pos, double margin, const Real& weight,
@@ -147,32 +158,42 @@ class RowWriter {
     add_single(row_type::equality, id, row, shift(first) - value, 0, weight, m.eq_solref, m.eq_solimp);
   }
 
-  [[nodiscard]] V offset(int body, const V& point) const { return point - com_.vector(m.body_rootid[body]); }
-
-  // The columns of the Jacobian of one body's point, less those of another's.
-  [[nodiscard]] std::map<int, Spatial<Real>> jacobian(const std::array<int, 2>& bodies,
-                                                      const std::array<V, 2>& points) const {
-    std::map<int, Spatial<Real>> columns;
-    for (const int side : {0, 1}) {
-      for (int dof = last_dof(m, bodies[side]); dof >= 0; dof = m.dof_parentid[dof]) {
-        const Spatial<Real> S = cdof_.spatial(dof);
-        const Spatial<Real> own{S.angular, isotropic(S.at(offset(bodies[side], points[side])))};
-        columns[dof] = columns[dof] + own * Real(side == 0 ? 1 : -1);
-      }
-    }
-    return columns;
+  // A tendon that no dof moves has no rows.
+  [[nodiscard]] static bool acts(const Row& row) {
+    const auto is_zero = [](const auto& entry) { return static_cast<double>(entry.second) == 0; };
+    return !std::ranges::all_of(row, is_zero) || keeps_zero_rows(false);
   }
 
-  // A body's angular acceleration and that of its point, when every qacc is 0.
-  [[nodiscard]] Spatial<Real> drift(int body, const V& point) const {
-    Spatial<Real> A;
-    for (int dof = last_dof(m, body); dof >= 0; dof = m.dof_parentid[dof]) {
-      const bool ball = m.jnt_type[m.dof_jntid[dof]] == joint_type::ball;
-      A = A + (ball ? cvel_.spatial(m.dof_bodyid[dof]).cross_motion(cdof_.spatial(dof)) : cdof_dot_.spatial(dof)) *
-                  qvel_[dof];
+  void add_tendon_friction(int id) {
+    const Row row = tendon_row(m, data_, id);
+    if (!acts(row)) return;
+    add_single(row_type::tendon_friction, id, row, 0, 0, m.tendon_invweight0[id], m.tendon_solref_fri,
+               m.tendon_solimp_fri);
+  }
+
+  void limit_tendon(int id) {
+    for (const int side : {0, 1}) {
+      const Real inside = data_.input("ten_length")[id] - Real(m.tendon_range[2 * id + side]);
+      const Real pos = side == 0 ? inside : Real(-inside);
+      if (!is_less(pos, Real(m.tendon_margin[id]), "a tendon against its limit")) continue;
+      Row row = tendon_row(m, data_, id);
+      for (auto& [dof, entry] : row) entry = side == 0 ? entry : Real(-entry);
+      if (!acts(row)) continue;
+      add_single(row_type::tendon_limit, id, row, pos, m.tendon_margin[id], m.tendon_invweight0[id],
+                 m.tendon_solref_lim, m.tendon_solimp_lim);
     }
-    const Spatial<Real> v = cvel_.spatial(body);
-    return {A.angular, A.at(offset(body, point)) + cross(v.angular, v.at(offset(body, point)))};
+  }
+
+  void couple_tendons(int id) {
+    const auto [first, second] = operands_of(m, id);
+    const auto shift = [&](int tendon) { return data_.input("ten_length")[tendon] - Real(m.tendon_length0[tendon]); };
+    const auto [value, slope] = polynomial_and_slope(m.eq_data + 11 * id, second >= 0 ? shift(second) : Real(0));
+    Row row = tendon_row(m, data_, first);
+    const Row other = second >= 0 ? tendon_row(m, data_, second) : Row{};
+    if (!acts(row) && !acts(other)) return;
+    for (const auto& [dof, entry] : other) row[dof] -= slope * entry;
+    const Real weight = Real(m.tendon_invweight0[first]) + Real(second >= 0 ? m.tendon_invweight0[second] : 0);
+    add_single(row_type::equality, id, row, shift(first) - value, 0, weight, m.eq_solref, m.eq_solimp);
   }
 
   [[nodiscard]] Pose<Real> operand_frame(int id, int side) {
@@ -196,7 +217,7 @@ class RowWriter {
     const auto pure = [](const V& v) { return quaternion(Real(0), v * Real(0.5)); };
     const V spin_a = cvel_.spatial(bodies[0]).angular;
     const V spin_b = cvel_.spatial(bodies[1]).angular;
-    const Spatial<Real> Jdot_v = drift(bodies[0], a.p) + drift(bodies[1], b.p) * Real(-1);
+    const Spatial<Real> Jdot_v = drift(m, data_, bodies[0], a.p) + drift(m, data_, bodies[1], b.p) * Real(-1);
     const std::array<V, 2> errors{isotropic(a.p - b.p), between({{Real(1)}})};
     const std::array<V, 2> drifts{isotropic(Jdot_v.linear),
                                   between(pure(Jdot_v.angular) + product(pure(spin_a - spin_b), pure(spin_a)) -
@@ -206,7 +227,7 @@ class RowWriter {
     for (int k = 0; k < count; ++k) pos[k] = position(k, errors[k / 3][k % 3]);
     const Softness<Real> soft(m, Tuple<Real, 2>::load(m.eq_solref, id), Tuple<Real, 5>::load(m.eq_solimp, id),
                               length(pos));
-    const auto columns = jacobian(bodies, {a.p, b.p});
+    const auto columns = relative_jacobian(m, data_, bodies, {a.p, b.p});
     for (int k = 0; k < count; ++k) {
       Row row;
       for (const auto& [dof, column] : columns)
@@ -235,7 +256,7 @@ class RowWriter {
                               violation);
     const Real rest = -(soft.stiffness * soft.impedance * violation);
     const V point = in("contact_pos").vector(id);
-    const auto columns = jacobian({bodies[1], bodies[0]}, {point, point});
+    const auto columns = relative_jacobian(m, data_, {bodies[1], bodies[0]}, {point, point});
     const auto frame = in("contact_frame");
     const auto along = [&](int k, const Real& scale, Row row) {
       for (const auto& [dof, column] : columns)
@@ -268,12 +289,12 @@ class RowWriter {
 
   const StepModel& m;
   StepData<Real>& data_;
-  const Column<Real> qpos_ = data_.input("qpos"), qvel_ = data_.input("qvel"), com_ = data_.input("subtree_com"),
-                     cdof_ = data_.input("cdof"), cdof_dot_ = data_.input("cdof_dot"), cvel_ = data_.input("cvel");
+  const Column<Real> qpos_ = data_.input("qpos"), qvel_ = data_.input("qvel"), cvel_ = data_.input("cvel");
   const Column<Real> J_ = data_.output("efc_J"), pos_ = data_.output("efc_pos"), D_ = data_.output("efc_D"),
                      aref_ = data_.output("efc_aref"), loss_ = data_.output("efc_frictionloss"),
                      mu_ = data_.output("contact_mu");
   std::vector<std::int32_t>&types_ = data_.integer_output("efc_type"), &ids_ = data_.integer_output("efc_id");
+  std::vector<std::int32_t>& island_ = data_.integer_output("tree_island");
 };
 
 }  // namespace

@@ -14,8 +14,9 @@ inline std::array<int, 2> operands_of(const StepModel& m, int id) {
   return {m.site_bodyid[objects[0]], m.site_bodyid[objects[1]]};
 }
 
-// −1 for one that does not move.
+// −1 for one that does not move. The trees of a tendon never sleep, so its equality joins none.
 inline std::array<int, 2> trees_of_equality(const StepModel& m, int id) {
+  if (m.eq_type[id] == equality_type::tendon) return {-1, -1};
   std::array<int, 2> trees = operands_of(m, id);
   for (int& one : trees) {
     if (one >= 0) one = m.eq_type[id] == equality_type::joint ? m.dof_treeid[m.jnt_dofadr[one]] : m.body_treeid[one];
@@ -62,7 +63,7 @@ std::vector<std::int32_t> wake_islands(const StepModel& m, StepData<Real>& data,
     }
   };
   for (int id = 0; id < m.neq; ++id) {
-    if (m.eq_active0[id] != 0 && m.eq_type[id] != equality_type::joint) std::apply(wake_by_mocap, operands_of(m, id));
+    if (m.eq_active0[id] != 0 && m.eq_type[id] <= equality_type::weld) std::apply(wake_by_mocap, operands_of(m, id));
   }
   for (int id = 0; id < contacts; ++id) wake_by_mocap(m.geom_bodyid[geoms[2 * id]], m.geom_bodyid[geoms[2 * id + 1]]);
   for (int tree = 0; tree < m.ntree; ++tree) {

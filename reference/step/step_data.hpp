@@ -106,6 +106,11 @@ inline int last_dof(const StepModel& m, int body) {
   return m.body_dofnum[moving] > 0 ? m.body_dofadr[moving] + m.body_dofnum[moving] - 1 : -1;
 }
 
+// Adhesion pulls along the contacts, so `dynamics` then takes those of its own frames.
+inline bool has_adhesion(const StepModel& m) {
+  return std::count(m.actuator_trntype, m.actuator_trntype + m.ntrn, transmission::body) > 0;
+}
+
 // The columns of row `dof` of M in their stored order.
 inline std::vector<int> mass_columns(const StepModel& m, int dof) {
   std::vector<int> columns{dof};

@@ -5,7 +5,7 @@
 namespace truestep::testing {
 namespace {
 
-// These scenes have a mesh and a tendon, which these stages do not cover.
+// These scenes have a geom with adhesion, which these stages do not cover.
 bool lacks_stage(const std::string& name, const std::string& stage) {
   return std::set<std::string>{"condims", "condims_elliptic"}.contains(name) &&
          std::set<std::string>{"dynamics", "collision", "rows", "integrate"}.contains(stage);

@@ -73,8 +73,8 @@ def test_a_dump_names_its_dialect_or_is_read_as_3_12(tmp_path):
 
 
 def test_any_release_names_its_dialect():
-    assert [_core.rules(f"mujoco-{release}") for release in ("3.16", "4.2.0", "4.3")] == [
-        _core.rules(f"mujoco-{release}") for release in ("3.15", "4.2", "4.2")
+    assert [_core.rules(f"mujoco-{release}") for release in ("3.16.1", "4.2.0", "4.3")] == [
+        _core.rules(f"mujoco-{release}") for release in ("3.16", "4.2", "4.2")
     ]
     with pytest.raises(truestep.InputError, match="too old"):
         _core.rules("mujoco-3.3")

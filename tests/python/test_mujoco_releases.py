@@ -1,16 +1,20 @@
 """The reference against the MuJoCo of this environment, in float64. CTest runs it on 3.12 and on 4.2."""
 
+import copy
+
 import mujoco
 import numpy as np
 import pytest
 import truestep
-from one_feature import FEATURES, UNCOVERED, VERSION, model_with, xml_with
+from one_feature import FEATURES, RK4, UNCOVERED, VERSION, model_with, xml_with
 from support import ROOT, cli
 from truestep import _core, compiled
+from truestep.adapters.engine import state_of_rk4
 
 # docs/dialects.md gives this figure.
 AGREEMENT = 5e-13
 MODEL_STAGES = ["dynamics", "collision", "contact-sort", "rows", "integrate"]
+RK4_ARRAYS = ["qpos", "act", "qvel", "qacc", "act_dot"]
 DIALECT = "mujoco-{}.{}".format(*VERSION)
 OTHER_DIALECT = "mujoco-4.2" if VERSION == (3, 12) else "mujoco-3.12"
 
@@ -49,7 +53,8 @@ def arrays_of(model, data):
     # There is room for the rows that MuJoCo has dropped.
     arrays["efc_J"] = arrays["efc_J"].reshape(-1, model.nv)[: data.nefc]
     room = {"nconmax": np.array(64), "njmax": np.array(256), "contact_order": np.arange(data.ncon)}
-    return arrays | room | compiled.step_model(model)[0]
+    arrays |= room | compiled.step_model(model)[0]
+    return arrays | ({"actuator_J": moment_arms(model, data, arrays)} if "actuator_J_colind" in arrays else {})
 
 
 def with_a_contact(arrays):
@@ -79,20 +84,50 @@ def compare_contacts(model, theirs, ours, worst):
             worst[name] = max(worst.get(name, 0), difference(values[order], theirs[name]))
 
 
+def moment_arms(model, data, given):
+    dense = np.zeros((model.nu, model.nv))
+    mujoco.mju_sparse2dense(dense, data.actuator_moment, data.moment_rownnz, data.moment_rowadr, data.moment_colind)
+    places = np.repeat(np.arange(model.nu), given["actuator_J_rownnz"]), given["actuator_J_colind"]
+    arms, dense[places] = dense[places], 0
+    assert not dense.any(), "MuJoCo has a moment arm outside our layout"
+    return arms
+
+
+def runge_kutta(model, data, **options):
+    """Our `integrate` takes a step, and MuJoCo evaluates each state that it asks for."""
+    data, earlier = copy.copy(data), []
+    for _ in range(4):
+        given = arrays_of(model, data) | {"tree_island": np.arange(model.ntree)}
+        history = state_of_rk4(earlier, {name: given[name][None] for name in RK4_ARRAYS if given[name].size > 0})
+        ours = reference("integrate", given | {name: values[0] for name, values in history.items()}, **options)
+        earlier.append({name: given[name][None] for name in RK4_ARRAYS})
+        data.qpos, data.qvel, data.act = ours["qpos_next"], ours["qvel_next"], ours.get("act_next", data.act)
+        mujoco.mj_forward(model, data)
+    return ours
+
+
 def disagreement(model, **options):
     """The largest difference of each array, over its largest entry or 1."""
     worst = {}
+    rk4 = model.opt.integrator == mujoco.mjtIntegrator.mjINT_RK4
+    # The later evaluations start from states that differ by a rounding, so their solves must not stop early.
+    model.opt.tolerance *= not rk4
     for moving in states(model):
         data = mujoco.MjData(model)
         mujoco.mj_copyData(data, model, moving)
         mujoco.mj_forward(model, data)
         theirs = arrays_of(model, data)
         compare_contacts(model, theirs, reference("collision", theirs, **options), worst)
-        ours = reference("dynamics", theirs, **options) | reference("rows", with_a_contact(theirs), **options)
+        ours = reference("dynamics", with_a_contact(theirs), **options)
+        ours |= reference("rows", with_a_contact(theirs), **options)
         theirs["tree_island"] = ours.pop("tree_island")
-        ours |= reference("integrate", theirs, **options)
-        (mujoco.mj_Euler if model.opt.integrator == 0 else mujoco.mj_implicit)(model, data)
-        theirs |= {"qpos_next": data.qpos, "qvel_next": data.qvel}
+        if rk4:
+            ours |= runge_kutta(model, data, **options)
+            mujoco.mj_RungeKutta(model, data, 4)
+        else:
+            ours |= reference("integrate", theirs, **options)
+            (mujoco.mj_Euler if model.opt.integrator == 0 else mujoco.mj_implicit)(model, data)
+        theirs |= {"qpos_next": data.qpos, "qvel_next": data.qvel, "act_next": data.act}
         del ours["contact_mu"]
         # Rounding decides whether MuJoCo finds an equality's rows to be exactly 0, and so drops them.
         kept = (theirs["efc_type"] != 0) | (abs(theirs["efc_J"]).max(axis=1, initial=0) > 1e-15)
@@ -119,6 +154,7 @@ def test_each_stage_agrees_with_mujoco(feature):
 @pytest.mark.parametrize(
     "feature",
     ["solmix", "clamped control", "clamped joint", "fixed child", "parallel capsules", "contact within a body"]
+    + ["tiny fin", "servo between sites", "through a ring", "clear of a sphere", RK4, "cable", "tendon across branches"]
     + ["capsule through box"] * (VERSION >= (4, 1)),
 )
 def test_the_other_dialect_disagrees_where_a_rule_applies(feature):

@@ -358,7 +358,7 @@ def test_a_stage_that_lacks_a_feature_is_incomplete_only_if_it_was_asked_for_by_
     command = ("verify", "condims", "--device=emu32", "--variant=mass-solve/serial")
     by_glob, by_name = cli(*command, "--variant=dynamic?/serial"), cli(*command, "--variant=dynamics/serial")
     assert (by_glob.status, by_name.status) == (0, 2)
-    assert all("tendons" in reply.json["unjudged"][0]["what"] for reply in (by_glob, by_name))
+    assert all("adhesion of geoms" in reply.json["unjudged"][0]["what"] for reply in (by_glob, by_name))
 
 
 def test_results_of_the_first_release_merge_with_todays():

@@ -28,11 +28,28 @@ def forward_in_mujoco(engine, calls, world):
     return data
 
 
-@pytest.mark.parametrize("case", ["humanoid.xml", "g1.xml", "linkage", "workshop"])
+@pytest.mark.parametrize("case", ["humanoid.xml", "g1.xml", "linkage", "workshop", "sinews", "glider"])
 def test_it_passes(case):
     engine = MujocoWarp(public_model(case) if "." in case else case)
     inject(engine).require()
     shadow(engine, 100, worlds=2).require()
+
+
+def test_its_full_implicit_step_fails_only_with_an_ellipsoid_in_a_fluid_where_mujoco_steps_otherwise():
+    xml = (ROOT / "cases/scenes/climber.xml").read_text()
+    as_box = MujocoWarp(mujoco.MjModel.from_xml_string(xml.replace('fluidshape="ellipsoid"', "")))
+    inject(as_box).require()
+    shadow(as_box, 100, worlds=2).require()
+
+    engine = MujocoWarp("climber")
+    steps = recorded_steps(engine)
+    assert [(error.stage, error.step) for error in shadow(engine, 100, worlds=2).errors] == [("integrate", 0)]
+    model = engine.compile()
+    data = mujoco.MjData(model)
+    state, outputs = steps[0]["integrate"]
+    data.qpos, data.qvel, data.act, data.ctrl = (state[name][0] for name in ("qpos", "qvel", "act", "ctrl"))
+    mujoco.mj_step(model, data)
+    assert abs(outputs["qvel_next"][0] - data.qvel).max() > 0.1
 
 
 def test_on_the_table_it_fails_only_where_it_misses_the_deep_end_of_a_rod_that_mujoco_finds():
@@ -97,5 +114,5 @@ def test_its_factorisation_gives_nan_on_ice_where_that_of_mujoco_floors_the_pivo
 
 
 def test_a_model_outside_the_reference_is_refused_by_its_feature():
-    with pytest.raises(Unsupported, match="tendons"):
+    with pytest.raises(Unsupported, match="adhesion of geoms"):
         MujocoWarp("condims")

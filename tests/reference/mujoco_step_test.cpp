@@ -49,6 +49,8 @@ void check_dynamics(const mjData& data, const ModelView& model, StepData<double>
       AGREE(geom_xmat);
   AGREE(subtree_com), AGREE(cinert), AGREE(cdof), AGREE(M), AGREE(cvel), AGREE(cdof_dot), AGREE(qfrc_bias);
   AGREE(qfrc_passive), AGREE(actuator_force), AGREE(qfrc_actuator), AGREE(qfrc_smooth);
+  AGREE(ten_length), AGREE(ten_J), AGREE(ten_velocity), AGREE(actuator_length), AGREE(actuator_velocity),
+      AGREE(act_dot);
 }
 
 bool is_capsule_on_box(const mjModel& m, const int* geoms) {
@@ -90,8 +92,7 @@ int check_contacts(const mjModel& m, const mjData& data, const ModelView& model,
   return static_cast<int>(order.size() + depths[0].size());
 }
 
-void check_rows(const mjModel& m, const mjData& data, const ModelView& model, StepData<double>& ours,
-                Agreement& agreement) {
+void adopt_contacts(const mjData& data, StepData<double>& ours) {
   ours.integers["ncon"] = {data.ncon};
   for (const char* name : {"contact_geom", "contact_dim", "contact_order"}) ours.integers[name].clear();
   for (const auto& [name, width] : reference::contact_arrays) ours.reals[name].clear();
@@ -105,6 +106,11 @@ void check_rows(const mjModel& m, const mjData& data, const ModelView& model, St
       std::copy_n(values_of(contact)[k], width, std::back_inserter(ours.reals[name]));
     }
   }
+}
+
+void check_rows(const mjModel& m, const mjData& data, const ModelView& model, StepData<double>& ours,
+                Agreement& agreement) {
+  adopt_contacts(data, ours);
   reference::rows(*model, ours);
   REQUIRE(ours.integers["efc_type"] == std::vector(data.efc_type, data.efc_type + data.nefc));
   CHECK(ours.integers["efc_id"] == std::vector(data.efc_id, data.efc_id + data.nefc));
@@ -117,6 +123,7 @@ void check_step(const mjModel& m, mjData& data, Agreement& agreement) {
   const ModelView model(read_model_arrays(m));
   StepData<double> ours = step_data_of<double>(read_state(m, data));
   mj_forward(&m, &data);
+  adopt_contacts(data, ours);
   check_dynamics(data, model, ours, agreement);
   check_contacts(m, data, model, ours, agreement);
   check_rows(m, data, model, ours, agreement);
@@ -125,6 +132,7 @@ void check_step(const mjModel& m, mjData& data, Agreement& agreement) {
   m.opt.integrator == mjINT_EULER ? mj_Euler(&m, &data) : mj_implicit(&m, &data);
   agreement.add("qvel_next", ours.reals["qvel_next"], data.qvel);
   agreement.add("qpos_next", ours.reals["qpos_next"], data.qpos);
+  agreement.add("act_next", ours.reals["act_next"], data.act);
 }
 
 void check_run(const fs::path& path, int disabled, Agreement& agreement) {
@@ -172,7 +180,7 @@ TEST_CASE("each stage agrees with MuJoCo along the scenes' runs") {
   Agreement agreement;
   for (const Case& scene :
        Library({}).select({"workshop*", "humanoid", "hand", "linkage", "quadruped", "tree_81dof", "settling",
-                           "cluttered_table", "frictionloss_reversal", "liftoff_zero_rows"}))
+                           "cluttered_table", "frictionloss_reversal", "liftoff_zero_rows", "sinews", "climber"}))
     check_run(scene.scene, 0, agreement);
 }
 
@@ -215,8 +223,9 @@ TEST_CASE("every pair of shapes agrees with MuJoCo in random poses") {
 
 TEST_CASE("the whole step follows MuJoCo's") {
   Agreement agreement;
-  for (const char* name : {"humanoid", "settling", "frictionloss_reversal"})
-    run_side_by_side(name, 100, [&](const mjData& data, StepData<double>& ours) { AGREE(qpos), AGREE(qvel); });
+  for (const char* name : {"humanoid", "settling", "frictionloss_reversal", "glider"})
+    run_side_by_side(name, 100,
+                     [&](const mjData& data, StepData<double>& ours) { AGREE(qpos), AGREE(qvel), AGREE(act); });
 }
 
 TEST_CASE("trees fall asleep and wake in the same steps as MuJoCo's") {

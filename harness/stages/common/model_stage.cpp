@@ -3,6 +3,7 @@
 #include "harness/core/text.hpp"
 #include "harness/stages/common/dual_samples.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/step/force_checks.hpp"
 
 namespace truestep {
 namespace {
@@ -10,17 +11,31 @@ namespace {
 // Ties are rare outside collision, so this many ways are all that there are.
 constexpr int most_tries = 256;
 
-void check_state(const Arrays& sample, const std::vector<Field>& inputs) {
+void check_state(const Arrays& sample, const Stage& stage) {
   const ModelView m(sample);
   const int mocaps = 1 + *std::max_element(m->body_mocapid, m->body_mocapid + m->nbody);
-  for (const Field& field : inputs) {
-    if (field.constant || !field.optional) continue;
+  for (const Field& field : stage.inputs()) {
+    if (field.constant || !field.optional || field.axes.empty()) continue;
     const int needed = field.axes[0] == "nmocap" ? mocaps : m->nu * (field.axes[0] == "nu" ? 1 : 0);
     if ((sample.contains(field.name) ? sample.at(field.name).extent(0) : 0) < needed)
       throw InputError("{} is missing or too short: the model has {} of them", field.name, needed);
   }
   require_indices(sample, "tree_asleep", fully_awake, m->ntree);
   require_indices(sample, "tree_island", -1, m->ntree);
+  check_conditional_inputs(stage.name(), sample, *m);
+}
+
+// Keeps only those of the conditional inputs that the model needs. Under RK4 a sample is at the start of its step.
+void fit_to_model(const std::string& stage, Arrays& in) {
+  const ModelView m(sample_of(in, 0));
+  const Arrays first = stack(std::vector<Arrays>(sample_count(in), first_state_of_rk4(*m)));
+  for (const auto& [name, cause] : conditional_inputs(stage, *m)) {
+    if (cause.empty()) {
+      in.erase(name);
+    } else if (first.contains(name)) {
+      in[name] = first.at(name);
+    }
+  }
 }
 
 // The first output that is wrong is the cause.
@@ -136,6 +151,7 @@ void ModelStage::link_inputs(const Golden& golden, Arrays& in) const {
   if (!in.contains("actuator_trnid")) {
     for (const char* name : {"ctrl", "actuator_force"}) in.erase(name);
   }
+  if (in.contains("body_parentid")) fit_to_model(name(), in);
   for (const step::Axis& axis : step::axes) {
     if (axis.capacity == nullptr || !takes(axis.capacity)) continue;
     in[axis.capacity] = filled(Type::int32, {sample_count(in)}, static_cast<double>(axis.limit));
@@ -149,9 +165,10 @@ void ModelStage::check_values(const Arrays& sample) const {
   for (const auto& [name, values] : sample) require_finite(name, values, used_values(name, values, sample));
   if (sample.contains("body_parentid")) {
     check_model(sample);
-    check_state(sample, inputs());
+    check_state(sample, *this);
   }
   if (!sample.contains("ncon")) return;
+  if (!sample.contains("contact_geom")) throw InputError("contact_geom is missing, though ncon is there");
   const std::size_t contacts = used_values("contact_geom", sample.at("contact_geom"), sample) / 2;
   const int geoms = sample.contains("geom_bodyid") ? sample.at("geom_bodyid").extent(0) : 0;
   require_indices(sample, "geom_bodyid", 0, limit::bodies);

@@ -40,6 +40,9 @@ Arrays arrays_of(const StepData<Real>& data, const std::vector<Field>& fields, i
       Array& array = arrays[field.name] = Array(field.integer ? Type::int32 : Type::float64, shape);
       for (std::size_t i = 0; i < values.size(); ++i) array.set(i, static_cast<double>(values[i]));
     };
+    const bool made = field.integer ? data.integers.contains(field.name)
+                                    : data.reals.contains(field.name) && !data.reals.at(field.name).empty();
+    if (field.if_any && !made) continue;
     if (field.integer) {
       fill(data.integers.at(field.name));
     } else {

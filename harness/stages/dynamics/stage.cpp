@@ -26,7 +26,9 @@ class Dynamics final : public ModelStageOf<DynamicsReference> {
   const Checks checks_{{"bound-frames", "xaxis xanchor xpos xquat xipos ximat geom_xpos geom_xmat"},
                        {"bound-inertia", "subtree_com cinert cdof M"},
                        {"bound-bias", "cdof_dot cvel qfrc_bias"},
-                       {"bound-force", "qfrc_passive actuator_force qfrc_actuator qfrc_smooth"}};
+                       {"bound-tendon", "ten_length ten_J ten_velocity"},
+                       {"bound-transmission", "actuator_length actuator_J actuator_velocity"},
+                       {"bound-force", "qfrc_passive act_dot actuator_force qfrc_actuator qfrc_smooth"}};
 };
 
 }  // namespace

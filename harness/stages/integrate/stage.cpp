@@ -1,6 +1,7 @@
 // The `integrate` stage.
 #include "harness/stages/common/model_stage.hpp"
 #include "harness/stages/common/trees.hpp"
+#include "harness/stages/stage_data.hpp"
 
 namespace truestep {
 namespace {
@@ -11,13 +12,13 @@ struct IntegrateReference {
 
 class Integrate final : public ModelStageOf<IntegrateReference> {
  public:
-  Integrate() : ModelStageOf("integrate", "the next state, by Euler or implicitfast") {}
+  Integrate() : ModelStageOf("integrate", "the next state, or that of the next evaluation of RK4") {}
 
   void check_values(const Arrays& sample) const override {
     ModelStageOf::check_values(sample);
     const ModelView m(sample);
     const bool reads_it =
-        (m->rules & rule::clamped_joint_slope) != 0 && *m->opt_integrator == implicitfast && m->nu > 0;
+        (m->rules & rule::clamped_joint_slope) != 0 && *m->opt_integrator >= integrator::implicit && m->nu > 0;
     if (reads_it && !sample.contains("qfrc_actuator") &&
         std::ranges::count(m->jnt_actfrclimited, m->jnt_actfrclimited + m->njnt, 0) < m->njnt)
       throw InputError("qfrc_actuator is missing, which the rule clamped-joint-slope needs");
@@ -25,6 +26,7 @@ class Integrate final : public ModelStageOf<IntegrateReference> {
 
   // First every tree is at rest, two steps and one step from falling asleep, which few sampled states show.
   [[nodiscard]] Script script(const StageData& data, const Abilities& /*abilities*/) const override {
+    if (data.in.contains("rk_done")) return fixed_script(evaluations_from(data.in));
     const Arrays at_rest = with(data.in, "qvel", 0);
     return fixed_script({with(at_rest, "tree_asleep", -3), with(at_rest, "tree_asleep", -2), data.in});
   }
@@ -34,12 +36,37 @@ class Integrate final : public ModelStageOf<IntegrateReference> {
     for (std::size_t call = 0; call < trial.inputs.size(); ++call) {
       Arrays out = trial.outputs[call];
       out["imbalance"] = Array(Type::float32, out.at("qvel_next").shape());
-      for (Finding& finding :
-           judge_outputs(trial.inputs[call], out, "sleep",
-                         {{"bound-qacc", "imbalance qacc_step"}, {"bound-state", "qvel_next qpos_next"}}, trial.sharp))
+      const char* exact = trial.inputs[call].contains("rk_done") ? "evaluation" : "sleep";
+      for (Finding& finding : judge_outputs(
+               trial.inputs[call], out, exact,
+               {{"bound-qacc", "imbalance qacc_step"},
+                {"bound-state",
+                 "qvel_next qpos_next act_next rk_qpos_next rk_act_next rk_qvel_next rk_qacc_next rk_act_dot_next"}},
+               trial.sharp))
         findings.emplace_back(std::move(finding)).call = static_cast<int>(call);
     }
     return findings;
+  }
+
+ private:
+  // The three evaluations of RK4 after these, and then these. Each gets other rates, so that a wrong weight shows.
+  [[nodiscard]] std::vector<Arrays> evaluations_from(const Arrays& in) const {
+    std::vector<Arrays> calls;
+    Arrays call = in;
+    while (std::ssize(calls) < rk4_evaluations - 1) {
+      const Arrays out = in_float32(compute_truth(*this, call));
+      for (const step::State& row : step::state) {
+        if (row.carried_from != nullptr && call.contains(row.name)) call[row.name] = out.at(row.carried_from);
+      }
+      for (auto [name, rates] : pick(call, {"qacc", "act_dot"})) {
+        rates = rates.clone();
+        for (float& rate : rates.values<float>()) rate *= -0.7F;
+        call[name] = rates;
+      }
+      calls.push_back(call);
+    }
+    calls.push_back(in);
+    return calls;
   }
 };
 

@@ -79,7 +79,10 @@ class Engine(ABC):
 
     @abstractmethod
     def step(self, ctrl: Array) -> dict[str, Call]:
-        """One of the engine's own steps, with each stage that it shows, in order."""
+        """One of the engine's own steps, with each stage that it shows, in order.
+
+        Under RK4 it is called four times for each step, with the same controls, and shows one evaluation each time.
+        """
 
     def uncovered(self) -> dict[str, str]:
         """What the model asks of the engine and no stage judges, each with the reason."""
@@ -161,3 +164,14 @@ def dense_mass(model: Arrays, sparse: Array) -> Array:
     dense = np.zeros((len(sparse), rows[-1] + 1, rows[-1] + 1), np.float32)
     dense[:, rows, columns] = dense[:, columns, rows] = sparse
     return dense
+
+
+def state_of_rk4(earlier: Sequence[Arrays], now: Arrays) -> Arrays:
+    """The inputs `rk_*` of `integrate`, from its other inputs in this evaluation and in the step's earlier ones."""
+    state = {"rk_done": np.full((len(now["qpos"]), 1), len(earlier), np.int32)}
+    for name, values in pick(now, "qpos act").items():
+        state[f"rk_{name}"] = earlier[0][name] if earlier else np.zeros_like(values)
+    for name, values in pick(now, "qvel qacc act_dot").items():
+        to_come = [np.zeros_like(values)] * (3 - len(earlier))
+        state[f"rk_{name}"] = np.stack([inputs[name] for inputs in earlier] + to_come, axis=-1)
+    return state

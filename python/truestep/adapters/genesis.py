@@ -22,6 +22,16 @@ from .genesis_scene import Scene, get, put
 
 _FIRST_SCALAR_JOINT = 2
 _LEAST_FRICTION = 0.01
+# By the array that a model has for each.
+_NOT_TAKEN = {
+    "tendon_adr": "tendons",
+    "actuator_trntype": "activations, muscles, disabled actuators or transmissions other than a joint",
+    "jnt_stiffnesspoly": "polynomial stiffness",
+    "dof_dampingpoly": "polynomial damping",
+    "body_gravcomp": "gravity compensation",
+    "opt_density": "fluid forces",
+}
+_OTHER_INTEGRATORS = {1: "the RK4 integrator", 2: "the full implicit integrator"}
 
 
 class Genesis(Engine):
@@ -46,6 +56,10 @@ class Genesis(Engine):
             raise Unsupported(f"{self.path}: Genesis reads a model from its file, and takes no MjModel")
         if model["opt_cone"] != 0 or (model["body_mocapid"] >= 0).any():
             raise Unsupported(f"{self.path}: the adapter for Genesis takes neither elliptic cones nor mocap bodies")
+        lacking = [feature for name, feature in _NOT_TAKEN.items() if name in model]
+        lacking += [name for value, name in _OTHER_INTEGRATORS.items() if model["opt_integrator"] == value]
+        if lacking:
+            raise Unsupported(f"{self.path}: the adapter for Genesis does not take {'; '.join(lacking)}")
         self._gears = np.zeros((len(model.get("actuator_gear", [])), len(model["dof_jntid"])), np.float32)
         for actuator, gears in enumerate(self._gears):
             dofs = np.flatnonzero(model["dof_jntid"] == model["actuator_trnid"][actuator, 0])

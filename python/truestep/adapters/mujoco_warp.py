@@ -2,32 +2,45 @@
 
 from importlib.metadata import version
 from typing import Any
+from unittest import mock
 
 import mujoco
 import mujoco_warp as mjw
 import numpy as np
 import warp as wp
-from mujoco_warp._src import solver
+from mujoco_warp._src import forward, smooth, solver
 
 from .. import DeviceError
 from ..arrays import Array, Arrays
 from ..compiled import step_model
 from . import geometry
-from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes
+from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick, require_attributes, state_of_rk4
 from .warp_data import FIRST_CONTACT_TYPE, get, put, read, read_contacts, read_rows, write, write_contacts, write_rows
+from .warp_forces import has_adhesion, read_forces
 
-_STATE = "qpos qvel ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
+_STATE = "qpos qvel act ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat"
 _DYNAMICS = (
     "xaxis xanchor xpos xquat xipos geom_xpos subtree_com cinert cdof M cdof_dot cvel qfrc_bias qfrc_passive "
     "actuator_force qfrc_actuator qfrc_smooth"
 )
-_FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel"
-_FOR_INTEGRATE = "qpos qvel ctrl qacc M actuator_force qfrc_actuator cinert cdof"
+_FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel ten_length ten_J"
+_FOR_INTEGRATE = "qpos qvel act ctrl qacc M actuator_force qfrc_actuator cinert cdof"
+_FORCES = "ten_length ten_J ten_velocity actuator_length actuator_velocity act_dot"
+_MOTION = "subtree_com cvel cdof_dot xipos geom_xpos"
+_FOR_ADHESION = "ncon contact_geom contact_pos contact_frame"
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
 _QUADRATIC, _CONE = 1, 4
 _ALWAYS_WARM = 1
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 _DIAGONAL_TREE, _SPARSE_TREE = -2, -1
+
+
+def _frames(d: Any) -> Arrays:
+    return {"ximat": geometry.matrices_of(get(d.xiquat)), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
+
+
+def _next_state(d: Any) -> Arrays:
+    return {f"{name}_next": values for name, values in read(d, "qvel qpos act").items()}
 
 
 class MujocoWarp(Engine):
@@ -92,25 +105,55 @@ class MujocoWarp(Engine):
         #: The engine's own Data, of the rollout.
         self.d = self._new_data(len(state["qpos"]))
         write(self.d, state, _STATE)
+        self._unshown: list[dict[str, Call]] = []
 
     def step(self, ctrl: Array) -> dict[str, Call]:
-        m, d = self.m, self.d
-        put(d.ctrl, ctrl)
-        with wp.ScopedDevice(self.device):
-            mjw.forward(m, d)
-            calls = {"dynamics": self._dynamics_in(d), "collision": self._collision_in(d), "rows": self._rows_in(d)}
-            problem = calls["rows"][1] | pick(calls["collision"][1], "contact_dim contact_friction")
-            problem["contact_mu"] = problem["contact_friction"][..., 0] / np.sqrt(self.model["opt_impratio"])
-            problem |= read(d, "qfrc_smooth qacc_warmstart") | {"M": dense_mass(self.model, get(d.M))}
-            own = {name: getattr(m.opt, name) for name in _OPTIONS.split()}
-            problem |= {name: np.resize(get(v) if hasattr(v, "numpy") else int(v), d.nworld) for name, v in own.items()}
-            return calls | {"solve": self._solve_in(d, problem), "integrate": self._advance(d)}
+        if not self._unshown:
+            put(self.d.ctrl, ctrl)
+            with wp.ScopedDevice(self.device):
+                mjw.forward(self.m, self.d)
+                if self.m.opt.integrator == mjw.IntegratorType.RK4:
+                    self._unshown = self._runge_kutta(self.d)
+                else:
+                    self._unshown = [self._forward_in(self.d) | {"integrate": self._advance(self.d)}]
+        return self._unshown.pop(0)
+
+    def _runge_kutta(self, d: Any) -> list[dict[str, Call]]:
+        """The engine's own function takes the step, and is watched at each evaluation that it asks for."""
+        require_attributes(forward, ("_forward",), f"{self.name} {self.version}")
+        honest = forward._forward
+        evaluations: list[dict[str, Call]] = []
+
+        def read_evaluation() -> None:
+            inputs = self._for_integrate(d)
+            inputs |= state_of_rk4([calls["integrate"][0] for calls in evaluations], inputs)
+            evaluations.append(self._forward_in(d) | {"integrate": (inputs, {})})
+
+        def watched(*arguments: Any, **options: Any) -> None:
+            evaluations[-1]["integrate"][1].update(_next_state(d))
+            honest(*arguments, **options)
+            read_evaluation()
+
+        read_evaluation()
+        with mock.patch.object(forward, "_forward", watched):
+            mjw.rungekutta4(self.m, d)
+        evaluations[-1]["integrate"][1].update(_next_state(d))
+        return evaluations
 
     # What a stage has left in the Data.
 
+    def _forward_in(self, d: Any) -> dict[str, Call]:
+        calls = {"dynamics": self._dynamics_in(d), "collision": self._collision_in(d), "rows": self._rows_in(d)}
+        problem = calls["rows"][1] | pick(calls["collision"][1], "contact_dim contact_friction")
+        problem["contact_mu"] = problem["contact_friction"][..., 0] / np.sqrt(self.model["opt_impratio"])
+        problem |= read(d, "qfrc_smooth qacc_warmstart") | {"M": dense_mass(self.model, get(d.M))}
+        own = {name: getattr(self.m.opt, name) for name in _OPTIONS.split()}
+        problem |= {name: np.resize(get(v) if hasattr(v, "numpy") else int(v), d.nworld) for name, v in own.items()}
+        return calls | {"solve": self._solve_in(d, problem)}
+
     def _dynamics_in(self, d: Any) -> Call:
-        frames = {"ximat": geometry.matrices_of(get(d.xiquat)), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
-        return self.with_model(read(d, _STATE), d.nworld), read(d, _DYNAMICS) | frames
+        inputs = read(d, _STATE) | (pick(read_contacts(d), _FOR_ADHESION) if has_adhesion(self.model) else {})
+        return self.with_model(inputs, d.nworld), read(d, _DYNAMICS) | _frames(d) | read_forces(self.model, d)
 
     def _collision_in(self, d: Any) -> Call:
         poses = {"geom_xpos": get(d.geom_xpos), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
@@ -129,19 +172,37 @@ class MujocoWarp(Engine):
         of_rows = {"efc_force": get(d.efc.force)[:, :rows], "efc_state": get(d.efc.state)[:, :rows]}
         return taken, read(d, "qacc qfrc_constraint solver_niter") | of_rows
 
+    def _for_integrate(self, d: Any) -> Arrays:
+        inputs = read(d, _FOR_INTEGRATE) | read_forces(self.model, d) | {"qfrc_smooth": get(d.efc.Ma)}
+        if "opt_density" in self.model or self.m.opt.integrator == mjw.IntegratorType.IMPLICIT:
+            inputs |= read(d, _MOTION) | _frames(d)
+        return self.for_integrate(inputs)
+
     def _advance(self, d: Any) -> Call:
-        inputs = self.for_integrate(read(d, _FOR_INTEGRATE) | {"qfrc_smooth": get(d.efc.Ma)})
+        inputs = self._for_integrate(d)
         (mjw.euler if self.m.opt.integrator == mjw.IntegratorType.EULER else mjw.implicit)(self.m, d)
-        return inputs, {"qvel_next": get(d.qvel), "qpos_next": get(d.qpos)}
+        return inputs, _next_state(d)
 
     # One stage on given inputs.
 
     def run_dynamics(self, d: Any, inputs: Arrays) -> Call:
         write(d, inputs, _STATE)
-        for function in (mjw.kinematics, mjw.com_pos, mjw.crb, mjw.transmission, mjw.fwd_velocity, mjw.fwd_actuation):
+        for function in (mjw.kinematics, mjw.com_pos, mjw.tendon, mjw.crb, smooth.tendon_armature):
+            function(self.m, d)
+        if has_adhesion(self.model):
+            self._put_contacts_for_adhesion(d, inputs)
+        for function in (mjw.transmission, mjw.fwd_velocity, mjw.fwd_actuation):
             function(self.m, d)
         mjw.fwd_acceleration(self.m, d, factorize=True)
         return self._dynamics_in(d)
+
+    def _put_contacts_for_adhesion(self, d: Any, inputs: Arrays) -> None:
+        """The engine takes their normals from their rows, so each gets one row, as a contact without friction."""
+        if "ncon" not in inputs:
+            raise Unsupported("the engine's adhesion needs the contacts, which the stage does not take")
+        each = np.ones(inputs["contact_geom"].shape[:2])
+        write_contacts(d, inputs | {"contact_dim": each, "contact_dist": -each}, inputs["ncon"])
+        mjw.make_constraint(self.m, d)
 
     def _factor_in(self, d: Any) -> Arrays:
         """Each tree is diagonal, a dense upper block, or sparse."""
@@ -238,8 +299,10 @@ class MujocoWarp(Engine):
             m.opt.iterations, m.opt.tolerance, m.opt.disableflags = kept
 
     def run_integrate(self, d: Any, inputs: Arrays) -> Call:
+        if self.m.opt.integrator == mjw.IntegratorType.RK4:
+            raise Unsupported("the engine takes the four evaluations of RK4 in one function")
         # The implicit step needs more of the kinematics than the stage has among its inputs.
         self.run_dynamics(d, inputs)
-        write(d, inputs, _FOR_INTEGRATE)
+        write(d, inputs, f"{_FOR_INTEGRATE} {_FORCES}")
         put(d.efc.Ma, inputs["qfrc_smooth"] + inputs["qfrc_constraint"])
         return self._advance(d)

@@ -8,7 +8,7 @@ from ..arrays import Array, Arrays
 from .engine import Unsupported, padded
 from .geometry import CONTACT_ARRAYS, stack_contacts
 
-EQUALITY, DOF_FRICTION, JOINT_LIMIT, FIRST_CONTACT_TYPE = 0, 1, 3, 5
+EQUALITY, DOF_FRICTION, TENDON_FRICTION, JOINT_LIMIT, TENDON_LIMIT, FIRST_CONTACT_TYPE = range(6)
 
 
 def get(array: Any) -> Array:
@@ -125,8 +125,9 @@ def write_rows(model: Any, data: Any, inputs: Arrays) -> None:
             if of_contacts[world, run.start]:
                 addresses[ids[world, run.start], : len(run)] = run
         put(data.contact.efc_address, addresses)
-    for name, kind in (("ne", EQUALITY), ("nf", DOF_FRICTION), ("nl", JOINT_LIMIT)):
-        put(getattr(data, name), (used & (types == kind)).sum(axis=1))
+    kinds = {"ne": [EQUALITY], "nf": [DOF_FRICTION, TENDON_FRICTION], "nl": [JOINT_LIMIT, TENDON_LIMIT]}
+    for name, counted in kinds.items():
+        put(getattr(data, name), (used & np.isin(types, counted)).sum(axis=1))
     put(data.nefc, counts)
     row_of_dof = np.full((data.nworld, model.nv), -1)
     worlds, rows = np.nonzero(used & (types == DOF_FRICTION))

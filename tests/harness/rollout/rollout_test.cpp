@@ -100,7 +100,7 @@ TEST_CASE("every variant can be swapped in, or is refused because it would not r
                                           {"humanoid --pipeline plane", "did you mean 'plain'"},
                                           {"humanoid --pipeline plain,colision=serial", "did you mean 'collision'"},
                                           {"humanoid --fault P11", "which the pipeline 'fast' does not have"},
-                                          {"condims", "the step does not cover colliding meshes; tendons"},
+                                          {"condims", "the step does not cover adhesion of geoms"},
                                           {"borders_n4", "it holds no model"}}) {
     const Reply reply = rollout(arguments);
     REQUIRE_STATUS(reply, 2);
