@@ -69,7 +69,7 @@ def _values_of(shape: Shape, what: str) -> tuple[int, list[float], list[float], 
         faces = _numbers(f"the faces of {what}", shape.faces, None, 3)
     if shape.kind == "hfield":
         values = _numbers(f"the heights of {what}", shape.heights, None, None)
-        columns = values.shape[1]
+        columns = len(values.T)
     return KINDS.index(shape.kind), size.tolist(), values.ravel().tolist(), faces.ravel().astype(int).tolist(), columns
 
 
