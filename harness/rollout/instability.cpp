@@ -23,8 +23,10 @@ bool blows_up(ReferenceRun& run, const Scenario& scenario, std::int64_t world, s
 // The step in which the reference's own trajectory blows up, if that is no later than the kernels' did.
 std::optional<std::int64_t> step_of_reference(const Scenario& scenario, const BlowUp& blow_up,
                                               const std::function<bool()>& stop) {
+  constexpr int steps_of_an_explosion = 8;
+  const std::int64_t last = blow_up.step + (blow_up.overflowed ? steps_of_an_explosion : 0);
   ReferenceRun run(scenario, scenario.initial_state(blow_up.world), false);
-  for (std::int64_t step = 0; step <= std::min<std::int64_t>(blow_up.step, Envelope::most_steps) && !stop(); ++step) {
+  for (std::int64_t step = 0; step <= std::min<std::int64_t>(last, Envelope::most_steps) && !stop(); ++step) {
     if (blows_up(run, scenario, blow_up.world, step)) return step;
   }
   return std::nullopt;
@@ -78,6 +80,17 @@ std::string advice_for(const Scenario& scenario) {
 
 }  // namespace
 
+bool is_exploding(const std::vector<StageCall>& calls) {
+  constexpr double wild_speed = 1e4;
+  return std::ranges::any_of(calls, [](const StageCall& call) {
+    const auto qvel = call.in.find("qvel");
+    for (std::size_t i = 0; qvel != call.in.end() && i < qvel->second.size(); ++i) {
+      if (std::abs(qvel->second.get(i)) > wild_speed) return true;
+    }
+    return false;
+  });
+}
+
 std::optional<std::string> find_instability(const StepperChoice& choice, const BlowUp& blow_up,
                                             const std::function<bool()>& stop) {
   const Scenario& scenario = choice.scenario;
@@ -85,7 +98,7 @@ std::optional<std::string> find_instability(const StepperChoice& choice, const B
     return fmt::format("the model is unstable: under the float64 reference too, world {} blows up in step {}; {}",
                        blow_up.world, *step, advice_for(scenario));
   }
-  if (!is_right_until_the_end(choice, blow_up, stop)) return std::nullopt;
+  if (blow_up.overflowed || !is_right_until_the_end(choice, blow_up, stop)) return std::nullopt;
   return fmt::format(
       "the model is unstable: every step of world {} is right until step {}, in which the float64 reference blows it "
       "up too; {}",

@@ -12,7 +12,11 @@ struct BlowUp {
   std::vector<StageCall> calls;      // of that step
   std::optional<bool> right_so_far;  // if all steps before it have been judged: whether each was right
   int evaluation = 0;                // of RK4, within that step
+  bool overflowed = false;           // it has only filled a buffer so far, as it explodes
 };
+
+// Whether the step starts from speeds that no mechanism has. Limbs then pass through each other, and fill any buffer.
+bool is_exploding(const std::vector<StageCall>& calls);
 
 // Says why the model is unstable in itself, if the reference shows that. Otherwise, or once `stop` says so, it is empty
 // and the kernels are to blame.

@@ -152,9 +152,10 @@ class Rollout {
   }
 
   // The first world that blows up decides. The run ends with this step, in which the others may overflow as well.
-  bool is_model_unstable(int world, const Watched& watched) {
+  bool is_model_unstable(int world, const Watched& watched, bool full) {
     if (!instability_ && events_.empty()) {
-      BlowUp blow_up{plan_.worlds.first + world, done_, watched.hash, stepper_->calls(world), {}, evaluation_};
+      BlowUp blow_up{plan_.worlds.first + world, done_, watched.hash, stepper_->calls(world), {}, evaluation_, full};
+      if (full && !is_exploding(blow_up.calls)) return false;
       if (!stepper_->has_screen() && !plan_.hash_only) {
         judge_waiting();
         blow_up.right_so_far = score_.is_all_right();
@@ -167,7 +168,7 @@ class Rollout {
   void look_at(int world, const Watched& watched) {
     const bool full = (watched.events & (watch::contacts_full | watch::rows_full)) != 0;
     const bool blown_up = (watched.events & watch::not_finite) != 0;
-    if (blown_up && !full && is_model_unstable(world, watched)) return;
+    if ((blown_up || full) && is_model_unstable(world, watched, full)) return;
     const bool first_event = (full || blown_up) && events_.empty();
     if (first_event) events_.push_back(describe_event(world, watched.events));
     if (plan_.hash_only || full) return;

@@ -24,6 +24,8 @@ _FIRST_SCALAR_JOINT = 2
 _LEAST_FRICTION = 0.01
 # By the array that a model has for each.
 _NOT_TAKEN = {
+    # Genesis makes hulls of its own for these, so the model's shapes are not the ones that it collides.
+    "geom_dataid": "colliding meshes, cylinders, ellipsoids or height fields",
     "tendon_adr": "tendons",
     "actuator_trntype": "activations, muscles, disabled actuators or transmissions other than a joint",
     "jnt_stiffnesspoly": "polynomial stiffness",

@@ -79,6 +79,9 @@ class MujocoWarp(Engine):
         self.model = {
             name: values.astype(np.float32) if values.dtype.kind == "f" else values for name, values in own.items()
         }
+        if "opt_nativeccd" in self.model:
+            # The engine has no portal refinement, so it gets no slack for that.
+            self.model["opt_nativeccd"] = np.ones(1, np.int32)
         self.start["start_rule"] = np.array(_ALWAYS_WARM, np.int32)
         self._spare: dict[int, Any] = {}
         require_attributes(
