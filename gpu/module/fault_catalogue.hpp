@@ -110,7 +110,7 @@ inline constexpr std::array fault_catalogue{
                "a mesh or a cylinder rests on one contact, however flush it lies"},
     FaultEntry{Fault::coarse_polytope, "coarse-polytope", "collision/*",
                "the expanding polytope stops within a tenth of the depth"},
-    FaultEntry{Fault::rounded_rim, "rounded-rim", "collision/*", "a cylinder collides as the capsule inside it"},
+    FaultEntry{Fault::rounded_rim, "rounded-rim", "collision/*", "a cylinder collides as a capsule of its radius"},
     FaultEntry{Fault::unscaled_support, "unscaled-support", "collision/*",
                "an ellipsoid's support is that of a sphere, stretched"},
     FaultEntry{Fault::other_diagonal, "other-diagonal", "collision/*",

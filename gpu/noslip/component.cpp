@@ -51,8 +51,12 @@ struct Component {
     simt::sync_block();
     const bool whole = *labels.components == whole_world;
     if (slot >= (whole ? 1 : *labels.components)) return;
-    if (!whole && (problem.rules & rule::trace_scale) != 0)
-      w.least_improvement = problem.tolerance[world] * trace_of(slot, world, labels);
+    if (!whole && (problem.rules & rule::trace_scale) != 0) {
+      // Rows that move no tree have no trace, and a tolerance of −∞ times that would be NaN.
+      const float trace = trace_of(slot, world, labels);
+      const float tolerance = problem.tolerance[world];
+      w.least_improvement = is_finite(tolerance) ? tolerance * trace : tolerance;
+    }
     Sweeps<BlockTeam>(w, {whole ? nullptr : labels.of_row, slot}).run();
   }
 

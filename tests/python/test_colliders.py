@@ -27,7 +27,7 @@ FLAT_FIELD = Shape("hfield", (1, 1, 0.1, 0.5), heights=np.zeros((5, 5)))
 
 @pytest.fixture(scope="module")
 def poses():
-    return next(study.batches(16 * colliders.PAIRS_OF_A_ROUND, 1, 3))
+    return next(study.families(16 * colliders.PAIRS_OF_A_ROUND, 1, 3)).compiled()
 
 
 def judged(inputs, contacts, sharp=False):

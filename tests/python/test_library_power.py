@@ -9,12 +9,15 @@ STAGES = ["dynamics", "collision", "rows", "integrate"]
 MODEL = [name for name, (_, _, constant, _) in _core.fields("dynamics")[0].items() if constant and name != "rules"]
 # MuJoCo 4.2 has no such field, so it is 1 in every scene.
 MODEL.remove("geom_solmix")
+# These say how an engine searches, which gives it slack. Our kernel searches to the end, and needs none.
+for setting in ("opt_nativeccd", "opt_ccd_iterations", "opt_ccd_tolerance"):
+    MODEL.remove(setting)
 
 
 @pytest.fixture(scope="module")
 def scenes():
     loaded = [truestep.load(name) for name in truestep.cases(stage="dynamics")]
-    return sorted(loaded, key=lambda golden: golden["dynamics"].inputs["qvel"].shape[1])
+    return [*sorted(loaded, key=lambda golden: golden["dynamics"].inputs["qvel"].shape[1]), truestep.load("hard_poses")]
 
 
 def fails(stage, inputs, misread):

@@ -70,7 +70,7 @@ inline const std::vector<Catch> catches{
     {"lost-cluster", "collision/parallel", "crockery", "presence"},
     {"one-point-face", "collision/parallel", "crockery", "support"},
     {"coarse-polytope", "collision/serial", "crockery", "depth"},
-    {"rounded-rim", "collision/serial", "crockery", "presence"},
+    {"rounded-rim", "collision/serial", "crockery", "depth"},
     {"unscaled-support", "collision/parallel", "crockery", "depth"},
     {"other-diagonal", "collision/parallel", "terrain", "points"},
     {"tight-box", "collision/serial", "crockery", "presence"},

@@ -1,14 +1,18 @@
 """Prints the worst error in depth and normal of each collider, for each pair of shapes, as a Markdown table."""
 
 import argparse
+import itertools
 import sys
-from collections import defaultdict
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
-from .. import DeviceError, InputError, _core
+from .. import DeviceError, InputError
 from ..colliders import KINDS, PAIRS_OF_A_ROUND
 from .engines import ENGINES
-from .study import Worst, batches, measure, smallest_scenes
+from .study import Worst, families, measure
+
+_PAIRS = [(a, b) for k, a in enumerate(KINDS) for b in KINDS[max(k, 2) :]]
 
 
 def _positive(text: str) -> int:
@@ -34,28 +38,34 @@ def _table(worst: dict[str, dict[tuple[str, str], Worst]]) -> str:
     def cells(entry: Worst) -> list[str]:
         return [f"{entry.depth:.2g}", f"{entry.normal:.1g}", str(entry.failed)]
 
-    pairs = [(a, b) for k, a in enumerate(KINDS) for b in KINDS[max(k, 2) :]]
     rows = [["Shapes", *(title for name in worst for title in (f"{name}: depth", "normal", "fail"))]]
     rows.append(["---", *["--:"] * (3 * len(worst))])
-    rows += [[", ".join(pair), *(cell for own in worst.values() for cell in cells(own[pair]))] for pair in pairs]
+    rows += [[", ".join(pair), *(cell for own in worst.values() for cell in cells(own[pair]))] for pair in _PAIRS]
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
 def _run(options: argparse.Namespace) -> int:
     if options.scenes is not None and options.scenes.exists():
         raise InputError(f"{options.scenes} is there already, and --scenes should name a new folder")
-    worst: dict[str, dict[tuple[str, str], Worst]] = {name: defaultdict(Worst) for name in options.engine or ENGINES}
-    poses = 0
-    for model, inputs in batches(options.poses, options.sizes, options.seed):
-        for name, own in worst.items():
-            measure(name, model, inputs, options.device, own)
-        poses += len(inputs["geom_xpos"]) * PAIRS_OF_A_ROUND
+    drawn = list(families(options.poses, options.sizes, options.seed))
+    shares = {pair: [family.of_shapes(number) for family in drawn] for number, pair in enumerate(_PAIRS)}
+    # A GPU's context does not survive a fork.
+    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+        jobs = {
+            name: {
+                pair: pool.submit(measure, name, own, options.device, options.scenes is not None)
+                for pair, own in shares.items()
+            }
+            for name in options.engine or ENGINES
+        }
+        worst = {name: {pair: job.result() for pair, job in own.items()} for name, own in jobs.items()}
+    poses = sum(len(family.positions) for family in drawn) * PAIRS_OF_A_ROUND
     print(_table(worst))
-    print(f"\n{poses:,} poses, {poses // _core.pairs_of_shapes:,} of each pair, on {options.device}.", flush=True)
-    for name, own in worst.items() if options.scenes is not None else ():
-        for title, scene in smallest_scenes(name, own, options.device).items():
+    print(f"\n{poses:,} poses, {poses // len(_PAIRS):,} of each pair, on {options.device}.")
+    for name, pair in itertools.product(worst, _PAIRS):
+        for check, scene in worst[name][pair].scenes.items():
             (options.scenes / name).mkdir(parents=True, exist_ok=True)
-            (options.scenes / name / f"{title}.xml").write_text(scene)
+            (options.scenes / name / f"{'-'.join(pair)}-{check}.xml").write_text(scene)
     return int(any(entry.failed for own in worst.values() for entry in own.values()))
 
 

@@ -13,12 +13,12 @@ from ..checks import run
 from ..compiled import step_model
 
 Engine = Callable[[Any, Arrays, str], tuple[Arrays, Arrays]]
-_ROOM = 4096
+_CONTACTS_OF_A_PAIR = 8
 
 
 def inputs_in(model: Any, positions: Array, matrices: Array) -> Arrays:
     """The stage's inputs in float32, for poses with the samples first."""
-    constants = step_model(model)[0] | {"nconmax": np.array(_ROOM, np.int32)}
+    constants = step_model(model)[0] | {"nconmax": np.array(_CONTACTS_OF_A_PAIR * model.npair, np.int32)}
     inputs = {name: np.repeat(values[None], len(positions), axis=0) for name, values in constants.items()}
     inputs |= {"geom_xpos": positions, "geom_xmat": matrices.reshape(len(positions), -1, 9)}
     return {
@@ -55,7 +55,7 @@ def of_mujoco_warp(model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arr
     with wp.ScopedDevice(device):
         m = mjw.put_model(model)
         m.opt.warn_overflow = False
-        d = mjw.make_data(model, len(inputs["geom_xpos"]), nconmax=8 * model.npair, njmax=8)
+        d = mjw.make_data(model, len(inputs["geom_xpos"]), nconmax=_CONTACTS_OF_A_PAIR * model.npair, njmax=8)
         put(d.geom_xpos, inputs["geom_xpos"])
         put(d.geom_xquat, geometry.quaternions_of(inputs["geom_xmat"]))
         mjw.collision(m, d)
@@ -65,17 +65,12 @@ def of_mujoco_warp(model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arr
 ENGINES: dict[str, Engine] = {"truestep": of_truestep, "mujoco": of_mujoco, "mujoco-warp": of_mujoco_warp}
 
 
-def geom_frames(model: Any, family: Arrays) -> tuple[Array, Array]:
-    """MuJoCo gives meshes and fields other frames. These are their origins and axes in the frames of the family."""
+def posed(model: Any, positions: Array, matrices: Array) -> Arrays:
+    """The inputs for these poses, of which the model has the first. MuJoCo gives meshes and fields other frames."""
     data = mujoco.MjData(model)
     mujoco.mj_kinematics(model, data)
-    first = np.float64(family["geom_xmat"][0]).reshape(-1, 3, 3)
+    axes = matrices.astype(np.float64).reshape(len(positions), -1, 3, 3)
     moved = np.isin(model.geom_type, (mujoco.mjtGeom.mjGEOM_MESH, mujoco.mjtGeom.mjGEOM_HFIELD))
-    origins = np.einsum("gji,gj->gi", first, data.geom_xpos - family["geom_xpos"][0]) * moved[:, None]
-    return origins, geometry.matrices_of(model.geom_quat).reshape(-1, 3, 3)
-
-
-def posed(model: Any, family: Arrays, frames: tuple[Array, Array]) -> Arrays:
-    """The family's poses, for the geoms as MuJoCo has compiled them."""
-    matrices = np.float64(family["geom_xmat"]).reshape(len(family["geom_xpos"]), -1, 3, 3)
-    return inputs_in(model, family["geom_xpos"] + np.einsum("sgij,gj->sgi", matrices, frames[0]), matrices @ frames[1])
+    origins = np.einsum("gji,gj->gi", axes[0], data.geom_xpos - positions[0]) * moved[:, None]
+    turns = geometry.matrices_of(model.geom_quat).reshape(-1, 3, 3)
+    return inputs_in(model, positions + np.einsum("sgij,gj->sgi", axes, origins), axes @ turns)

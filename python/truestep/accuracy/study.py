@@ -1,7 +1,6 @@
 """Running colliders on hard poses, and keeping the worst of what they do."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,14 +8,33 @@ import mujoco
 import numpy as np
 
 from .. import _core
-from ..arrays import Arrays
-from ..colliders import DISTANCES, KINDS, PAIRS_OF_A_ROUND, Pair, pairs_in
-from .engines import ENGINES, geom_frames, inputs_in, posed
+from ..arrays import Array, Arrays
+from ..colliders import DISTANCES, PAIRS_OF_A_ROUND, Pair, pairs_in
+from .engines import ENGINES, inputs_in, posed
 from .scenes import scene_of
 
 _SAMPLES_AT_ONCE = 128
 #: A failure may not survive being written as a scene, so a few are kept for each check.
 _CANDIDATES = 4
+
+
+@dataclass
+class Family:
+    """Pairs of shapes in their first pose, and the poses of their geoms in each sample."""
+
+    pairs: list[Pair]
+    positions: Array
+    matrices: Array
+
+    def of_shapes(self, number: int) -> "Family":
+        """Only the pairs of one of the pairs of shapes."""
+        chosen = np.arange(number, len(self.pairs), _core.pairs_of_shapes)
+        geoms = np.ravel([2 * chosen, 2 * chosen + 1], order="F")
+        return Family([self.pairs[k] for k in chosen], self.positions[:, geoms], self.matrices[:, geoms])
+
+    def compiled(self) -> tuple[Any, Arrays]:
+        model = mujoco.MjModel.from_xml_string(scene_of(self.pairs))
+        return model, posed(model, self.positions, self.matrices)
 
 
 @dataclass
@@ -26,22 +44,23 @@ class Worst:
     depth: float = 0
     normal: float = 0
     failed: int = 0
-    checks: Counter[str] = field(default_factory=Counter)
-    simplest: dict[str, list[Pair]] = field(default_factory=lambda: defaultdict(list))
+    simplest: dict[str, list[Pair]] = field(default_factory=dict)
+    #: For each check that fails, a scene of two geoms that shows it.
+    scenes: dict[str, str] = field(default_factory=dict)
 
 
-def batches(poses: int, sizes: int, seed: int) -> Iterator[tuple[Any, Arrays]]:
-    """At least so many poses, shared among so many models, each with its own sizes."""
+def families(poses: int, sizes: int, seed: int) -> Iterator[Family]:
+    """At least so many poses, shared among so many sets of sizes."""
     samples = -(-poses // (sizes * PAIRS_OF_A_ROUND))
     for size in range(sizes):
-        model = None
+        parts = []
         for first in range(0, samples, _SAMPLES_AT_ONCE):
             distances = [DISTANCES[k % len(DISTANCES)] for k in range(first, min(first + _SAMPLES_AT_ONCE, samples))]
-            family = _core.hard_poses(PAIRS_OF_A_ROUND, (seed << 40) + (size << 24), distances, first)
-            if model is None:
-                model = mujoco.MjModel.from_xml_string(scene_of(pairs_in(family)))
-                frames = geom_frames(model, family)
-            yield model, posed(model, family, frames)
+            inputs = _core.hard_poses(PAIRS_OF_A_ROUND, (seed << 40) + (size << 24), distances, first)
+            if first == 0:
+                pairs = pairs_in(inputs)
+            parts.append((inputs["geom_xpos"], inputs["geom_xmat"]))
+        yield Family(pairs, *map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _complexity(pair: Pair) -> tuple[bool, bool, int]:
@@ -50,17 +69,15 @@ def _complexity(pair: Pair) -> tuple[bool, bool, int]:
     return bool(abs(pair[1].position).max() > 2), pair[2] > 0, vertices
 
 
-def measure(engine: str, model: Any, inputs: Arrays, device: str, worst: dict[tuple[str, str], Worst]) -> None:
+def _add(entry: Worst, engine: str, model: Any, inputs: Arrays, device: str) -> None:
     own, contacts = ENGINES[engine](model, inputs, device)
-    for sample, a, b, bound, depth, normal, _, failures in _core.contact_errors(own, contacts, engine == "truestep"):
+    for sample, a, _, bound, depth, normal, _, failures in _core.contact_errors(own, contacts, engine == "truestep"):
         if a < 0:
             raise _core.InputError(f"the contacts of {engine} cannot be told apart by pair: {failures['contacts']}")
-        entry = worst[KINDS[model.geom_type[a]], KINDS[model.geom_type[b]]]
         entry.depth, entry.normal = max(entry.depth, depth / bound if bound else 0), max(entry.normal, normal)
         entry.failed += bool(failures)
-        entry.checks.update(list(failures))
         for check in failures:
-            kept = entry.simplest[check]
+            kept = entry.simplest.setdefault(check, [])
             kept[:] = sorted([*kept, *pairs_in(own, sample, [a // 2])], key=_complexity)[:_CANDIDATES]
 
 
@@ -74,16 +91,15 @@ def failures_in(engine: str, scene: str, device: str) -> dict[int, dict[str, str
     return {a // 2: failures for _, a, *_, failures in judged if failures}
 
 
-def smallest_scenes(engine: str, worst: dict[tuple[str, str], Worst], device: str) -> dict[str, str]:
-    """By its name, a scene of two geoms for each pair of shapes and each check that they fail."""
-    candidates: Sequence[tuple[str, Pair]] = [
-        (check, pair) for entry in worst.values() for check, pairs in entry.simplest.items() for pair in pairs
-    ]
-    scenes: dict[str, str] = {}
-    for first in range(0, len(candidates), PAIRS_OF_A_ROUND):
-        some = candidates[first : first + PAIRS_OF_A_ROUND]
-        failures = failures_in(engine, scene_of([pair for _, pair in some]), device)
-        for number, (check, pair) in enumerate(some):
+def measure(engine: str, parts: list[Family], device: str, with_scenes: bool) -> Worst:
+    """The families have one pair of shapes, so an engine compiles only the kernels of that."""
+    worst = Worst()
+    for family in parts:
+        _add(worst, engine, *family.compiled(), device)
+    candidates = [(check, pair) for check, pairs in worst.simplest.items() for pair in pairs]
+    if with_scenes and candidates:
+        failures = failures_in(engine, scene_of([pair for _, pair in candidates]), device)
+        for number, (check, pair) in enumerate(candidates):
             if check in failures.get(number, {}):
-                scenes.setdefault(f"{pair[0].kind}-{pair[1].kind}-{check}", scene_of([pair]))
-    return scenes
+                worst.scenes.setdefault(check, scene_of([pair]))
+    return worst
