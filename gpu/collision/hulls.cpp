@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <numeric>
 #include <set>
 
@@ -31,6 +32,14 @@ void append_point(std::vector<float>& values, const HostPoint& point) {
   for (int k = 0; k < 3; ++k) values.push_back(static_cast<float>(point[k]));
 }
 
+// Equal keys keep their order. Clang warns of the library's stable sort, which uses a deprecated buffer.
+template <class Key>
+void sort_by(std::span<int> items, const Key& key) {
+  std::multimap<double, int> sorted;
+  for (const int item : items) sorted.emplace(key(item), item);
+  std::transform(sorted.begin(), sorted.end(), items.begin(), [](const auto& entry) { return entry.second; });
+}
+
 class HullBuilder {
  public:
   HullBuilder(const Model<float>& m, int mesh, HullLists& lists) : lists_(lists) {
@@ -58,8 +67,7 @@ class HullBuilder {
     // A large triangle has the more accurate normal, so it starts a face.
     std::vector<int> by_area(triangles_.size());
     std::iota(by_area.begin(), by_area.end(), 0);
-    std::stable_sort(by_area.begin(), by_area.end(),
-                     [&](int a, int b) { return triangles_[a].area > triangles_[b].area; });
+    sort_by(by_area, [&](int triangle) { return -triangles_[triangle].area; });
     for (const int seed : by_area) {
       if (triangles_[seed].face < 0 && triangles_[seed].supports) add_face(seed);
     }
@@ -100,8 +108,7 @@ class HullBuilder {
     const HostPoint sides = high - low;
     int axis = sides.y > sides.x ? 1 : 0;
     if (sides.z > sides[axis]) axis = 2;
-    std::stable_sort(order.begin(), order.end(),
-                     [&, axis](int a, int b) { return points_[a][axis] < points_[b][axis]; });
+    sort_by(order, [&](int vertex) { return points_[vertex][axis]; });
     const std::size_t half = (order.size() / cluster_size + 1) / 2 * cluster_size;
     sort_into_clusters(order.first(half));
     sort_into_clusters(order.subspan(half));

@@ -29,7 +29,8 @@ SparseRows with_columns(Call& call, SparseRows on_device, const SparseRows& host
   if (row_of_slot.empty()) return on_device;
   std::vector<std::int32_t> slots(row_of_slot.size());
   std::iota(slots.begin(), slots.end(), 0);
-  std::stable_sort(slots.begin(), slots.end(), [&](int a, int b) { return host.colind[a] < host.colind[b]; });
+  std::sort(slots.begin(), slots.end(),
+            [&](int a, int b) { return std::pair(host.colind[a], a) < std::pair(host.colind[b], b); });
   std::vector<std::int32_t> start(dofs + 1);
   for (const int slot : slots) ++start[host.colind[slot] + 1];
   std::partial_sum(start.begin(), start.end(), start.begin());

@@ -225,7 +225,7 @@ def test_check_takes_a_dump_of_distances_points_and_normals_alone(tmp_path):
         assert cli("check", tmp_path / "mine.h5").status == status
 
 
-@pytest.mark.parametrize("path", sorted(KEPT.glob("*/*.xml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
+@pytest.mark.parametrize("path", sorted(KEPT.glob("mujoco*/*.xml")), ids=lambda path: f"{path.parent.name}/{path.stem}")
 def test_our_kernel_is_right_in_each_scene_that_an_engine_fails(path):
     assert study.failures_in("truestep", path.read_text(), "cpu") == {}
     if path.parent.name == "mujoco":

@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import os
 import sys
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
@@ -50,7 +51,7 @@ def _run(options: argparse.Namespace) -> int:
     drawn = list(families(options.poses, options.sizes, options.seed))
     shares = {pair: [family.of_shapes(number) for family in drawn] for number, pair in enumerate(_PAIRS)}
     # A GPU's context does not survive a fork.
-    with ProcessPoolExecutor(mp_context=get_context("spawn")) as pool:
+    with ProcessPoolExecutor(len(os.sched_getaffinity(0)), mp_context=get_context("spawn")) as pool:
         jobs = {
             name: {
                 pair: pool.submit(measure, name, own, options.device, options.scenes is not None)
