@@ -135,7 +135,8 @@ struct FieldContacts {
     needed = own.dist < needed ? own.dist : needed;
     const bool inner = field.is_inner(pair.a.top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
     Touch lifted{};
-    if (inner && leave_by_top(pair, {0, 0, 1}, own.dist, lifted) && lifted.dist < deepest.dist) deepest = lifted;
+    const bool sideways = inner && dot(own.normal, normal_of_top(pair.a.top)) < 0.9F;
+    if (sideways && leave_by_top(pair, {0, 0, 1}, own.dist, lifted) && lifted.dist < deepest.dist) deepest = lifted;
     if (own.dist < deepest.dist) deepest = own;
     if (inner && !leave_by_top(pair, normal_of_top(pair.a.top), out.margin, own)) return;
     Touches patch{out.margin, 1, {own}};

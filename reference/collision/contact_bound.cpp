@@ -110,16 +110,22 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   for (const auto& [one, outwards] : {std::pair(&a, n), std::pair(&b, -n)}) {
     if (one->hull && one->hull->is_rounded_towards(one->local(outwards))) return {};
   }
-  std::vector<PatchCorner> patch = contact_patch(a, b, *face, error, thresholds::contact::flush_slope);
-  const std::vector<PatchCorner> all = patch;
-  // Against the deepest corner alone, a steep face would count as flush near the far end of its lowest edge.
-  std::erase_if(patch, [&](const PatchCorner& corner) {
-    const auto is_steeply_below = [&](const PatchCorner& other) {
-      return corner.gap >
-             other.gap + thresholds::contact::flush_slope * length(corner.position - other.position) + error;
-    };
-    return corner.gap > margin - error - collider.tolerance || std::ranges::any_of(all, is_steeply_below);
-  });
+  const auto flush_among = [&](const std::vector<PatchCorner>& corners) {
+    std::vector<PatchCorner> flush = corners;
+    // Against the deepest corner alone, a steep face would count as flush near the far end of its lowest edge.
+    std::erase_if(flush, [&](const PatchCorner& corner) {
+      const auto is_steeply_below = [&](const PatchCorner& other) {
+        return corner.gap >
+               other.gap + thresholds::contact::flush_slope * length(corner.position - other.position) + error;
+      };
+      return corner.gap > margin - error - collider.tolerance || std::ranges::any_of(corners, is_steeply_below);
+    });
+    return flush;
+  };
+  const std::vector<PatchCorner> all = contact_patch(a, b, *face, error, thresholds::contact::flush_slope);
+  std::vector<PatchCorner> patch = flush_among(all);
+  // Two edges that nearly coincide cross wherever rounding has it, and may not cross at all.
+  if (flush_among(contact_patch(a, b, *face, -error, thresholds::contact::flush_slope)).size() < 2) return {};
   // A collider may choose a few corners of a large patch first, and only then see which of them touch.
   if (!is_primitive() && all.size() > 4 && patch.size() < all.size()) return {};
   // Its polygon for a cylinder's cap may reach further than ours, by 0.4 radii along a chord, and its corners rise.

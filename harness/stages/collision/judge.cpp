@@ -162,10 +162,11 @@ class CollisionJudge {
   }
 
   // A clipped patch may repeat a corner, and the two spheres of a capsule may coincide. A pair that was collided twice
-  // repeats all its points.
+  // repeats all its points. Far from the origin distinct corners round to one position, but keep their own dist.
   [[nodiscard]] std::optional<Finding> find_doubled(const GeomsInReach& geoms) const {
-    std::set<std::array<double, 3>> points;
-    for (const int slot : geoms.slots) points.insert(tuple_at<3>(out_.at("contact_pos"), slot).at);
+    std::set<std::pair<std::array<double, 3>, double>> points;
+    for (const int slot : geoms.slots)
+      points.emplace(tuple_at<3>(out_.at("contact_pos"), slot).at, out_.at("contact_dist").get(slot));
     if (geoms.slots.size() < std::max<std::size_t>(2 * points.size(), 3) * geoms.listings.size()) return std::nullopt;
     return Finding{.check = "duplicates",
                    .verdict = Verdict::fail,

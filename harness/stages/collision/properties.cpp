@@ -161,7 +161,8 @@ class ContactChecks {
     const Point chord = unit(longest_chord(patch));
     std::vector directions{chord, unit(cross(n_, chord))};
     // Points on one edge of a square span half of each diagonal, and the body still tips over them.
-    if (const Point across = cross(n_, longest_chord(positions)); length(across) > pair_.error)
+    const bool has_area = width_along(patch, directions[1]) > pair_.error;
+    if (const Point across = cross(n_, longest_chord(positions)); has_area && length(across) > pair_.error)
       directions.push_back(unit(across));
     std::vector<Finding> findings;
     for (const Point& direction : directions) {
