@@ -128,7 +128,7 @@ class Patch {
 
   // A face can have any number of corners, so they are found again for each score and not stored.
   template <class Score>
-  SIMT_DEVICE Extremes extremes(float least, const Score& score) const {
+  [[nodiscard]] SIMT_DEVICE Extremes extremes(float least, const Score& score) const {
     Extremes best{{}, {least, least}, {}};
     const auto visit = [&](const Vec3& point, const Flat* hull) {
       Touch touch = touch_at(point, hull);

@@ -120,34 +120,37 @@ void check_field(const reference::StepModel& m, int field) {
                      field);
 }
 
+// `checked` has the meshes and fields that other geoms have shown to be sound.
+void check_shape_of(const reference::StepModel& m, int geom, std::set<std::pair<int, int>>& checked) {
+  const int type = m.geom_type[geom];
+  if (type < 0 || type > shape::mesh)
+    throw InputError("geom_type[{}] is {}, which collides, and should be from 0 to {}", geom, type, shape::mesh);
+  if (shape::is_primitive(type)) return;
+  if (m.ndataid != m.ngeom || m.ncollider == 0)
+    throw InputError(
+        "geom_dataid and opt_multiccd should be there, the first for each geom, since geom {} is of the type {}", geom,
+        type);
+  const double* size = m.geom_size + 3 * geom;
+  if (type == shape::ellipsoid || type == shape::cylinder) {
+    if (*std::min_element(size, size + (type == shape::cylinder ? 2 : 3)) <= 0)
+      throw InputError("geom_size[{}] should be positive", geom);
+    return;
+  }
+  const int data = m.geom_dataid[geom];
+  const int count = type == shape::mesh ? m.nmesh : m.nhfield;
+  if (data < 0 || data >= count)
+    throw InputError("geom_dataid[{}] is {}, and there are {} {}", geom, data, count,
+                     type == shape::mesh ? "meshes" : "height fields");
+  if (checked.insert({type, data}).second) (type == shape::mesh ? check_hull : check_field)(m, data);
+}
+
 }  // namespace
 
 void check_shapes(const reference::StepModel& m) {
   std::set<int> colliding;
   for (const auto& [first, second, listed] : reference::geom_pairs(m)) colliding.insert({first, second});
   std::set<std::pair<int, int>> checked;
-  for (const int geom : colliding) {
-    const int type = m.geom_type[geom];
-    if (type < 0 || type > shape::mesh)
-      throw InputError("geom_type[{}] is {}, which collides, and should be from 0 to {}", geom, type, shape::mesh);
-    if (shape::is_primitive(type)) continue;
-    if (m.ndataid != m.ngeom || m.ncollider == 0)
-      throw InputError(
-          "geom_dataid and opt_multiccd should be there, the first for each geom, since geom {} is of the type {}",
-          geom, type);
-    const double* size = m.geom_size + 3 * geom;
-    if (type == shape::ellipsoid || type == shape::cylinder) {
-      if (*std::min_element(size, size + (type == shape::cylinder ? 2 : 3)) <= 0)
-        throw InputError("geom_size[{}] should be positive", geom);
-      continue;
-    }
-    const int data = m.geom_dataid[geom];
-    const int count = type == shape::mesh ? m.nmesh : m.nhfield;
-    if (data < 0 || data >= count)
-      throw InputError("geom_dataid[{}] is {}, and there are {} {}", geom, data, count,
-                       type == shape::mesh ? "meshes" : "height fields");
-    if (checked.insert({type, data}).second) (type == shape::mesh ? check_hull : check_field)(m, data);
-  }
+  for (const int geom : colliding) check_shape_of(m, geom, checked);
 }
 
 bool is_shape_array(const std::string& name) {

@@ -1,6 +1,7 @@
 """The judge of contacts on every pair of shapes, both ways, and the ways in which users bring their own collider."""
 
 import itertools
+import json
 import subprocess
 import sys
 from collections import Counter, defaultdict
@@ -238,3 +239,38 @@ def test_the_table_has_every_pair_and_keeps_scenes_in_a_new_folder_only(tmp_path
     assert done.returncode == 1 and done.stdout.count("\n| ") == 34 and list(tmp_path.glob("new/mujoco/*.xml"))
     done = subprocess.run([*command, "--scenes", tmp_path / "new"], capture_output=True, text=True)
     assert done.returncode == 2 and "is there already" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        "lost-cluster",
+        "one-point-face",
+        "coarse-polytope",
+        "rounded-rim",
+        "unscaled-support",
+        "other-diagonal",
+        "tight-box",
+    ],
+)
+def test_bisect_puts_each_planted_fault_in_collision(fault, tmp_path):
+    scene, result = "terrain" if fault == "other-diagonal" else "crockery", tmp_path / "result.json"
+    options = ["--good", "fast", "--bad", "fast", "--steps", 150, "--worlds", 1, "--device", "emu32", "--json", result]
+    done = subprocess.run(
+        [truestep.prefix / "bin/truestep", "bisect", scene, "--fault", fault, *map(str, options)], cwd=tmp_path
+    )
+    assert done.returncode == 1 and json.loads(result.read_text())["stage"] == "collision"
+
+
+@pytest.mark.parametrize(
+    ("asset", "words"),
+    [('file="gone.stl"', "gone.stl"), ('file="empty.stl"', "empty.stl"), ('vertex="0 0 0 1 0 0 0 1 0 1 1 0"', "part")],
+)
+def test_a_model_with_a_missing_or_broken_mesh_is_refused_by_name(asset, words, tmp_path):
+    (tmp_path / "empty.stl").touch()
+    body = '<geom type="plane" size="1 1 1"/><body><freejoint/><geom type="mesh" mesh="part"/></body>'
+    (tmp_path / "robot.xml").write_text(
+        f'<mujoco><asset><mesh name="part" {asset}/></asset><worldbody>{body}</worldbody></mujoco>'
+    )
+    done = cli("rollout", tmp_path / "robot.xml")
+    assert done.status == 2 and "robot.xml" in done.text and words in done.text
