@@ -92,14 +92,13 @@ class PoseMaker {
     const Resting first = rest(2 * pair, flush, centred);
     const Resting second = rest(2 * pair + 1, flush, centred);
 
-    const Frame scene =
-        random_.chance(0.5) ? frame_about(any_direction(), any_direction()) : frame_about({{0, 0, 1}}, {{1, 0, 0}});
+    const Frame scene = random_.chance(0.5) ? any_frame() : frame_about({{0, 0, 1}}, {{1, 0, 0}});
     const Point spin = parallel ? scene.at(random_.below(4) / 3) : any_direction();
-    const Point tilt = flush && random_.chance(0.5) ? any_direction() * between(1e-8, 0.1) : Point{};
+    const Point tilt = flush && random_.chance(0.5) ? any_vector(between(1e-8, 0.1)) : Point{};
     const std::array<Convex, 2> shapes{turned(first, scene), turned(second, frame_about(unit(tilt - scene[2]), spin))};
     const Point meeting = shapes[0].turned(first.point) - shapes[1].turned(second.point);
     const double apart = -shapes[1].support(-scene[2]) + dot(scene[2], meeting) - shapes[0].support(scene[2]);
-    const Point origin = any_direction() * (distance * between(0.01, 1));
+    const Point origin = any_vector(distance * between(0.01, 1));
     const std::array<Point, 2> centres{origin, origin + meeting + scene[2] * (wanted_distance() - apart)};
     for (int side = 0; side < 2; ++side) {
       for (int k = 0; k < 9; ++k) matrices[2 * pair + side].set(k, shapes[side].axes[k % 3][k / 3]);
@@ -162,7 +161,10 @@ class PoseMaker {
   }
 
   double wanted_distance() {
-    if (kind_ == "grazing") return between(1e-9, 3e-5) * (random_.below(4) - 2);
+    if (kind_ == "grazing") {
+      const double step = between(1e-9, 3e-5);
+      return step * (random_.below(4) - 2);
+    }
     if (kind_ == "deep") return -random_.uniform(0.01, 0.12);
     if (kind_ == "margin") return random_.uniform(-0.3, 1.4) * pose_margin;
     if (kind_ == "huge") return -between(5e-4, 0.01);
@@ -172,6 +174,12 @@ class PoseMaker {
   // Each power of ten is as likely.
   double between(double least, double most) { return least * interpolate_ratio(most / least, random_.uniform(0, 1)); }
   Point any_direction() { return unit(Point{{random_.uniform(), random_.uniform(), random_.uniform()}}); }
+  // Compilers evaluate the operands of one expression in different orders, so no expression draws twice.
+  Point any_vector(double size) { return any_direction() * size; }
+  Frame any_frame() {
+    const Point hint = any_direction();
+    return frame_about(any_direction(), hint);
+  }
 
   const reference::StepModel& m_;
   Random& random_;
