@@ -51,12 +51,13 @@ endfunction()
 
 if(TARGET python)
   foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps every_output
-               forces hip_resources layout library_power mujoco_releases needs nothing_lost outcomes pytest_plugin regen_races solve_gates steppers
+               forces hip_resources layout library_power mujoco_releases mujoco_sensors needs nothing_lost outcomes pytest_plugin regen_races sensors solve_gates steppers
                tutorial warp)
     truestep_add_python_test(${name} python "")
   endforeach()
   truestep_add_python_test(mujoco_3.12 mujoco3 "" mujoco_releases)
-  foreach(name browser install large_dumps robots sanitizers scale warp_contacts warp_routes warp_scenes workflow)
+  truestep_add_python_test(mujoco_3.12_sensors mujoco3 "" mujoco_sensors)
+  foreach(name browser install large_dumps robots sanitizers scale warp_contacts warp_routes warp_scenes warp_sensors workflow)
     truestep_add_python_test(${name} python full)
   endforeach()
   # It builds the project twice, and runs the unit tests several times slower.

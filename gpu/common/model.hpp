@@ -25,6 +25,12 @@ struct DeviceModel : Model<float> {
     return wrap_type[tendon_adr[tendon]] != wrap_kind::joint;
   }
 
+  // A body, or the joint of a joint equality, which may be −1.
+  [[nodiscard]] SIMT_DEVICE int operand(int equality, int side) const {
+    const int object = side == 0 ? eq_obj1id[equality] : eq_obj2id[equality];
+    return eq_objtype[equality] == site_operands ? site_bodyid[object] : object;
+  }
+
   // The dofs of a joint that come before its three of rotation, if it has those.
   [[nodiscard]] SIMT_DEVICE int straight_dofs(int joint) const {
     if (!turns_freely(joint)) return 1;

@@ -5,6 +5,28 @@
 
 namespace truestep::gpu {
 
+template <class Problem>
+SIMT_DEVICE Pose body_pose(const Problem& p, int w, int body) {
+  return {load_vec3(p.xpos[w].row(body)), load_quat(p.xquat[w].row(body))};
+}
+
+template <class Problem>
+SIMT_DEVICE Pose site_pose(const Problem& p, int w, int id) {
+  return body_pose(p, w, p.m.site_bodyid[id]).then(load_vec3(p.m.site_pos, 3 * id), load_quat(p.m.site_quat, 4 * id));
+}
+
+// Of one side of a connect or a weld.
+template <class Problem>
+SIMT_DEVICE Pose operand_pose(const Problem& p, int w, int id, int side) {
+  const DeviceModel& m = p.m;
+  const bool weld = m.eq_type[id] == equality_type::weld;
+  Pose local{load_vec3(m.eq_data, 11 * id + 3 * (weld ? 1 - side : side)), {1, {}}};
+  if (weld && side == 0) local.r = load_quat(m.eq_data, 11 * id + 6);
+  if (const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id]; m.eq_objtype[id] == site_operands)
+    local = {load_vec3(m.site_pos, 3 * site), load_quat(m.site_quat, 4 * site)};
+  return body_pose(p, w, m.operand(id, side)).then(local.p, local.r);
+}
+
 // From the centre of mass of the body's tree, about which the spatial vectors are.
 template <class Problem>
 SIMT_DEVICE Vec3 arm_to(const Problem& p, int w, int body, const Vec3& point) {

@@ -99,9 +99,6 @@ struct Extended : Problem {
   [[nodiscard]] SIMT_DEVICE int contacts(int w) const {
     return ncon.data != nullptr ? smaller(ncon[w], contact_geom.rows) : 0;
   }
-  [[nodiscard]] SIMT_DEVICE Pose site(int w, int id) const {
-    return pose(w, m.site_bodyid[id]).then(load_vec3(m.site_pos, 3 * id), load_quat(m.site_quat, 4 * id));
-  }
 };
 
 }  // namespace truestep::gpu::dynamics

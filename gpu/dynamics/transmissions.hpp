@@ -58,8 +58,8 @@ class Transmission {
   // The gear is a force and a torque in the frame of the second site, if there is one.
   [[nodiscard]] SIMT_DEVICE float by_site() const {
     const DeviceModel& m = p.m;
-    const Pose site = p.site(w, target_);
-    const Pose base = second_ < 0 ? site : p.site(w, second_);
+    const Pose site = site_pose(p, w, target_);
+    const Pose base = second_ < 0 ? site : site_pose(p, w, second_);
     const Spatial wrench{base.r.rotate(load_vec3(gear_, 3)), base.r.rotate(load_vec3(gear_))};
     for_relative_jacobian(p, w, m.site_bodyid[target_], site.p, second_ < 0 ? 0 : m.site_bodyid[second_], base.p, true,
                           [&](int dof, const Spatial& column) { row_.add(dof, dot(column, wrench)); });
@@ -75,8 +75,8 @@ class Transmission {
   // The slider moves on the z axis of its site, at the rod's length from the crank.
   [[nodiscard]] SIMT_DEVICE float by_slider_crank() const {
     const DeviceModel& m = p.m;
-    const Vec3 crank = p.site(w, target_).p;
-    const Pose slider = p.site(w, second_);
+    const Vec3 crank = site_pose(p, w, target_).p;
+    const Pose slider = site_pose(p, w, second_);
     const Vec3 axis = slider.r.axes().z;
     const Vec3 v = crank - slider.p;
     const float along = dot(axis, v);

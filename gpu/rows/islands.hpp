@@ -14,7 +14,7 @@ SIMT_DEVICE void wake_by_mocap(const Problem& p, int w) {
     if (m.body_mocapid[m.body_rootid[b]] >= 0 && m.body_treeid[a] >= 0) p.awake[w][island[m.body_treeid[a]]] = 1;
   };
   for (int id = 0; id < m.neq; ++id) {
-    if (m.eq_active0[id] != 0 && m.eq_type[id] <= equality_type::weld) wake(p.operand(id, 0), p.operand(id, 1));
+    if (m.eq_active0[id] != 0 && m.eq_type[id] <= equality_type::weld) wake(m.operand(id, 0), m.operand(id, 1));
   }
   for (int id = 0; id < p.contacts(w); ++id) wake(p.body_of(w, id, 0), p.body_of(w, id, 1));
 }

@@ -111,17 +111,11 @@ struct Attachment {
   Vec3 spin;
   Spatial drift;  // its angular acceleration and that of its point, when every qacc is 0
 
-  SIMT_DEVICE Attachment(const Problem& p, int w, int id, int side) : body(p.operand(id, side)) {
-    const DeviceModel& m = p.m;
-    const bool weld = m.eq_type[id] == equality_type::weld;
-    Pose local{load_vec3(m.eq_data, 11 * id + 3 * (weld ? 1 - side : side)), {1, {}}};
-    if (weld && side == 0) local.r = load_quat(m.eq_data, 11 * id + 6);
-    if (const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id]; m.eq_objtype[id] == site_operands)
-      local = {load_vec3(m.site_pos, 3 * site), load_quat(m.site_quat, 4 * site)};
-    pose = Pose{load_vec3(p.xpos[w].row(body)), load_quat(p.xquat[w].row(body))}.then(local.p, local.r);
-    spin = load_vec3(p.cvel[w].row(body));
-    drift = drift_at(p, w, body, pose.p);
-  }
+  SIMT_DEVICE Attachment(const Problem& p, int w, int id, int side)
+      : body(p.m.operand(id, side)),
+        pose(operand_pose(p, w, id, side)),
+        spin(load_vec3(p.cvel[w].row(body))),
+        drift(drift_at(p, w, body, pose.p)) {}
 };
 
 // Rows 0 to 2 hold two points together, and rows 3 to 5 two orientations.

@@ -51,16 +51,10 @@ struct Problem {
     return m.geom_bodyid[geom[w](contact, side)];
   }
 
-  // A body, or the joint of a joint equality, which may be −1.
-  [[nodiscard]] SIMT_DEVICE int operand(int equality, int side) const {
-    const int object = side == 0 ? m.eq_obj1id[equality] : m.eq_obj2id[equality];
-    return m.eq_objtype[equality] == site_operands ? m.site_bodyid[object] : object;
-  }
-
   // The trees of a tendon never sleep, so its equality joins none.
   [[nodiscard]] SIMT_DEVICE int operand_tree(int equality, int side) const {
     if (m.eq_type[equality] == equality_type::tendon) return -1;
-    const int object = operand(equality, side);
+    const int object = m.operand(equality, side);
     if (m.eq_type[equality] != equality_type::joint) return m.body_treeid[object];
     return object < 0 ? -1 : m.dof_treeid[m.jnt_dofadr[object]];
   }

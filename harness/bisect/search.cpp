@@ -105,7 +105,9 @@ class Searcher {
                           plan_.worlds.first + worlds[i]);
       const Finding* failure = first_failure(findings[i]);
       if (failure != nullptr || !found_.first_bit) record(diagnose(lockstep_, worlds[i], segment, failure), worlds[i]);
-      const auto passes = [](const Finding& one) { return one.call > 0 || one.verdict == Verdict::pass; };
+      const auto passes = [](const Finding& one) {
+        return one.call > 0 || one.uncovered || one.verdict == Verdict::pass;
+      };
       triage_.clear(worlds[i], segment, !findings[i].empty() && std::ranges::all_of(findings[i], passes));
     }
   }
@@ -135,6 +137,7 @@ void Search::add_unjudged(const std::vector<Finding>& findings, const std::strin
     unjudged.push_back(
         {.what = finding.check,
          .reason = fmt::format("{} (first in {}, step {}, world {})", finding.reason, stage, step, world),
+         .asked = !finding.uncovered,
          .stage = stage});
   }
 }

@@ -22,7 +22,8 @@ Arrays read_outputs_of_uncovered(const Uncovered& uncovered, bool adhesion, cons
     if (!uncovered.contains(stage->name()) && !(adhesion && stage->name() == "collision")) continue;
     for (const Field& field : stage->outputs()) {
       const auto needs_it = [&](const Stage* later) {
-        return later->is(step::on_model) && !uncovered.contains(later->name()) && later->takes(field.name);
+        return later->is(step::on_model) && !later->is(step::of_sensors) && !uncovered.contains(later->name()) &&
+               later->takes(field.name);
       };
       if (std::ranges::any_of(all_stages(), needs_it)) outputs[field.name] = data(field.name);
     }
@@ -96,7 +97,7 @@ Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
   const auto [chosen_steps, most_contacts, most_rows] = choose_steps(mujoco, settings);
   golden.uncovered = uncovered_features(model);
   const bool takes_model = std::ranges::any_of(all_stages(), [&](const Stage* stage) {
-    return stage->is(step::on_model) && !golden.uncovered.contains(stage->name());
+    return stage->is(step::on_model) && !stage->is(step::of_sensors) && !golden.uncovered.contains(stage->name());
   });
   const Arrays constants = takes_model ? in_float32(step_model(model, golden.uncovered)) : Arrays{};
   const bool adhesion = reference::has_adhesion(*ModelView(constants));
@@ -126,7 +127,7 @@ Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
   push_last_state(states);
   if (takes_model) golden.sampled = stack(states);
   add_names(golden, mujoco);
-  if (golden.uncovered.empty()) golden.start = read_start(mujoco, most_contacts, most_rows);
+  if (golden.features_against_rollouts().empty()) golden.start = read_start(mujoco, most_contacts, most_rows);
   return golden;
 }
 

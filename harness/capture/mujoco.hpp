@@ -13,7 +13,7 @@ using MujocoData = std::function<Array(const std::string& name)>;
 
 struct Mujoco {
   CompiledModel model;
-  // The names of the bodies, joints, geoms, equalities and actuators, by that word in the singular.
+  // The names of the bodies, joints, geoms, equalities, tendons, actuators and sensors, by that word in the singular.
   std::map<std::string, std::vector<std::string>> names;
 
   // Goes to the first keyframe, if there is one.

@@ -19,6 +19,9 @@ static_assert(row_type::dof_friction == mjCNSTR_FRICTION_DOF && row_type::ellipt
 static_assert(equality_type::tendon == mjEQ_TENDON && wrap_kind::cylinder == mjWRAP_CYLINDER);
 static_assert(transmission::body == mjTRN_BODY && activation::muscle == mjDYN_MUSCLE);
 static_assert(muscle_curve == mjGAIN_MUSCLE && muscle_curve == mjBIAS_MUSCLE);
+static_assert(sensor::magnetometer == mjSENS_MAGNETOMETER && sensor::joint_pos == mjSENS_JOINTPOS &&
+              sensor::inside_site == mjSENS_INSIDESITE && sensor::contact == mjSENS_CONTACT);
+static_assert(object::site == mjOBJ_SITE && contact_field::count == mjNCONDATA);
 static_assert(solver::cg == mjSOL_CG && solver::newton == mjSOL_NEWTON);
 static_assert(zone::quadratic == mjCNSTRSTATE_QUADRATIC && zone::cone == mjCNSTRSTATE_CONE);
 
@@ -117,7 +120,8 @@ std::map<std::string, std::vector<std::string>> names_in(const mjModel& model) {
   for (const auto& [kind, type, count] :
        {std::tuple("body", mjOBJ_BODY, model.nbody), std::tuple("joint", mjOBJ_JOINT, model.njnt),
         std::tuple("geom", mjOBJ_GEOM, model.ngeom), std::tuple("equality", mjOBJ_EQUALITY, model.neq),
-        std::tuple("tendon", mjOBJ_TENDON, model.ntendon), std::tuple("actuator", mjOBJ_ACTUATOR, model.nactuator)}) {
+        std::tuple("tendon", mjOBJ_TENDON, model.ntendon), std::tuple("actuator", mjOBJ_ACTUATOR, model.nactuator),
+        std::tuple("sensor", mjOBJ_SENSOR, model.nsensor)}) {
     std::vector<std::string>& names = all[kind];
     for (int id = 0; id < count; ++id) {
       const char* name = mj_id2name(&model, type, id);

@@ -36,6 +36,7 @@ std::string why_inputs_are_unusable(const Golden& stored, const Case& of) {
     for (const Stage* stage : all_stages()) {
       // Samples with many rows are left out of the stages that have a matrix of rows by rows.
       const bool left_out = stored.uncovered.contains(stage->name()) ||
+                            (stage->is(step::of_sensors) && !stored.model().contains("sensor_type")) ||
                             (stage->takes("sample") && stored.stages.contains("solve") && dual_samples(stored).empty());
       if (!stored.stages.contains(stage->name()) && !left_out) return "it lacks the stage " + stage->name();
     }

@@ -32,7 +32,7 @@ int precision_in(const toml::node& node) {
 // An entry for a misspelt stage would be for a part that never runs, and so would never be reported as unmatched.
 void require_a_stage(const std::string& pattern, const toml::node& node) {
   std::vector<std::string> stages = stage_names();
-  stages.insert(stages.end(), {"step", "sensors"});
+  stages.emplace_back("step");
   if (std::ranges::none_of(stages, [&](const std::string& stage) { return matches_glob(pattern, stage); }))
     throw InputError("line {}: '{}' is no stage{}", node.source().begin.line, pattern, suggestion(pattern, stages));
 }

@@ -63,6 +63,10 @@ void Scorecard::add(const std::vector<Finding>& findings, const SamplePlace& pla
                         .world = place.world,
                         .map = finding.map,
                         .rule = finding.verdict == Verdict::fail ? "" : finding.rule};
+    if (finding.uncovered) {
+      uncovered_.try_emplace(finding.check, finding.reason);
+      continue;
+    }
     auto& kept = finding.verdict == Verdict::skipped ? first_unjudged_ : worst_;
     const auto [entry, fresh] = kept.try_emplace(finding.check, result);
     if (!fresh && is_worse(result, entry->second)) entry->second = result;
@@ -83,6 +87,7 @@ std::vector<Unjudged> Scorecard::unjudged() const {
     parts.push_back(
         {what, placed ? fmt::format("{} (first in {})", first.reason, first.place().substr(2)) : first.reason});
   }
+  for (const auto& [feature, reason] : uncovered_) parts.push_back({feature, reason, false});
   return parts;
 }
 

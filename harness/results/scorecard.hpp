@@ -37,6 +37,7 @@ class Scorecard {
 
  private:
   std::map<std::string, Result> worst_, first_unjudged_;
+  std::map<std::string, std::string> uncovered_;  // the reason of each feature
   Coverage coverage_;
 };
 

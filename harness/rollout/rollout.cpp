@@ -242,7 +242,7 @@ class Rollout {
   [[nodiscard]] std::string stages_not_shown() const {
     const std::vector<StageCall> calls = stepper_->calls(0);
     std::vector<std::string> names;
-    for (const Stage* stage : stages_of_step(scenario_.has_noslip())) {
+    for (const Stage* stage : stages_of_step(scenario_.has_noslip(), scenario_.has_sensors())) {
       if (find_call(calls, *stage) == nullptr) names.push_back(stage->name());
     }
     return join(names, ", ");
@@ -272,6 +272,8 @@ class Rollout {
       if (const std::string names = stages_not_shown(); !names.empty())
         whole.unjudged.push_back({"stages", "the rollout does not show " + names, false});
     }
+    for (const std::string& feature : scenario_.uncovered_sensors)
+      whole.unjudged.push_back({feature, "the stage sensors does not cover " + feature, false});
     if (bits_) whole.results.push_back(bits_->result());
     if (envelope_) whole.results.push_back(envelope_->result());
     report.measurement = {scenario_.hash(), digests_};

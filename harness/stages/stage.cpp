@@ -11,6 +11,7 @@ const Stage& dynamics_stage();
 const Stage& collision_stage();
 const Stage& contact_sort_stage();
 const Stage& rows_stage();
+const Stage& sensors_stage();
 const Stage& integrate_stage();
 const Stage& mass_factor_stage();
 const Stage& mass_solve_stage();
@@ -51,7 +52,7 @@ const std::vector<const Stage*>& all_stages() {
     std::vector<const Stage*> all{&cholesky_stage(),    &collision_stage(),  &contact_sort_stage(), &dual_build_stage(),
                                   &dual_finish_stage(), &dynamics_stage(),   &hessian_stage(),      &integrate_stage(),
                                   &mass_factor_stage(), &mass_solve_stage(), &noslip_stage(),       &rows_stage(),
-                                  &solve_stage()};
+                                  &sensors_stage(),     &solve_stage()};
     if (all.size() != std::size(step::stages)) throw std::logic_error("a stage of the step has no class");
     std::ranges::sort(all, {}, [](const Stage* stage) { return &row_named(stage->name()); });
     return all;
@@ -59,10 +60,11 @@ const std::vector<const Stage*>& all_stages() {
   return stages;
 }
 
-std::vector<const Stage*> stages_of_step(bool with_noslip) {
+std::vector<const Stage*> stages_of_step(bool with_noslip, bool with_sensors) {
   std::vector<const Stage*> stages = all_stages();
   std::erase_if(stages, [&](const Stage* stage) {
-    return stage->is(step::in_solve) || (stage->is(step::of_noslip) && !with_noslip);
+    return stage->is(step::in_solve) || (stage->is(step::of_noslip) && !with_noslip) ||
+           (stage->is(step::of_sensors) && !with_sensors);
   });
   return stages;
 }

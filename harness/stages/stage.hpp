@@ -50,6 +50,7 @@ struct Finding {
   std::optional<HeatMap> map{};
   std::string rule{};       // the name of the rule that excused a miss, for the report to cite
   bool broke_down = false;  // the sample goes unjudged because the kernel flagged a breakdown
+  bool uncovered = false;   // what it skips is a feature outside the coverage, which leaves a run complete
 };
 
 // Runs a stage on a batch of inputs, and returns its outputs.
@@ -148,7 +149,7 @@ std::vector<std::string> stage_names();
 const Stage* find_stage(const std::string& name);
 
 // Those that a step launches, without the ones inside the solve.
-std::vector<const Stage*> stages_of_step(bool with_noslip);
+std::vector<const Stage*> stages_of_step(bool with_noslip, bool with_sensors);
 
 // For values that are not finite where the inputs leave no bound to hold them to.
 Finding unflagged_non_finite(const std::string& description);

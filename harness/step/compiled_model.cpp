@@ -5,6 +5,7 @@
 #include "harness/core/text.hpp"
 #include "harness/step/forces.hpp"
 #include "harness/step/model.hpp"
+#include "harness/step/sensors.hpp"
 #include "harness/step/shapes.hpp"
 #include "reference/step/stages.hpp"
 
@@ -134,6 +135,16 @@ Array in_shape_of(const Field& field, const Array& values) {
   return block_of(typed, {typed.extent(0), std::stoi(field.axes[1])});
 }
 
+void add_family(const CompiledModel& model, const std::string& axis, Arrays& arrays) {
+  for (const Field& field : model_fields()) {
+    if (field.axes.empty() || field.axes.front() != axis) continue;
+    if (const Array values = model.array(field.name); values.size() > 0)
+      arrays[field.name] = in_shape_of(field, values);
+  }
+}
+
+Array as_one_row(const Array& values) { return stack(std::vector{Arrays{{"", values}}}).at(""); }
+
 bool has_nonzero(const Array& values) {
   for (std::size_t i = 0; i < values.size(); ++i) {
     if (values.get(i) != 0) return true;
@@ -151,13 +162,14 @@ Array trees_that_may_sleep(const CompiledModel& model) {
 Arrays step_model(const CompiledModel& model, const Uncovered& uncovered) {
   Arrays arrays;
   for (const Field& field : model_fields()) {
-    if (is_shape_array(field.name) || is_force_array(field.name)) continue;
+    if (is_shape_array(field.name) || is_force_array(field.name) || is_sensor_array(field.name)) continue;
     if (const Array values = model.array(field.name); values.size() > 0)
       arrays[field.name] = in_shape_of(field, values);
   }
   arrays.try_emplace("geom_solmix", filled(Type::float64, {model.count("ngeom")}, 1));
   if (model.count("ngeom") == 0) add_idle_geom(arrays);
   add_forces(model, uncovered, arrays);
+  if (has_sensors(model) && !uncovered.contains("sensors")) add_sensors(model, arrays);
   if (uncovered.contains("integrate")) arrays["opt_integrator"] = Array(Type::int32, {});
   apply_flags(model, arrays);
   set_dialect(arrays, rules_of_release(model.version) | rules_of_options(model), {});
@@ -170,7 +182,8 @@ Arrays step_model(const CompiledModel& model, const Uncovered& uncovered) {
   };
   const bool uses_sites = has("eq_objtype", site_operands) || has("wrap_type", wrap_kind::site) ||
                           has("actuator_trntype", transmission::site) ||
-                          has("actuator_trntype", transmission::slider_crank);
+                          has("actuator_trntype", transmission::slider_crank) || has("sensor_objtype", object::site) ||
+                          has("sensor_reftype", object::site);
   if (!uses_sites) erase_family(arrays, "nsite");
   if (arrays.contains("eq_active0") && !model.is_sparse()) mark_idle_equalities(arrays);
   return arrays;

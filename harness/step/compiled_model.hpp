@@ -51,6 +51,12 @@ Arrays step_model(const CompiledModel& model, const Uncovered& uncovered);
 // One of the model's fields in the type and the shape that the step takes. Throws InputError if it lacks columns.
 Array in_shape_of(const Field& field, const Array& values);
 
+// Adds those arrays along this first axis that mjModel has.
+void add_family(const CompiledModel& model, const std::string& axis, Arrays& arrays);
+
+// With a first axis of one entry before its own.
+Array as_one_row(const Array& values);
+
 bool has_nonzero(const Array& values);
 
 // 1 for each tree that may sleep.

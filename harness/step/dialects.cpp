@@ -44,7 +44,8 @@ std::int32_t rules_of_release(const std::string& version) {
 
 std::string dialect_name(std::int32_t rules) {
   for (const Dialect& known : dialects) {
-    const std::int32_t left_out = (rules & rule::of_features) == 0 ? rule::of_features : 0;
+    std::int32_t left_out = 0;
+    for (const std::int32_t group : {rule::of_features, rule::of_sensors}) left_out |= (rules & group) == 0 ? group : 0;
     if ((known.rules & ~left_out) == (rules & ~rule::of_options)) return known.name;
   }
   std::vector<std::string> names;
@@ -59,8 +60,9 @@ void set_dialect(Arrays& arrays, std::int32_t dialect, const Shape& shape) {
   const bool has_features =
       arrays.contains("tendon_adr") || arrays.contains("actuator_trntype") || arrays.contains("opt_density") ||
       (integrators != arrays.end() && integrators->second.size() > 0 && integrators->second.get(0) == integrator::rk4);
-  const std::int32_t rules =
-      (dialect & ~(has_features ? 0 : rule::of_features)) | (rules_of(arrays) & rule::of_options);
+  const std::int32_t left_out =
+      (has_features ? 0 : rule::of_features) | (arrays.contains("sensor_type") ? 0 : rule::of_sensors);
+  const std::int32_t rules = (dialect & ~left_out) | (rules_of(arrays) & rule::of_options);
   arrays.erase("rules");
   if (rules != 0) arrays["rules"] = filled(Type::int32, shape, rules);
 }

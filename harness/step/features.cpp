@@ -8,6 +8,7 @@
 #include "harness/step/derived_fields.hpp"
 #include "harness/step/force_features.hpp"
 #include "harness/step/model.hpp"
+#include "harness/step/sensors.hpp"
 #include "reference/step/collision.hpp"
 
 namespace truestep {
@@ -17,6 +18,7 @@ namespace {
 const std::map<std::string, std::string> features_by_field{
     {"nmocap", "mocap bodies"},
     {"ntendon", "tendons"},
+    {"nsensor", "sensors"},
     {"ncap", "wrapping chains, spools or capstans"},
     {"nflex", "flexes"},
     {"nplastic", "plasticity"},
@@ -66,7 +68,7 @@ const std::map<std::string, std::string> features_by_flag{{"override", "the flag
 const std::vector<std::string> harmless_fields = split(
     // They only show, name or measure something, or give a start.
     "name* paths signature *_user *_rgba *_group *_matid geom_castshadow cam_* light_* skin_* tex_* mat_* numeric_* "
-    "text_* tuple_* sensor_* key_* stat_* site_type site_size site_dataid opt_magnetic "
+    "text_* tuple_* sensor_* key_* stat_* site_dataid "
     // They matter only with a feature that is found from another field.
     "tendon_type tendon_tensionref tendon_cap* tendon_slipadr tendon_actuatorid tendon_plasticadr tendon_springyield "
     "tendon_tree* tendon_width wrap_capstan cap_* flex* efm* mesh_* hfield_* oct_* plugin* *_plugin geom_dataid "
@@ -125,7 +127,8 @@ void add_flags(const CompiledModel& model, std::set<std::string>& found) {
 
 // Only a geom that passes the filters with another counts.
 void add_colliding_shapes(const CompiledModel& model, std::set<std::string>& found) {
-  const ModelView m(step_model(model, {{"dynamics", {}}, {"collision", {}}, {"rows", {}}, {"integrate", {}}}));
+  const ModelView m(
+      step_model(model, {{"dynamics", {}}, {"collision", {}}, {"rows", {}}, {"sensors", {}}, {"integrate", {}}}));
   for (const auto& [first, second, listed] : reference::geom_pairs(*m)) {
     for (const int geom : {first, second})
       found.insert(feature_of_value("geom_type", features_by_shape, m->geom_type[geom]));
@@ -176,6 +179,11 @@ Uncovered uncovered_features(const CompiledModel& model) {
       if (changed) uncovered[stage.name].push_back(name);
     }
     if (known && step::has_word(feature->changes, "step")) uncovered["step"].push_back(name);
+  }
+  if (!has_sensors(model)) {
+    uncovered.erase("sensors");
+  } else {
+    for (const std::string& feature : features_that_cost_all_sensors(model)) uncovered["sensors"].push_back(feature);
   }
   return uncovered;
 }

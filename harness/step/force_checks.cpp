@@ -133,6 +133,10 @@ std::map<std::string, std::string> conditional_inputs(const std::string& stage, 
   } else if (stage == "rows") {
     add("ten_length", m.ntendon > 0, "a tendon");
     add("ten_J", m.nJten > 0, "a tendon");
+  } else if (stage == "sensors") {
+    add("ten_length ten_velocity", m.ntendon > 0, "a tendon");
+    add("ten_J", m.nJten > 0, "a tendon");
+    add("actuator_length actuator_velocity", m.ntrn > 0, "a transmission");
   } else if (stage == "integrate") {
     const bool rk4 = *m.opt_integrator == integrator::rk4;
     const bool implicit = *m.opt_integrator >= integrator::implicit;

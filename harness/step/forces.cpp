@@ -22,15 +22,6 @@ Array array_of(const std::vector<std::int32_t>& values) {
   return array;
 }
 
-// Those of its arrays that mjModel has.
-void add_family(const CompiledModel& model, const std::string& axis, Arrays& arrays) {
-  for (const Field& field : model_fields()) {
-    if (field.axes.empty() || field.axes.front() != axis) continue;
-    if (const Array values = model.array(field.name); values.size() > 0)
-      arrays[field.name] = in_shape_of(field, values);
-  }
-}
-
 // What the layout of an actuator's row follows from.
 class Linkage {
  public:
@@ -95,7 +86,8 @@ void add_transmissions(const CompiledModel& model, Arrays& arrays) {
   std::vector<std::int32_t> disabled = disabled_by_groups(model);
   const std::vector<std::int32_t> gains = integers_of(model, "actuator_gaintype");
   const std::vector<std::int32_t> biases = integers_of(model, "actuator_biastype");
-  bool simple = model.count("na") == 0;
+  const auto reads_length = [](int type) { return type == sensor::actuator_pos || type == sensor::actuator_vel; };
+  bool simple = model.count("na") == 0 && std::ranges::none_of(integers_of(model, "sensor_type"), reads_length);
   for (int id = 0; id < count; ++id)
     simple = simple && linkage.is_on_joint(id) && disabled[id] == 0 && std::max(gains[id], biases[id]) <= affine;
   if (simple) return;
@@ -154,8 +146,7 @@ void add_compensation(const CompiledModel& model, Arrays& arrays) {
 void add_fluid(const CompiledModel& model, Arrays& arrays) {
   for (const char* name : {"opt_density", "opt_viscosity"})
     arrays[name] = filled(Type::float64, {1}, model.number(name));
-  const Array wind = arrays["opt_wind"] = Array(Type::float64, {1, 3});
-  wind[0].assign(model.array("opt_wind"));
+  arrays["opt_wind"] = as_one_row(model.array("opt_wind"));
   if (has_nonzero(model.array("geom_fluid"))) add_family(model, "nfluidgeom", arrays);
 }
 

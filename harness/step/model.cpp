@@ -2,6 +2,7 @@
 
 #include "harness/core/validation.hpp"
 #include "harness/step/force_checks.hpp"
+#include "harness/step/sensors.hpp"
 
 namespace truestep {
 namespace {
@@ -105,6 +106,7 @@ void check_model(const Arrays& sample) {
   check_joints(m);
   check_references(m);
   check_forces(sample, m);
+  check_sensors(m);
 }
 
 }  // namespace truestep

@@ -59,6 +59,7 @@ std::string ModelNames::on_axis(const std::string& own_axis, int index) const {
   if (axis == "ngeom") return of_geom(index);
   if (axis == "nu" || axis == "ntrn") return named("actuator", index);
   if (axis == "na") return named("actuator", at("act_actuatorid", index));
+  if (axis == "nsensordata") return named("sensor", at("sensordata_sensorid", index));
   if (axis == "ntendon") return named("tendon", index);
   if (axis == "nJten") return of_moment_arm("tendon", "ten_J", index);
   if (axis == "nJtrn") return of_moment_arm("actuator", "actuator_J", index);

@@ -84,8 +84,9 @@ void check_settings(const Arrays& start) {
 }  // namespace
 
 Scenario::Scenario(std::string case_name, const Golden& golden) : name(std::move(case_name)), start(golden.start) {
-  if (const std::vector<std::string> features = golden.uncovered_features(); !features.empty())
+  if (const std::vector<std::string> features = golden.features_against_rollouts(); !features.empty())
     throw InputError("{} cannot be rolled out: the step does not cover {}", name, join(features, "; "));
+  if (golden.uncovered.contains("sensors")) uncovered_sensors = golden.uncovered.at("sensors");
   model = golden.model();
   if (start.empty() || model.empty())
     throw InputError("{} cannot be rolled out: it holds no model, only the inputs of some stages", name);

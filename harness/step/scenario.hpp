@@ -13,9 +13,11 @@ struct Scenario {
   Scenario(std::string case_name, const Golden& golden);
 
   std::string name;
-  Arrays model, start;                                    // without a sample axis
-  std::map<std::string, std::vector<std::string>> names;  // of each body, joint, geom, equality, tendon and actuator
-  Arrays given_states;  // with a row for each world from 0 on, in place of the start's
+  Arrays model, start;  // without a sample axis
+  std::map<std::string, std::vector<std::string>>
+      names;                                   // of each body, joint, geom, equality, tendon, actuator and sensor
+  std::vector<std::string> uncovered_sensors;  // the features that cost the model its stage `sensors`
+  Arrays given_states;                         // with a row for each world from 0 on, in place of the start's
   std::int64_t seed = 0;
   double control_scale = 1;  // of the random part of the controls
   bool driven = true;        // or else each world holds its first controls, which lie within 0.1 of the keyframe's
@@ -23,6 +25,7 @@ struct Scenario {
   [[nodiscard]] int setting(const std::string& key) const { return static_cast<int>(start.at(key).get(0)); }
 
   [[nodiscard]] bool has_noslip() const { return setting("noslip_iterations") > 0; }
+  [[nodiscard]] bool has_sensors() const { return model.contains("sensor_type"); }
 
   // How often a step runs its stages, which is more than once only under RK4.
   [[nodiscard]] int evaluations() const;

@@ -17,11 +17,13 @@ std::vector<std::string> standard_variants(const std::string& base, const Scenar
   if (base == "plain") {
     names =
         "dynamics/serial mass-factor/serial mass-solve/serial collision/serial contact-sort/global-insertion "
-        "rows/serial solve/graph dual-build/serial noslip/serial dual-finish/serial integrate/serial";
+        "rows/serial solve/graph dual-build/serial noslip/serial dual-finish/serial sensors/serial "
+        "integrate/serial";
   } else if (base == "fast") {
     names =
         "dynamics/warp mass-factor/warp mass-solve/warp collision/parallel contact-sort/warp-bitonic "
-        "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp integrate/warp:factor=warp:solve=warp";
+        "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp sensors/warp "
+        "integrate/warp:factor=warp:solve=warp";
     names += scenario.start.at("qvel").extent(0) <= most_dofs_of_fast ? " solve/fast" : " solve/graph:cholesky=tile16";
   } else if (base == "reference") {
     throw InputError("the reference runs no kernel, so it takes no variant and no device");
@@ -30,9 +32,9 @@ std::vector<std::string> standard_variants(const std::string& base, const Scenar
                      suggestion(base, {"plain", "fast", "reference"}));
   }
   std::vector<std::string> variants = split(names, ' ');
-  std::erase_if(variants, [&](const std::string& variant) {
-    return find_stage(stage_of(variant))->is(step::of_noslip) && !scenario.has_noslip();
-  });
+  const std::vector<const Stage*> stages = stages_of_step(scenario.has_noslip(), scenario.has_sensors());
+  std::erase_if(variants,
+                [&](const std::string& one) { return std::ranges::count(stages, find_stage(stage_of(one))) == 0; });
   return variants;
 }
 
@@ -90,7 +92,8 @@ void Pipeline::apply(const std::string& stage, const std::string& choice, const 
   if (chosen.size() > 1) throw InputError("'{}' matches {} variants of {}", choice, chosen.size(), stage);
   if (!find_stage(stage)->is(step::in_solve)) {
     if (!variants.contains(stage))
-      throw InputError("{} would not run, because {} has no no-slip iterations", stage, scenario.name);
+      throw InputError("{} would not run, because {} has no {}", stage, scenario.name,
+                       find_stage(stage)->is(step::of_sensors) ? "sensor that is covered" : "no-slip iterations");
     variants.at(stage) = chosen.front();
     return;
   }

@@ -44,7 +44,9 @@ ReferenceRun::ReferenceRun(const Scenario& scenario, const Arrays& state, bool c
                                                                   {"dual-finish", &ReferenceRun::finish_dual},
                                                                   {"integrate", &ReferenceRun::integrate}};
   if (scenario.has_adhesion()) stages_ = {&ReferenceRun::find_dynamics, &ReferenceRun::collide};
-  for (const Stage* stage : stages_of_step(scenario.has_noslip())) stages_.push_back(functions.at(stage->name()));
+  // No state depends on the sensors.
+  for (const Stage* stage : stages_of_step(scenario.has_noslip(), false))
+    stages_.push_back(functions.at(stage->name()));
   data.reals["qacc_warmstart"].resize(model_->nv);
   reference::StepData<double> first = step_data_of<double>(first_state_of_rk4(*model_));
   data.reals.merge(first.reals);

@@ -69,7 +69,7 @@ std::vector<std::vector<StageCall>> ReferenceStepper::advance(std::int64_t /*ste
     if (scenario().has_adhesion()) {
       for (const char* name : {"dynamics", "collision"}) run_stage(*find_stage(name), arrays);
     }
-    for (const Stage* stage : stages_of_step(scenario().has_noslip()))
+    for (const Stage* stage : stages_of_step(scenario().has_noslip(), scenario().has_sensors()))
       calls[world].push_back(run_stage(*stage, arrays));
     for (const step::State& row : step::state) {
       if (row.carried_from != nullptr && arrays.contains(row.carried_from))

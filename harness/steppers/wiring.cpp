@@ -35,7 +35,7 @@ class WiringBuilder {
         pipeline_(pipeline),
         first_world_(first_world),
         constants_(scenario.model),
-        stages_(stages_of_step(scenario.has_noslip())) {
+        stages_(stages_of_step(scenario.has_noslip(), scenario.has_sensors())) {
     constants_.merge(pick(scenario.start, {"nconmax", "njmax"}));
     constants_["most_iterations"] = scenario.start.at("iterations");
     constants_["solvers"] = filled(Type::int32, {}, 1 << scenario.setting("solver"));

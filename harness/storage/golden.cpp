@@ -68,7 +68,7 @@ void spread_model(const Arrays& model, Golden& golden) {
   }
 }
 
-// The attribute has a line "STAGE: FEATURE" for each. Format 1 had one list for all the stages that need the model.
+// The attribute has a line "STAGE: FEATURE" for each. Format 1 had one list for the five stages that needed the model.
 void read_uncovered(std::map<std::string, std::string>& texts, Golden& golden) {
   for (const std::string& line : split(take(texts, "uncovered"), '\n')) {
     if (const auto colon = line.find(": "); colon != std::string::npos)
@@ -76,7 +76,8 @@ void read_uncovered(std::map<std::string, std::string>& texts, Golden& golden) {
   }
   const std::string of_all = take(texts, "unsupported");
   for (const step::Stage& row : step::stages) {
-    if (!of_all.empty() && (row.traits & step::on_model) != 0) golden.uncovered[row.name] = {of_all};
+    if (!of_all.empty() && (row.traits & (step::on_model | step::of_sensors)) == step::on_model)
+      golden.uncovered[row.name] = {of_all};
   }
 }
 
@@ -91,6 +92,12 @@ std::vector<std::string> Golden::uncovered_features() const {
   std::set<std::string> all;
   for (const auto& [stage, features] : uncovered) all.insert(features.begin(), features.end());
   return {all.begin(), all.end()};
+}
+
+std::vector<std::string> Golden::features_against_rollouts() const {
+  Golden others{.uncovered = uncovered};
+  others.uncovered.erase("sensors");
+  return others.uncovered_features();
 }
 
 Arrays Golden::model() const {

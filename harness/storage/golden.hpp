@@ -40,6 +40,8 @@ struct Golden {
 
   // Those of all stages.
   [[nodiscard]] std::vector<std::string> uncovered_features() const;
+  // All but those of the sensors alone, on which no state depends.
+  [[nodiscard]] std::vector<std::string> features_against_rollouts() const;
 
   // The compiled model without a sample axis, or nothing.
   [[nodiscard]] Arrays model() const;

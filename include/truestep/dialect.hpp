@@ -26,13 +26,19 @@ inline constexpr std::int32_t homotopic_side = 1 << 15;
 inline constexpr std::int32_t munthe_kaas = 1 << 16;
 inline constexpr std::int32_t pulling_cable = 1 << 17;
 inline constexpr std::int32_t single_chain_slope = 1 << 18;
+inline constexpr std::int32_t weld_torque = 1 << 19;
+inline constexpr std::int32_t tendon_reaction = 1 << 20;
+inline constexpr std::int32_t static_gravity = 1 << 21;
+inline constexpr std::int32_t empty_net_slot = 1 << 22;
 
 // These come from a model's options, and not from its dialect.
 inline constexpr std::int32_t of_options = series_solmix | geometric_friction | lesser_friction;
 // These are left out of a model that has no tendons, transmissions, fluid or RK4, since they change nothing in it.
 inline constexpr std::int32_t of_features = scale_free_fluid | site_orientation | inside_wrap_angle | homotopic_side |
                                             munthe_kaas | pulling_cable | single_chain_slope;
-inline constexpr std::int32_t all = (1 << 19) - 1;
+// These are left out of a model that has no sensors.
+inline constexpr std::int32_t of_sensors = weld_torque | tendon_reaction | static_gravity | empty_net_slot;
+inline constexpr std::int32_t all = (1 << 23) - 1;
 }  // namespace rule
 
 struct Rule {
@@ -86,6 +92,14 @@ inline constexpr Rule all_rules[]{
      "a spatial tendon whose dead band starts at 0 can only pull", "MuJoCo's changelog of 4.1"},
     {rule::single_chain_slope, "single-chain-slope", "integrate", 402,
      "an implicit step leaves out a tendon or an actuator that spans two branches", "MuJoCo's changelog of 4.2"},
+    {rule::weld_torque, "weld-torque", "sensors", 314,
+     "a weld's torque is that of its rows, scaled and turned into the world", "MuJoCo's changelog of 3.14"},
+    {rule::tendon_reaction, "tendon-reaction", "sensors", 314,
+     "force and torque sensors feel the pull of spatial tendons", "MuJoCo's changelog of 3.14"},
+    {rule::static_gravity, "static-gravity", "sensors", 400,
+     "an accelerometer on a body that cannot move feels gravity", "MuJoCo's changelog of 4.0"},
+    {rule::empty_net_slot, "empty-net-slot", "sensors", 316,
+     "a contact sensor of the net force has no normal and no tangent while it finds nothing", "observed in MuJoCo 3.16"},
 };
 // clang-format on
 

@@ -35,7 +35,7 @@ inline constexpr double inside_wrap_offset = 1e-7;
 inline constexpr double tendon_saturation_slack = 1e-5;
 
 // Row i of ten_J or of actuator_J has _rownnz[i] entries from _rowadr[i] on, in ascending columns. ntrn is nu or 0: it
-// is 0 if every actuator is affine, acts on a joint and has no activation.
+// is 0 if every actuator is affine, acts on a joint and has no activation, and no sensor reads its length.
 #define TRUESTEP_FORCE_ARRAYS(INTEGERS, REALS) \
   INTEGERS(tendon_adr, ntendon, 1)             \
   INTEGERS(tendon_num, ntendon, 1)             \

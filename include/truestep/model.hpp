@@ -7,6 +7,7 @@
 #include "truestep/contract.hpp"
 #include "truestep/dialect.hpp"
 #include "truestep/forces.hpp"
+#include "truestep/sensors.hpp"
 #include "truestep/shapes.hpp"
 
 namespace truestep {
@@ -133,11 +134,12 @@ inline constexpr double least_friction = 1e-5, least_impedance = 1e-4, most_impe
   REALS(actuator_ctrlrange, nu, 2)             \
   REALS(actuator_forcerange, nu, 2)
 
-// The arrays above, the shapes, the forces, and those that are made from mjModel's options and flags.
+// The arrays above, the shapes, the forces, the sensors, and those that are made from mjModel's options and flags.
 #define TRUESTEP_MODEL_FIELDS(INTEGERS, REALS) \
   TRUESTEP_MODEL_ARRAYS(INTEGERS, REALS)       \
   TRUESTEP_SHAPE_ARRAYS(INTEGERS, REALS)       \
   TRUESTEP_FORCE_ARRAYS(INTEGERS, REALS)       \
+  TRUESTEP_SENSOR_ARRAYS(INTEGERS, REALS)      \
   INTEGERS(tree_may_sleep, ntree, 1)           \
   INTEGERS(opt_cone, once, 1)                  \
   INTEGERS(opt_integrator, once, 1)            \
@@ -151,7 +153,7 @@ inline constexpr double least_friction = 1e-5, least_impedance = 1e-4, most_impe
 
 // It owns nothing. An array whose count is 0 is null.
 template <class Real>
-struct Model : ShapeCounts, ForceCounts {
+struct Model : ShapeCounts, ForceCounts, SensorCounts {
   int nq = 0, nv = 0, nu = 0, nbody = 0, njnt = 0, ntree = 0, ngeom = 0, nsite = 0, npair = 0, nexclude = 0, neq = 0;
   int once = 1;
   std::int32_t rules = 0;  // of truestep/dialect.hpp

@@ -8,6 +8,7 @@
 
 #include "truestep/contract.hpp"
 #include "truestep/forces.hpp"
+#include "truestep/sensors.hpp"
 #include "truestep/shapes.hpp"
 
 namespace truestep::step {
@@ -20,6 +21,7 @@ inline constexpr std::uint32_t of_noslip = 8;   // it runs only if the model ask
 inline constexpr std::uint32_t unordered = 16;  // its contacts or rows may come in any order
 inline constexpr std::uint32_t many_answers = 32;  // right kernels may differ by more than rounding
 inline constexpr std::uint32_t overflows = 64;     // it may be given a count that is larger than its buffers
+inline constexpr std::uint32_t of_sensors = 128;   // it runs only if the model has a sensor that is covered
 
 // Arrays are named by words. `name?` may be absent, and the judge can say nothing without an output `name!`.
 // `name=array` is the stage's own name for an array of the step. `@name` stands for a group below, `@state` for the
@@ -61,6 +63,10 @@ inline constexpr Stage stages[]{
                      "efc_force! efc_sweeps! whole_world", of_noslip},
     {"dual-finish",  "nefc efc_J efc_force qacc_smooth qfrc_smooth @factor",
                      "qfrc_constraint qacc qfrc_total", of_noslip},
+    {"sensors",      "@state qacc xpos xquat @motion cinert cdof @tendons actuator_length actuator_velocity "
+                     "actuator_force? qfrc_actuator ncon contact_geom contact_dim contact_dist contact_pos contact_frame "
+                     "contact_friction nefc efc_type efc_id efc_force @model",
+                     "sensordata!", on_model | of_sensors},
     {"integrate",    "@state qacc M qfrc_smooth qfrc_constraint actuator_force? qfrc_actuator? cinert cdof "
                      "tree_island @tendons @transmissions @motion? @model",
                      "qacc_step qvel_next! @next", on_model},
@@ -107,23 +113,23 @@ struct State {
 };
 
 inline constexpr State state[]{
-    {"qpos",           "nq",       "dynamics rows integrate", "qpos_next"},
-    {"qvel",           "nv",       "dynamics rows integrate", "qvel_next"},
-    {"ctrl",           "nu",       "dynamics integrate",      nullptr,            optional},
-    {"qfrc_applied",   "nv",       "dynamics rows integrate", nullptr,            optional | defaulted},
-    {"xfrc_applied",   "nbody 6",  "dynamics rows integrate", nullptr,            optional | defaulted},
-    {"mocap_pos",      "nmocap 3", "dynamics",                nullptr,            optional},
-    {"mocap_quat",     "nmocap 4", "dynamics",                nullptr,            optional},
-    {"qacc_warmstart", "nv",       "solve",                   "qacc",             optional | defaulted},
-    {"tree_asleep",    "ntree",    "rows integrate",          "tree_asleep_next", integer | defaulted, fully_awake},
-    {"act",            "na",       "dynamics integrate",      "act_next",         if_any},
+    {"qpos",           "nq",       "dynamics rows sensors integrate", "qpos_next"},
+    {"qvel",           "nv",       "dynamics rows sensors integrate", "qvel_next"},
+    {"ctrl",           "nu",       "dynamics integrate",              nullptr,            optional},
+    {"qfrc_applied",   "nv",       "dynamics rows integrate",         nullptr,            optional | defaulted},
+    {"xfrc_applied",   "nbody 6",  "dynamics rows sensors integrate", nullptr,            optional | defaulted},
+    {"mocap_pos",      "nmocap 3", "dynamics",                        nullptr,            optional},
+    {"mocap_quat",     "nmocap 4", "dynamics",                        nullptr,            optional},
+    {"qacc_warmstart", "nv",       "solve",                           "qacc",             optional | defaulted},
+    {"tree_asleep",    "ntree",    "rows integrate",                  "tree_asleep_next", integer | defaulted, fully_awake},
+    {"act",            "na",       "dynamics integrate",              "act_next",         if_any},
     // How many evaluations of this step are done, where the step started, and the rates that each of them found.
-    {"rk_done",        "nrk",      "integrate",               "rk_done_next",     if_any | of_rk4 | defaulted | integer},
-    {"rk_qpos",        "rk_nq",    "integrate",               "rk_qpos_next",     if_any | of_rk4 | defaulted},
-    {"rk_act",         "rk_na",    "integrate",               "rk_act_next",      if_any | of_rk4 | defaulted},
-    {"rk_qvel",        "rk_nv 3",  "integrate",               "rk_qvel_next",     if_any | of_rk4 | defaulted},
-    {"rk_qacc",        "rk_nv 3",  "integrate",               "rk_qacc_next",     if_any | of_rk4 | defaulted},
-    {"rk_act_dot",     "rk_na 3",  "integrate",               "rk_act_dot_next",  if_any | of_rk4 | defaulted},
+    {"rk_done",        "nrk",      "integrate",                       "rk_done_next",     if_any | of_rk4 | defaulted | integer},
+    {"rk_qpos",        "rk_nq",    "integrate",                       "rk_qpos_next",     if_any | of_rk4 | defaulted},
+    {"rk_act",         "rk_na",    "integrate",                       "rk_act_next",      if_any | of_rk4 | defaulted},
+    {"rk_qvel",        "rk_nv 3",  "integrate",                       "rk_qvel_next",     if_any | of_rk4 | defaulted},
+    {"rk_qacc",        "rk_nv 3",  "integrate",                       "rk_qacc_next",     if_any | of_rk4 | defaulted},
+    {"rk_act_dot",     "rk_na 3",  "integrate",                       "rk_act_dot_next",  if_any | of_rk4 | defaulted},
 };
 
 // All other arrays, with their axes after that of the worlds.
@@ -148,6 +154,7 @@ inline constexpr Arrays arrays[]{
     {"ten_J",                                                         "nJten",       if_any},
     {"actuator_length actuator_velocity",                             "ntrn",        if_any},
     {"actuator_J",                                                    "nJtrn",       if_any},
+    {"sensordata",                                                    "nsensordata"},
     {"act_dot",                                                       "na",          if_any},
     {"qfrc_bias qfrc_passive qfrc_actuator qfrc_smooth",              "nv"},
     {"qfrc_constraint qfrc_total qacc qacc_smooth qacc_step",         "nv"},
@@ -239,6 +246,11 @@ inline constexpr Axis axes[]{
     {"nhfield",     limit::meshes},
     {"nhfielddata", limit::heights},
     {"ncollider",   1},
+
+    {"nsensor",     limit::sensor_values},
+    {"nsensordata", limit::sensor_values},
+    {"nzone",       65536},
+    {"ncompass",    1},
 };
 
 // A stage is judged on a model only if it covers each feature of the model that changes it; "step" stands for a rollout
@@ -275,26 +287,29 @@ inline constexpr Feature features[]{
     {"colliding cylinders",                       "collision",                         covered},
     {"colliding ellipsoids",                      "collision",                         covered},
     {"colliding height fields",                   "collision",                         covered},
+    {"sensors",                                   "sensors",                           covered},
+    {"sensors with sleeping",                     "sensors"},
+    {"more than 65,536 sensor values or sites",   "sensors"},
     {"sleeping without islands",                  "integrate"},
     {"sleeping under RK4",                        "integrate"},
-    {"sleeping with tendons or activations",      "dynamics rows integrate"},
-    {"wrapping chains, spools or capstans",       "dynamics rows integrate"},
-    {"armature of a wrapping tendon",             "dynamics rows integrate"},
+    {"sleeping with tendons or activations",      "dynamics rows sensors integrate"},
+    {"wrapping chains, spools or capstans",       "dynamics rows sensors integrate"},
+    {"armature of a wrapping tendon",             "dynamics rows sensors integrate"},
     {"integrating servos on rotations under RK4", "integrate"},
     {"colliding SDFs",                            "collision"},
-    {"the flag override",                         "collision rows integrate"},
-    {"adhesion of geoms",                         "dynamics collision rows integrate"},
-    {"flexes",                                    "dynamics collision contact-sort rows integrate"},
-    {"plasticity",                                "dynamics integrate"},
-    {"DC motors, PID, SO3 or user actuators",     "dynamics integrate"},
-    {"actuator delays",                           "dynamics integrate"},
-    {"plug-ins",                                  "dynamics integrate"},
-    {"other equalities",                          "rows integrate"},
-    {"surface velocities",                        "collision rows integrate"},
-    {"the flag diagexact",                        "rows integrate"},
+    {"the flag override",                         "collision rows sensors integrate"},
+    {"adhesion of geoms",                         "dynamics collision rows sensors integrate"},
+    {"flexes",                                    "dynamics collision contact-sort rows sensors integrate"},
+    {"plasticity",                                "dynamics sensors integrate"},
+    {"DC motors, PID, SO3 or user actuators",     "dynamics sensors integrate"},
+    {"actuator delays",                           "dynamics sensors integrate"},
+    {"plug-ins",                                  "dynamics sensors integrate"},
+    {"other equalities",                          "rows sensors integrate"},
+    {"surface velocities",                        "collision rows sensors integrate"},
+    {"the flag diagexact",                        "rows sensors integrate"},
     {"the flag primalnoslip",                     "step"},
-    {"the flag speculative",                      "collision rows integrate"},
-    {"the discrete integrator",                   "rows integrate"},
+    {"the flag speculative",                      "collision rows sensors integrate"},
+    {"the discrete integrator",                   "rows sensors integrate"},
 };
 // clang-format on
 

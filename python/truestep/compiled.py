@@ -87,9 +87,10 @@ class Running:
         self._newton.opt.noslip_iterations = 0
         self._newton.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
         counts = {"body": model.nbody, "joint": model.njnt, "geom": model.ngeom, "equality": model.neq}
+        counts |= {"tendon": model.ntendon, "actuator": model.nactuator, "sensor": model.nsensor}
         self.names = {
             kind: [mujoco.mj_id2name(model, mujoco.mju_str2Type(kind), number) or "" for number in range(count)]
-            for kind, count in (counts | {"tendon": model.ntendon, "actuator": model.nactuator}).items()
+            for kind, count in counts.items()
         }
 
     def reset(self) -> None:

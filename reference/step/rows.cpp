@@ -1,4 +1,5 @@
 // The constraint rows: equalities, friction loss, limits and contacts, in that order. Joints come before tendons.
+#include "reference/step/equalities.hpp"
 #include "reference/step/impedance.hpp"
 #include "reference/step/sleep.hpp"
 #include "reference/step/stages.hpp"
@@ -196,20 +197,10 @@ class RowWriter {
     add_single(row_type::equality, id, row, shift(first) - value, 0, weight, m.eq_solref, m.eq_solimp);
   }
 
-  [[nodiscard]] Pose<Real> operand_frame(int id, int side) {
-    const int body = operands_of(m, id)[side];
-    const Pose<Real> pose{data_.input("xpos").vector(body), orientation(data_, body)};
-    const int site = side == 0 ? m.eq_obj1id[id] : m.eq_obj2id[id];
-    if (m.eq_objtype[id] == site_operands) return pose.then(V::load(m.site_pos, site), Q::load(m.site_quat, site));
-    const bool weld = m.eq_type[id] == equality_type::weld;
-    const double* anchors = m.eq_data + 11 * id;
-    return pose.then(V::load(anchors, weld ? 1 - side : side), weld && side == 0 ? Q::load(anchors + 6) : Q{{Real(1)}});
-  }
-
   void couple_bodies(int id) {
     const std::array<int, 2> bodies = operands_of(m, id);
-    const Pose<Real> a = operand_frame(id, 0);
-    const Pose<Real> b = operand_frame(id, 1);
+    const Pose<Real> a = operand_frame(m, data_, id, 0);
+    const Pose<Real> b = operand_frame(m, data_, id, 1);
     const Real scale = m.eq_data[11 * id + 10];
     const auto between = [&](const Q& q) {
       return isotropic(vector_part(product(product(conjugate(b.r), q), a.r)) * scale);

@@ -3,16 +3,9 @@
 #pragma once
 
 #include "reference/islands.hpp"
-#include "reference/step/step_data.hpp"
+#include "reference/step/equalities.hpp"
 
 namespace truestep::reference {
-
-// The bodies of a connect or a weld, or the joints of a joint equality. The second joint may be −1.
-inline std::array<int, 2> operands_of(const StepModel& m, int id) {
-  const std::array objects{m.eq_obj1id[id], m.eq_obj2id[id]};
-  if (m.eq_objtype[id] != site_operands) return objects;
-  return {m.site_bodyid[objects[0]], m.site_bodyid[objects[1]]};
-}
 
 // −1 for one that does not move. The trees of a tendon never sleep, so its equality joins none.
 inline std::array<int, 2> trees_of_equality(const StepModel& m, int id) {

@@ -41,6 +41,30 @@ struct Stretch {
   SparseRow<Real> row{};
 };
 
+// Calls straight(body, point, next body, next point) for each straight part, and arc(length) for one on a geom.
+template <class Real, class Straight, class Arc>
+void follow_span(const StepModel& m, StepData<Real>& data, const Span& span, const Straight& straight, const Arc& arc) {
+  using V = Vec3<Real>;
+  const V a = site_frame(m, data, span.from).p;
+  const V b = site_frame(m, data, span.to).p;
+  if (span.around >= 0) {
+    const int geom = m.wrap_objid[span.around];
+    const V centre = data.input("geom_xpos").vector(geom);
+    const Mat3<Real> X = data.input("geom_xmat").template tuple<9>(geom);
+    std::optional<V> side;
+    if (const auto site = static_cast<int>(m.wrap_prm[span.around]); site >= 0)
+      side = to_local(X, site_frame(m, data, site).p - centre);
+    if (const auto wrap = wrap_around(m, m.wrap_type[span.around] == wrap_kind::sphere, Real(m.geom_size[3 * geom]),
+                                      to_local(X, a - centre), to_local(X, b - centre), side)) {
+      straight(m.site_bodyid[span.from], a, m.geom_bodyid[geom], centre + to_world(X, wrap->on));
+      arc(wrap->length);
+      straight(m.geom_bodyid[geom], centre + to_world(X, wrap->off), m.site_bodyid[span.to], b);
+      return;
+    }
+  }
+  straight(m.site_bodyid[span.from], a, m.site_bodyid[span.to], b);
+}
+
 template <class Real>
 void add_span(const StepModel& m, StepData<Real>& data, const Span& span, Stretch<Real>& sum) {
   using V = Vec3<Real>;
@@ -53,24 +77,7 @@ void add_span(const StepModel& m, StepData<Real>& data, const Span& span, Stretc
     for (const auto& [dof, column] : relative_jacobian(m, data, {next_body, body}, {next, point}))
       sum.row[dof] += share(dot(direction, column.linear));
   };
-  const V a = site_frame(m, data, span.from).p;
-  const V b = site_frame(m, data, span.to).p;
-  if (span.around >= 0) {
-    const int geom = m.wrap_objid[span.around];
-    const V centre = data.input("geom_xpos").vector(geom);
-    const Mat3<Real> X = data.input("geom_xmat").template tuple<9>(geom);
-    std::optional<V> side;
-    if (const auto site = static_cast<int>(m.wrap_prm[span.around]); site >= 0)
-      side = to_local(X, site_frame(m, data, site).p - centre);
-    if (const auto wrap = wrap_around(m, m.wrap_type[span.around] == wrap_kind::sphere, Real(m.geom_size[3 * geom]),
-                                      to_local(X, a - centre), to_local(X, b - centre), side)) {
-      add_straight(m.site_bodyid[span.from], a, m.geom_bodyid[geom], centre + to_world(X, wrap->on));
-      sum.length += share(wrap->length);
-      add_straight(m.geom_bodyid[geom], centre + to_world(X, wrap->off), m.site_bodyid[span.to], b);
-      return;
-    }
-  }
-  add_straight(m.site_bodyid[span.from], a, m.site_bodyid[span.to], b);
+  follow_span(m, data, span, add_straight, [&](const Real& arc) { sum.length += share(arc); });
 }
 
 template <class Real>
@@ -113,27 +120,35 @@ std::vector<SparseRow<Real>> tendon_inertia(const StepModel& m, StepData<Real>& 
   return inertia;
 }
 
-// Adds Jᵀ·armature·J̇v. A span of length l along n, whose ends part at the velocity w, has n·ẇ + |w − n(n·w)|²/l of J̇v.
+// J̇v of a spatial tendon that wraps around nothing. A span of length l along n, whose ends part at the velocity w, has
+// n·ẇ + |w − n(n·w)|²/l of it.
 template <class Real>
-void add_tendon_bias(const StepModel& m, StepData<Real>& data, std::vector<Real>& bias) {
+Real tendon_drift(const StepModel& m, StepData<Real>& data, int id) {
   using V = Vec3<Real>;
   const auto velocity = [&](int body, const V& point) {
     return data.input("cvel").spatial(body).at(arm_to(m, data, body, point));
   };
+  Real acceleration = 0;
+  for (const Span& span : spans_of(m, id)) {
+    const std::array bodies{m.site_bodyid[span.from], m.site_bodyid[span.to]};
+    if (bodies[0] == bodies[1]) continue;
+    const V a = site_frame(m, data, span.from).p;
+    const V b = site_frame(m, data, span.to).p;
+    const V n = unit(b - a);
+    const V w = isotropic(velocity(bodies[1], b) - velocity(bodies[0], a));
+    Real own = dot(n, isotropic(drift(m, data, bodies[1], b).linear - drift(m, data, bodies[0], a).linear));
+    if (static_cast<double>(length(b - a)) > model_guard) own += dot(w, w - n * dot(n, w)) / length(b - a);
+    acceleration += own / Real(span.divisor);
+  }
+  return acceleration;
+}
+
+// Adds Jᵀ·armature·J̇v.
+template <class Real>
+void add_tendon_bias(const StepModel& m, StepData<Real>& data, std::vector<Real>& bias) {
   for (int id = 0; id < m.ntendon; ++id) {
     if (m.tendon_armature[id] == 0 || !is_spatial(m, id)) continue;
-    Real acceleration = 0;
-    for (const Span& span : spans_of(m, id)) {
-      const std::array bodies{m.site_bodyid[span.from], m.site_bodyid[span.to]};
-      if (bodies[0] == bodies[1]) continue;
-      const V a = site_frame(m, data, span.from).p;
-      const V b = site_frame(m, data, span.to).p;
-      const V n = unit(b - a);
-      const V w = isotropic(velocity(bodies[1], b) - velocity(bodies[0], a));
-      Real own = dot(n, isotropic(drift(m, data, bodies[1], b).linear - drift(m, data, bodies[0], a).linear));
-      if (static_cast<double>(length(b - a)) > model_guard) own += dot(w, w - n * dot(n, w)) / length(b - a);
-      acceleration += own / Real(span.divisor);
-    }
+    const Real acceleration = tendon_drift(m, data, id);
     for (const auto& [dof, entry] : tendon_row(m, data, id))
       bias[dof] += entry * (Real(m.tendon_armature[id]) * acceleration);
   }

@@ -20,7 +20,7 @@ REPORTS_OF_WORK = {"rebuilt", "driver", "whole_world"}
 
 def right_call(variant):
     stage = variant.partition("/")[0]
-    inputs = truestep.load("workshop")[stage].inputs
+    inputs = truestep.load("instruments" if stage == "sensors" else "workshop")[stage].inputs
     inputs = {name: values[2:3] for name, values in inputs.items()}
     return truestep.call_kernel(stage, lambda given: truestep.run(variant, given), inputs)
 

@@ -6,27 +6,15 @@ import mujoco
 import numpy as np
 import pytest
 import truestep
+from mujoco_arrays import AGREEMENT, MODEL_STAGES, arrays_of, difference, reference, with_a_contact
 from one_feature import FEATURES, RK4, UNCOVERED, VERSION, model_with, xml_with
 from support import ROOT, cli
 from truestep import _core, compiled
 from truestep.adapters.engine import state_of_rk4
 
-# docs/dialects.md gives this figure.
-AGREEMENT = 5e-13
-MODEL_STAGES = ["dynamics", "collision", "contact-sort", "rows", "integrate"]
 RK4_ARRAYS = ["qpos", "act", "qvel", "qacc", "act_dot"]
 DIALECT = "mujoco-{}.{}".format(*VERSION)
 OTHER_DIALECT = "mujoco-4.2" if VERSION == (3, 12) else "mujoco-3.12"
-
-
-def difference(ours, theirs):
-    theirs = np.ravel(theirs)
-    return abs(np.ravel(ours)[: theirs.size] - theirs).max(initial=0) / max(abs(theirs).max(initial=0), 1)
-
-
-def reference(stage, given, **options):
-    inputs = {name: given[name][None] for name in _core.fields(stage)[0] if name in given and given[name].size > 0}
-    return {name: values[0] for name, values in truestep.reference(stage, inputs, precision=64, **options).items()}
 
 
 def states(model):
@@ -41,26 +29,6 @@ def states(model):
         data.xfrc_applied = random.uniform(-0.1, 0.1, (model.nbody, 6))
         mujoco.mj_step(model, data, 8)
         yield data
-
-
-def arrays_of(model, data):
-    names = {name for stage in MODEL_STAGES for side in _core.fields(stage) for name in side}
-    readable = [name for name in names if hasattr(data, name) or hasattr(data.contact, name.removeprefix("contact_"))]
-    arrays = {name: compiled.read_data(data, name) for name in readable}
-    if mujoco.mj_isSparse(model):
-        arrays["efc_J"] = np.zeros((data.nefc, model.nv))
-        mujoco.mju_sparse2dense(arrays["efc_J"], data.efc_J, data.efc_J_rownnz, data.efc_J_rowadr, data.efc_J_colind)
-    # There is room for the rows that MuJoCo has dropped.
-    arrays["efc_J"] = arrays["efc_J"].reshape(-1, model.nv)[: data.nefc]
-    room = {"nconmax": np.array(64), "njmax": np.array(256), "contact_order": np.arange(data.ncon)}
-    arrays |= room | compiled.step_model(model)[0]
-    return arrays | ({"actuator_J": moment_arms(model, data, arrays)} if "actuator_J_colind" in arrays else {})
-
-
-def with_a_contact(arrays):
-    """A stage has room for at least one."""
-    empty = [name for name, values in arrays.items() if name.startswith("contact_") and len(values) == 0]
-    return arrays | {name: np.zeros((1, *arrays[name].shape[1:]), arrays[name].dtype) for name in empty}
 
 
 def compare_contacts(model, theirs, ours, worst):
@@ -82,15 +50,6 @@ def compare_contacts(model, theirs, ours, worst):
     for name, values in ours.items():
         if name != "ncon":
             worst[name] = max(worst.get(name, 0), difference(values[order], theirs[name]))
-
-
-def moment_arms(model, data, given):
-    dense = np.zeros((model.nu, model.nv))
-    mujoco.mju_sparse2dense(dense, data.actuator_moment, data.moment_rownnz, data.moment_rowadr, data.moment_colind)
-    places = np.repeat(np.arange(model.nu), given["actuator_J_rownnz"]), given["actuator_J_colind"]
-    arms, dense[places] = dense[places], 0
-    assert not dense.any(), "MuJoCo has a moment arm outside our layout"
-    return arms
 
 
 def runge_kutta(model, data, **options):

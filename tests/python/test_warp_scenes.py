@@ -71,7 +71,7 @@ def test_it_passes_at_rest_without_a_warm_start_and_without_actuation(scene):
     inject(engine).require()
     found = shadow(engine, 200, worlds=2)
     found.require()
-    assert ("sensors" in {part["what"] for part in found.report.json["unjudged"]}) == (scene == "imu_on_floor")
+    assert ("sensors/mujoco-warp" in {run["variant"] for run in found.report.json["runs"]}) == (scene == "imu_on_floor")
 
 
 def test_its_implicit_step_is_that_of_its_dialect_which_hides_no_error():

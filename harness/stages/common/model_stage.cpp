@@ -142,7 +142,7 @@ std::optional<Finding> describe_tie(const reference::TieSearch& search, const st
 void ModelStage::link_inputs(const Golden& golden, Arrays& in) const {
   if (golden.sampled.empty()) return;
   in = pick(golden.sampled, names_of(inputs()));
-  for (const Stage* earlier : stages_of_step(false)) {
+  for (const Stage* earlier : stages_of_step(false, true)) {
     if (earlier == this) break;
     if (!golden.stages.contains(earlier->name())) continue;
     const Arrays& truth = golden.stages.at(earlier->name()).truth;

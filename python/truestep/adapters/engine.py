@@ -36,7 +36,8 @@ class Engine(ABC):
         if self.golden.model is None and self.golden.compiled is None:
             raise Unsupported(f"{self.golden.name} has no model's file, which an engine needs")
         self.path = self.golden.model or self.golden.name
-        if lacking := sorted({feature for features in self.golden.uncovered.values() for feature in features}):
+        of_state = [features for stage, features in self.golden.uncovered.items() if stage != "sensors"]
+        if lacking := sorted({feature for features in of_state for feature in features}):
             raise Unsupported(f"{self.path}: the step does not cover {'; '.join(lacking)}")
         constants = [name for name, (_, _, constant, _) in _core.fields("dynamics")[0].items() if constant]
         given = self.golden["dynamics"].inputs
@@ -50,6 +51,11 @@ class Engine(ABC):
     def driven_model(self) -> Arrays:
         """The model whose reference trajectories the engine should follow, under the controls that `step` gets."""
         return self.model
+
+    @property
+    def has_sensors(self) -> bool:
+        """Whether the model has a sensor that is covered."""
+        return "sensor_type" in self.model
 
     def compile(self) -> Any:
         """A new MjModel, by the MuJoCo of this process."""
@@ -93,8 +99,10 @@ class Engine(ABC):
         except (ImportError, ValueError) as error:
             return dict.fromkeys(("sensors", "sleeping", "islands", "no-slip"), f"the model may have it: {error}")
         option = compiled.opt
+        sensors = 0 if option.disableflags & mujoco.mjtDisableBit.mjDSBL_SENSOR else compiled.nsensor
+        judged = np.count_nonzero(self.model.get("sensor_uncovered", 1) == 0) if hasattr(self, "run_sensors") else 0
         features = {
-            "sensors": (compiled.nsensor > 0, f"no stage judges sensors, and the model has {compiled.nsensor}"),
+            "sensors": (sensors > judged, f"{sensors - judged} of the model's {sensors} sensors are not judged"),
             "sleeping": (
                 option.enableflags & mujoco.mjtEnableBit.mjENBL_SLEEP,
                 "the model lets trees sleep, and the engine is judged with all of them awake",

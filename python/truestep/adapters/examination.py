@@ -17,7 +17,7 @@ from ..report import CheckFailed, Report, require_known_file
 from .engine import Call, Engine, Unsupported, pick
 from .non_finite import explain_non_finite, first_non_finite
 
-#: What a model may have and no stage judges in an engine.
+#: What a model may have and an engine may not be judged on.
 FEATURES = ("sensors", "sleeping", "islands", "no-slip")
 _STAGES_OF_FEATURES = {"sensors": "sensors", "no-slip": "noslip"}
 
@@ -88,9 +88,10 @@ class Examination:
 
     def __post_init__(self) -> None:
         require_known_file(self.known)
+        names = dict.fromkeys((*stages(), *FEATURES))
         for name in self.required:
-            if name not in (*stages(), *FEATURES):
-                raise _core.InputError(f"require: '{name}' is none of {', '.join((*stages(), *FEATURES))}")
+            if name not in names:
+                raise _core.InputError(f"require: '{name}' is none of {', '.join(names)}")
         for feature, reason in self.engine.uncovered().items():
             self.omit(_STAGES_OF_FEATURES.get(feature, "step"), feature, reason, feature in self.required)
 
@@ -116,7 +117,7 @@ class Examination:
         """Names each required stage that has no verdict."""
         judged = {run["variant"].split("/")[0] for report in self._reports for run in report.json["runs"]}
         for stage in stages():
-            if stage in self.required and stage not in judged:
+            if stage in self.required and stage not in judged and (stage != "sensors" or self.engine.has_sensors):
                 self.omit(stage, "stage", reason)
 
     @property

@@ -10,7 +10,7 @@ import numpy as np
 import warp as wp
 from mujoco_warp._src import forward, smooth, solver
 
-from .. import DeviceError
+from .. import DeviceError, _core
 from ..arrays import Array, Arrays
 from ..compiled import step_model
 from . import geometry
@@ -27,6 +27,7 @@ _FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel ten_length ten_
 _FOR_INTEGRATE = "qpos qvel act ctrl qacc M actuator_force qfrc_actuator cinert cdof"
 _FORCES = "ten_length ten_J ten_velocity actuator_length actuator_velocity act_dot"
 _MOTION = "subtree_com cvel cdof_dot xipos geom_xpos"
+_FOR_SENSORS = "qpos qvel xfrc_applied qacc xpos xquat cinert cdof actuator_force qfrc_actuator"
 _FOR_ADHESION = "ncon contact_geom contact_pos contact_frame"
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
 _QUADRATIC, _CONE = 1, 4
@@ -135,6 +136,9 @@ class MujocoWarp(Engine):
         def watched(*arguments: Any, **options: Any) -> None:
             evaluations[-1]["integrate"][1].update(_next_state(d))
             honest(*arguments, **options)
+            # The engine reads its sensors only in the first evaluation, but each has to show the same stages.
+            for function in (mjw.sensor_pos, mjw.sensor_vel, mjw.sensor_acc) if self.has_sensors else ():
+                function(self.m, d)
             read_evaluation()
 
         read_evaluation()
@@ -152,7 +156,10 @@ class MujocoWarp(Engine):
         problem |= read(d, "qfrc_smooth qacc_warmstart") | {"M": dense_mass(self.model, get(d.M))}
         own = {name: getattr(self.m.opt, name) for name in _OPTIONS.split()}
         problem |= {name: np.resize(get(v) if hasattr(v, "numpy") else int(v), d.nworld) for name, v in own.items()}
-        return calls | {"solve": self._solve_in(d, problem)}
+        calls["solve"] = self._solve_in(d, problem)
+        return calls | (
+            {"sensors": self._sensors_in(d, calls["collision"][1], calls["rows"][1])} if self.has_sensors else {}
+        )
 
     def _dynamics_in(self, d: Any) -> Call:
         inputs = read(d, _STATE) | (pick(read_contacts(d), _FOR_ADHESION) if has_adhesion(self.model) else {})
@@ -174,6 +181,13 @@ class MujocoWarp(Engine):
         rows = inputs["efc_D"].shape[1]
         of_rows = {"efc_force": get(d.efc.force)[:, :rows], "efc_state": get(d.efc.state)[:, :rows]}
         return taken, read(d, "qacc qfrc_constraint solver_niter") | of_rows
+
+    def _sensors_in(self, d: Any, contacts: Arrays, rows: Arrays) -> Call:
+        inputs = read(d, f"{_FOR_SENSORS} {_MOTION}") | _frames(d) | read_forces(self.model, d)
+        inputs |= contacts | pick(rows, "nefc efc_type efc_id")
+        inputs["efc_force"] = get(d.efc.force)[:, : rows["efc_id"].shape[1]]
+        taken = pick(inputs, " ".join(_core.fields("sensors")[0]))
+        return self.with_model(taken, d.nworld), read(d, "sensordata")
 
     def _for_integrate(self, d: Any) -> Arrays:
         inputs = read(d, _FOR_INTEGRATE) | read_forces(self.model, d) | {"qfrc_smooth": get(d.efc.Ma)}
@@ -300,6 +314,14 @@ class MujocoWarp(Engine):
             return self._solve_in(d, inputs | {"tolerance": tolerance})
         finally:
             m.opt.iterations, m.opt.tolerance, m.opt.disableflags = kept
+
+    def run_sensors(self, d: Any, inputs: Arrays) -> Call:
+        """The engine's sensors read more of its Data than the stage takes, so it makes all that from the state."""
+        if not self.has_sensors:
+            raise Unsupported("the engine's model has no sensor that is covered")
+        write(d, inputs, _STATE)
+        mjw.forward(self.m, d)
+        return self._sensors_in(d, read_contacts(d), read_rows(self.m, d))
 
     def run_integrate(self, d: Any, inputs: Arrays) -> Call:
         if self.m.opt.integrator == mjw.IntegratorType.RK4:

@@ -9,6 +9,7 @@ from .engine import Unsupported, padded
 from .geometry import CONTACT_ARRAYS, stack_contacts
 
 EQUALITY, DOF_FRICTION, TENDON_FRICTION, JOINT_LIMIT, TENDON_LIMIT, FIRST_CONTACT_TYPE = range(6)
+_CONSTRAINT_CONTACT = 1
 
 
 def get(array: Any) -> Array:
@@ -37,7 +38,9 @@ def _pool_slots(data: Any) -> list[Array]:
     if count > data.naconmax:
         raise Unsupported(f"the engine has {count} contacts, and room for {data.naconmax}")
     owners = get(data.contact.worldid)[:count]
-    return [np.flatnonzero(owners == world) for world in range(data.nworld)]
+    # The pool also has the nearest points that sensors of distance ask for, which are no contacts.
+    touches = (get(data.contact.type)[:count] & _CONSTRAINT_CONTACT) != 0
+    return [np.flatnonzero(touches & (owners == world)) for world in range(data.nworld)]
 
 
 def read_contacts(data: Any) -> Arrays:
@@ -54,7 +57,7 @@ def write_contacts(data: Any, inputs: Arrays, counts: Array) -> Array:
             values = np.concatenate([own[:count] for own, count in zip(inputs[f"contact_{name}"], counts, strict=True)])
             put(getattr(data.contact, name), values.reshape(-1, 3, 3) if name == "frame" else values)
     put(data.contact.worldid, np.repeat(np.arange(data.nworld), counts))
-    put(data.contact.type, np.ones(counts.sum()))
+    put(data.contact.type, np.full(counts.sum(), _CONSTRAINT_CONTACT))
     data.contact.flex.fill_(-1)
     data.contact.efc_address.fill_(-1)
     put(data.nacon, [counts.sum()])

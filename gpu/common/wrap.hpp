@@ -4,7 +4,7 @@
 
 #include "gpu/common/model.hpp"
 
-namespace truestep::gpu::dynamics {
+namespace truestep::gpu {
 
 // Where the tendon meets the geom and where it leaves it, and its length between the two.
 struct Wrap {
@@ -158,4 +158,4 @@ SIMT_DEVICE Wrap wrap_around(const DeviceModel& m, bool sphere, float radius, co
           length(Vec3{flat.length, slope * flat.length, 0}), true};
 }
 
-}  // namespace truestep::gpu::dynamics
+}  // namespace truestep::gpu
