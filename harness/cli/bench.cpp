@@ -40,6 +40,8 @@ class Bench {
       for (const Subject& subject : named) run(stage, subject);
     } else if (stage.is(step::in_solve)) {
       for (const int n : options_.sizes) run(stage, generated_subject(stage, n));
+    } else if (stage.is(step::of_sensors)) {
+      run(stage, load_subjects({"instruments"}, options_).front());
     } else {
       // A stage that has only M to work on gains more from a large tree than from many contacts.
       const char* second = stage.takes("nefc") || stage.is(step::on_model) ? "cluttered_table" : "tree_81dof";
