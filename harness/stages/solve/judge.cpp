@@ -44,6 +44,8 @@ class SolveJudge {
  public:
   explicit SolveJudge(const Trial& trial) : sample_(trial), obstacle_(find_obstacle(sample_)) {}
 
+  [[nodiscard]] bool doubts_the_truth() const { return obstacle_ && obstacle_->rule == "on-a-cone"; }
+
   std::vector<Finding> run() {
     const Trial& trial = sample_.trial;
     for (std::size_t index = 0; index < trial.inputs.size(); ++index) {
@@ -113,6 +115,12 @@ reference::Vector<double> solve_start(const reference::ConstraintProblem<double>
              : reference::choose_start(problem, to_vector<double>(sample.at("qacc_smooth")), warm);
 }
 
-std::vector<Finding> judge_solve(const Trial& trial) { return SolveJudge(trial).run(); }
+// A truth in the judge's own type can be too rough for very stiff rows, so only that in 113 bits may excuse a sample.
+std::vector<Finding> judge_solve(const Trial& trial) {
+  if (SolveJudge judge(trial); !judge.doubts_the_truth()) return judge.run();
+  Trial exact = trial;
+  exact.truth = find_stage("solve")->truth(trial.inputs.front());
+  return SolveJudge(exact).run();
+}
 
 }  // namespace truestep
