@@ -78,8 +78,19 @@ class Line {
     const float curvature = curvature_ + Team::sum(sums.curvature);
     const float of_cones = w_.has_cones() ? Team::sum(sums.noise) : 0;
     const float noise = epsilon<float> * multiply_add(8.0F, magnitude(slope_) + magnitude(alpha) * curvature, of_cones);
-    return {alpha, cost, slope, curvature, magnitude(slope) < at_least(noise, tolerance_)};
+    Point point{alpha, cost, slope, curvature, false};
+    point.flat = magnitude(slope) < at_least(noise, tolerance_) && !overshoots(point);
+    return point;
   }
+
+  // Whether rows are so stiff along Newton's direction that M is lost in their curvature, at this point or at the
+  // start. The curvature at the start is minus the slope there.
+  [[nodiscard]] SIMT_DEVICE bool is_stiff(const Point& point) const {
+    return is_newtons() && epsilon<float> / 2 * at_least(point.curvature, -slope_) > curvature_ && has_rigid_row(w_);
+  }
+
+  // A few roundings of α past the start of such a row can cost more than the whole step gains.
+  [[nodiscard]] SIMT_DEVICE bool overshoots(const Point& point) const { return point.cost > 0 && is_stiff(point); }
 
   [[nodiscard]] SIMT_DEVICE bool has_budget() const { return evaluations_ < w_.options.ls_iterations; }
   [[nodiscard]] SIMT_DEVICE float first_slope() const { return slope_; }

@@ -87,7 +87,8 @@ struct GridSearch {
       above = below;
       below = line.at(below.alpha / 2);
     }
-    while (above.slope < 0 && line.has_budget()) {
+    // Once stiff rows have let go, the slope is only their rounding, and can stay negative for ever.
+    while (above.slope < 0 && !(above.flat && line.is_stiff(above)) && line.has_budget()) {
       below = above;
       above = line.at(above.alpha * 2);
     }
@@ -98,7 +99,10 @@ struct GridSearch {
     }
     // If a stiff row sets in within the bracket, the step has to end past it, or the next one meets it again at once.
     const float last = (above.curvature < below.curvature ? below : above).newton_step();
-    if (below.alpha < last && last < above.alpha && line.has_budget()) return line.at(last);
+    if (below.alpha < last && last < above.alpha && line.has_budget()) {
+      const Point past = line.at(last);
+      if (!line.overshoots(past)) return past;
+    }
     return above.flat && above.cost < 0 ? above : cheaper(below, above);
   }
 };

@@ -64,6 +64,7 @@ class OnChipSolve {
       share_progress();
       if (!progress_.live) break;
       take_step<Team>(w_, progress_.alpha, n);
+      if (progress_.stiff) mend_products_inline<Team>(w_);
       if (!w_.is_newton()) save_gradient<Team>(w_, n);
     }
     store(problem);
@@ -135,9 +136,11 @@ class OnChipSolve {
 
   SIMT_DEVICE void store(const Problem& problem) const {
     const int world = w_.index;
+    const float largest = largest_acceleration<WarpTeam>(w_);
     for_own<Team>(w_.dofs, [&](int dof) {
       problem.qacc[world][dof] = w_.qacc[dof];
-      if (!planted(Fault::stale_force) || w_.rows > 0) problem.qfrc_constraint[world][dof] = w_.qfrc_constraint[dof];
+      if (!planted(Fault::stale_force) || w_.rows > 0)
+        problem.qfrc_constraint[world][dof] = final_force(w_, dof, largest);
       if (!problem.probed) return;
       problem.grad[world][dof] = w_.grad[dof];
       problem.Mgrad[world][dof] = w_.Mgrad[dof];

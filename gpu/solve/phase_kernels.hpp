@@ -93,6 +93,7 @@ struct Step {
     search_line<Search>(w, progress, w.dofs);
     Team::sync();
     if (progress.live) take_step<Team>(w, progress.alpha, w.dofs);
+    if (progress.live && progress.stiff) mend_products<Team>(w);
   }
 };
 

@@ -2,9 +2,10 @@
 //
 // Each takes the number of dofs as a `Size`. Those that reduce over the dofs are outlined, so that drivers which agree
 // on that type run the very same code, whatever a compiler may reorder in it. Their `_inline` forms let a
-// driver keep its World in registers.
+// driver keep its World in registers, and leave the `final_force` to it.
 #pragma once
 
+#include "gpu/solve/balance.hpp"
 #include "gpu/solve/line_search.hpp"
 
 namespace truestep::gpu::solve {
@@ -75,12 +76,14 @@ SIMT_DEVICE void search_line_inline(const AnyWorld& w, Progress& progress, Size 
   progress.live = point.cost < 0 && magnitude(point.alpha) > least_step;
   progress.alpha = progress.live ? point.alpha * (planted(Fault::short_step) ? 0.9F : 1) : 0;
   progress.decrease = -point.cost;
+  progress.stiff = line.is_stiff(point);
   spoil_answer<typename Search::Team>(w, progress);
 }
 
 template <class Search, class Size>
 SIMT_OUTLINE void search_line(const World& w, Progress& progress, Size n) {
   search_line_inline<Search>(w, progress, n);
+  if (!progress.live) settle_force<typename Search::Team>(w);
 }
 
 template <class Team, class Size>
@@ -90,6 +93,31 @@ SIMT_DEVICE void take_step(const World& w, float alpha, Size n) {
     w.Ma[dof] = multiply_add(alpha, w.Mv[dof], w.Ma[dof]);
   });
   for_own<Team>(w.rows, [&](int row) { w.Jaref[row] = multiply_add(alpha, w.Jv[row], w.Jaref[row]); });
+}
+
+// Stiff rows can lead the search through iterates far larger than the answer, whose rounding stays in Ma and Jaref.
+// A residual that is still within 4 roundings is kept, since only its increments can resolve the force of a stiff row.
+template <class Team>
+SIMT_DEVICE void mend_products_inline(const World& w) {
+  Team::sync();
+  for_own<Team>(w.dofs + w.rows, [&](int item) {
+    const int row = item - w.dofs;
+    const Vector<const float> entries = row < 0 ? w.M.row(item) : w.J.row(row);
+    float fresh = row < 0 ? 0 : -w.aref[row];
+    float size = magnitude(fresh);
+    SIMT_NO_UNROLL
+    for (int dof = 0; dof < w.dofs; ++dof) {
+      fresh = multiply_add(entries[dof], w.qacc[dof], fresh);
+      size = multiply_add(magnitude(entries[dof]), magnitude(w.qacc[dof]), size);
+    }
+    float& kept = row < 0 ? w.Ma[item] : w.Jaref[row];
+    if (magnitude(kept - fresh) > 2 * epsilon<float> * size) kept = fresh;
+  });
+}
+
+template <class Team>
+SIMT_OUTLINE void mend_products(const World& w) {
+  mend_products_inline<Team>(w);
 }
 
 template <class Team, class Size>
@@ -137,6 +165,15 @@ SIMT_DEVICE float cg_beta(const World& w, float gradient_length, Size n) {
   return along < guard ? 0 : at_least(multiply_add(-2 * change, slope / along, rise) / along, least);
 }
 
+// On very stiff rows ‖g‖² can overflow while g is finite. Newton's method has that square only in its stop test.
+template <class Team, class Size>
+SIMT_DEVICE bool is_gradient_usable(const auto& w, float length, Size n) {
+  if (is_finite(length) || !w.is_newton()) return is_finite(length);
+  float size = 0;
+  for_own<Team>(n, [&](int dof) { size += magnitude(w.grad[dof]); });
+  return is_finite(Team::sum(size));
+}
+
 // Counts the iteration, unless this is the start, and applies the stop rule. Returns β.
 template <class Team, class Size>
 SIMT_DEVICE float decide_inline(const auto& w, Progress& progress, bool at_start, Size n) {
@@ -152,15 +189,18 @@ SIMT_DEVICE float decide_inline(const auto& w, Progress& progress, bool at_start
     converged = progress.decrease < threshold || length < threshold || (w.is_newton() && small_promise);
   }
   if (!at_start) ++progress.iterations;
-  progress.broke = progress.broke || !is_finite(length);
-  progress.live = w.rows > 0 && !converged && is_finite(length) && progress.iterations < w.options.iterations;
+  const bool usable = is_gradient_usable<Team>(w, length, n);
+  progress.broke = progress.broke || !usable;
+  progress.live = w.rows > 0 && !converged && usable && progress.iterations < w.options.iterations;
   spoil_answer<Team>(w, progress);
   return at_start || w.is_newton() ? 0 : cg_beta<Team>(w, length, n);
 }
 
 template <class Team, class Size>
 SIMT_OUTLINE float decide(const World& w, Progress& progress, bool at_start, Size n) {
-  return decide_inline<Team>(w, progress, at_start, n);
+  const float beta = decide_inline<Team>(w, progress, at_start, n);
+  if (!progress.live) settle_force<Team>(w);
+  return beta;
 }
 
 template <class Team, class Size>

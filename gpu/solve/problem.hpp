@@ -11,11 +11,13 @@ struct Options {
   int solver, cg_rule, stop_rule, iterations, ls_iterations;
   float threshold;  // tolerance × mean inertia × dofs
   float ls_tolerance;
+  float meaninertia;
 };
 
 // What a world's phases hand on. Every lane of a team keeps a copy with the same bits.
 struct Progress {
   bool live, broke;
+  bool stiff;  // of the last line search, for the step that follows it in the same kernel
   int iterations;
   float alpha, decrease;
 };
@@ -43,6 +45,15 @@ struct PlainWorld : World {
 };
 
 SIMT_DEVICE bool is_in_cone(const auto& w, int row) { return w.has_cones() && w.type[row] == row_type::elliptic; }
+
+// A body whose centre of mass lies on its only hinge has an invweight0 of about 0, and its contacts a D of up to 10¹⁵.
+// The solvers take special care only in such a world. The rows of ice, at 10⁹ times the mean inertia, need none.
+SIMT_DEVICE bool has_rigid_row(const World& w) {
+  bool found = false;
+  SIMT_NO_UNROLL
+  for (int row = 0; row < w.rows && !found; ++row) found = w.D[row] > 0x1p36F * w.options.meaninertia;
+  return found;
+}
 
 struct Problem {
   Worlds worlds;
@@ -73,7 +84,7 @@ struct Problem {
             dofs,
             rows.nefc[w] - (planted(Fault::dropped_row) && rows.nefc[w] > 0 ? 1 : 0),
             {solver[w], cg_rule[w], stop_rule[w], iterations[w], ls_iterations[w],
-             tolerance[w] * (meaninertia[w] * static_cast<float>(dofs)), ls_tolerance[w]},
+             tolerance[w] * (meaninertia[w] * static_cast<float>(dofs)), ls_tolerance[w], meaninertia[w]},
             factor[w],
             M[w],
             rows.J[w],
@@ -106,7 +117,7 @@ struct Problem {
   }
 
   [[nodiscard]] SIMT_DEVICE Progress load(int w) const {
-    return {live[w] != 0, breakdown[w] != 0, niter[w], alpha[w], decrease[w]};
+    return {live[w] != 0, breakdown[w] != 0, false, niter[w], alpha[w], decrease[w]};
   }
 
   // Waits until the whole team has loaded.

@@ -88,6 +88,7 @@ struct SerialSolver {
     serially::multiply_searches(w, reduced);
     search_line<IterativeSearch>(w, progress, reduced);
     if (progress.live) take_step<Solo>(w, progress.alpha, elementwise);
+    if (progress.live && progress.stiff) mend_products<Solo>(w);
   }
 
   // Part (b).

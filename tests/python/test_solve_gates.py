@@ -105,3 +105,61 @@ def test_cg_flags_a_curvature_that_overflows_and_newton_solves_the_same_problem(
         outputs = only(truestep.run(variant, by_cg), "qacc", "breakdown")
         report = truestep.check("solve", by_cg, outputs)
         assert outputs["breakdown"].all() and report.outcome == "incomplete" and "overflow" in str(report)
+
+
+SOLVERS = ["solve/monolith", "solve/graph", "solve/fast"]
+
+
+def rigid(J, aref, force, inertia=1e-5, D=5e14):
+    """Contacts as stiff as those of a body whose centre of mass lies on its hinge."""
+    J = np.array([J], "f4")
+    rows, dofs = J.shape[1:]
+    inputs = {"M": inertia * np.eye(dofs, dtype="f4")[None], "qfrc_smooth": np.array([force], "f4"), "nefc": [rows]}
+    inputs |= {"efc_J": J, "efc_D": np.full((1, rows), D, "f4"), "efc_aref": np.array([aref], "f4")}
+    return inputs | {"efc_type": np.full((1, rows), 5, "i4"), "tolerance": np.full(1, 1e-8, "f4")}
+
+
+def balance_of(inputs, qacc):
+    return np.einsum("wij,wj->wi", inputs["M"].astype("f8"), qacc) - inputs["qfrc_smooth"]
+
+
+@pytest.mark.parametrize("variant", SOLVERS)
+def test_rigid_rows_that_pull_against_each_other_leave_the_true_constraint_force(variant):
+    inputs = rigid([[2.4e-3], [-2.9e-3], [-7e-4]], [45, 46, 47], [0.3])
+    outputs = only(truestep.run(variant, inputs), "qacc", "efc_force", "qfrc_constraint")
+    assert outputs["qfrc_constraint"] == pytest.approx(truestep.reference("solve", inputs)["qfrc_constraint"], rel=1e-5)
+    assert truestep.check("solve", inputs, outputs)
+    summed = np.einsum("wri,wr->wi", inputs["efc_J"].astype("f8"), outputs["efc_force"]).astype("f4")
+    assert abs(summed) > 1e3 and truestep.check("solve", inputs, outputs | {"qfrc_constraint": summed})
+
+
+def test_the_balance_may_stand_for_the_constraint_force_only_where_rounding_swamps_it():
+    for D, swamped in ((5e14, True), (1, False)):
+        inputs = rigid([[2e-3]], [45], [-0.3], D=D) | {"iterations": [0]}
+        outputs = only(newton(inputs), "qacc", "efc_force")
+        balance = balance_of(inputs, outputs["qacc"]).astype("f4")
+        report = truestep.check("solve", inputs, outputs | {"qfrc_constraint": balance})
+        assert ("identity-qfrc" in failed(report)) != swamped
+        report = truestep.check("solve", inputs, outputs | {"qfrc_constraint": balance + np.float32(1e-5)})
+        assert "identity-qfrc" in failed(report)
+
+
+@pytest.mark.parametrize("variant", SOLVERS)
+def test_newton_goes_on_though_the_square_of_the_gradient_overflows(variant):
+    inputs = rigid([[1]], [1e5], [0], inertia=1)
+    outputs = only(truestep.run(variant, inputs), "qacc", "breakdown")
+    assert not outputs["breakdown"].any() and truestep.check("solve", inputs, outputs)
+
+
+def test_rigid_rows_are_judged_though_a_truth_in_80_bits_is_too_rough_for_them():
+    inputs = rigid([[2.4e-3, 0], [-2.9e-3, 0], [0, 2e-3], [0, 1e-3]], [45, 46, 34, 34], [0.3, -0.2])
+    qacc = newton(inputs)["qacc"]
+    assert truestep.check("solve", inputs, {"qacc": qacc})
+    assert failed(truestep.check("solve", inputs, {"qacc": qacc * np.float32(1.001)})) == {"gate-shipped"}
+
+
+@pytest.mark.parametrize("pipeline", ["plain", "fast"])
+def test_levers_whose_contacts_are_rigid_stay_finite_and_are_judged(pipeline):
+    options = ("--steps=20", "--worlds=2", "--shadow=40", f"--pipeline={pipeline}", "--device=emu32")
+    reply = cli("rollout", SCENES / "balanced_levers.xml", *options)
+    assert reply.status == 0 and "Excused" not in reply.text, reply.text

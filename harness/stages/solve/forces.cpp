@@ -28,6 +28,37 @@ WideVector sum_bound(const SolveCall& call, const WideVector& force) {
          metric.rounding.gamma(3 * J.cols() + J.rows() + 2) * step * root;
 }
 
+// Where rounding swamps an entry of Jᵀf, a kernel may give the balance M a − qfrc_smooth in its place. The two are
+// equal at a*, and the balance is within √M[i, i]·E of the truth, whatever D is.
+//
+// One rounding of aref and one of a[i] move the entry by u Σ D|J|(|aref| + |J a[i]|). That swamps it if it would change
+// the dof's acceleration by more than the largest of the world. The entry also has to miss the balance by a share of
+// that, so a small error of Jᵀf cannot hide here.
+class Balance {
+ public:
+  explicit Balance(const SolveCall& call) {
+    const reference::SolveMetric& metric = call.metric;
+    const auto& problem = metric.problem;
+    value = problem.M.times(call.qacc) - problem.qfrc_smooth;
+    bound = reference::product_bound(problem.M.dense, call.qacc, -problem.qfrc_smooth, metric.rounding);
+    noise_ = metric.rounding.unit * (metric.J_size.transposed_times(problem.D.cwiseProduct(problem.aref.cwiseAbs())) +
+                                     diagonal_of_rows(problem).cwiseProduct(call.qacc.cwiseAbs()));
+    const Wide largest = (call.qacc.cwiseAbs() + to_vector(call.in.at("qacc_smooth")).cwiseAbs()).maxCoeff();
+    unit_ = largest * problem.M.dense.diagonal();
+  }
+
+  // A kernel's own difference of the two may be off by `slack`.
+  [[nodiscard]] bool may_replace(Index dof, Wide sum, Wide slack) const {
+    constexpr Wide least_imbalance = 1.0L / 32;
+    return noise_[dof] > unit_[dof] && std::abs(value[dof] - sum) + slack > least_imbalance * unit_[dof];
+  }
+
+  WideVector value, bound;
+
+ private:
+  WideVector noise_, unit_;
+};
+
 // A state may differ from that at qacc only where the drift can reach a kink.
 Finding judge_states(const SolveCall& call, const WideVector& z, const WideVector& drift) {
   const auto& problem = call.metric.problem;
@@ -72,9 +103,21 @@ std::vector<Finding> judge_identities(const SolveCall& call) {
   slack = sum_bound(call, force.cwiseAbs() + slack) + metric.J_size.transposed_times(slack);
   if (call.out.contains("qfrc_constraint")) {
     const WideVector given = to_vector(call.out.at("qfrc_constraint"));
-    findings.push_back(compare("identity-qfrc", "qfrc_constraint[{}] against J'f", given, constraint, slack));
-    constraint = given;
-    slack.setZero();
+    const Balance balance(call);
+    WideVector expected = constraint;
+    WideVector bound = slack;
+    for (Index i = 0; i < given.size(); ++i) {
+      const Wide as_balance = std::abs(given[i] - balance.value[i]) / balance.bound[i];
+      if (!(as_balance <= 1 && balance.may_replace(i, constraint[i], slack[i] + drift.Ma[i]))) {
+        constraint[i] = given[i];
+        slack[i] = 0;
+      } else if (as_balance < std::abs(given[i] - constraint[i]) / slack[i]) {
+        // The gradient still has the sum, so `constraint` keeps that.
+        expected[i] = balance.value[i];
+        bound[i] = balance.bound[i];
+      }
+    }
+    findings.push_back(compare("identity-qfrc", "qfrc_constraint[{}] against J'f", given, expected, bound));
   }
   if (call.out.contains("grad")) {
     findings.push_back(compare("gradient", "grad[{}]", to_vector(call.out.at("grad")),
