@@ -11,6 +11,13 @@ namespace {
 
 SIMT_ANYWHERE constexpr int pair_of(int first_type, int second_type) { return 16 * first_type + second_type; }
 
+// It has a bit for each type, since a kernel cannot call a function of the host.
+constexpr int primitive_types = [] {
+  int bits = 0;
+  for (int type = shape::plane; type <= shape::mesh; ++type) bits |= shape::is_primitive(type) ? 1 << type : 0;
+  return bits;
+}();
+
 // The general collider needs a large stack, which a model of primitives is spared.
 template <bool General>
 struct Problem {
@@ -58,8 +65,7 @@ struct Problem {
   }
 
   [[nodiscard]] SIMT_DEVICE bool is_primitive(int pair) const {
-    constexpr int primitives = 1 << shape::plane | 1 << shape::sphere | 1 << shape::capsule | 1 << shape::box;
-    return ((1 << m.geom_type[pairs.first[pair]] | 1 << m.geom_type[pairs.second[pair]]) & ~primitives) == 0;
+    return ((1 << m.geom_type[pairs.first[pair]] | 1 << m.geom_type[pairs.second[pair]]) & ~primitive_types) == 0;
   }
 
   // Whether no face of the boxes around the two geoms parts them.

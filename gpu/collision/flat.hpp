@@ -8,6 +8,8 @@ namespace truestep::gpu::collision {
 // A face or an edge within this angle of the contact's plane may give contacts.
 inline constexpr float level_sine = 0.1F;
 
+SIMT_DEVICE Vec3 normal_of_top(const Axes& top) { return unit(cross(top.y - top.x, top.z - top.x)); }
+
 // It looks along a direction, and is given in the shape's own frame.
 class Flat {
  public:
@@ -20,8 +22,7 @@ class Flat {
   SIMT_DEVICE Flat(Convex& convex, const Vec3& direction) : shape_(convex) {
     const Vec3 n = convex.X.to_local(direction);
     if (convex.type == shape::plane) take_face({0, 0, 1}, 0, n);
-    if (convex.type == shape::hfield)
-      take_face(unit(cross(convex.top.y - convex.top.x, convex.top.z - convex.top.x)), 3, n);
+    if (convex.type == shape::hfield) take_face(normal_of_top(convex.top), 3, n);
     if (convex.type == shape::box) find_on_box(n);
     if (convex.type == shape::cylinder) take_face({0, 0, n.z < 0 ? -1.0F : 1.0F}, cap_corners, n);
     aim_side(direction);

@@ -5,8 +5,6 @@
 
 namespace truestep::gpu::collision {
 
-SIMT_DEVICE Vec3 normal_of_top(const Axes& top) { return unit(cross(top.y - top.x, top.z - top.x)); }
-
 // In the field's axes, with the geom's centre as the origin.
 class FieldUnder {
  public:
