@@ -52,6 +52,7 @@ struct ShapePair {
   std::vector<Axis> axes;  // the best first; without a closed form, only that and the faces nearest to it
   double distance;         // d
   double core_distance;    // d and the two radii
+  bool on_peak = false;    // a is a prism, and the best axis leads out of the whole field at one of its corners
 
   // What rounding may change: a length (ε), a product of two axes of a frame, and the direction of a normal.
   double error, frame_error, angle_error;

@@ -244,12 +244,17 @@ Allowance& Allowance::operator+=(const Allowance& more) {
 }
 
 Slacks::Slacks(const ShapePair& pair, const Point& n) {
+  const bool is_general = !pair.is_primitive() && !pair.collider.exact;
+  const std::vector<Axis> faces = is_general ? clipped_faces(pair, n) : std::vector<Axis>{};
   for (const Slack& slack : contact_slacks()) {
-    const bool of_pair = slack.shapes.empty()
-                             ? !pair.is_primitive() && !pair.collider.exact
-                             : std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0;
-    if (of_pair && slack.holds_under(pair.collider.rules) && slack.applies(pair, n))
+    const bool of_pair =
+        slack.shapes.empty() ? is_general : std::ranges::count(slack.shapes, std::pair(pair.a.type, pair.b.type)) > 0;
+    if (!of_pair || !slack.holds_under(pair.collider.rules) || !slack.applies(pair, n)) continue;
+    if (slack.of_faces == nullptr) {
       total += each_.emplace_back(&slack, slack.amount(pair, n)).second;
+    } else if (!faces.empty()) {
+      total += each_.emplace_back(&slack, slack.of_faces(pair, n, faces)).second;
+    }
   }
 }
 

@@ -27,6 +27,9 @@ struct Slack {
   Allowance (*amount)(const ShapePair& pair, const Point& n);
   const char* source;
   std::int32_t with_rule = 0, without_rule = 0;  // if only the dialects with or without some rule have it
+  // A slack of multi-contact has this in place of `amount`, and applies only where there are clipped faces. They take
+  // long to find on a large hull, so those slacks share them.
+  Allowance (*of_faces)(const ShapePair& pair, const Point& n, const std::vector<Axis>& faces) = nullptr;
 
   [[nodiscard]] bool holds_under(std::int32_t rules) const {
     return (rules & with_rule) == with_rule && (rules & without_rule) == 0;
@@ -40,6 +43,9 @@ const std::vector<Slack>& contact_slacks();
 
 // The part of that table for shapes without a closed form.
 std::vector<Slack> slacks_of_searches();
+
+// The faces that multi-contact may have clipped, if it has given the normal of one of them.
+std::vector<Axis> clipped_faces(const ShapePair& pair, const Point& n);
 
 // Those that two boxes share with them, since engines search those too.
 Allowance for_tolerance(const ShapePair& pair, const Point& n);

@@ -48,6 +48,9 @@ class Convex {
   double radius = 0, skew = 0;
 };
 
+// Such a shape has no face and no straight edge, so it is nearest to any convex shape in one point.
+constexpr bool is_strictly_convex(int type) { return type == shape::sphere || type == shape::ellipsoid; }
+
 // A geom in its pose. That of a height field is only a frame, which its prisms share.
 Convex convex_of_geom(const StepModel& m, int geom, const Point& position, const Mat3<double>& matrix);
 

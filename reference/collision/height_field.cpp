@@ -9,16 +9,36 @@ HeightField::HeightField(const StepModel& m, int field, Convex frame)
       rows_(m.hfield_nrow[field]),
       columns_(m.hfield_ncol[field]) {}
 
+Point HeightField::point_at(const Node& node) const {
+  const auto [row, column] = node;
+  return {{size_[0] * (2.0 * column / (columns_ - 1) - 1), size_[1] * (2.0 * row / (rows_ - 1) - 1),
+           size_[2] * heights_[row * columns_ + column]}};
+}
+
 // The diagonal of a cell leads from its first corner to its last.
-std::array<Point, 3> HeightField::top_of(int number) const {
+std::array<HeightField::Node, 3> HeightField::nodes_of(int number) const {
   const int row = number / 2 / (columns_ - 1);
   const int column = number / 2 % (columns_ - 1);
-  const auto point = [&](int r, int c) {
-    return Point{{size_[0] * (2.0 * c / (columns_ - 1) - 1), size_[1] * (2.0 * r / (rows_ - 1) - 1),
-                  size_[2] * heights_[r * columns_ + c]}};
+  return {Node{row, column}, Node{row + 1, column + 1},
+          number % 2 == 0 ? Node{row, column + 1} : Node{row + 1, column}};
+}
+
+std::array<Point, 3> HeightField::top_of(int number) const {
+  const auto [first, second, third] = nodes_of(number);
+  return {point_at(first), point_at(second), point_at(third)};
+}
+
+bool HeightField::has_peak_towards(int number, const Point& n, double error) const {
+  static constexpr std::array<Node, 6> edges{{{0, 1}, {1, 1}, {1, 0}, {0, -1}, {-1, -1}, {-1, 0}}};
+  const Point own = frame_.local(n);
+  const auto height = [&](const Node& node) { return dot(own, point_at(node)); };
+  const Node peak = std::ranges::max(nodes_of(number), {}, height);
+  const auto falls_away = [&](const Node& edge) {
+    const Node next{peak[0] + edge[0], peak[1] + edge[1]};
+    const bool outside = next[0] < 0 || next[0] >= rows_ || next[1] < 0 || next[1] >= columns_;
+    return outside || height(next) < height(peak) - error;
   };
-  return {point(row, column), point(row + 1, column + 1),
-          number % 2 == 0 ? point(row, column + 1) : point(row + 1, column)};
+  return own[2] * (point_at(peak)[2] + size_[3]) > error && std::ranges::all_of(edges, falls_away);
 }
 
 std::vector<int> HeightField::prisms_near(const Convex& other, double reach) const {

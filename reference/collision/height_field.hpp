@@ -22,10 +22,19 @@ class HeightField {
   // An extension with which the way out below is longer than that to any side.
   [[nodiscard]] double beyond(const Convex& other) const;
 
+  // Whether a corner of this prism is further along n than all the points of the grid that an edge joins it to, and
+  // than the underside, by more than `error`.
+  [[nodiscard]] bool has_peak_towards(int number, const Point& n, double error) const;
+
   [[nodiscard]] const Point& up() const { return frame_.axes[2]; }
   [[nodiscard]] double height_over_underside(const Point& x) const { return dot(x - frame_.centre, up()) + size_[3]; }
 
  private:
+  // A point of the grid has a row and a column.
+  using Node = std::array<int, 2>;
+
+  [[nodiscard]] Point point_at(const Node& node) const;
+  [[nodiscard]] std::array<Node, 3> nodes_of(int number) const;
   [[nodiscard]] std::array<Point, 3> top_of(int number) const;
 
   Convex frame_;

@@ -92,8 +92,14 @@ double Hull::signed_distance(const Point& x) const {
 }
 
 Point Hull::normal_towards(const Point& n) const {
-  const auto turn = [&](const Facet& facet) { return facet.supports ? length(facet.normal - n) : HUGE_VAL; };
-  const Facet* best = &*std::ranges::min_element(facets_, {}, turn);
+  const Facet* best = facets_.data();
+  double least = HUGE_VAL;
+  for (const Facet& facet : facets_) {
+    const double turn = facet.supports ? length(facet.normal - n) : HUGE_VAL;
+    if (!(turn < least)) continue;
+    least = turn;
+    best = &facet;
+  }
   // Of the triangles of one face, the largest has the most accurate normal.
   const Point roughly = best->normal;
   for (const Facet& facet : facets_) {

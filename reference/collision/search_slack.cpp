@@ -46,27 +46,8 @@ Allowance for_inflation(const ShapePair& pair, const Point& /*n*/) {
   return {.turn = turn, .points = pair.reach * turn / 2};
 }
 
-// The faces that multi-contact may have clipped, if it has given the normal of one of them.
-std::vector<Axis> clipped_faces(const ShapePair& pair, const Point& n) {
-  std::vector<Axis> faces = pair.rests_on_several() ? face_axes_near(pair.a, pair.b, n) : std::vector<Axis>{};
-  std::erase_if(faces,
-                [&](const Axis& face) { return angle_between(face.direction, n) > aligned_angle + merged_angle; });
-  const auto gave_it = [&](const Axis& face) {
-    const Convex& own = face.kind == Axis::face_of_first ? pair.a : pair.b;
-    const bool merged =
-        own.hull && own.hull->unevenness(own.local(face.kind == Axis::face_of_first ? face.direction : -face.direction),
-                                         merged_angle) > pair.error;
-    return angle_between(face.direction, n) <= pair.angle_error + turn_of_witnesses(pair) + (merged ? merged_angle : 0);
-  };
-  return std::ranges::any_of(faces, gave_it) ? faces : std::vector<Axis>{};
-}
-
-bool is_clipped(const ShapePair& pair, const Point& n) {
-  return is_searched(pair, n) && !clipped_faces(pair, n).empty();
-}
-
 // As for two boxes. Along the normal of a face that is tilted against the best axis, the depth is greater too.
-Allowance for_clipping(const ShapePair& pair, const Point& n) {
+Allowance for_clipping(const ShapePair& pair, const Point& n, const std::vector<Axis>& /*faces*/) {
   const double depth = std::max(std::abs(pair.distance), std::abs(pair.reach));
   const double tilt = std::min(angle_between(n, pair.axes.front().direction), aligned_angle);
   const double slant = depth * (1 - std::cos(aligned_angle));
@@ -83,25 +64,25 @@ Allowance for_clipping(const ShapePair& pair, const Point& n) {
           .inside = rolled};
 }
 
-bool may_have_patch(const ShapePair& pair, const Point& n) { return !clipped_faces(pair, n).empty(); }
-
 // A patch of over four corners is cut down to the four of the largest area, and a cylinder's cap is a polygon to begin
 // with. The deepest point may be lost either way.
-Allowance for_few_corners(const ShapePair& pair, const Point& n) {
+Allowance for_few_corners(const ShapePair& pair, const Point& /*n*/, const std::vector<Axis>& faces) {
   double rise = 0;
   const bool has_cap = pair.a.type == shape::cylinder || pair.b.type == shape::cylinder;
-  for (const Axis& face : clipped_faces(pair, n)) {
+  for (const Axis& face : faces) {
     const std::vector<PatchCorner> patch = contact_patch(pair.a, pair.b, face);
     for (const PatchCorner& corner : patch.size() > 4 || has_cap ? patch : std::vector<PatchCorner>{})
       rise = std::max(rise, std::min(corner.gap, pair.reach) - pair.distance);
   }
-  return {.shallower = pair.a.type == shape::plane ? 0 : rise};
+  return {.shallower = rise};
 }
 
+bool has_mesh(const ShapePair& pair, const Point& /*n*/) { return pair.b.type == shape::mesh; }
+
 // The polygon is taken to be flat, and its corners to be in its plane. It may be the one next to the most level face.
-Allowance for_merged_faces(const ShapePair& pair, const Point& n) {
+Allowance for_merged_faces(const ShapePair& pair, const Point& /*n*/, const std::vector<Axis>& faces) {
   double uneven = 0;
-  for (const Axis& face : clipped_faces(pair, n)) {
+  for (const Axis& face : faces) {
     const bool first = face.kind == Axis::face_of_first;
     const Convex& own = first ? pair.a : pair.b;
     if (own.type == shape::mesh)
@@ -130,14 +111,6 @@ Allowance for_portal(const ShapePair& pair, const Point& n) {
           .patch = HUGE_VAL};
 }
 
-bool is_raised(const ShapePair& pair, const Point& /*n*/) { return pair.a.type == shape::hfield && pair.reach > 0; }
-
-// The prism grows by the margin upwards, and not along its normal or at its walls.
-Allowance for_raised_prism(const ShapePair& pair, const Point& /*n*/) {
-  const double r = pair.reach;
-  return {.missing = r, .spurious = r, .shallower = r, .deeper = r, .separation = 2 * r, .turn = HUGE_VAL, .points = r};
-}
-
 bool takes_top_plane(const ShapePair& pair, const Point& n) {
   if (!pair.leaves_by_top(n)) return false;
   const double turn =
@@ -150,28 +123,53 @@ Allowance for_top_plane(const ShapePair& pair, const Point& n) {
   return {.points = pair.distance - separation(pair.a, pair.b, n)};
 }
 
+// No wall and no edge has a part in a contact with a peak. MuJoCo takes even that for a wall if its normal is far from
+// the top's, and the limit is measured on 4.2.
 bool is_left_sideways(const ShapePair& pair, const Point& /*n*/) {
-  return pair.a.type == shape::hfield && pair.leaves_by_top(*pair.a.normal_towards(pair.a.axes[2]));
+  constexpr double sideways_cosine = 0.9;
+  if (pair.a.type != shape::hfield) return false;
+  const Point top = *pair.a.normal_towards(pair.a.axes[2]);
+  return pair.leaves_by_top(top) && !(pair.on_peak && dot(pair.axes.front().direction, top) > sideways_cosine);
 }
 
 // In place of a contact with a wall, the geom's lowest point is put against the top, and may be over another prism.
 Allowance for_wall(const ShapePair& pair, const Point& /*n*/) { return {.shallower = pair.reach - pair.distance}; }
 
+Slack of_clipping(const char* name, decltype(Slack::applies) applies, decltype(Slack::of_faces) amount,
+                  const char* source) {
+  return {.name = name, .shapes = {}, .applies = applies, .amount = nullptr, .source = source, .of_faces = amount};
+}
+
 }  // namespace
+
+// A sphere or an ellipsoid has nothing to clip.
+std::vector<Axis> clipped_faces(const ShapePair& pair, const Point& n) {
+  if (!pair.rests_on_several() || is_strictly_convex(pair.a.type) || is_strictly_convex(pair.b.type)) return {};
+  std::vector<Axis> faces = face_axes_near(pair.a, pair.b, n);
+  std::erase_if(faces,
+                [&](const Axis& face) { return angle_between(face.direction, n) > aligned_angle + merged_angle; });
+  const auto gave_it = [&](const Axis& face) {
+    const Convex& own = face.kind == Axis::face_of_first ? pair.a : pair.b;
+    const bool merged =
+        own.hull && own.hull->unevenness(own.local(face.kind == Axis::face_of_first ? face.direction : -face.direction),
+                                         merged_angle) > pair.error;
+    return angle_between(face.direction, n) <= pair.angle_error + turn_of_witnesses(pair) + (merged ? merged_angle : 0);
+  };
+  return std::ranges::any_of(faces, gave_it) ? faces : std::vector<Axis>{};
+}
 
 std::vector<Slack> slacks_of_searches() {
   return {{"search-tolerance", {}, is_searched, for_tolerance, "the model's ccd_tolerance"},
           {"last-iteration", {}, is_searched, for_last_iteration, "the model's ccd_iterations"},
           {"search-normal", {}, is_searched, for_witness_normal, "GJK and EPA in MuJoCo Warp 4.2"},
           {"inflated", {}, is_inflated, for_inflation, "the margin in MuJoCo 4.2"},
-          {"clipped", {}, is_clipped, for_clipping, "multi-contact in MuJoCo 4.2"},
-          {"few-corners", {}, may_have_patch, for_few_corners, "multi-contact in MuJoCo 4.2"},
-          {"merged-faces", {}, may_have_patch, for_merged_faces, "the polygons of MuJoCo's meshes"},
+          of_clipping("clipped", is_searched, for_clipping, "multi-contact in MuJoCo 4.2"),
+          of_clipping("few-corners", is_searched, for_few_corners, "multi-contact in MuJoCo 4.2"),
+          of_clipping("merged-faces", has_mesh, for_merged_faces, "the polygons of MuJoCo's meshes"),
           {"level-face", {}, rests_on_edge_of_mesh, for_one_point, "a mesh on a plane in MuJoCo 4.2"},
           {"portal", {}, is_refined, for_portal, "MuJoCo with the flag nativeccd off"},
           {"top-plane", {}, takes_top_plane, for_top_plane, "a height field in MuJoCo 4.2"},
-          {"lowest-point", {}, is_left_sideways, for_wall, "a height field in MuJoCo and MuJoCo Warp 4.2"},
-          {"raised-prism", {}, is_raised, for_raised_prism, "the margin of a height field in MuJoCo 4.2"}};
+          {"lowest-point", {}, is_left_sideways, for_wall, "a height field in MuJoCo and MuJoCo Warp 4.2"}};
 }
 
 }  // namespace truestep::reference

@@ -48,8 +48,8 @@ def ours(first, second, reach):
     ]
 
 
-def failed_checks(contacts, *shapes, **options):
-    report = truestep.check_collider(lambda *_: contacts, [(*shapes, 0)], **options)
+def failed_checks(contacts, *shapes, reach=0, **options):
+    report = truestep.check_collider(lambda *_: contacts, [(*shapes, reach)], **options)
     return {failure["check"] for failure in report.failures}
 
 
@@ -90,25 +90,33 @@ def test_contacts_that_are_made_wrong_fail_wherever_the_overlap_is_clear(poses, 
     inputs = {name: values[:4] for name, values in inputs.items()}
     _, right = engines.ENGINES[engine](model, inputs, "cpu")
     verdicts = judged(inputs, right)
-    depths = defaultdict(float)
+    least = defaultdict(lambda: np.inf)
     for sample, count in enumerate(right["ncon"]):
         for a, dist in zip(right["contact_geom"][sample, :count, 0], right["contact_dist"][sample], strict=False):
-            depths[sample, a] = max(depths[sample, a], -dist)
+            least[sample, a] = min(least[sample, a], dist)
+    # Half the depth may be within what 35 steps of a search leave beside a huge shape or on the edges that a margin
+    # rounds, or within the unevenness of a thin mesh's merged faces.
+    least_shift = np.float32([{"huge": 0.01, "margin": 0.01, "thin": 5e-4}.get(kind, 0) for kind in _core.pose_kinds])
+    kinds = np.clip(right["contact_geom"][..., 0] // 66, 0, len(least_shift) - 1)
+    shift = np.maximum(abs(right["contact_dist"]) / 2, least_shift[kinds])
     changes = {
         "dropped": {"ncon": 0 * right["ncon"]},
         "reversed": {"contact_frame": -right["contact_frame"]},
-        "shallower": {"contact_dist": right["contact_dist"] / 2},
-        "deeper": {"contact_dist": right["contact_dist"] * 2},
+        "shallower": {"contact_dist": right["contact_dist"] + shift},
+        "deeper": {"contact_dist": right["contact_dist"] - shift},
     }
     wrong = judged(inputs, right | changes[fault])
-    # Deep in each other, or with a margin, right colliders differ by more.
-    clear = [
-        (sample, a)
-        for (sample, a), depth in depths.items()
-        if 2e-4 + 20 * verdicts[sample, a][0] < depth < 6e-3
-        and _core.pose_kinds[a // 66] not in ("margin", "huge", "thin")
-    ]
+
+    def is_clear(sample, a):
+        huge = _core.pose_kinds[a // 66] == "huge"
+        room = 2e-4 + 20 * verdicts[sample, a][0] + (3e-3 if huge and fault == "dropped" else 0)
+        # Deep in each other, right colliders differ by more.
+        return (-0.01 if huge else -0.006) < least[sample, a] < inputs["pair_margin"][sample, a // 2] - room
+
+    clear = [(sample, a) for sample, a in least if is_clear(sample, a)]
     assert len({shapes_of(model, a) for _, a in clear}) == 33
+    of_kinds = Counter(_core.pose_kinds[a // 66] for _, a in clear)
+    assert min(of_kinds[kind] for kind in ("margin", "huge", "thin")) > 10
     assert [(shapes_of(model, a), sample, a) for sample, a in clear if not wrong[sample, a][-1]] == []
 
 
@@ -171,6 +179,90 @@ def test_a_contact_that_pushes_a_body_down_into_a_field_fails():
     ball = Shape("sphere", 0.1, (0.3, 0.1, 0.09))
     assert failed_checks([(-0.01, (0.3, 0.1, -0.005), (0, 0, 1))], FLAT_FIELD, ball) == set()
     assert "normal" in failed_checks([(-0.69, (0.3, 0.1, -0.155), (0, 0, -1))], FLAT_FIELD, ball)
+
+
+def ball_on_flat_field(x, y, dist=-0.001):
+    """The contacts, the field and the ball."""
+    return [(dist, (x, y, dist / 2), (0, 0, 1))], FLAT_FIELD, Shape("sphere", 0.1, (x, y, 0.1 + dist))
+
+
+@pytest.mark.parametrize(("x", "y", "prisms"), [(0.3, 0.1, 1), (0.25, 0.25, 2), (0, 0, 6)])
+def test_a_contact_may_be_repeated_once_for_each_prism_that_meets_at_it(x, y, prisms):
+    one, *shapes = ball_on_flat_field(x, y)
+    assert failed_checks(one * prisms, *shapes) == set()
+    assert failed_checks(one * (prisms + 1), *shapes) == {"duplicates"}
+
+
+def test_a_box_that_is_collided_twice_with_a_field_fails():
+    shapes = FLAT_FIELD, Shape("box", (0.1, 0.1, 0.1), (0.25, 0.2, 0.099))
+    contacts = ours(*shapes, 0)
+    assert failed_checks(contacts, *shapes) == set() and failed_checks(contacts * 2, *shapes) == {"duplicates"}
+
+
+def test_a_ball_on_a_mesh_has_no_patch_whose_corner_it_could_repeat():
+    shapes, one = (CUBE, Shape("sphere", 0.1, (0, 0, 0.199))), [(-0.001, (0, 0, 0.0995), (0, 0, 1))]
+    assert failed_checks(one, *shapes) == set() and failed_checks(one * 2, *shapes) == {"duplicates"}
+
+
+def test_fifty_contacts_excuse_a_lost_one_only_if_they_come_from_enough_prisms():
+    # The plate's far end is twice as deep as its middle, and all contacts are in its near half.
+    turn = np.array([[np.cos(0.002), 0, np.sin(0.002)], [0, 1, 0], [-np.sin(0.002), 0, np.cos(0.002)]])
+    plate = Shape("box", (0.9, 0.9, 0.05), (0, 0, 0.048), turn)
+
+    def contacts_along(ys):
+        points = [plate.position + turn @ (-0.3, y, -0.05) for y in ys]
+        return [(z, (x, y, z / 2), (0, 0, 1)) for x, y, z in points]
+
+    assert failed_checks(contacts_along(np.linspace(-0.89, 0.89, 50)), FLAT_FIELD, plate) == set()
+    assert failed_checks(contacts_along(np.linspace(-0.89, 0.89, 49)), FLAT_FIELD, plate) == {"depth"}
+    assert failed_checks(contacts_along(np.linspace(0.01, 0.1, 50)), FLAT_FIELD, plate) == {"depth"}
+
+
+@pytest.mark.parametrize("shape", [Shape("sphere", 0.2, (0.01, 0, 0.183)), Shape("box", (0.1,) * 3, (0.01, 0, 0.098))])
+def test_mujoco_passes_where_a_fine_field_fills_its_list(shape):
+    bumps = np.random.default_rng(0).uniform(0, 1, (41, 41))
+    field = Shape("hfield", (0.3, 0.3, 0.005, 0.5), np.zeros(3), np.eye(3), heights=bumps)
+    scene = scenes.scene_of([(field, replace(shape, size=np.atleast_1d(shape.size), matrix=np.eye(3)), 0)])
+    model = mujoco.MjModel.from_xml_string(scene)
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    assert data.ncon == 50 and study.failures_in("mujoco", scene, "cpu") == {}
+
+
+@pytest.mark.parametrize("dist", [-0.001, 0.001])
+def test_a_margin_excuses_nothing_on_a_field(dist):
+    right, *shapes = ball_on_flat_field(0.3, 0.1, dist)
+    ((_, pos, normal),) = right
+    assert failed_checks(right, *shapes, reach=0.002) == set()
+    assert failed_checks([], *shapes, reach=0.002) == {"presence"}
+    assert "normal" in failed_checks([(dist, pos, (0, 0, -1))], *shapes, reach=0.002)
+    assert "depth" in failed_checks([(dist - 0.001, pos, normal)], *shapes, reach=0.002)
+
+
+def test_the_contact_on_the_highest_peak_may_not_be_lost():
+    heights = np.zeros((5, 5))
+    heights[2, [1, 3]] = 1, 0.95
+    shapes = replace(FLAT_FIELD, heights=heights), Shape("box", (0.7, 0.3, 0.1), (0, 0, 0.19))
+    deep, shallow = (-0.01, (-0.5, 0, 0.095), (0, 0, 1)), (-0.005, (0.5, 0, 0.0925), (0, 0, 1))
+    assert failed_checks([deep, shallow], *shapes) == set() and failed_checks([shallow], *shapes) == {"depth"}
+
+
+def test_a_prisms_depth_is_judged_with_the_slacks_of_its_own_contact():
+    # MuJoCo clips the cap on one prism and so loses its deepest point, while the field's deepest contact is on another.
+    model = mujoco.MjModel.from_xml_path(str(KEPT.parent / "scenes/drum_over_field.xml"))
+    data = mujoco.MjData(model)
+    mujoco.mj_forward(model, data)
+    shapes = colliders.pairs_in(engines.inputs_in(model, data.geom_xpos[None], data.geom_xmat[None]))[0]
+    contacts = sorted(((one.dist, one.pos, one.frame[:3]) for one in data.contact), key=lambda one: one[0])
+    assert min(dist for dist, *_ in ours(*shapes)) < contacts[0][0] - 5e-5
+    assert failed_checks(contacts, *shapes[:2], reach=shapes[2]) == set()
+    assert failed_checks(contacts[:1], *shapes[:2], reach=shapes[2]) == {"depth"}
+
+
+def test_a_ball_gets_no_slack_for_clipping():
+    shapes = CUBE, Shape("sphere", 0.1, (0, 0, 0.19))
+    assert failed_checks([(-0.01, (0, 0, 0.095), (0, 0, 1))], *shapes) == set()
+    assert "points" in failed_checks([(-0.01, (0, 0, 0.0957), (0, 0, 1))], *shapes)
 
 
 def test_a_ball_that_has_sunk_into_a_field_is_lifted_and_not_pushed_against_an_inner_wall():

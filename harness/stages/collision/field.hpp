@@ -16,4 +16,7 @@ struct FieldPair {
 
 PairJudgement judge_field_contacts(const FieldPair& pair, const std::vector<GivenContact>& contacts, bool complete);
 
+// For each contact, the number of prisms of which it is a right one. Several meet at an edge or a corner.
+std::vector<std::size_t> count_source_prisms(const FieldPair& pair, const std::vector<GivenContact>& contacts);
+
 }  // namespace truestep

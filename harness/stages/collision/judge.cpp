@@ -50,6 +50,9 @@ struct GeomsInReach {
   std::vector<int> slots;
 };
 
+// By position and dist. Far from the origin distinct corners round to one position, but keep their own dist.
+using SlotsByPoint = std::map<std::pair<std::array<double, 3>, double>, std::vector<int>>;
+
 class CollisionJudge {
  public:
   explicit CollisionJudge(const Trial& trial)
@@ -161,13 +164,46 @@ class CollisionJudge {
     return shares;
   }
 
-  // A clipped patch may repeat a corner, and the two spheres of a capsule may coincide. A pair that was collided twice
-  // repeats all its points. Far from the origin distinct corners round to one position, but keep their own dist.
+  [[nodiscard]] FieldPair field_pair_of(const GeomPair& pair) const {
+    const auto [margin, gap] = margin_and_gap(*model_, pair);
+    return {{*model_, model_->geom_dataid[pair.first], geom_in(*model_, in_, pair.first)},
+            geom_in(*model_, in_, pair.second),
+            margin,
+            gap,
+            collider_};
+  }
+
+  // Whether a point has more contacts than convex pieces that can give it. The prisms of a field that meet there may
+  // each give one.
+  [[nodiscard]] bool has_surplus(const GeomsInReach& geoms, const SlotsByPoint& points) const {
+    const GeomPair& pair = geoms.listings.front();
+    std::vector<GivenContact> repeated;
+    std::vector<std::size_t> copies;
+    for (const auto& [point, slots] : points) {
+      if (slots.size() <= geoms.listings.size()) continue;
+      repeated.push_back(contact_in(slots.front(), pair));
+      copies.push_back(slots.size());
+    }
+    if (repeated.empty() || model_->geom_type[pair.first] != shape::hfield) return !repeated.empty();
+    const std::vector<std::size_t> prisms = count_source_prisms(field_pair_of(pair), repeated);
+    for (std::size_t i = 0; i < copies.size(); ++i) {
+      // A contact that no prism can give fails another check.
+      if (prisms[i] > 0 && copies[i] > prisms[i] * geoms.listings.size()) return true;
+    }
+    return false;
+  }
+
+  // A clipped patch may repeat a corner, and the two spheres of a capsule may coincide. A sphere or an ellipsoid has
+  // neither excuse. A pair that was collided twice repeats all its points.
   [[nodiscard]] std::optional<Finding> find_doubled(const GeomsInReach& geoms) const {
-    std::set<std::pair<std::array<double, 3>, double>> points;
+    SlotsByPoint points;
     for (const int slot : geoms.slots)
-      points.emplace(tuple_at<3>(out_.at("contact_pos"), slot).at, out_.at("contact_dist").get(slot));
-    if (geoms.slots.size() < std::max<std::size_t>(2 * points.size(), 3) * geoms.listings.size()) return std::nullopt;
+      points[{tuple_at<3>(out_.at("contact_pos"), slot).at, out_.at("contact_dist").get(slot)}].push_back(slot);
+    const GeomPair& pair = geoms.listings.front();
+    const bool may_repeat = !reference::is_strictly_convex(model_->geom_type[pair.first]) &&
+                            !reference::is_strictly_convex(model_->geom_type[pair.second]);
+    const bool few = geoms.slots.size() < std::max<std::size_t>(2 * points.size(), 3) * geoms.listings.size();
+    if ((may_repeat && few) || !has_surplus(geoms, points)) return std::nullopt;
     return Finding{.check = "duplicates",
                    .verdict = Verdict::fail,
                    .reason = fmt::format("{} contacts are at only {} points, which multiplies their stiffness",
@@ -178,9 +214,7 @@ class CollisionJudge {
     std::vector<Finding> findings;
     const std::vector<std::vector<int>> shares = share_out(geoms, findings);
     const GeomPair& leading = geoms.listings.front();
-    const bool on_field = model_->geom_type[leading.first] == shape::hfield;
-    // The prisms that meet at a point may each give a contact there.
-    if (auto doubled = on_field ? std::nullopt : find_doubled(geoms)) findings.push_back(*doubled);
+    if (auto doubled = find_doubled(geoms)) findings.push_back(*doubled);
     const bool closed_form = reference::have_closed_forms(*model_, std::array{leading.first, leading.second});
     const bool complete = count_ <= room_;
     bool one_answer = true;
@@ -189,14 +223,12 @@ class CollisionJudge {
       const GeomPair& pair = geoms.listings[i];
       std::vector<GivenContact> contacts;
       for (const int slot : shares[i]) contacts.push_back(contact_in(slot, pair));
-      const reference::Convex a = geom_in(*model_, in_, pair.first);
-      const reference::Convex b = geom_in(*model_, in_, pair.second);
-      const auto [margin, gap] = margin_and_gap(*model_, pair);
-      if (on_field) {
-        judged = judge_field_contacts({{*model_, model_->geom_dataid[pair.first], a}, b, margin, gap, collider_},
-                                      contacts, complete);
+      if (model_->geom_type[pair.first] == shape::hfield) {
+        judged = judge_field_contacts(field_pair_of(pair), contacts, complete);
       } else {
-        const reference::ShapePair shapes(a, b, margin, gap, collider_, !contacts.empty());
+        const auto [margin, gap] = margin_and_gap(*model_, pair);
+        const reference::ShapePair shapes(geom_in(*model_, in_, pair.first), geom_in(*model_, in_, pair.second), margin,
+                                          gap, collider_, !contacts.empty());
         judged = judge_contact_properties(shapes, contacts, complete);
         one_answer = one_answer && has_one_answer(shapes);
       }
