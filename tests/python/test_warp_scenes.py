@@ -4,8 +4,11 @@ import mujoco
 import numpy as np
 import pytest
 from support import ROOT, cli, public_model
+from truestep.accuracy import engines, study
 from truestep.adapters import Unsupported, inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
+
+SCENES = ROOT / "tests/python/scenes"
 
 
 def recorded_steps(engine):
@@ -65,9 +68,79 @@ def test_on_the_table_it_fails_only_where_it_misses_the_deep_end_of_a_rod_that_m
     assert dist[(geoms == (2, 3)).all(1)].min() - right.dist[(right.geom == (2, 3)).all(1)].min() > 7e-5
 
 
+@pytest.mark.parametrize(
+    ("case", "on_goldens", "step", "reason"),
+    [
+        ("terrain", ["collision"], 65, "depth: between geoms 1 and 7"),
+        ("crockery", [], 1, "presence: between geoms 9 and 2"),
+    ],
+)
+def test_among_fields_and_round_shapes_it_fails_only_in_collision(case, on_goldens, step, reason):
+    engine = MujocoWarp(case)
+    assert [error.stage for error in inject(engine).errors] == on_goldens
+    (error,) = shadow(engine, 70).errors
+    assert (error.stage, error.step) == ("collision", step) and error.reason.startswith(reason)
+
+
+def depth_of_pin(data):
+    """The lowest point of its rim is over the board, whose top is 4 cm high."""
+    rise = data.geom("pin").xmat[8]
+    return data.geom("pin").xpos[2] - 0.1 * abs(rise) - 0.03 * np.sqrt(1 - rise**2) - 0.04, [0, 0, 1]
+
+
+def depth_of_wedge(data):
+    """One corner is under the triangle of the cell's heights 10, 7 and 0."""
+    a, b, c = np.array([[-1, -1, 10], [1, -1, 7], [1, 1, 0]]) * [0.0818, 0.0818, 0.0667 / 12]
+    normal = np.cross(b - a, c - a) / np.linalg.norm(np.cross(b - a, c - a))
+    return (data.xpos[1] + data.xmat[1].reshape(3, 3) @ [-0.08, -0.06, 0] - a) @ normal, normal
+
+
+def depth_of_lid(data):
+    """The spike's apex is inside it, and nearest to a point of its lower outline in the plane of symmetry."""
+    x = np.linspace(-0.02, 0, 200_001)
+    ways = data.geom("lid").xpos + np.c_[x, 0 * x, -0.015 * np.sqrt(1 - (x / 0.06) ** 2)] - [0, 0.5, 0.16]
+    shortest = ways[np.linalg.norm(ways, axis=1).argmin()]
+    return -np.linalg.norm(shortest), -shortest / np.linalg.norm(shortest)
+
+
+@pytest.mark.parametrize(
+    ("scene", "checks", "by_hand"),
+    [
+        ("pin_on_board", {"presence"}, depth_of_pin),
+        ("wedge_on_cell", {"depth", "normal"}, depth_of_wedge),
+        ("lid_on_spike", {"normal"}, depth_of_lid),
+    ],
+)
+def test_two_geoms_show_each_of_those_faults_and_mujoco_and_a_formula_confirm_it(scene, checks, by_hand):
+    xml = (SCENES / f"{scene}.xml").read_text()
+    assert set(study.failures_in("mujoco-warp", xml, "cpu")[0]) == checks
+    assert study.failures_in("mujoco", xml, "cpu") == study.failures_in("truestep", xml, "cpu") == {}
+
+    model = mujoco.MjModel.from_xml_string(xml)
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    dist, normal = by_hand(data)
+    inputs = engines.inputs_in(model, data.geom_xpos[None], data.geom_xmat[None])
+
+    def agrees(engine):
+        found = {name: values[0] for name, values in engines.ENGINES[engine](model, inputs, "cpu")[1].items()}
+        if found["ncon"] == 0:
+            return False
+        deepest = found["contact_dist"][: found["ncon"]].argmin()
+        turn = np.linalg.norm(np.cross(found["contact_frame"][deepest].ravel()[:3], normal))
+        return abs(found["contact_dist"][deepest] - dist) < 1e-6 and turn < 3e-3
+
+    assert agrees("mujoco") and agrees("truestep") and not agrees("mujoco-warp")
+
+
+def test_its_normal_on_the_lid_is_right_once_its_search_stops_later():
+    xml = (SCENES / "lid_on_spike.xml").read_text().replace("<asset>", '<option ccd_tolerance="1e-8"/><asset>')
+    assert study.failures_in("mujoco-warp", xml, "cpu") == {}
+
+
 @pytest.mark.parametrize("scene", ["imu_on_floor", "dry_chain", "no_actuation"])
 def test_it_passes_at_rest_without_a_warm_start_and_without_actuation(scene):
-    engine = MujocoWarp(ROOT / f"tests/python/scenes/{scene}.xml")
+    engine = MujocoWarp(SCENES / f"{scene}.xml")
     inject(engine).require()
     found = shadow(engine, 200, worlds=2)
     found.require()
