@@ -23,8 +23,10 @@ Wide bilinear_form(const ListedMatrix<Wide>& J, Index a, const Matrix<Wide>& B, 
 
 // The variance, over u², that each entry of A x + c gains in a running sum. A rounding has a variance of 0.18 u² times
 // the square of the partial sum, which is about the largest term's if that comes first, and a third of the total's if
-// the terms have one sign. Equal terms, as the edges of a resting pyramid give, are rounded alike, so their errors add
-// up and not their variances. Only a long sum of these kinds exceeds the square of its terms' size.
+// the terms have one sign. Terms that cancel only after a long run of one sign, as those of two fingers pressed
+// together do, have larger partial sums than both, so those of the given order count too. Equal terms, as the edges of
+// a resting pyramid give, are rounded alike, so their errors add up and not their variances. Only a long sum of these
+// kinds exceeds the square of its terms' size.
 Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const Values& c, Wide unit) {
   const Values totals = A.times(x) + c;
   Values variance = Values::Zero(c.size());
@@ -35,9 +37,15 @@ Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const 
       if (x[j] != 0) terms.push_back(A.dense(i, j) * x[j]);
     }
     if (terms.empty()) continue;
+    Wide sum = 0;
+    Wide squares = 0;
+    for (const Wide term : terms) {
+      sum += term;
+      squares += sum * sum;
+    }
     std::sort(terms.begin(), terms.end());
-    const Wide partial =
-        std::max({-terms.front(), terms.back(), std::abs(c[i]), std::abs(totals[i]) / std::sqrt(3.0L)});
+    const Wide partial = std::max({-terms.front(), terms.back(), std::abs(c[i]), std::abs(totals[i]) / std::sqrt(3.0L),
+                                   std::sqrt(squares / static_cast<Wide>(terms.size()))});
     for (auto term = terms.begin(); term != terms.end();) {
       Wide alike = 0;
       // No addition can lose more than its term.

@@ -33,6 +33,16 @@ StageRunner runner_for_any_call(const Stepper& stepper, const Stage& stage) {
   };
 }
 
+// The good side may find more contacts or rows than the bad side has shown.
+Arrays with_room(Arrays in, const Scenario& scenario) {
+  for (const step::Axis& axis : step::axes) {
+    if (axis.capacity == nullptr || !in.contains(axis.capacity)) continue;
+    const double room = std::max<double>(in.at(axis.capacity).get(0), scenario.setting(axis.capacity));
+    in[axis.capacity] = filled(Type::int32, {sample_count(in)}, room);
+  }
+  return in;
+}
+
 class StepperSearch {
  public:
   StepperSearch(const StepperChoice& good, const StepperChoice& bad, Bisection& found)
@@ -61,7 +71,7 @@ class StepperSearch {
       if (found_.search.violation || !are_inputs_finite(bad_calls, stage, step)) break;
       std::optional<StageData> good;
       if (const StageRunner run = runner_for_any_call(*good_, stage)) {
-        good = {.in = bad.in, .out = run(complete_inputs(stage, bad, shown.options))};
+        good = {.in = bad.in, .out = run(with_room(complete_inputs(stage, bad, shown.options), good_choice_.scenario))};
       } else {
         if (good_calls.empty()) good_calls = step_good_side();
         good = batch_of(good_calls, stage);

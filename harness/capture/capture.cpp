@@ -42,6 +42,19 @@ void push_last_state(std::vector<Arrays>& states) {
   }
 }
 
+// Models hold a dof still with a damper that is far too stiff for the step, as Fetch does its base. A push on such a
+// dof blows them up, in MuJoCo too.
+Array find_locked_dofs(const CompiledModel& model) {
+  constexpr double stops_in_a_step = 1e4;
+  const Array damping = model.array("dof_damping");
+  const Array inertia = model.array("dof_M0");
+  const double timestep = model.number("opt_timestep");
+  Array locked(Type::int32, damping.shape());
+  for (std::size_t dof = 0; dof < locked.size(); ++dof)
+    locked.set(dof, timestep * damping.get(dof) > stops_in_a_step * inertia.get(dof) ? 1 : 0);
+  return locked;
+}
+
 // Golden::start. A run of the model had at most these contacts and rows.
 Arrays read_start(const Mujoco& mujoco, int contacts, int rows) {
   mujoco.reset();
@@ -55,6 +68,7 @@ Arrays read_start(const Mujoco& mujoco, int contacts, int rows) {
     const Array& values = start.at(row.name);
     if (values == filled(values.type(), values.shape(), row.initial)) start.erase(row.name);
   }
+  if (const Array locked = find_locked_dofs(mujoco.model); has_nonzero(locked)) start["dof_locked"] = locked;
   start.merge(pick(read_solver_options(mujoco.model), {"solver", "iterations", "ls_iterations", "tolerance",
                                                        "ls_tolerance", "meaninertia", "noslip_tolerance"}));
   // Thousands of worlds go further than one run does.

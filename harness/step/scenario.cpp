@@ -59,6 +59,8 @@ void check_start_state(const Arrays& start, const std::map<std::string, std::int
                        describe(shape.value_or(Shape{0})));
     require_finite(row.name, start.at(row.name), start.at(row.name).size());
   }
+  if (start.contains("dof_locked") && start.at("dof_locked").shape() != Shape{extents.at("nv")})
+    throw InputError("dof_locked should have an entry for each of the {} dofs", extents.at("nv"));
   require_indices(start, "tree_asleep", fully_awake, static_cast<int>(extents.at("ntree")));
 }
 
@@ -138,7 +140,7 @@ Arrays Scenario::initial_states(std::int64_t first_world, int count) const {
     for (int world = 0; world < count; ++world)
       all[world].assign(given ? given_states.at(row.name)[first_world + world] : usual);
   }
-  // The worlds differ from the first step on, but a tree that starts asleep is left in peace.
+  // The worlds differ from the first step on, but a tree that starts asleep and a locked dof are left in peace.
   const auto trees = model.at("dof_treeid").values<std::int32_t>();
   for (int world = 0; world < count && !given_states.contains("qvel"); ++world) {
     Draws draws{seed, first_world + world, -1};
@@ -146,7 +148,8 @@ Arrays Scenario::initial_states(std::int64_t first_world, int count) const {
     const auto asleep = states.at("tree_asleep")[world].values<std::int32_t>();
     for (std::size_t dof = 0; dof < velocities.size(); ++dof) {
       const double push = spread_of_velocities * draws.nearly_normal();
-      if (asleep[trees[dof]] < 0) velocities[dof] = static_cast<float>(velocities[dof] + push);
+      const bool locked = start.contains("dof_locked") && start.at("dof_locked").get(dof) != 0;
+      if (asleep[trees[dof]] < 0 && !locked) velocities[dof] = static_cast<float>(velocities[dof] + push);
     }
   }
   return states;

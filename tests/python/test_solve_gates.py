@@ -163,3 +163,40 @@ def test_levers_whose_contacts_are_rigid_stay_finite_and_are_judged(pipeline):
     options = ("--steps=20", "--worlds=2", "--shadow=40", f"--pipeline={pipeline}", "--device=emu32")
     reply = cli("rollout", SCENES / "balanced_levers.xml", *options)
     assert reply.status == 0 and "Excused" not in reply.text, reply.text
+
+
+@pytest.mark.parametrize(("unmet", "tied"), [(67, True), (0, False)])
+def test_a_solver_may_take_either_start_only_where_rounding_hides_which_is_cheaper(unmet, tied):
+    # No dof moves the first row. The last has friction loss, and slides at the cold start but sticks at the end.
+    inputs = rigid([[0, 0], [0, 1], [1, 0]], [unmet, 3, 0.5], [0.1, 0.1], inertia=0.1, D=2)
+    inputs["efc_D"][0, 0], inputs["efc_type"][0, -1] = 2e6, 1
+    inputs["efc_frictionloss"] = np.full_like(inputs["efc_D"], 0.1)
+
+    def cold(given):
+        return only(truestep.run("solve/monolith", given | {"qacc_warmstart": np.ones((1, 2), "f4")}), "qacc")
+
+    report = truestep.check("solve", *truestep.call_kernel("solve", cold, inputs))
+    assert failed(report) == (set() if tied else {"gate-one-step"})
+
+
+def test_the_floor_counts_the_partial_sums_of_forces_that_cancel_only_at_the_end():
+    random = np.random.default_rng(0)
+    worlds, half, alike = 100, 200, 16
+    sides = np.repeat([1, -1], half)[:, None] * np.ones(2)
+    inputs = rigid([[1, 0], [0, 1], *sides], np.zeros(2 + 2 * half), [0, 0], inertia=0.1, D=0.8)
+    inputs = {name: np.repeat(values, worlds, axis=0) for name, values in inputs.items()}
+    inputs["efc_J"] *= np.float32(1 + random.uniform(-1e-6, 1e-6, inputs["efc_J"].shape))
+    # The edges of a face's four pyramids have nearly one force.
+    edges = np.repeat(random.uniform(5, 30, (worlds, 2 * half // alike)), alike, axis=1)
+    inputs["efc_aref"] = np.float32(np.concatenate([random.uniform(20, 60, (worlds, 2)), edges], axis=1))
+    inputs, outputs = truestep.call_kernel(
+        "solve", lambda given: only(truestep.run("solve/fast", given), "qacc"), inputs
+    )
+    assert truestep.check("solve", inputs, outputs, sharp=True)
+    outputs["qacc_polished"] *= np.float32(1.001)
+    assert failed(truestep.check("solve", inputs, outputs, sharp=True)) == {"gate-polished"}
+
+
+def test_a_dof_that_its_damper_locks_gets_no_push_which_would_blow_the_model_up():
+    assert cli("rollout", SCENES / "locked_base.xml", "--steps=20", "--worlds=2", "--device=emu32").status == 0
+    assert truestep.load(SCENES / "locked_base.xml", steps=1, samples=1).start["dof_locked"].tolist() == [1, 0]

@@ -134,6 +134,21 @@ class Gate {
     return one_step_ && metric_.is_at_a_kink(call_.start, size_) && error_ <= metric_.error(call_.start) + bound_;
   }
 
+  // A solver chooses its start by two whole costs. A row that no acceleration can satisfy adds so much to both that
+  // rounding decides, and a call with few iterations then ends where it would from the other start.
+  [[nodiscard]] bool has_taken_the_other_start() const {
+    const bool is_warm = call_.start == to_vector(call_.in.at("qacc_warmstart"));
+    const Array& other = call_.in.at(is_warm ? "qacc_smooth" : "qacc_warmstart");
+    const Wide gap = std::pow(metric_.error(to_vector(other)), 2) - std::pow(metric_.error(call_.start), 2);
+    const Wide of_costs =
+        chosen::slope_roundings * metric_.rounding.unit * std::pow(metric_.slope_terms(call_.start), 2);
+    if (options_.always_warm || gap > of_costs) return false;
+    Arrays in = call_.in;
+    in["qacc_warmstart"] = in["qacc_smooth"] = other;
+    const SolveCall from_there{metric_, in, call_.out, to_vector(other), call_.qacc, call_.iterations, call_.foreign};
+    return error_ <= Gate(sample_, name_, from_there).bound_;
+  }
+
   // A tolerance under the floor may never be met. Each further iteration then rounds a and the residuals apart, and
   // nothing brings the two together again.
   [[nodiscard]] bool has_drifted() const {
@@ -146,6 +161,7 @@ class Gate {
                                       std::pair{"cg-stall", &Gate::is_a_cg_stall},
                                       std::pair{"hidden-by-a-stiff-row", &Gate::is_hidden_by_a_stiff_row},
                                       std::pair{"start-at-a-kink", &Gate::starts_at_a_kink},
+                                      std::pair{"tied-starts", &Gate::has_taken_the_other_start},
                                       std::pair{"drift", &Gate::has_drifted},
                                       std::pair{"short-search", &Gate::has_run_out_of_evaluations}};
     const std::string reason = describe_miss();
