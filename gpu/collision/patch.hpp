@@ -81,14 +81,21 @@ class Patch {
       float enters = 0;
       float leaves = 1;
       Vec3 last = other.count > 0 ? other.corner(other.count - 1) : Vec3{};
-      for (int side = 0; side < other.count && enters <= leaves; ++side) {
-        const Vec3 next = other.corner(side);
-        const Vec3 inwards = unit(cross(along, next - last));
+      Vec3 before = other.count > 0 ? unit(cross(along, last - other.corner(other.count - 2))) : Vec3{};
+      const auto clip = [&](const Vec3& inwards) {
         // Without the tolerance, rounding could clip both of two edges that coincide.
         const float first = dot(inwards, start - last) + tolerance_;
         const float second = dot(inwards, end - last) + tolerance_;
         if (first < 0) enters = second < 0 ? 2 : at_least(enters, first / (first - second));
         if (first >= 0 && second < 0) leaves = -at_least(-leaves, -first / (first - second));
+      };
+      for (int side = 0; side < other.count && enters <= leaves; ++side) {
+        const Vec3 next = other.corner(side);
+        const Vec3 inwards = unit(cross(along, next - last));
+        clip(inwards);
+        // The tolerance would lengthen the tip of a sliver by far more than itself.
+        if (dot(inwards, before) < -0.9F) clip(cross(inwards, along));
+        before = inwards;
         last = next;
       }
       if (!(enters <= leaves)) continue;

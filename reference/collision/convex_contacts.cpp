@@ -27,7 +27,8 @@ Point nearest_of_second(const Convex& a, const Convex& b, const Point& n, double
     if (dot(unit(best.way), best.way - newest.way) < 0x1p-48 * span) break;
     const std::vector<Mixed> before = kept;
     const auto consider = [&](const Mixed& mixture, std::vector<Mixed> parts) {
-      if (dot(mixture.way - best.way, mixture.way + best.way) >= 0) return;
+      // A support that is found again makes a mixture that is NaN.
+      if (!(dot(mixture.way - best.way, mixture.way + best.way) < 0)) return;
       best = mixture;
       kept = std::move(parts);
     };

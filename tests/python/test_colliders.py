@@ -270,6 +270,14 @@ def test_a_ball_that_has_sunk_into_a_field_is_lifted_and_not_pushed_against_an_i
     assert [(round(float(dist), 6), list(normal)) for dist, _, normal in contacts] == [(-0.05, [0, 0, 1])]
 
 
+def test_an_edge_that_runs_along_a_sliver_gets_no_contact_past_its_tip():
+    corners = np.array([[-0.02, -1e-4, 0], [-0.02, 1e-4, 0], [0.02, 0, 1e-6], [-0.02, 0, 0.05]])
+    blade = Shape("mesh", vertices=corners, faces=[[0, 1, 2], [0, 3, 1], [1, 3, 2], [0, 2, 3]])
+    places = itertools.product((0, 1e-8, -1e-8, -1e-7), (2e-6, 1e-5))
+    inputs = colliders.inputs_of([(CUBE, replace(blade, position=(0, 0.1 + y, 0.1 - depth)), 0) for y, depth in places])
+    assert truestep.check("collision", inputs, truestep.run("collision/serial", inputs), sharp=True)
+
+
 def test_a_hull_of_thousands_of_vertices_passes():
     points = np.random.default_rng(1).normal(size=(4000, 3))
     points *= [0.1, 0.08, 0.05] / np.linalg.norm(points, axis=1, keepdims=True)
