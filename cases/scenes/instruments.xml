@@ -1,5 +1,5 @@
 <mujoco model="instruments">
-  <option timestep="0.002" magnetic="0.1 -0.5 0.3"/>
+  <option timestep="0.002" gravity="0.2 -0.1 -9.5" magnetic="0.1 -0.5 0.3"/>
   <default>
     <site size="0.01"/>
   </default>
@@ -25,7 +25,7 @@
         <site name="over drum" pos="0.25 0 0.4"/>
         <site name="knuckle" pos="0.02 0 0" euler="20 0 0"/>
         <body name="jib" pos="0.4 0 0">
-          <joint name="wrist" type="ball" range="0 25" damping="0.02"/>
+          <joint name="wrist" type="ball" range="0 25" margin="0.01" damping="0.02"/>
           <geom name="jib" type="capsule" fromto="0 0 0 0.15 0.03 -0.05" size="0.015"/>
           <site name="eye" pos="0.05 0.01 0.03"/>
           <site name="tip" pos="0.15 0.03 -0.05" euler="10 -30 50"/>
@@ -49,7 +49,7 @@
       <geom name="trunk" type="box" size="0.06 0.05 0.03"/>
       <site name="imu" pos="0.03 -0.02 0.01" euler="30 10 -60"/>
       <body name="foot" pos="0 0 -0.27">
-        <joint name="leg" type="slide" axis="0 0 1" range="-0.02 0.01" stiffness="150" damping="3"/>
+        <joint name="leg" type="slide" axis="0 0 1" range="-0.02 0.01" margin="0.002" stiffness="150" damping="3"/>
         <geom name="sole" type="box" size="0.12 0.09 0.015" condim="6" friction="0.9 0.02 0.01"/>
         <site name="ankle" pos="0 0 0.02"/>
         <site name="whole sole" type="box" size="0.13 0.1 0.02"/>
@@ -70,6 +70,9 @@
     </body>
   </worldbody>
 
+  <contact>
+    <pair geom1="sole" geom2="floor" condim="6" friction="0.9 0.5 0.02 0.01 0.004"/>
+  </contact>
   <tendon>
     <spatial name="cable" range="0.871 1.2" stiffness="12" springlength="0.3" damping="0.3" frictionloss="0.05">
       <site site="mast"/>
@@ -147,6 +150,9 @@
     <framexaxis name="heading" objtype="site" objname="imu"/>
     <frameyaxis name="jib side" objtype="body" objname="jib" reftype="xbody" refname="boom"/>
     <framezaxis name="up" objtype="geom" objname="sole"/>
+    <framexaxis name="boom from load" objtype="xbody" objname="boom" reftype="body" refname="load"/>
+    <framezaxis name="imu from jib" objtype="site" objname="imu" reftype="geom" refname="jib"/>
+    <framequat name="jib from boom" objtype="body" objname="jib" reftype="body" refname="boom"/>
     <framelinvel name="tip velocity" objtype="site" objname="tip"/>
     <framelinvel name="ball from trunk" objtype="body" objname="ball" reftype="xbody" refname="trunk"/>
     <frameangvel name="load from jib" objtype="xbody" objname="load" reftype="body" refname="jib"/>

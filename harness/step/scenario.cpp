@@ -95,6 +95,7 @@ Scenario::Scenario(std::string case_name, const Golden& golden) : name(std::move
   for (const auto& [key, lines] : golden.provenance) {
     if (key.ends_with("_names")) names[key.substr(0, key.rfind('_'))] = split(lines, '\n');
   }
+  for (const auto& [array, values] : model) require_finite(name + ": its model's " + array, values, values.size());
   try {
     check_settings(start);
     check_start_state(start, extents());

@@ -159,6 +159,9 @@ std::vector<std::string> features_that_cost_all_sensors(const CompiledModel& mod
 
 void add_sensors(const CompiledModel& model, Arrays& arrays) {
   add_family(model, "nsensor", arrays);
+  // A cutoff that float32 cannot hold cuts nothing off.
+  Array& cutoffs = arrays["sensor_cutoff"] = arrays.at("sensor_cutoff").clone();
+  for (double& cutoff : cutoffs.values<double>()) cutoff = cutoff > std::numeric_limits<float>::max() ? 0 : cutoff;
   arrays["sensor_uncovered"] = uncovered_sensors(model);
   const Array owners = arrays["sensordata_sensorid"] = Array(Type::int32, {model.count("nsensordata")});
   const ModelView m(arrays);

@@ -1,6 +1,6 @@
 """Judging a collider on pairs of shapes, with no model file. docs/colliders.md is the manual."""
 
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,7 +52,8 @@ def _numbers(what: str, values: Any, *shape: int | None) -> Array:
     if array.ndim != len(shape) or any(
         wanted not in (None, got) for wanted, got in zip(shape, array.shape, strict=True)
     ):
-        raise _core.InputError(f"{what} has the shape {list(array.shape)}, and should be {[n or 'any' for n in shape]}")
+        lengths = ", ".join("any" if length is None else str(length) for length in shape)
+        raise _core.InputError(f"{what} has the shape {list(array.shape)}, and should be [{lengths}]")
     return array
 
 
@@ -60,7 +61,10 @@ def _values_of(shape: Shape, what: str) -> tuple[int, list[float], list[float], 
     if shape.kind not in KINDS:
         raise _core.InputError(f"{what} is a {shape.kind!r}, which is none of {', '.join(KINDS)}")
     size = np.zeros(4)
-    size[: _SIZES[shape.kind]] = _numbers(f"the size of {what}", np.atleast_1d(shape.size), _SIZES[shape.kind])
+    given = np.atleast_1d(shape.size)
+    # A row of geom_size has three entries, whatever the shape needs.
+    used = given[: _SIZES[shape.kind]] if given.shape == (3,) else given
+    size[: _SIZES[shape.kind]] = _numbers(f"the size of {what}", used, _SIZES[shape.kind])
     if not (size[: _SIZES[shape.kind]] > 0).all():
         raise _core.InputError(f"the size of {what} is {shape.size}, and should be positive")
     values, faces, columns = np.zeros(0), np.zeros(0), 0
@@ -135,12 +139,22 @@ def frames_of(normals: Array) -> Array:
     return np.hstack([normals, tangents, np.cross(normals, tangents)])
 
 
+def _checked_contacts(found: Any) -> list[Contact]:
+    contacts = list(found) if isinstance(found, Iterable) else [found]
+    for contact in contacts:
+        if not isinstance(contact, Sized) or len(contact) != 3:
+            raise _core.InputError(
+                f"the collider gave {contact!r}, and should give a list of (distance, point, normal)"
+            )
+    return contacts
+
+
 def contacts_of(collider: Collider, inputs: Arrays) -> Arrays:
     """What it finds in one sample, as the outputs of `collision`."""
     rows = [
         [2 * k, 2 * k + 1, dist, *_numbers("a contact's point", pos, 3), *_numbers("a contact's normal", normal, 3)]
         for k, pair in enumerate(pairs_in(inputs))
-        for dist, pos, normal in collider(*pair)
+        for dist, pos, normal in _checked_contacts(collider(*pair))
     ]
     # No array may be empty, so one more row stands past the count.
     table = np.array([*rows, [0, 0, 0, 0, 0, 0, 0, 0, 1]], np.float64)

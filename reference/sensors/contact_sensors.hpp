@@ -6,10 +6,30 @@
 
 namespace truestep::reference {
 
+// A sole as wide as its site has all its contacts on the surface, which are too many ties to try each way. So this adds
+// those of the tied forces that bring the sum nearest to the kernel's. Of very many, any sum within their reach counts.
+inline Bounded with_tied_forces(Bounded sum, const std::vector<Bounded>& tied, double shown, double cutoff) {
+  constexpr std::size_t most_to_choose_from = 16;
+  Bounded all = sum;
+  for (const Bounded& force : tied) all += force;
+  if (tied.size() > most_to_choose_from)
+    return {(sum.value() + all.value()) / 2, (all.value() - sum.value()) / 2 + all.error()};
+  std::vector<double> sums{sum.value()};
+  for (const Bounded& force : tied) {
+    for (std::size_t i = 0, count = sums.size(); i < count; ++i) sums.push_back(sums[i] + force.value());
+  }
+  const auto misfit = [&](double one) { return std::abs((cutoff > 0 ? std::min(one, cutoff) : one) - shown); };
+  const auto best = std::ranges::min_element(sums, {}, misfit) - sums.begin();
+  for (std::size_t i = 0; i < tied.size(); ++i) sum += (best >> i & 1) != 0 ? tied[i] : Bounded(0);
+  return sum;
+}
+
 // The normal forces on the site's body, of the contacts from which the way out of that body meets the site.
 template <class Real>
-Real touch_reading(const StepModel& m, StepData<Real>& data, const RowForces<Real>& rows, int site) {
+Real touch_reading(const StepModel& m, StepData<Real>& data, const RowForces<Real>& rows, int id) {
+  const int site = m.sensor_objid[id];
   Real sum = 0;
+  std::vector<Real> tied;
   for (int contact = 0; contact < rows.contacts(); ++contact) {
     const std::array<int, 2> bodies = rows.bodies_of(contact);
     if (std::ranges::count(bodies, m.site_bodyid[site]) == 0) continue;
@@ -17,8 +37,15 @@ Real touch_reading(const StepModel& m, StepData<Real>& data, const RowForces<Rea
     if (static_cast<double>(force) <= 0) continue;
     const Vec3<Real> normal = data.input("contact_frame").vector(3 * contact);
     const Vec3<Real> way = bodies[1] == m.site_bodyid[site] ? -normal : normal;
-    if (meets_site(m, data, site, data.input("contact_pos").vector(contact), way)) sum += force;
+    const Meeting meeting = meet_site(m, data, site, data.input("contact_pos").vector(contact), way);
+    if (meeting.tied) {
+      tied.push_back(force);
+    } else if (meeting.meets) {
+      sum += force;
+    }
   }
+  if constexpr (is_bounded<Real>)
+    return with_tied_forces(sum, tied, data.observed.at("sensordata")[m.sensor_adr[id]], m.sensor_cutoff[id]);
   return sum;
 }
 
@@ -37,8 +64,9 @@ class ContactSensor {
   [[nodiscard]] Values read() const {
     Values values = reduction_ == reduction::net_force ? net_slot() : Values{};
     for (std::vector<Match> left = matches_;
-         reduction_ != reduction::net_force && !left.empty() && std::ssize(values) < m.sensor_dim[id_];) {
+         reduction_ != reduction::net_force && std::ssize(values) < m.sensor_dim[id_];) {
       const auto next = next_of(left, static_cast<int>(values.size()));
+      if (next == left.end()) break;
       std::ranges::copy(slot_of(*next), std::back_inserter(values));
       left.erase(next);
     }
@@ -52,6 +80,7 @@ class ContactSensor {
     int contact;
     bool flipped;
     Real rank;  // the least comes first
+    bool tied;  // it is on the surface of the sensor's site, so a kernel may leave it out
   };
 
   [[nodiscard]] bool is_part(int contact, int side, int type, int id) const {
@@ -68,25 +97,33 @@ class ContactSensor {
              is_part(contact, 1 - side, m.sensor_reftype[id_], m.sensor_refid[id_]);
     };
     if (!fits(0) && !fits(1)) return;
-    if (first == object::site && !meets_site(m, data_, m.sensor_objid[id_], point_of(contact))) return;
+    Meeting meeting =
+        first == object::site ? meet_site(m, data_, m.sensor_objid[id_], point_of(contact)) : Meeting{true};
+    // No slot of a net force shows which contacts are in it.
+    if (reduction_ == reduction::net_force) meeting = {meeting.settled()};
+    if (!meeting.meets && !meeting.tied) return;
     Real rank = 0;
     if (reduction_ == reduction::least_dist) rank = data_.input("contact_dist")[contact];
     if (reduction_ == reduction::most_force) rank = -length(rows_.of_contact(contact).linear);
-    matches_.push_back({contact, !fits(0), rank});
+    matches_.push_back({contact, !fits(0), rank, meeting.tied});
   }
 
-  // The first of the least rank. A judge takes whichever fits the kernel's slot best, of those that rounding may put
-  // first. Without the claim `sharp` those of equal rank come in any order too, as they do from atomics.
+  // The first of the least rank, or the end. A judge takes whichever fits the kernel's slot best, of those that
+  // rounding may put first. Without the claim `sharp` those of equal rank come in any order too, as they do from
+  // atomics.
   [[nodiscard]] auto next_of(const std::vector<Match>& left, int offset) const {
-    const auto least =
-        std::ranges::min_element(left, {}, [](const Match& one) { return static_cast<double>(one.rank); });
+    const auto order = [](const Match& one) { return std::pair(one.tied, static_cast<double>(one.rank)); };
+    const auto least = std::ranges::min_element(left, {}, order);
     if constexpr (is_bounded<Real>) {
+      if (left.empty()) return least;
       const auto misfit = [&](const Match& one) {
         const double room = one.rank.error() + least->rank.error();
-        const bool may_be_next = one.rank.value() - least->rank.value() <= room && (room > 0 || !data_.sharp);
-        return &one == &*least || may_be_next ? misfit_of(slot_of(one), offset) : HUGE_VAL;
+        const bool may_be_next =
+            one.rank.value() - least->rank.value() <= room && (room > 0 || one.tied || !data_.sharp);
+        return &one == &*least || least->tied || may_be_next ? misfit_of(slot_of(one), offset) : HUGE_VAL;
       };
       const auto best = std::ranges::min_element(left, {}, misfit);
+      if (least->tied && misfit_of(Values(slot_of(*least).size()), offset) < misfit(*best)) return left.end();
       if (misfit(*best) < misfit(*least)) return best;
     }
     return least;
@@ -112,7 +149,16 @@ class ContactSensor {
     return values;
   }
 
-  [[nodiscard]] V found() const { return {{Real(static_cast<double>(matches_.size()))}}; }
+  // It is the first field. A judge takes the kernel's count, as far as the ties allow.
+  [[nodiscard]] V found() const {
+    auto count = static_cast<double>(matches_.size());
+    if constexpr (is_bounded<Real>) {
+      const double shown = std::round(data_.observed.at("sensordata")[m.sensor_adr[id_]]);
+      const double least = count - static_cast<double>(std::ranges::count(matches_, true, &Match::tied));
+      if (least <= shown && shown <= count) count = shown;
+    }
+    return {{Real(count)}};
+  }
 
   // A flip turns the frame half round its third axis, and swaps the geoms. So only a third entry changes its sign.
   [[nodiscard]] Values slot_of(const Match& one) const {

@@ -42,7 +42,7 @@ class Reading {
         object_(m.sensor_objid[id]) {}
 
   [[nodiscard]] Values values() const {
-    if (type_ == sensor::touch) return {touch_reading(m, data_, rows_, object_)};
+    if (type_ == sensor::touch) return {touch_reading(m, data_, rows_, id_)};
     if (type_ <= sensor::magnetometer) return listed(of_site());
     if (type_ <= sensor::ball_angvel) return of_coordinates();
     if (type_ <= sensor::tendon_limit_force) return {of_limit()};
@@ -204,9 +204,11 @@ class Reading {
     if (!is_relative()) return in_world;
     const Frame base = reference_frame();
     if (type_ >= sensor::frame_x_axis && type_ <= sensor::frame_z_axis) return to_local(base.X, in_world);
-    V relative = in_world - in_world_of(base);
-    if (type_ == sensor::frame_linvel) relative = relative - cross(velocity_of(base).angular, own.p - base.p);
-    return to_local(base.X, relative);
+    V of_base = in_world_of(base);
+    if (type_ == sensor::frame_linvel) of_base += cross(velocity_of(base).angular, own.p - base.p);
+    // A kernel may turn the two before it subtracts them, which loses more.
+    if (is_bounded<Real> && !data_.sharp) return to_local(base.X, in_world) - to_local(base.X, of_base);
+    return to_local(base.X, in_world - of_base);
   }
 
   [[nodiscard]] V in_world_of(const Frame& frame) const {
@@ -234,7 +236,8 @@ class Reading {
   [[nodiscard]] bool is_inside_site() const {
     const bool hollow = m.sensor_objtype[id_] == object::body && object_ > 0 && m.body_mass[object_] < model_guard &&
                         m.body_subtreemass[object_] >= model_guard;
-    return meets_site(m, data_, m.sensor_refid[id_], hollow ? V::load(centres_.data(), object_) : own_frame().p);
+    const V point = hollow ? V::load(centres_.data(), object_) : own_frame().p;
+    return meet_site(m, data_, m.sensor_refid[id_], point).settled();
   }
 
   const StepModel& m;

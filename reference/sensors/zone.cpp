@@ -62,14 +62,14 @@ bool meets_grown_zone(int type, Vec3<double> size, double growth, const Vec3<dou
 
 }  // namespace
 
-bool meets_zone(const StepModel& m, int site, const Vec3<double>& point, const Vec3<double>& way) {
-  return meets_grown_zone(m.site_type[site], Vec3<double>::load(m.site_size, site), 0, point, way);
+Meeting meet_zone(const StepModel& m, int site, const Vec3<double>& point, const Vec3<double>& way) {
+  return {meets_grown_zone(m.site_type[site], Vec3<double>::load(m.site_size, site), 0, point, way)};
 }
 
 // A kernel's ray is off by the point's error, and by the way's times the distance at which it can meet the shape. A
 // slab's test adds a few roundings of that distance. The discriminant of a round shape has a few roundings of the
 // squared distance, which move its surface by that over twice the radius.
-bool meets_zone(const StepModel& m, int site, const Vec3<Bounded>& point, const Vec3<Bounded>& way) {
+Meeting meet_zone(const StepModel& m, int site, const Vec3<Bounded>& point, const Vec3<Bounded>& way) {
   const int type = m.site_type[site];
   Vec3<double> size;
   std::copy_n(m.site_size + 3 * site, sizes_of_zone(type), size.at.begin());
@@ -80,8 +80,7 @@ bool meets_zone(const StepModel& m, int site, const Vec3<Bounded>& point, const 
   const double doubt =
       std::sqrt(3.0) * (point[0].error() + way[0].error() * distance) + step_roundoff * distance * (4 + 2 * of_square);
   const bool meets = meets_grown_zone(type, size, 0, p, d);
-  if (meets_grown_zone(type, size, meets ? -doubt : doubt, p, d) == meets) return meets;
-  return is_less(Bounded(meets ? -1 : 1, 2), Bounded(0), "a point against the surface of a site");
+  return {meets, meets_grown_zone(type, size, meets ? -doubt : doubt, p, d) != meets};
 }
 
 }  // namespace truestep::reference

@@ -162,6 +162,13 @@ def test_a_users_collider_passes_and_a_wrong_one_fails_by_its_pair():
     assert "depth" in {failure["check"] for failure in report.failures} and "sphere-sphere-0" in str(report)
 
 
+@pytest.mark.parametrize("result", [None, [(0, (0, 0, 0))]])
+def test_a_collider_that_gives_no_list_of_contacts_is_told_so(result):
+    ball, floor = Shape("sphere", (0.1, 0, 0)), Shape("plane", (0, 0, 1))
+    with pytest.raises(truestep.InputError, match=r"pair 0: the collider gave .* \(distance, point, normal\)"):
+        truestep.check_collider(lambda *_: result, [(floor, ball, 0)])
+
+
 def test_shapes_may_come_in_either_order():
     pairs = [
         (second, first, reach) for first, second, reach in truestep.hard_poses(1, kinds=["plane", "hfield", "mesh"])

@@ -74,6 +74,28 @@ def test_a_contact_on_the_surface_of_a_site_may_count_or_not_and_excuses_nothing
     assert failed(inputs, right) == {"bound-imu"}
 
 
+def test_many_contacts_on_the_surface_of_a_site_excuse_no_reading_that_they_cannot_give():
+    soles = "".join(f'<geom type="box" size=".02 .1 .1" pos="{x} 0 0"/>' for x in (-0.06, 0, 0.06))
+    sensors = '<touch site="skin"/><contact site="skin" num="3" data="found dist"/>'
+    xml = BALL.format(sensors=sensors, flag="").replace("<site ", soles + "<site ")
+    inputs = dict(truestep.load(mujoco.MjModel.from_xml_string(xml), steps=1, samples=1)["sensors"].inputs)
+    inputs["site_size"] = np.float32([[[0.2, abs(inputs["contact_pos"][0, 0, 1]), 0.2]]])
+    right = truestep.run("sensors/serial", inputs)["sensordata"]
+    assert inputs["ncon"] == 16
+    for sensordata in (right, 0 * right):
+        assert truestep.check("sensors", inputs, {"sensordata": sensordata}).judged == 1
+        assert not failed(inputs, sensordata)
+    for entry, value in ((0, -1), (0, 1e4), (1, 17), (2, 1e-3)):
+        wrong = right.copy()
+        wrong[0, entry] = value
+        assert failed(inputs, wrong) == {"bound-touch"}
+
+
+def test_a_cutoff_that_float32_cannot_hold_cuts_nothing_off(tmp_path):
+    (tmp_path / "box.xml").write_text(BALL.format(sensors='<gyro site="skin" cutoff="1e50"/>', flag=""))
+    assert cli("rollout", tmp_path / "box.xml", "--steps=2", "--worlds=1", "--device=emu32").status == 0
+
+
 @pytest.mark.parametrize("bit", [1 << 19, 1 << 20, 1 << 21, 1 << 22])
 def test_a_kernel_with_a_rule_wrong_fails(call, bit):
     inputs = call[0]

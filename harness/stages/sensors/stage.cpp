@@ -11,7 +11,7 @@
 namespace truestep {
 namespace {
 
-// Of one sensor: every way for eight contacts on the surface of its site.
+// Of one sensor: every way for eight ties.
 constexpr int most_tries_of_a_sensor = 256;
 
 const char* check_of_sensor(int type) {
