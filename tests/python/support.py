@@ -24,6 +24,11 @@ def cli(*arguments, **options):
     return SimpleNamespace(status=done.returncode, text=done.stdout + done.stderr, json=content)
 
 
+def case_for(stage, usual):
+    """Most scenes have no sensors."""
+    return "instruments" if stage == "sensors" else usual
+
+
 def public_model(name):
     path = Path(os.environ.get("TRUESTEP_MODELS", ""), name)
     if not path.exists():

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import truestep
-from support import cholesky, cli, newton, solved, spoilt
+from support import case_for, cholesky, cli, newton, solved, spoilt
 
 
 def test_goldens_load_as_arrays_also_where_their_inputs_are_generated():
@@ -14,7 +14,7 @@ def test_goldens_load_as_arrays_also_where_their_inputs_are_generated():
 
 @pytest.mark.parametrize("stage", truestep.stages())
 def test_the_reference_gives_the_truth_of_the_golden(stage):
-    data = truestep.load("quadruped")[stage]
+    data = truestep.load(case_for(stage, "quadruped"))[stage]
     again = truestep.reference(stage, data.inputs)
     assert again.keys() == data.truth.keys()
     for name, values in again.items():
@@ -27,7 +27,7 @@ def test_each_stage_passes_a_right_kernel_and_fails_a_wrong_one(stage):
     variant = (
         f"{stage}/serial" if f"{stage}/serial" in variants else next(v for v in variants if v.startswith(stage + "/"))
     )
-    inputs = truestep.load("workshop")[stage].inputs
+    inputs = truestep.load(case_for(stage, "workshop"))[stage].inputs
     outputs = truestep.run(variant, inputs)
     truestep.check(stage, inputs, outputs).require()
     wrong = {

@@ -93,7 +93,7 @@ def test_a_loaded_golden_is_not_judged_by_another_dialect_than_that_of_its_input
 def test_a_rule_of_a_later_release_is_refused():
     inputs, outputs = results("integrate")
     with pytest.raises(truestep.InputError, match="does not know"):
-        truestep.check("integrate", inputs | {"rules": inputs["rules"] | 1 << 20}, outputs)
+        truestep.check("integrate", inputs | {"rules": inputs["rules"] | 1 << 30}, outputs)
 
 
 def test_every_rule_is_listed_with_its_source_and_is_in_the_manual():
@@ -112,7 +112,7 @@ def test_a_golden_holds_its_model_once_and_can_be_made_into_a_dump(tmp_path):
     path = shutil.copy(ROOT / "goldens/scenes/dialects.h5", tmp_path)
     with h5py.File(path, "a") as file:
         assert file["model/body_pos"].shape == (len(file["dynamics/truth/xpos"][0]), 3)
-        assert [stage for stage in truestep.stages() if "body_pos" in file[stage]["in"]] == []
+        assert [stage for stage in truestep.stages() if f"{stage}/in/body_pos" in file] == []
         for name, values in results("integrate")[1].items():
             file[f"integrate/out/{name}"] = values
     checked = cli("check", path)

@@ -5,8 +5,8 @@ import pytest
 import truestep
 from truestep import _core
 
-# The first has cones, and the second has the stages of the whole step.
-GOLDENS = [truestep.load(case) for case in ("condims_elliptic", "quadruped")]
+# The first has cones, the second has the stages of the whole step, and the third has sensors.
+GOLDENS = [truestep.load(case) for case in ("condims_elliptic", "quadruped", "instruments")]
 VARIANTS = {stage: f"{stage}/serial" for stage in truestep.stages()} | {
     "contact-sort": "contact-sort/global-insertion",
     "solve": "solve/monolith",

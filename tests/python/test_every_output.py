@@ -6,6 +6,7 @@ import random
 import numpy as np
 import pytest
 import truestep
+from support import case_for
 
 VARIANTS = {stage: [f"{stage}/serial"] for stage in truestep.stages()} | {
     "mass-factor": ["mass-factor/serial", "mass-factor/dense-blocks", "mass-factor/mixed"],
@@ -20,7 +21,7 @@ REPORTS_OF_WORK = {"rebuilt", "driver", "whole_world"}
 
 def right_call(variant):
     stage = variant.partition("/")[0]
-    inputs = truestep.load("instruments" if stage == "sensors" else "workshop")[stage].inputs
+    inputs = truestep.load(case_for(stage, "workshop"))[stage].inputs
     inputs = {name: values[2:3] for name, values in inputs.items()}
     return truestep.call_kernel(stage, lambda given: truestep.run(variant, given), inputs)
 

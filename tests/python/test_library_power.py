@@ -5,12 +5,15 @@ import pytest
 import truestep
 from truestep import _core
 
-STAGES = ["dynamics", "collision", "rows", "integrate"]
+STAGES = ["dynamics", "collision", "rows", "sensors", "integrate"]
 MODEL = [name for name, (_, _, constant, _) in _core.fields("dynamics")[0].items() if constant and name != "rules"]
 # MuJoCo 4.2 has no such field, so it is 1 in every scene.
 MODEL.remove("geom_solmix")
 # These say how an engine searches, which gives it slack. Our kernel searches to the end, and needs none.
 for setting in ("opt_nativeccd", "opt_ccd_iterations", "opt_ccd_tolerance"):
+    MODEL.remove(setting)
+# The library has no sensor that is not covered, and no reading that may have a cutoff is changed by its datatype.
+for setting in ("sensor_uncovered", "sensor_datatype"):
     MODEL.remove(setting)
 
 

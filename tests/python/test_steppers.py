@@ -250,7 +250,13 @@ def test_a_dump_of_another_model_is_refused_and_one_whose_state_jumps_fails(tmp_
         assert (refused.status, "leaky.h5 is of another model than humanoid" in refused.text) == (2, True), refused.text
 
 
-@pytest.mark.parametrize("case", [GOLDEN, "dialects", "crockery"])
+def test_the_good_side_may_find_more_contacts_than_the_bad_side(tmp_path):
+    options = "--device=emu32", "--steps=8", "--worlds=1", "--fail-on=fault"
+    reply = cli("bisect", "crockery", *options, "--good=reference", "--bad=fast", cwd=tmp_path)
+    assert (reply.status, reply.json["cause"]) == (0, "rounding"), reply.text
+
+
+@pytest.mark.parametrize("case", [GOLDEN, "dialects"])
 def test_the_reference_is_a_pipeline(case, tmp_path):
     short = ["--device", "emu32", "--steps", 6, "--worlds", 3]
     rolled = cli("rollout", case, *short, "--pipeline", "reference")

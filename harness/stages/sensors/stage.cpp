@@ -5,7 +5,7 @@
 #include "harness/stages/common/trees.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/step/sensors.hpp"
-#include "reference/sensors/readings.hpp"
+#include "reference/sensors/sensors.hpp"
 #include "reference/solve.hpp"
 
 namespace truestep {

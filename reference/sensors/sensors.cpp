@@ -1,4 +1,4 @@
-#include "reference/sensors/readings.hpp"
+#include "reference/sensors/sensors.hpp"
 
 #include "reference/sensors/contact_sensors.hpp"
 #include "reference/sensors/joint_wrenches.hpp"
