@@ -64,13 +64,17 @@ TEST_CASE("a TF32-width product breaks a bound in every variant") {
                                                   {"solve", "gate-polished-cg gradient identity-force identity-qfrc"},
                                                   {"dual-build", "bound-A bound-b"},
                                                   {"noslip", "bound-sweep bound-force"},
-                                                  {"dual-finish", "bound-qacc bound-qfrc bound-total"}};
-  const Reply reply = verify("humanoid --fault tf32-product");
-  REQUIRE_STATUS(reply, 1);
+                                                  {"dual-finish", "bound-qacc bound-qfrc bound-total"},
+                                                  {"sensors", "bound-imu"}};
+  const Reply humanoid = verify("humanoid --fault tf32-product");
+  REQUIRE_STATUS(humanoid, 1);
+  // The humanoid has no sensor.
+  const Reply instruments = verify("instruments --variant 'sensors/*' --fault tf32-product");
   const Reply listed = cli("list variants");
   for (const Json& variant : listed.json.at("variants")) {
     // It has no arithmetic.
     if (variant.at("stage") == "contact-sort") continue;
+    const Reply& reply = variant.at("stage") == "sensors" ? instruments : humanoid;
     const std::set<std::string> failed = reply.checks("fail", variant.at("name"));
     for (const std::string& check : split(broken.at(variant.at("stage")), ' '))
       CHECK_MESSAGE(failed.contains(check), check, " of ", variant.at("name").dump());

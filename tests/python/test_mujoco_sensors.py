@@ -18,7 +18,8 @@ OF_THE_WORLD = """<force site="mast"/><torque site="mast"/><accelerometer site="
 <framelinacc objtype="site" objname="tip" cutoff="2"/>"""
 MOCAP = '<body name="wand" mocap="true" pos="-1 .1 .06"><geom size=".03"/><site name="wand" size=".04"/></body>'
 HOLLOW = """<body name="hollow" pos="-1 0 2"><body pos="0 0 -1.9">
-<joint type="slide" axis="1 0 0" range="0 .001" margin="1"/><geom size=".01" contype="0" conaffinity="0"/></body></body>"""
+<joint type="slide" axis="1 0 0" range="0 .001" margin="1"/>
+<geom size=".01" contype="0" conaffinity="0"/></body></body>"""
 VARIATIONS = {
     "as it is": {},
     "elliptic": {"option": 'cone="elliptic" impratio="3"'},

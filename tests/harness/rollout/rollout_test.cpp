@@ -88,8 +88,9 @@ TEST_CASE("every variant can be swapped in, or is refused because it would not r
   for (const Json& variant : listed.json.at("variants")) {
     const std::vector<std::string> parts = split(variant.at("name").get<std::string>(), '/');
     const bool dual = parts[0] == "noslip" || parts[0].starts_with("dual");
+    const char* other = parts[0] == "sensors" ? "feeler" : "settling";
     const Reply reply = rollout(fmt::format("{} --pipeline plain,{}={} --steps 6 --worlds 2 --shadow 2",
-                                            dual ? "pinch_impratio_1000" : "settling", parts[0], parts[1]));
+                                            dual ? "pinch_impratio_1000" : other, parts[0], parts[1]));
     CHECK_MESSAGE(reply.status == 0, reply.text);
   }
   for (const auto& [arguments, message] :
