@@ -66,6 +66,36 @@ class Patch {
     return {on_b - on_a, point.plus(normal_, (on_a + on_b) / 2), normal_};
   }
 
+  struct Shares {
+    float enters, leaves;
+  };
+
+  // The part of an edge that lies over a face, as seen along a direction. All are in the face's own frame.
+  [[nodiscard]] SIMT_DEVICE Shares part_over(const Flat& other, const Vec3& start, const Vec3& end,
+                                             const Vec3& along) const {
+    float enters = 0;
+    float leaves = 1;
+    Vec3 last = other.count > 0 ? other.corner(other.count - 1) : Vec3{};
+    Vec3 before = other.count > 0 ? unit(cross(along, last - other.corner(other.count - 2))) : Vec3{};
+    const auto clip = [&](const Vec3& inwards) {
+      // Without the tolerance, rounding could clip both of two edges that coincide.
+      const float first = dot(inwards, start - last) + tolerance_;
+      const float second = dot(inwards, end - last) + tolerance_;
+      if (first < 0) enters = second < 0 ? 2 : at_least(enters, first / (first - second));
+      if (first >= 0 && second < 0) leaves = -at_least(-leaves, -first / (first - second));
+    };
+    for (int side = 0; side < other.count && enters <= leaves; ++side) {
+      const Vec3 next = other.corner(side);
+      const Vec3 inwards = unit(cross(along, next - last));
+      clip(inwards);
+      // The tolerance would lengthen the tip of a sliver by far more than itself.
+      if (dot(inwards, before) < -0.9F) clip(cross(inwards, along));
+      before = inwards;
+      last = next;
+    }
+    return {enters, leaves};
+  }
+
   // Visits the ends of what is left of each edge of `own` over the face `other`.
   template <class Visit>
   SIMT_DEVICE void clip_edges(const Flat& own, const Flat& other, const Visit& visit) const {
@@ -78,26 +108,7 @@ class Patch {
       const Vec3 to = own.shape().placed(own.corner((edge + 1) % own.count));
       const Vec3 start = frame.X.to_local(from - frame.p);
       const Vec3 end = frame.X.to_local(to - frame.p);
-      float enters = 0;
-      float leaves = 1;
-      Vec3 last = other.count > 0 ? other.corner(other.count - 1) : Vec3{};
-      Vec3 before = other.count > 0 ? unit(cross(along, last - other.corner(other.count - 2))) : Vec3{};
-      const auto clip = [&](const Vec3& inwards) {
-        // Without the tolerance, rounding could clip both of two edges that coincide.
-        const float first = dot(inwards, start - last) + tolerance_;
-        const float second = dot(inwards, end - last) + tolerance_;
-        if (first < 0) enters = second < 0 ? 2 : at_least(enters, first / (first - second));
-        if (first >= 0 && second < 0) leaves = -at_least(-leaves, -first / (first - second));
-      };
-      for (int side = 0; side < other.count && enters <= leaves; ++side) {
-        const Vec3 next = other.corner(side);
-        const Vec3 inwards = unit(cross(along, next - last));
-        clip(inwards);
-        // The tolerance would lengthen the tip of a sliver by far more than itself.
-        if (dot(inwards, before) < -0.9F) clip(cross(inwards, along));
-        before = inwards;
-        last = next;
-      }
+      const auto [enters, leaves] = part_over(other, start, end, along);
       if (!(enters <= leaves)) continue;
       visit(from.plus(to - from, enters), nullptr);
       if (leaves < 1 || !own.is_face) visit(from.plus(to - from, leaves), nullptr);

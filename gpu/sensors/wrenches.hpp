@@ -147,6 +147,8 @@ class JointWrench {
 
   SIMT_DEVICE void exert_tendon(int id) {
     for_each_span(p.m, id, [&](int from, int around, int to, float share) {
+      const bool on_geom = around >= 0 && has(p.m.geom_bodyid[p.m.wrap_objid[around]]);
+      if (!on_geom && !has(p.m.site_bodyid[from]) && !has(p.m.site_bodyid[to])) return;
       const float push = p.tendon_push[w][id] * share;
       follow_span(p, w, from, around, to, [&](int body, const Vec3& point, int next_body, const Vec3& next) {
         if (body != next_body) exert(body, point, next_body, next, {{}, unit(next - point) * push});

@@ -200,7 +200,7 @@ class Reading {
     const Frame own = own_frame();
     if (type_ == sensor::frame_linacc) return acceleration_of(own).linear;
     if (type_ == sensor::frame_angacc) return acceleration_of(own).angular;
-    const V in_world = in_world_of(own);
+    V in_world = in_world_of(own);
     if (!is_relative()) return in_world;
     const Frame base = reference_frame();
     if (type_ >= sensor::frame_x_axis && type_ <= sensor::frame_z_axis) return to_local(base.X, in_world);
@@ -221,7 +221,7 @@ class Reading {
   // Each body's momentum is about its tree's centre of mass, and is moved to the subtree's. The bound of that also
   // holds for a sum of momenta about the bodies' own centres, whose terms are no larger.
   [[nodiscard]] V of_subtree() const {
-    const V centre = V::load(centres_.data(), object_);
+    V centre = V::load(centres_.data(), object_);
     if (type_ == sensor::subtree_com) return centre;
     Spatial<Real> sum;
     for (int body = object_; body == object_ || (body < m.nbody && m.body_parentid[body] >= object_); ++body) {
