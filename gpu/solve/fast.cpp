@@ -1,4 +1,6 @@
 // `solve/fast`, and its general kernel: a block of 8 × 8 lanes holds all of H as one tile.
+#include <new>
+
 #include "gpu/solve/on_chip.hpp"
 
 namespace truestep::gpu::solve {
@@ -28,10 +30,10 @@ struct ByBlock {
     const bool rows_fit = on_chip && row_vectors * rows <= room / 2;
     const int for_window = room - (rows_fit ? row_vectors * rows : 0);
     if (simt::thread_index() == 0) {
-      World w = problem[world];
+      // A local copy, with its padding, would go through scratch memory on AMD's cards.
+      World& w = *new (&frame.world) World(problem[world]);
       place_dof_vectors(w, window + room);
       if (rows_fit) place_row_vectors(w, window + for_window);
-      frame.world = w;
     }
     copy_inputs(problem, world, rows, window + room, rows_fit ? window + for_window : nullptr);
     simt::sync_block();
