@@ -14,6 +14,11 @@
 namespace truestep {
 namespace {
 
+// The sensors alone are no reason to keep the model, since they read what the other stages make of it.
+bool steps_the_model(const Stage* stage, const Uncovered& uncovered) {
+  return stage->is(step::on_model) && !stage->is(step::of_sensors) && !uncovered.contains(stage->name());
+}
+
 // An uncovered stage has no truth, so the stages after it start from MuJoCo's own outputs of it.
 // So does adhesion from its contacts, since `dynamics` comes before `collision`.
 Arrays read_outputs_of_uncovered(const Uncovered& uncovered, bool adhesion, const MujocoData& data) {
@@ -22,8 +27,7 @@ Arrays read_outputs_of_uncovered(const Uncovered& uncovered, bool adhesion, cons
     if (!uncovered.contains(stage->name()) && !(adhesion && stage->name() == "collision")) continue;
     for (const Field& field : stage->outputs()) {
       const auto needs_it = [&](const Stage* later) {
-        return later->is(step::on_model) && !later->is(step::of_sensors) && !uncovered.contains(later->name()) &&
-               later->takes(field.name);
+        return steps_the_model(later, uncovered) && later->takes(field.name);
       };
       if (std::ranges::any_of(all_stages(), needs_it)) outputs[field.name] = data(field.name);
     }
@@ -110,9 +114,8 @@ Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
   Golden golden{.provenance = {{"mujoco", model.version}, {"dialect", dialect_name(dialect)}}};
   const auto [chosen_steps, most_contacts, most_rows] = choose_steps(mujoco, settings);
   golden.uncovered = uncovered_features(model);
-  const bool takes_model = std::ranges::any_of(all_stages(), [&](const Stage* stage) {
-    return stage->is(step::on_model) && !stage->is(step::of_sensors) && !golden.uncovered.contains(stage->name());
-  });
+  const bool takes_model =
+      std::ranges::any_of(all_stages(), [&](const Stage* stage) { return steps_the_model(stage, golden.uncovered); });
   const Arrays constants = takes_model ? in_float32(step_model(model, golden.uncovered)) : Arrays{};
   const bool adhesion = reference::has_adhesion(*ModelView(constants));
 

@@ -143,14 +143,15 @@ Arrays Scenario::initial_states(std::int64_t first_world, int count) const {
   }
   // The worlds differ from the first step on, but a tree that starts asleep and a locked dof are left in peace.
   const auto trees = model.at("dof_treeid").values<std::int32_t>();
+  const Array locked =
+      start.contains("dof_locked") ? start.at("dof_locked") : Array(Type::int32, model.at("dof_treeid").shape());
   for (int world = 0; world < count && !given_states.contains("qvel"); ++world) {
     Draws draws{seed, first_world + world, -1};
     const auto velocities = states.at("qvel")[world].values<float>();
     const auto asleep = states.at("tree_asleep")[world].values<std::int32_t>();
     for (std::size_t dof = 0; dof < velocities.size(); ++dof) {
       const double push = spread_of_velocities * draws.nearly_normal();
-      const bool locked = start.contains("dof_locked") && start.at("dof_locked").get(dof) != 0;
-      if (asleep[trees[dof]] < 0 && !locked) velocities[dof] = static_cast<float>(velocities[dof] + push);
+      if (asleep[trees[dof]] < 0 && locked.get(dof) == 0) velocities[dof] = static_cast<float>(velocities[dof] + push);
     }
   }
   return states;

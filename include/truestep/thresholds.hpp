@@ -24,6 +24,8 @@ inline constexpr int thorough_search = 50;
 inline constexpr int ample_cap = 100;
 // A search may take a slope for 0 if it is within this many roundings of its terms, as MuJoCo Warp's does.
 inline constexpr double slope_roundings = 16;
+// The balance may stand for an entry of Jᵀf only if the two may differ by this share of the dof's unit of force.
+inline constexpr double least_imbalance = 1.0 / 32;
 // Twelve bisections of a bracket from α/2 to α, or from α to 2α, with a factor of 4 to spare.
 inline constexpr double step_resolution = 0x1p-10;
 // In units of u·κ. An updated factor loses more than a fresh one, and this only places a failure that is known.

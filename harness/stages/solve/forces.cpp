@@ -1,6 +1,7 @@
 // The outputs of a solve besides qacc. These bounds are worst cases.
 #include "harness/stages/solve/judge.hpp"
 #include "reference/mass_bound.hpp"
+#include "truestep/thresholds.hpp"
 
 namespace truestep {
 namespace {
@@ -49,8 +50,8 @@ class Balance {
 
   // A kernel's own difference of the two may be off by `slack`.
   [[nodiscard]] bool may_replace(Index dof, Wide sum, Wide slack) const {
-    constexpr Wide least_imbalance = 1.0L / 32;
-    return noise_[dof] > unit_[dof] && std::abs(value[dof] - sum) + slack > least_imbalance * unit_[dof];
+    return noise_[dof] > unit_[dof] &&
+           std::abs(value[dof] - sum) + slack > thresholds::solve::least_imbalance * unit_[dof];
   }
 
   WideVector value, bound;
