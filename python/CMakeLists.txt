@@ -16,6 +16,8 @@ truestep_compile_in_units(python)
 
 # As in a wheel, the package's folder is also the installation.
 file(MAKE_DIRECTORY "${package}")
+# The program starts engines with this Python.
+file(WRITE "${PROJECT_BINARY_DIR}/python/interpreter" "${Python_EXECUTABLE}")
 file(GLOB parts CONFIGURE_DEPENDS truestep/*.py truestep/*.pyi truestep/py.typed truestep/accuracy truestep/adapters)
 foreach(part IN LISTS parts ITEMS "${PROJECT_BINARY_DIR}/bin" "${PROJECT_BINARY_DIR}/lib" "${PROJECT_BINARY_DIR}/share")
   get_filename_component(name "${part}" NAME)

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <nlohmann/json.hpp>
 
+#include "harness/bisect/engines.hpp"
 #include "harness/bisect/steppers.hpp"
 #include "harness/core/text.hpp"
 #include "harness/rollout/trace.hpp"
@@ -61,6 +62,8 @@ class Bisector {
       bisect_kernels();
     } else if (trace_) {
       compare_hashes(false);
+    } else if (good_.engine || bad_.engine) {
+      bisect_engines(good_, bad_, plan_.interrupted, found_);
     } else {
       bisect_steppers(good_, bad_, plan_.interrupted, found_);
     }

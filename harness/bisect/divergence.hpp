@@ -50,6 +50,7 @@ struct Divergence {
 
   // For a reproducer: the stage's inputs, those of the step before and of the next world, and the bad side's outputs.
   Arrays inputs{}, earlier_inputs{}, neighbour_inputs{}, outputs{};
+  std::map<std::string, StageData> whole_step{};  // of an engine, in place of those
 
   void blame(const Finding& failure) {
     cause = Cause::fault;

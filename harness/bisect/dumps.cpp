@@ -185,6 +185,10 @@ void compare_stage(const Dump& good, const Dump& bad, const DumpOptions& options
 }
 
 Reproducer write_dump_reproducer(const fs::path& path, const Divergence& found) {
+  if (!found.whole_step.empty()) {
+    write_dump(path, found.whole_step, {}, true);
+    return {path, "all stages of one world and one step", "truestep check " + shell_word(path), found.violation};
+  }
   write_dump(path, {{found.stage, {.in = stack({found.inputs}), .out = stack({found.outputs})}}}, {}, true);
   return {path, "one world and one step", "truestep check " + shell_word(path), found.violation};
 }

@@ -103,7 +103,7 @@ class StepperSearch {
   bool are_inputs_finite(const WorldCalls& calls, const Stage& stage, std::int64_t step) {
     for (int world = 0; world < worlds_.count; ++world) {
       const StageCall& call = *find_call(calls[world], stage);
-      if (first_non_finite(call.in, {&stage, call.in, {}}).empty()) continue;
+      if (!takes_non_finite(call)) continue;
       found_.search.note =
           fmt::format("world {} is not finite in step {}, though no stage is at fault, so the search ended there",
                       worlds_.first + world, step);

@@ -105,6 +105,11 @@ Arrays read_state(const MujocoData& data) {
   return state;
 }
 
+Arrays capture_start(const Mujoco& mujoco, const CaptureSettings& settings) {
+  const auto [chosen_steps, most_contacts, most_rows] = choose_steps(mujoco, settings);
+  return read_start(mujoco, most_contacts, most_rows);
+}
+
 Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {
   const CompiledModel& model = mujoco.model;
   // Another unknown option costs only some stages, but the cone shapes the solve too, and can crash MuJoCo.

@@ -13,4 +13,7 @@ Golden capture(const Mujoco& mujoco, const CaptureSettings& settings);
 // Whatever of the state of truestep/step.hpp the model has, in float64.
 Arrays read_state(const MujocoData& data);
 
+// Golden::start alone, of any model.
+Arrays capture_start(const Mujoco& mujoco, const CaptureSettings& settings);
+
 }  // namespace truestep

@@ -13,25 +13,6 @@
 namespace truestep {
 namespace {
 
-// One wide value anywhere makes it a float64 kernel, so only then can the samples be judged.
-Type find_precision(const StageDump& stage, const DumpReader& reader, const DumpOptions& options) {
-  if (options.precision) return real_type(*options.precision);
-  const auto is_narrow = [](const auto& entry) { return entry.second.type != Type::float64; };
-  if (std::ranges::all_of(stage.in, is_narrow) && std::ranges::all_of(stage.out, is_narrow)) return Type::float32;
-  std::optional<InputError> doubt;
-  std::set<std::string> ignored;
-  for (std::int64_t first = 0; first < reader.count(); first += reader.batch()) {
-    const Samples samples = reader.read(first, std::min(reader.batch(), reader.count() - first), ignored);
-    try {
-      if (precision_of(*stage.stage, samples, options) == Type::float64) return Type::float64;
-    } catch (const InputError& error) {
-      if (!doubt) doubt.emplace(error);
-    }
-  }
-  if (doubt) throw InputError(*doubt);
-  return Type::float32;
-}
-
 // Whether early stops are rare enough to be tolerated shows only at the end, so there is a scorecard for either case.
 class DumpScore {
  public:
@@ -83,6 +64,24 @@ bool may_have_padded_dofs(const Outcome& outcome) {
 }
 
 }  // namespace
+
+Type find_precision(const StageDump& stage, const DumpReader& reader, const DumpOptions& options) {
+  if (options.precision) return real_type(*options.precision);
+  const auto is_narrow = [](const auto& entry) { return entry.second.type != Type::float64; };
+  if (std::ranges::all_of(stage.in, is_narrow) && std::ranges::all_of(stage.out, is_narrow)) return Type::float32;
+  std::optional<InputError> doubt;
+  std::set<std::string> ignored;
+  for (std::int64_t first = 0; first < reader.count(); first += reader.batch()) {
+    const Samples samples = reader.read(first, std::min(reader.batch(), reader.count() - first), ignored);
+    try {
+      if (precision_of(*stage.stage, samples, options) == Type::float64) return Type::float64;
+    } catch (const InputError& error) {
+      if (!doubt) doubt.emplace(error);
+    }
+  }
+  if (doubt) throw InputError(*doubt);
+  return Type::float32;
+}
 
 std::pair<std::int64_t, std::int64_t> step_and_world(const Dump& dump, std::int64_t sample) {
   const auto label = [&](const std::optional<Array>& labels, const char* name, std::int64_t otherwise) {

@@ -23,6 +23,9 @@ struct CheckReport {
   std::set<std::string> assumed;
 };
 
+// One wide value anywhere makes it a float64 kernel, so only then can the samples be judged.
+Type find_precision(const StageDump& stage, const DumpReader& reader, const DumpOptions& options);
+
 // Calls visit(the number of the first, some samples, their findings) until it returns false. Returns the precision.
 using BatchVisitor = std::function<bool(std::int64_t first, const Samples&, const std::vector<std::vector<Finding>>&)>;
 Type judge_stage_dump(const Dump& dump, const StageDump& stage, const CheckPlan& plan, std::set<std::string>& assumed,

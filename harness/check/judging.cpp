@@ -21,11 +21,10 @@ std::string first_wide_array(const std::vector<Field>& fields, const Arrays& arr
   return "";
 }
 
-void check_outputs(const Stage& stage, const Arrays& in, const Arrays& out) {
+void check_outputs(const Stage& stage, const Extents& extents, const Arrays& out) {
   for (const Field& field : stage.outputs()) {
     if (field.needed && !out.contains(field.name)) throw InputError("/{}/out/{} is missing", stage.name(), field.name);
   }
-  const Extents extents = extents_of(stage, in);
   bool any = false;
   for (const Field& field : dump_outputs(stage)) {
     if (!out.contains(field.name)) continue;
@@ -44,22 +43,22 @@ void check_outputs(const Stage& stage, const Arrays& in, const Arrays& out) {
   if (!any) throw InputError("/{}/out has nothing to judge; see: truestep list stages", stage.name());
 }
 
-std::vector<Finding> judge_sample(const Stage& stage, const Arrays& in, const Arrays& out, const Arrays& mirrored,
-                                  Type precision, bool sharp) {
-  Trial trial{{in}, {out}, precision == Type::float64 ? stage.truth(in) : stage.truth_for_judge(in), precision};
-  trial.foreign = true;
-  trial.sharp = sharp;
-  const std::vector<Finding> of_its_form = stage.complete_foreign_trial(trial);
-  std::vector<Finding> findings = judge_trial(stage, trial);
-  findings.insert(findings.end(), of_its_form.begin(), of_its_form.end());
-  std::ranges::copy(name_unjudged_outputs(stage, in, out), std::back_inserter(findings));
-  if (mirrored.empty()) return findings;
-  for (const auto& [name, values] : mirrored) trial.outputs.front()[name] = values;
-  const bool lower_fails = first_failure(findings) != nullptr;
-  if ((first_failure(judge_trial(stage, trial)) != nullptr) == lower_fails) return findings;
-  throw InputError(
-      "/{}/out/{} is right in its {} triangle, and wrong in the other; if only one counts, give --triangle {}",
-      stage.name(), mirrored.begin()->first, lower_fails ? "upper" : "lower", lower_fails ? "upper" : "lower");
+Type precision_of_bounds(const Stage& stage, Type precision) {
+  return stage.is(step::on_model) ? Type::float32 : precision;
+}
+
+// Whether the array needs no reading, since it is of the model and has the form in which the harness keeps that.
+bool is_plain_model_array(const std::string& name, const Array& values) {
+  static const std::map<std::string, Field> fields = [] {
+    std::map<std::string, Field> all;
+    for (const Field& field : model_fields()) all[field.name] = field;
+    // These two tell the reader the number of dofs and the dialect.
+    for (const char* needed : {"dof_parentid", "rules"}) all.erase(needed);
+    return all;
+  }();
+  const auto field = fields.find(name);
+  return field != fields.end() && (values.type() == Type::int32) == field->second.integer &&
+         values.shape().size() == field->second.axes.size();
 }
 
 void note_defaults(const Arrays& given, const Arrays& completed, std::set<std::string>& assumed) {
@@ -122,33 +121,55 @@ Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOpti
   return own_inputs(stage, prepare_inputs(stage, samples.in, Type::float32, 0, assumed));
 }
 
-StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run) {
-  if (stage.further_outputs().empty() || !run) return data;
+StageData further_results(const Stage& stage, const StageData& prepared, const StageRunner& run) {
   struct Declined {};
   try {
-    StageData further =
-        stage.further_results(complete_inputs(stage, {data.in}, options), data.out, [&](const Arrays& in) {
-          Arrays out = run(in);
-          if (out.empty()) throw Declined{};
-          return out;
-        });
-    data.in.merge(further.in);
-    data.out.merge(further.out);
-    return data;
+    return stage.further_results(prepared, [&](const Arrays& in) {
+      Arrays out = run(in);
+      if (out.empty()) throw Declined{};
+      return out;
+    });
   } catch (const Declined&) {
-    return data;
+    return {};
   }
 }
 
-std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
-                                                std::int64_t first, std::set<std::string>& assumed) {
-  if (precision == Type::float64 && stage.is(step::on_model)) {
-    assumed.insert(stage.name() + " has only the bounds of float32, so its float64 values are held to those");
-    precision = Type::float32;
+StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run) {
+  if (stage.further_outputs().empty() || !run) return data;
+  const Arrays in = complete_inputs(stage, {data.in}, options);
+  const Arrays truth = for_each_sample(in, [&](const Arrays& sample) { return stage.truth_for_judge(sample); });
+  StageData further = further_results(stage, {in, truth, data.out}, run);
+  data.in.merge(further.in);
+  data.out.merge(further.out);
+  return data;
+}
+
+Samples read_one_call(const Stage& stage, const Arrays& in, const Arrays& out, const DumpOptions& options,
+                      std::set<std::string>& assumed) {
+  const bool has_its_dialect = in.contains("rules") && options.dialect.empty() && !options.dofs;
+  StageDump dump{&stage};
+  Arrays model;
+  for (const auto& [name, values] : in) {
+    if (has_its_dialect && is_plain_model_array(name, values)) {
+      model.emplace_hint(model.end(), name, values.as_batch());
+    } else {
+      dump.in.emplace(name, lazy(values.as_batch()));
+    }
   }
+  for (const auto& [name, values] : out) dump.out.emplace(name, lazy(values.as_batch()));
+  Samples samples = DumpReader(dump, options).read(0, 1, assumed);
+  samples.in.merge(model);
+  return samples;
+}
+
+Samples prepare_samples(const Stage& stage, const Samples& samples, Type precision, std::int64_t first,
+                        std::set<std::string>& assumed) {
+  if (precision != precision_of_bounds(stage, precision))
+    assumed.insert(stage.name() + " has only the bounds of float32, so its float64 values are held to those");
+  // The values keep their precision even then, since no bound allows for an error in the inputs.
   Arrays in = samples.in;
   add_capacities(stage, samples.out, in);
-  in = prepare_inputs(stage, in, precision, first, assumed);
+  in = prepare_inputs(stage, std::move(in), precision, first, assumed);
   Arrays out = precision == Type::float32 ? in_float32(samples.out) : samples.out;
   const Extents extents = extents_of(stage, own_inputs(stage, in));
   for (const Field& field : stage.outputs()) {
@@ -156,13 +177,41 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
       assumed.insert(
           fmt::format("/{}/out/{} is no array of this model's step, and is ignored", stage.name(), field.name));
   }
-  check_outputs(stage, own_inputs(stage, in), out);
+  check_outputs(stage, extents, out);
   for (const std::string& note : stage.notes_on_dump(out)) assumed.insert(note);
+  return {std::move(in), std::move(out), samples.mirrored};
+}
 
-  std::vector<std::vector<Finding>> findings(sample_count(in));
-  parallel_for(sample_count(in), [&](int sample) {
-    findings[sample] = judge_sample(stage, sample_of(in, sample), sample_of(out, sample),
-                                    sample_of(samples.mirrored, sample), precision, sharp);
+Arrays truth_of_sample(const Stage& stage, const Arrays& in, Type precision) {
+  return precision_of_bounds(stage, precision) == Type::float64 ? stage.truth(in) : stage.truth_for_judge(in);
+}
+
+std::vector<Finding> judge_sample(const Stage& stage, const Samples& one, const Arrays& truth, Type precision,
+                                  bool sharp) {
+  const auto& [in, out, mirrored] = one;
+  Trial trial{{in}, {out}, truth, precision_of_bounds(stage, precision)};
+  trial.foreign = true;
+  trial.sharp = sharp;
+  const std::vector<Finding> of_its_form = stage.complete_foreign_trial(trial);
+  std::vector<Finding> findings = judge_trial(stage, trial);
+  findings.insert(findings.end(), of_its_form.begin(), of_its_form.end());
+  std::ranges::copy(name_unjudged_outputs(stage, in, out), std::back_inserter(findings));
+  if (mirrored.empty()) return findings;
+  for (const auto& [name, values] : mirrored) trial.outputs.front()[name] = values;
+  const bool lower_fails = first_failure(findings) != nullptr;
+  if ((first_failure(judge_trial(stage, trial)) != nullptr) == lower_fails) return findings;
+  throw InputError(
+      "/{}/out/{} is right in its {} triangle, and wrong in the other; if only one counts, give --triangle {}",
+      stage.name(), mirrored.begin()->first, lower_fails ? "upper" : "lower", lower_fails ? "upper" : "lower");
+}
+
+std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
+                                                std::int64_t first, std::set<std::string>& assumed) {
+  const Samples all = prepare_samples(stage, samples, precision, first, assumed);
+  std::vector<std::vector<Finding>> findings(sample_count(all.in));
+  parallel_for(sample_count(all.in), [&](int sample) {
+    const Samples one{sample_of(all.in, sample), sample_of(all.out, sample), sample_of(all.mirrored, sample)};
+    findings[sample] = judge_sample(stage, one, truth_of_sample(stage, one.in, precision), precision, sharp);
   });
   return findings;
 }

@@ -12,6 +12,19 @@ Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions&
 Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first,
                       std::set<std::string>& assumed);
 
+// One call without a sample axis, as a batch of one in the stage's own layout.
+Samples read_one_call(const Stage& stage, const Arrays& in, const Arrays& out, const DumpOptions& options,
+                      std::set<std::string>& assumed);
+
+// The samples as the judge takes them: checked, in the precision of its bounds, and with their defaults.
+Samples prepare_samples(const Stage& stage, const Samples& samples, Type precision, std::int64_t first,
+                        std::set<std::string>& assumed);
+
+// Of one such sample, without the sample axis.
+Arrays truth_of_sample(const Stage& stage, const Arrays& in, Type precision);
+std::vector<Finding> judge_sample(const Stage& stage, const Samples& one, const Arrays& truth, Type precision,
+                                  bool sharp);
+
 // For each sample, on all cores. `first` is the number of the first, for messages.
 std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
                                                 std::int64_t first, std::set<std::string>& assumed);
@@ -20,8 +33,11 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
 // defaults and capacities.
 Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOptions& options);
 
-// Adds the results of the further calls that the stage's judge can use, which `run` makes. It adds none if `run`
-// declines a call, by returning no outputs.
+// The results of the further calls that the stage's judge can use, which `run` makes for prepared samples with their
+// truth. There are none if `run` declines a call, by returning no outputs.
+StageData further_results(const Stage& stage, const StageData& prepared, const StageRunner& run);
+
+// Adds those to a batch in any layout.
 StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run);
 
 }  // namespace truestep

@@ -25,7 +25,7 @@ Bisection bisect_sides(const Options& options, BisectPlan plan) {
   plan.device = options.chosen_device();
   plan.dump_options = options.dump_options();
   plan.shard = options.verification.shard;
-  return bisect(load_scenario(options.names.front(), options).scenario, plan);
+  return bisect(load_scenario(options.names.front(), options, {plan.good, plan.bad}).scenario, plan);
 }
 
 std::vector<Unjudged> left_out_by(const Bisection& found, bool interrupted) {
@@ -53,7 +53,7 @@ ExitStatus bisect_command(const Options& options) {
 
   Bisection found = bisect_sides(options, plan);
   const std::optional<Divergence>& main = found.main();
-  if (main && !main->inputs.empty()) {
+  if (main && (!main->inputs.empty() || !main->whole_step.empty())) {
     const fs::path path =
         options.output.empty() ? fresh_reproducer_path(found.case_name, *main) : fs::absolute(options.output);
     try {

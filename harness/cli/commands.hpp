@@ -67,7 +67,8 @@ struct NamedScenario {
   std::string expected{};  // as in Outcome
 };
 
-NamedScenario load_scenario(const std::string& name, const Options& options);
+// `pipelines` are those that will run it.
+NamedScenario load_scenario(const std::string& name, const Options& options, std::vector<std::string> pipelines);
 
 // Cases of the library, goldens and models, by name or path. No names means the whole library.
 std::vector<Subject> load_subjects(const std::vector<std::string>& names, const Options& options);

@@ -1,5 +1,6 @@
 // `truestep --needs COMMAND ...`: what `./run` has to build before the command can run.
 #include "harness/cli/commands.hpp"
+#include "harness/steppers/engine_process.hpp"
 
 namespace truestep {
 namespace {
@@ -10,15 +11,20 @@ bool names_a_model(const Options& options) {
   });
 }
 
-bool may_use_a_gpu(const std::string& command, const Options& options) {
-  if (command == "list") return options.names == std::vector<std::string>{"devices"} || !options.resources.empty();
+std::vector<std::string> pipelines_of(const Options& options) {
   std::vector<std::string> pipelines = options.pipelines;
   pipelines.insert(pipelines.end(),
                    {options.rollout.pipeline, options.rollout.against, options.bisect.good, options.bisect.bad});
+  return pipelines;
+}
+
+bool may_use_a_gpu(const std::string& command, const Options& options) {
+  if (command == "list") return options.names == std::vector<std::string>{"devices"} || !options.resources.empty();
   const auto names_a_card = [](const std::string& text) {
-    return text.find("@cuda") != std::string::npos || text.find("@hip") != std::string::npos;
+    return !names_an_engine(text) &&
+           (text.find("@cuda") != std::string::npos || text.find("@hip") != std::string::npos);
   };
-  return !options.device.starts_with("emu") || std::ranges::any_of(pipelines, names_a_card);
+  return !options.device.starts_with("emu") || std::ranges::any_of(pipelines_of(options), names_a_card);
 }
 
 }  // namespace
@@ -28,6 +34,7 @@ void print_needs(const std::string& command, const Options& options) {
   if (command == "capture" || command == "regen") return fmt::print("capture\n");
   if (command == "check" || command == "report" || command == "diff") return;
   if (names_a_model(options)) fmt::print("capture\n");
+  if (std::ranges::any_of(pipelines_of(options), names_an_engine)) fmt::print("python\n");
   const bool lists_faults = command == "list" && options.names == std::vector<std::string>{"faults"};
   std::vector<std::string> modules{""};
   if (lists_faults || !options.verification.fault.empty()) modules.emplace_back("-faults");

@@ -8,6 +8,7 @@
 #include "harness/core/text.hpp"
 #include "harness/results/runs_json.hpp"
 #include "harness/step/dialects.hpp"
+#include "harness/steppers/engine_process.hpp"
 
 namespace truestep {
 namespace {
@@ -28,31 +29,45 @@ void compare_with_baseline(RolloutReport& report, Baselines& baselines, Verdict 
                                  : without_baseline(recorded, otherwise));
 }
 
-NamedScenario find_scenario(const std::string& name, const Options& options) {
+// An engine reads the model itself, and may take one that our own steppers cannot.
+Scenario scenario_of(const std::string& name, const fs::path& source, const std::function<Golden()>& golden,
+                     bool only_engines) {
+  if (only_engines) return {name, source};
+  Scenario scenario(name, golden());
+  scenario.source = source;
+  return scenario;
+}
+
+NamedScenario find_scenario(const std::string& name, const Options& options, bool only_engines) {
   if (names_a_file(name)) {
     require_file(name);
-    const Golden golden = names_a_golden(name) ? load_golden(fs::path(name)) : capture_inputs(name, {.samples = 1});
-    return {Scenario(fs::path(name).stem(), golden), shell_word(name)};
+    const bool stored = names_a_golden(name);
+    const auto golden = [&] { return stored ? load_golden(fs::path(name)) : capture_inputs(name, {.samples = 1}); };
+    return {scenario_of(fs::path(name).stem(), stored ? "" : name, golden, only_engines), shell_word(name)};
   }
   const std::vector<Case> cases = Library(options.library).select({name});
   if (cases.size() > 1) throw InputError("'{}' names {} cases, and a rollout takes one", name, cases.size());
-  return {Scenario(cases[0].name, load_golden(cases[0])),
+  const auto golden = [&] { return load_golden(cases[0]); };
+  return {scenario_of(cases[0].name, cases[0].scene, golden, only_engines),
           shell_word(cases[0].name) + (options.library.empty() ? "" : " --library " + shell_word(options.library)),
           cases[0].rollout_golden, cases[0].expectation()};
 }
 
 }  // namespace
 
-NamedScenario load_scenario(const std::string& name, const Options& options) {
-  NamedScenario named = find_scenario(name, options);
+NamedScenario load_scenario(const std::string& name, const Options& options, std::vector<std::string> pipelines) {
+  std::erase_if(pipelines, [](const std::string& text) { return text.empty() || text.starts_with("trace:"); });
+  NamedScenario named =
+      find_scenario(name, options, !pipelines.empty() && std::ranges::all_of(pipelines, names_an_engine));
   for (const auto& [flag, setting, value] :
        {std::tuple("contacts", "nconmax", options.contacts), std::tuple("rows", "njmax", options.rows)}) {
     if (!value) continue;
-    named.scenario.start[setting] = filled(Type::int32, {}, *value);
+    named.scenario.start[setting] = named.scenario.chosen_capacities[setting] = filled(Type::int32, {}, *value);
     named.arguments += fmt::format(" --{} {}", flag, *value);
   }
   if (!options.dialect.empty()) {
-    set_dialect(named.scenario.model, rules_named(options.dialect), {});
+    const std::int32_t rules = rules_named(named.scenario.chosen_dialect = options.dialect);
+    if (!named.scenario.model.empty()) set_dialect(named.scenario.model, rules, {});
     named.arguments += " --dialect " + options.dialect;
   }
   named.scenario.control_scale = options.control_scale;
@@ -64,7 +79,8 @@ ExitStatus rollout_command(const Options& options) {
   const Reporter reporter(options);
   RolloutPlan plan = options.rollout;
   plan.device = options.chosen_device();
-  auto [scenario, arguments, envelope, expected] = load_scenario(options.names.front(), options);
+  auto [scenario, arguments, envelope, expected] =
+      load_scenario(options.names.front(), options, {plan.pipeline, plan.against});
   scenario.seed = options.capture.seed;
   plan.arguments = arguments;
   const StepperChoice choice(plan.pipeline, scenario, plan.device, options.verification.fault, options.dump_options());
@@ -111,7 +127,7 @@ std::vector<Outcome> baseline_rollouts(const Options& options, const DeviceChoic
     for (const std::string pipeline : {"plain", "fast"}) {
       const auto is_wanted = [&](const std::string& pattern) { return matches_glob(pattern, "step/" + pipeline); };
       if (!patterns.empty() && std::ranges::none_of(patterns, is_wanted)) continue;
-      const NamedScenario named = load_scenario(one.name, options);
+      const NamedScenario named = load_scenario(one.name, options, {pipeline});
       RolloutReport report = roll_out(named.scenario, {.device = device,
                                                        .pipeline = pipeline,
                                                        .steps = baseline_steps,

@@ -36,6 +36,12 @@ Array Array::operator[](std::int64_t index) const {
   return view;
 }
 
+Array Array::as_batch() const {
+  Array view = *this;
+  view.shape_.insert(view.shape_.begin(), 1);
+  return view;
+}
+
 Array Array::clone() const {
   Array copy(type_, shape_);
   copy.assign(*this);

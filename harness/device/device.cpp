@@ -134,6 +134,7 @@ std::string DeviceChoice::option() const {
 }
 
 std::string DeviceChoice::description() const {
+  if (!engine.empty()) return engine;
   if (kind == "none") return "outputs made elsewhere";
   const std::string place = emulated() ? name + " (emulated on the CPU)" : fmt::format("{} ({}:{})", name, kind, index);
   return profile == "strict" ? place : fmt::format("{} in the {} profile", place, profile);

@@ -13,7 +13,8 @@ struct DeviceChoice {
   int index = 0;
   std::string name;  // the card's, or "emu32" or "emu64"
   std::string profile = "strict";
-  fs::path module{};  // of another build, in place of this one's
+  fs::path module{};     // of another build, in place of this one's
+  std::string engine{};  // that runs there in place of our kernels, with its version and its device
 
   [[nodiscard]] bool emulated() const { return kind == "emulator"; }
   [[nodiscard]] std::string option() const;       // what follows --device in a command

@@ -42,6 +42,8 @@ void print_rollout(const RolloutReport& report, const Tally& tally) {
   fmt::print("\n{}", notes);
 
   const Json& details = report.details;
+  for (const Json& note : details.value("conventions", Json::array()))
+    fmt::print("Convention: {}.\n", note.get<std::string>());
   const auto number = [&](const char* key) { return details.at(key).get<std::int64_t>(); };
   for (const Outcome& outcome : report.outcomes) {
     const Stage* stage = find_stage(stage_of(outcome.variant));

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <compare>
 
+#include "harness/check/judging.hpp"
 #include "harness/core/parallel.hpp"
+#include "harness/rollout/whole_step.hpp"
 #include "harness/stages/common/matrices.hpp"
 #include "harness/stages/common/trees.hpp"
 
@@ -23,8 +25,7 @@ bool is_zero(const Array& values) {
 
 // The inputs that a right engine need not take over as they are.
 bool is_free(const StageCall& call, const Field& field) {
-  // The solve's answer does not depend on its start.
-  if (field.constant || field.array == "qacc_warmstart") return true;
+  if (field.constant) return true;
   // Another order gives other ids, and a stage that takes no count of the contacts may be given only some of them.
   if (field.count() != nullptr) return field.integer || !call.in.contains(field.count());
   // An adapter without actuators applies the controls as forces.
@@ -37,10 +38,8 @@ bool is_free(const StageCall& call, const Field& field) {
 // Without its layout and its padding. It is empty if the call is malformed, which the stage's judge reports.
 std::optional<StageCall> in_own_form(const StageCall& call, const DumpOptions& options) {
   try {
-    const StageData batch = stack_calls({&call});
-    const StageDump dump = dump_of(*call.stage, batch.in, batch.out);
     std::set<std::string> assumed;
-    Samples one = one_sample(DumpReader(dump, options).read(0, 1, assumed), 0);
+    Samples one = one_sample(read_one_call(*call.stage, call.in, call.out, options, assumed), 0);
     std::erase_if(one.in, [&](const auto& entry) { return !call.in.contains(entry.first); });
     return StageCall{call.stage, one.in, one.out};
   } catch (const InputError&) {
@@ -96,16 +95,21 @@ std::string ContinuityTest::first_break(const StageCall& call, const Sources& so
 }
 
 std::string ContinuityTest::observe_world(std::int64_t step, int world) {
+  if (std::string reason = stepper_.broken_promise(world); !reason.empty()) return reason;
+  const Scenario& scenario = stepper_.scenario();
   Sources sources = states_[world];
+  // The solve's answer does not depend on its start, so that is held only to a promise.
+  if (!stepper_.keeps_warm_start()) sources.erase("qacc_warmstart");
   if (sources.contains("ctrl")) {
     const Array controls = sources.at("ctrl").values.converted(Type::float32).clone();
-    stepper_.scenario().write_controls(stepper_.worlds().first + world, step, controls.values<float>());
+    scenario.write_controls(stepper_.worlds().first + world, step, controls.values<float>());
     sources["ctrl"] = {controls, "the step was given"};
   }
   const DumpOptions options = stepper_.stages().front().options;
   std::optional<StageCall> adhering;
   for (const StageCall& shown : stepper_.calls(world)) {
-    const std::optional<StageCall> call = shown.stage->is(step::in_solve) ? std::nullopt : in_own_form(shown, options);
+    if (shown.stage->is(step::in_solve)) continue;
+    const std::optional<StageCall> call = is_whole_step(shown) ? shown : in_own_form(shown, options);
     if (!call) continue;
     if (std::string reason = first_break(*call, sources); !reason.empty()) return reason;
     if (call->stage->name() == "dynamics" && call->in.contains("ncon")) adhering = call;
@@ -113,6 +117,11 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
     for (const Field& field : call->stage->outputs()) {
       if (call->out.contains(field.name)) sources[field.array] = {call->out.at(field.name), origin};
     }
+    // An engine's no-slip changes the solve's answer unseen.
+    if (stepper_.is_engine() && scenario.has_noslip() && call->stage->is(step::iterative)) {
+      for (const char* name : {"qacc", "efc_force", "qfrc_constraint"}) sources.erase(name);
+    }
+    if (call->in.contains("qacc")) sources.try_emplace("qacc", Source{call->in.at("qacc"), origin});
     if (call->out.contains("M") && call->in.contains("dof_parentid")) {
       const auto dense = dense_mass(forest_of(call->in), to_vector<double>(call->out.at("M")));
       sources["dense_M"] = {to_array(dense, Type::float32), origin};

@@ -14,6 +14,8 @@ class ContinuityTest {
 
   // After each of the stepper's steps, which are counted from 0.
   void observe(std::int64_t step);
+  // The stepper has been given a state, so its next step need not start where the last one ended.
+  void forget_state() { states_.assign(states_.size(), {}); }
 
   [[nodiscard]] const Result& result() const { return result_; }
 

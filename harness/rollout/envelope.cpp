@@ -36,16 +36,16 @@ void follow_world(const Scenario& scenario, std::int64_t world, Disturbed reach,
                   std::span<const std::int32_t> checkpoints, const Array& qpos, Array widths,
                   const std::function<bool()>& stop) {
   Random random(scenario.seed ^ world << 20);
-  ReferenceRun exact(scenario, scenario.initial_state(world), true);
+  ReferenceRun exact(scenario, world, scenario.initial_state(world), true);
   std::vector<ReferenceRun> nearby;
   nearby.reserve(thresholds::envelope::nearby_trajectories);
   while (std::ssize(nearby) < thresholds::envelope::nearby_trajectories) {
-    nearby.emplace_back(scenario, scenario.initial_state(world), false).disturb(reach, [&] {
+    nearby.emplace_back(scenario, world, scenario.initial_state(world), false).disturb(reach, [&] {
       return thresholds::envelope::disturbance * random.uniform();
     });
   }
   const std::vector<double>& reference = exact.data.reals["qpos"];
-  const ModelView model(scenario.model);
+  const ModelView model(scenario.model_of(world));
   double width = 0;
   for (int step = 0, next = 0; next < std::ssize(checkpoints) && !(stop && stop()); ++step) {
     const std::vector<double> controls = scenario.controls(world, step);

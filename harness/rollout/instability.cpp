@@ -25,7 +25,7 @@ std::optional<std::int64_t> step_of_reference(const Scenario& scenario, const Bl
                                               const std::function<bool()>& stop) {
   constexpr int steps_of_an_explosion = 8;
   const std::int64_t last = blow_up.step + (blow_up.overflowed ? steps_of_an_explosion : 0);
-  ReferenceRun run(scenario, scenario.initial_state(blow_up.world), false);
+  ReferenceRun run(scenario, blow_up.world, scenario.initial_state(blow_up.world), false);
   for (std::int64_t step = 0; step <= std::min<std::int64_t>(last, Envelope::most_steps) && !stop(); ++step) {
     if (blows_up(run, scenario, blow_up.world, step)) return step;
   }
@@ -63,11 +63,10 @@ bool is_right_when_run_again(const StepperChoice& choice, const BlowUp& blow_up,
 // stepper's, and then takes the last step itself. A fault that led up to that state fails a judge.
 bool is_right_until_the_end(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
   if (!(blow_up.right_so_far ? *blow_up.right_so_far : is_right_when_run_again(choice, blow_up, stop))) return false;
-  Arrays state;
-  for (const StageCall& call : blow_up.calls) state.merge(pick(call.in, state_names()));
+  Arrays state = state_of(blow_up.calls);
   if (!state.contains("qpos") || !state.contains("qvel")) return false;
   state.merge(choice.scenario.initial_state(blow_up.world));
-  ReferenceRun run(choice.scenario, state, false);
+  ReferenceRun run(choice.scenario, blow_up.world, state, false);
   return blows_up(run, choice.scenario, blow_up.world, blow_up.step);
 }
 
@@ -94,6 +93,10 @@ bool is_exploding(const std::vector<StageCall>& calls) {
 std::optional<std::string> find_instability(const StepperChoice& choice, const BlowUp& blow_up,
                                             const std::function<bool()>& stop) {
   const Scenario& scenario = choice.scenario;
+  if (!scenario.is_covered()) {
+    return fmt::format("world {} blows up in step {}, and the reference cannot take this model's step to say why",
+                       blow_up.world, blow_up.step);
+  }
   if (const auto step = step_of_reference(scenario, blow_up, stop)) {
     return fmt::format("the model is unstable: under the float64 reference too, world {} blows up in step {}; {}",
                        blow_up.world, *step, advice_for(scenario));

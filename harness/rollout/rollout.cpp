@@ -10,6 +10,7 @@
 #include "harness/rollout/envelope.hpp"
 #include "harness/rollout/instability.hpp"
 #include "harness/rollout/score.hpp"
+#include "harness/rollout/subjects.hpp"
 #include "harness/rollout/trace.hpp"
 #include "truestep/thresholds.hpp"
 #include "truestep/watch.hpp"
@@ -56,7 +57,7 @@ class Rollout {
     const auto started = Clock::now();
     try {
       stepper_ = choice_.start(plan_.worlds, Probes{!plan_.hash_only, trace_.has_value()});
-      if (!plan_.hash_only) envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
+      if (!plan_.hash_only && scenario_.is_covered()) envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
       // The table wires our own kernels, so no array can go astray between them.
       if (!plan_.hash_only && !choice_.kernels) continuity_.emplace(*stepper_);
       Progress progress("rollout", plan_.steps);
@@ -126,8 +127,7 @@ class Rollout {
     if (evaluation_ + 1 == scenario_.evaluations()) observe_step(watched);
     if (continuity_) continuity_->observe(done_);
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
-    // An engine keeps data for each size of batch that it is given, so the batches of its further calls stay alike.
-    if (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps) judge_waiting();
+    if (stepper_->is_engine() || (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps)) judge_waiting();
   }
 
   void observe_step(std::span<const Watched> watched) {
@@ -144,8 +144,10 @@ class Rollout {
       if (!stepper_->follows_scenario(world))
         assumed_.insert("the dump has a start or controls of its own, so the envelope says nothing of it");
       if (!envelope_->is_following(world)) continue;
-      // Other contact points than the reference's are right too, and lead to another trajectory.
+      // Other contact points than the reference's are right too, and lead to another trajectory. So does another order
+      // of the sweeps of no-slip.
       const bool comparable = stepper_->follows_scenario(world) && stepper_->read("qpos_next", world).size() > 0 &&
+                              !(stepper_->is_engine() && scenario_.has_noslip()) &&
                               has_reference_answers(stepper_->calls(world));
       if (!comparable) envelope_->release(world);
     }
@@ -206,9 +208,11 @@ class Rollout {
   }
 
   void judge_waiting() {
+    if (waiting_.empty()) return;
     assumed_.merge(judge_steps(*stepper_, waiting_));
     for (ShadowedStep& step : waiting_) {
       name_evaluation(step);
+      name_subjects(step, scenario_);
       score_.add(step);
       if (plan_.on_judged) plan_.on_judged(step);
     }
@@ -218,8 +222,8 @@ class Rollout {
 
   [[nodiscard]] std::string command() const {
     if (plan_.arguments.empty()) return "";
-    std::string text = fmt::format("truestep rollout {} --pipeline {} --device {}", plan_.arguments,
-                                   shell_word(plan_.pipeline), plan_.device.option());
+    std::string text = fmt::format("truestep rollout {} --pipeline {}", plan_.arguments, shell_word(plan_.pipeline));
+    if (!choice_.engine || !plan_.device.emulated()) text += " --device " + plan_.device.option();
     if (plan_.device.profile != "strict") text += " --profile " + plan_.device.profile;
     if (scenario_.seed != 0) text += fmt::format(" --seed {}", scenario_.seed);
     if (!plan_.fault.empty()) text += " --fault " + plan_.fault;
@@ -243,9 +247,27 @@ class Rollout {
     const std::vector<StageCall> calls = stepper_->calls(0);
     std::vector<std::string> names;
     for (const Stage* stage : stages_of_step(scenario_.has_noslip(), scenario_.has_sensors())) {
-      if (find_call(calls, *stage) == nullptr) names.push_back(stage->name());
+      if (find_call(calls, *stage) == nullptr && !scenario_.uncovered.contains(stage->name()))
+        names.push_back(stage->name());
     }
     return join(names, ", ");
+  }
+
+  // Each part goes to its stage's outcome, or else to the last, which is that of the whole step.
+  void list_unjudged(std::vector<Outcome>& outcomes) const {
+    for (const Unjudged& part : stepper_ ? stepper_->unjudged() : std::vector<Unjudged>{}) {
+      const auto is_its = [&](const Outcome& outcome) { return stage_of(outcome.variant) == part.stage; };
+      std::find_if(outcomes.begin(), outcomes.end() - 1, is_its)->unjudged.push_back(part);
+    }
+    std::map<std::string, std::vector<std::string>> stages_of_features;
+    for (const auto& [stage, features] : scenario_.uncovered) {
+      for (const std::string& feature : features) stages_of_features[feature].push_back(stage);
+    }
+    for (const auto& [feature, stages] : stages_of_features) {
+      const std::string subject = stages.size() > 1 ? "the stages {} do" : "the stage {} does";
+      outcomes.back().unjudged.push_back(
+          {feature, fmt::format(fmt::runtime(subject + " not cover {}"), join(stages, ", "), feature), false});
+    }
   }
 
   [[nodiscard]] RolloutReport report(double seconds) const {
@@ -253,8 +275,10 @@ class Rollout {
                          .details = score_.details(),
                          .assumed = assumed_,
                          .interrupted = done_ < plan_.steps && is_interrupted()};
-    for (const ShownStage& shown : stepper_ && !plan_.hash_only ? stepper_->stages() : std::vector<ShownStage>{})
+    for (const ShownStage& shown : stepper_ && !plan_.hash_only ? stepper_->stages() : std::vector<ShownStage>{}) {
+      if (scenario_.uncovered.contains(shown.stage->name())) continue;
       score_.fill(shown.stage->name(), report.outcomes.emplace_back(outcome_of(shown.variant)));
+    }
     Outcome& whole = report.outcomes.emplace_back(outcome_of("step/" + choice_.name));
     whole.coverage.judged = whole.samples = done_ * plan_.worlds.count;
     whole.seconds = seconds;
@@ -272,8 +296,8 @@ class Rollout {
       if (const std::string names = stages_not_shown(); !names.empty())
         whole.unjudged.push_back({"stages", "the rollout does not show " + names, false});
     }
-    for (const std::string& feature : scenario_.uncovered_sensors)
-      whole.unjudged.push_back({feature, "the stage sensors does not cover " + feature, false});
+    list_unjudged(report.outcomes);
+    if (choice_.engine) report.details["conventions"] = choice_.engine->conventions;
     if (bits_) whole.results.push_back(bits_->result());
     if (envelope_) whole.results.push_back(envelope_->result());
     report.measurement = {scenario_.hash(), digests_};

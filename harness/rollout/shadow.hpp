@@ -14,18 +14,25 @@ struct ShadowedStep {
 
   // Of the call that the rollout itself made.
   [[nodiscard]] Verdict verdict_of(const std::string& stage) const;
+  // Once a stage has failed, the inputs of the next may be anything. A solve that misses its gate still gives a force.
+  [[nodiscard]] bool is_sound() const;
+  void skip(const Stage& stage, const std::string& reason);
 };
 
-// `run` makes any calls that the stage's judge needs besides the rollout's own. Returns what had to be assumed.
-std::set<std::string> judge_stage(const ShownStage& shown, const StageRunner& run, std::vector<ShadowedStep>& steps);
+// The stepper makes any calls that the stage's judge needs besides the rollout's own. Returns what had to be assumed.
+std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& stepper, std::vector<ShadowedStep>& steps);
 
 // Fills in the findings of all stages.
 std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedStep>& steps);
+
+// The calls of one step that `check` can judge, each with a sample axis.
+std::map<std::string, StageData> as_dump(const Scenario& scenario, const std::vector<StageCall>& calls);
 
 // Whether the outputs of a stage that has many right answers are, to within rounding, those of the reference.
 bool has_reference_answers(const std::vector<StageCall>& calls);
 
 // The name of the first array that has a value in use which is not finite, or nothing.
 std::string first_non_finite(const Arrays& arrays, const StageCall& call);
+bool takes_non_finite(const StageCall& call);
 
 }  // namespace truestep

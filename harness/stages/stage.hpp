@@ -119,11 +119,11 @@ class Stage {
   }
 
   // A dump or an engine follows no script, so it gives the results of further calls as arrays of its one call.
-  // `further_results` makes those calls for a batch with its defaults, and returns the arrays to add.
+  // `further_results` makes those calls for a batch with its defaults and its `truth_for_judge`, and returns the arrays
+  // to add.
   [[nodiscard]] virtual std::vector<Field> further_inputs() const { return {}; }
   [[nodiscard]] virtual std::vector<Field> further_outputs() const { return {}; }
-  [[nodiscard]] virtual StageData further_results(const Arrays& /*in*/, const Arrays& /*out*/,
-                                                  const StageRunner& /*run*/) const {
+  [[nodiscard]] virtual StageData further_results(const StageData& /*data*/, const StageRunner& /*run*/) const {
     return {};
   }
 

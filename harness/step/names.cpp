@@ -23,6 +23,15 @@ std::string ModelNames::of_geom(int geom) const {
   return own.ends_with('\'') ? own : fmt::format("{} of {}", own, named("body", at("geom_bodyid", geom)));
 }
 
+std::string ModelNames::of_shape(int geom) const {
+  static constexpr std::array shapes{"plane",     "height field", "sphere", "capsule",
+                                     "ellipsoid", "cylinder",     "box",    "mesh"};
+  const int type = at("geom_type", geom);
+  return fmt::format("{} (the {} of {})", named("geom", geom),
+                     type >= 0 && type < std::ssize(shapes) ? shapes.at(type) : "shape",
+                     named("body", at("geom_bodyid", geom)));
+}
+
 std::string ModelNames::of_joint(int joint) const {
   const std::string own = named("joint", joint);
   const int body = at("dof_bodyid", at("jnt_dofadr", joint));

@@ -14,6 +14,8 @@ class ModelNames {
   // Such as "joint 'knee'", or nothing for a count.
   [[nodiscard]] std::string of_entry(const Field& field, const Array& values, std::size_t index) const;
 
+  // Such as "geom 'lid' (the box of body 'crate')".
+  [[nodiscard]] std::string of_shape(int geom) const;
   [[nodiscard]] std::string of_contact(int contact) const;
   [[nodiscard]] std::string of_row(int row) const;
   [[nodiscard]] std::string of_tree(int tree) const;

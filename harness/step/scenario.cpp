@@ -85,16 +85,14 @@ void check_settings(const Arrays& start) {
 
 }  // namespace
 
-Scenario::Scenario(std::string case_name, const Golden& golden) : name(std::move(case_name)), start(golden.start) {
-  if (const std::vector<std::string> features = golden.features_against_rollouts(); !features.empty())
+Scenario::Scenario(std::string case_name, const Golden& golden, Stages covered)
+    : name(std::move(case_name)), start(golden.start), uncovered(golden.uncovered) {
+  if (const auto features = golden.features_against_rollouts(); covered == Stages::all && !features.empty())
     throw InputError("{} cannot be rolled out: the step does not cover {}", name, join(features, "; "));
-  if (golden.uncovered.contains("sensors")) uncovered_sensors = golden.uncovered.at("sensors");
   model = golden.model();
   if (start.empty() || model.empty())
     throw InputError("{} cannot be rolled out: it holds no model, only the inputs of some stages", name);
-  for (const auto& [key, lines] : golden.provenance) {
-    if (key.ends_with("_names")) names[key.substr(0, key.rfind('_'))] = split(lines, '\n');
-  }
+  take_names(golden.provenance);
   for (const auto& [array, values] : model) require_finite(name + ": its model's " + array, values, values.size());
   try {
     check_settings(start);
@@ -104,7 +102,15 @@ Scenario::Scenario(std::string case_name, const Golden& golden) : name(std::move
   }
 }
 
-int Scenario::evaluations() const { return model.at("opt_integrator").get(0) == integrator::rk4 ? rk4_evaluations : 1; }
+void Scenario::take_names(const std::map<std::string, std::string>& provenance) {
+  for (const auto& [key, lines] : provenance) {
+    if (key.ends_with("_names")) names[key.substr(0, key.rfind('_'))] = split(lines, '\n');
+  }
+}
+
+bool Scenario::is_rk4() const { return model.at("opt_integrator").get(0) == integrator::rk4; }
+
+int Scenario::evaluations() const { return is_rk4() && !whole_steps ? rk4_evaluations : 1; }
 
 bool Scenario::has_adhesion() const {
   return model.contains("actuator_trntype") &&
@@ -122,7 +128,26 @@ std::map<std::string, std::int64_t> Scenario::extents() const {
   for (const step::Axis& axis : step::axes) {
     if (axis.capacity != nullptr) lengths[axis.name] = setting(axis.capacity);
   }
+  // Actuators that are not covered are left out of the model, and still have a state.
+  for (const auto& [array, values] : is_covered() ? Arrays{} : pick(start, {"ctrl", "act"}))
+    lengths[field_named(array).axes.front()] = values.extent(0);
   return lengths;
+}
+
+void Scenario::give_states(const Arrays& states) {
+  for (const auto& [array, values] : states) {
+    if (std::ranges::count(state_names(), array) == 0)
+      throw InputError("state: '{}' is none of {}", array, join(state_names(), ", "));
+    const Field& field = field_named(array);
+    const std::optional<Shape> shape = shape_of_state(field, extents());
+    if (!shape) throw InputError("state: a rollout of this model cannot start with {}", array);
+    if (values.shape().empty() || values[0].shape() != shape)
+      throw InputError("state: {} has the shape {}, and should have {} for each world", array, describe(values.shape()),
+                       describe(*shape));
+    const Array typed = given_states[array] = values.converted(field.type());
+    require_finite("state: " + array, typed, typed.size());
+  }
+  require_indices(given_states, "tree_asleep", fully_awake, model.at("tree_dofnum").extent(0));
 }
 
 Arrays Scenario::initial_state(std::int64_t world) const { return sample_of(initial_states(world, 1), 0); }
@@ -162,9 +187,11 @@ bool Scenario::changes_controls(std::int64_t step) const {
 }
 
 void Scenario::write_controls(std::int64_t world, std::int64_t step, std::span<float> controls) const {
-  const auto key = start.at("ctrl").values<float>();
-  const auto range = model.at("actuator_ctrlrange").values<float>();
-  const auto limited = model.at("actuator_ctrllimited").values<std::int32_t>();
+  const auto key = (given_states.contains("ctrl") ? given_states.at("ctrl")[world] : start.at("ctrl")).values<float>();
+  // The start has the ranges of actuators that are not covered.
+  const Arrays& owner = model.contains("actuator_ctrlrange") ? model_of(world) : start;
+  const auto range = owner.at("actuator_ctrlrange").values<float>();
+  const auto limited = owner.at("actuator_ctrllimited").values<std::int32_t>();
   Draws draws{seed, world, driven ? step / steps_per_control : 0};
   for (std::size_t id = 0; id < controls.size(); ++id) {
     const double half_range = limited[id] != 0 ? (double{range[2 * id + 1]} - range[2 * id]) / 2 : 1;
@@ -188,6 +215,7 @@ std::string Scenario::hash() const {
   // Stored traces, envelopes and baselines have this hash without a scale.
   if (control_scale != 1 && start.contains("ctrl")) text += fmt::format(" {}", control_scale);
   if (!given_states.empty()) text += " " + hash_arrays(given_states);
+  for (const Arrays& own : world_models) text += " " + hash_arrays(own);
   return hash_text(text);
 }
 

@@ -1,6 +1,7 @@
 #include "harness/steppers/choice.hpp"
 
 #include "harness/steppers/dump_stepper.hpp"
+#include "harness/steppers/engine_process.hpp"
 #include "harness/steppers/kernel_stepper.hpp"
 #include "harness/steppers/reference_stepper.hpp"
 
@@ -9,11 +10,14 @@ namespace truestep {
 std::optional<fs::path> dump_named(const std::string& text) {
   const std::string prefix = "dump:";
   if (text.starts_with(prefix)) return text.substr(prefix.size());
-  const bool plain_file = !text.starts_with("trace:") && (extension_of(text) == ".h5" || extension_of(text) == ".hdf5");
+  const bool plain_file = !text.starts_with("trace:") && !names_an_engine(text) &&
+                          (extension_of(text) == ".h5" || extension_of(text) == ".hdf5");
   return plain_file ? std::optional<fs::path>(text) : std::nullopt;
 }
 
-bool names_kernels(const std::string& text) { return text != "reference" && !dump_named(text); }
+bool names_kernels(const std::string& text) {
+  return text != "reference" && !names_an_engine(text) && !dump_named(text);
+}
 
 StepperChoice::StepperChoice(const std::string& text, Scenario given, const DeviceChoice& standard,
                              const std::string& fault, const DumpOptions& options)
@@ -29,6 +33,10 @@ StepperChoice::StepperChoice(const std::string& text, Scenario given, const Devi
     return;
   }
   if (!fault.empty()) throw InputError("a fault can be planted only in our kernels, and not in '{}'", text);
+  if (names_an_engine(text)) {
+    use_engine(start_engine(text, scenario, standard));
+    return;
+  }
   if (const std::optional<fs::path> path = dump_named(text)) {
     const auto recorded = std::make_shared<const RecordedSteps>(*path, options);
     name = "dump";
@@ -44,13 +52,27 @@ StepperChoice::StepperChoice(const std::string& text, Scenario given, const Devi
   };
 }
 
+void StepperChoice::use_engine(EngineLink link) {
+  const Engine& own = engine.emplace(std::move(link));
+  name = own.name;
+  device = own.device;
+  scenario = own.scenario(given_scenario);
+  if (given_scenario.model.empty()) {
+    scenario.source = given_scenario.source;
+    given_scenario = scenario;
+  }
+  start_ = [&own](const Scenario& run, WorldRange worlds, Probes) {
+    return std::make_unique<EngineStepper>(run, worlds, own);
+  };
+}
+
 void StepperChoice::require_steps(std::int64_t steps) const {
   if (recorded_steps && *recorded_steps < steps)
     throw InputError("the dump has {0} steps, and {1} are asked for; give --steps {0}", *recorded_steps, steps);
 }
 
 WorldRange StepperChoice::usual_worlds() const {
-  return recorded_worlds_.value_or(WorldRange{0, kernels && !device.emulated() ? 256 : 8});
+  return recorded_worlds_.value_or(WorldRange{0, device.kind == "none" || device.emulated() ? 8 : 256});
 }
 
 }  // namespace truestep

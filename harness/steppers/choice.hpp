@@ -1,8 +1,8 @@
 // What the text of a pipeline names, ready to be started on any worlds.
 #pragma once
 
+#include "harness/steppers/engine.hpp"
 #include "harness/steppers/pipeline.hpp"
-#include "harness/steppers/stepper.hpp"
 
 namespace truestep {
 
@@ -10,12 +10,12 @@ class StepperChoice {
  public:
   using Start = std::function<std::unique_ptr<Stepper>(const Scenario&, WorldRange, Probes)>;
 
-  // `text` is "reference", "dump:FILE", or that of a Pipeline. Throws InputError.
+  // `text` is "reference", "dump:FILE", "engine:NAME", or that of a Pipeline. Throws InputError.
   StepperChoice(const std::string& text, Scenario given, const DeviceChoice& standard, const std::string& fault = "",
                 const DumpOptions& options = {});
-  // A stepper that the caller implements.
-  StepperChoice(std::string kernel, Scenario given, Start start)
-      : name(std::move(kernel)), given_scenario(std::move(given)), scenario(given_scenario), start_(std::move(start)) {}
+  StepperChoice(EngineLink link, Scenario given) : given_scenario(std::move(given)), scenario(given_scenario) {
+    use_engine(std::move(link));
+  }
   StepperChoice(const StepperChoice&) = delete;
   StepperChoice& operator=(const StepperChoice&) = delete;
 
@@ -30,12 +30,15 @@ class StepperChoice {
   [[nodiscard]] WorldRange usual_worlds() const;
 
   std::string name;
-  Scenario given_scenario, scenario;  // the second with a solver that the stepper takes
+  Scenario given_scenario, scenario;  // the second as the stepper takes it: with its solver, or an engine's model
   DeviceChoice device = no_device();
   std::optional<Pipeline> kernels;  // if it is a pipeline of variants
+  std::optional<Engine> engine;
   std::optional<std::int64_t> recorded_steps;
 
  private:
+  void use_engine(EngineLink link);
+
   std::optional<WorldRange> recorded_worlds_;
   Start start_;
 };

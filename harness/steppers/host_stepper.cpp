@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "harness/core/parallel.hpp"
 #include "truestep/watch.hpp"
 
 namespace truestep {
@@ -42,7 +43,7 @@ void HostStepper::evaluate() {
     throw InputError("{} shows {} stages of step {}, and showed {} before", kernel_, stages().size(), step,
                      shown_before);
   stage_hashes_.resize(calls_.size() * calls_.front().size());
-  for (int world = 0; world < worlds().count; ++world) watch_world(world);
+  parallel_for(worlds().count, [&](int world) { watch_world(world); });
   ++evaluations_;
 }
 
@@ -57,8 +58,7 @@ void HostStepper::watch_world(int world) {
 
   std::uint64_t* hash = &stage_hashes_[world * calls_[world].size()];
   for (const StageCall& call : calls_[world]) {
-    Arrays counts = call.out;
-    counts.insert(call.in.begin(), call.in.end());
+    const Arrays counts = counts_of(call);
     for (const auto& [name, values] : call.out) fold_values(*hash, values, used_values(name, values, counts));
     ++hash;
   }
@@ -67,8 +67,11 @@ void HostStepper::watch_world(int world) {
 std::vector<ShownStage> HostStepper::stages() const {
   std::vector<ShownStage> shown;
   if (calls_.empty()) return shown;
-  for (const StageCall& call : calls_.front())
+  for (const StageCall& call : calls_.front()) {
     shown.push_back({call.stage, call.stage->name() + "/" + kernel_, options_});
+    // An engine in float64 is held to the bounds of float32 throughout, since its searches stop long before its floor.
+    if (is_engine() && !call.stage->is(step::on_model)) shown.back().options.precision = 32;
+  }
   return shown;
 }
 

@@ -26,10 +26,10 @@ void add_noise(Range& values, const reference::Noise& noise) {
 
 }  // namespace
 
-ReferenceRun::ReferenceRun(const Scenario& scenario, const Arrays& state, bool converged)
+ReferenceRun::ReferenceRun(const Scenario& scenario, std::int64_t world, const Arrays& state, bool converged)
     : data(step_data_of<double>(state)),
       scenario_(scenario),
-      model_(scenario.model),
+      model_(scenario.model_of(world)),
       converged_(converged),
       factor_{forest_of(scenario.model), {}, Values(model_->nv)} {
   const std::map<std::string, void (ReferenceRun::*)()> functions{{"dynamics", &ReferenceRun::find_dynamics},
@@ -57,17 +57,18 @@ void ReferenceRun::disturb(Disturbed reach, const reference::Noise& noise) {
   (reach == Disturbed::state ? noise_ : data.noise) = noise;
 }
 
-void ReferenceRun::step(std::span<const double> controls) {
+void ReferenceRun::step(std::span<const double> controls, const std::function<void()>& evaluated) {
   data.reals["ctrl"].assign(controls.begin(), controls.end());
   do {
     evaluate();
-  } while (scenario_.evaluations() > 1 && data.integers["rk_done"].front() != 0);
+    if (evaluated) evaluated();
+  } while (scenario_.is_rk4() && data.integers["rk_done"].front() != 0);
 }
 
 void ReferenceRun::evaluate() {
   for (const auto stage : stages_) (this->*stage)();
   for (const step::State& row : step::state) {
-    if (row.carried_from == nullptr || ((row.traits & step::of_rk4) != 0 && scenario_.evaluations() == 1)) continue;
+    if (row.carried_from == nullptr || ((row.traits & step::of_rk4) != 0 && !scenario_.is_rk4())) continue;
     if ((row.traits & step::integer) != 0) {
       data.integers[row.name] = data.integers[row.carried_from];
       continue;

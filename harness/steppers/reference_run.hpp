@@ -12,14 +12,14 @@ class ReferenceRun {
  public:
   // Each solve is the minimiser if `converged`, and else what the scenario's solver gives at its tolerance and cap.
   // `state` is that of truestep/step.hpp; what it lacks of that is 0.
-  ReferenceRun(const Scenario& scenario, const Arrays& state, bool converged);
+  ReferenceRun(const Scenario& scenario, std::int64_t world, const Arrays& state, bool converged);
 
   // What the noise of a nearby trajectory reaches: M and the next state, or also every value on the way to them.
   enum class Disturbed { state, everything };
   void disturb(Disturbed reach, const reference::Noise& noise);
 
-  // Under RK4 it ends the step that the state is in.
-  void step(std::span<const double> controls);
+  // Under RK4 it ends the step that the state is in. `evaluated` is called after each evaluation.
+  void step(std::span<const double> controls, const std::function<void()>& evaluated = {});
 
   // Whether the last step's solve was too ill-conditioned for float32.
   [[nodiscard]] bool is_beyond_float32() const;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "harness/check/dump.hpp"
+#include "harness/results/result.hpp"
 #include "harness/step/scenario.hpp"
 
 namespace truestep {
@@ -68,6 +69,22 @@ class Stepper {
 
   // Runs a stage again on other inputs, and leaves the worlds as they are. It is empty if the stepper cannot.
   [[nodiscard]] virtual StageRunner runner(const Stage& /*stage*/) const { return {}; }
+  // The same for the further calls of a judge, whose samples are the last evaluation of these worlds with other
+  // options.
+  [[nodiscard]] virtual StageRunner rerunner(const Stage& stage, const std::vector<int>& /*worlds*/) const {
+    return runner(stage);
+  }
+  // Goes on from this state of all worlds. Returns whether it can.
+  virtual bool take_state(const Arrays& /*state*/) { return false; }
+
+  // Whether it is another project's engine, whose `rerunner` needs the very evaluation that is being judged.
+  [[nodiscard]] virtual bool is_engine() const { return false; }
+  // Whether it says that each solve starts from the acceleration of the step before.
+  [[nodiscard]] virtual bool keeps_warm_start() const { return false; }
+  // What its last step has done wrong outside the arrays of all stages, or nothing.
+  [[nodiscard]] virtual std::string broken_promise(int /*world*/) const { return ""; }
+  // What it has done, or been asked for, and no stage shows.
+  [[nodiscard]] virtual std::vector<Unjudged> unjudged() const { return {}; }
 
   // Whether Probes::screen fills in Watched::screened. If not, only judging a solve can show that it is right.
   [[nodiscard]] virtual bool has_screen() const { return false; }
@@ -76,7 +93,12 @@ class Stepper {
   // Whether the world has had the scenario's model, first state and controls so far.
   [[nodiscard]] virtual bool follows_scenario(int /*world*/) const { return true; }
 
-  // The seconds that `work` keeps the stepper busy, and the memory that it holds on a device.
+  // The seconds that these steps or `work` keep the stepper busy, and the memory that it holds on a device.
+  virtual double time_steps(int steps) {
+    return time([&] {
+      for (int done = 0; done < steps; ++done) step();
+    });
+  }
   [[nodiscard]] virtual double time(const std::function<void()>& work) const = 0;
   [[nodiscard]] virtual std::size_t bytes() const { return 0; }
 
@@ -97,6 +119,21 @@ inline StageData stack_calls(const std::vector<const StageCall*>& calls) {
     out.push_back(call->out);
   }
   return {.in = stack(in), .out = stack(out)};
+}
+
+// The numbers of its contacts and its rows, as far as it has them.
+inline Arrays counts_of(const StageCall& call) {
+  Arrays counts = pick(call.out, {"ncon", "nefc"});
+  counts.merge(pick(call.in, {"ncon", "nefc"}));
+  return counts;
+}
+
+// The state that a world's evaluation has started from, as far as its stages show it.
+inline Arrays state_of(const std::vector<StageCall>& calls) {
+  static const std::vector<std::string> names = state_names();
+  Arrays state;
+  for (const StageCall& call : calls) state.merge(pick(call.in, names));
+  return state;
 }
 
 // Null if the stage is not among them.

@@ -65,6 +65,8 @@ inline constexpr int nearby_trajectories = 8;
 // A world is out of its envelope at this many widths, and a run fails once this many worlds are out.
 inline constexpr double tolerated_widths = 4;
 inline constexpr int worlds_out_to_fail = 3;
+// In a whole step of RK4 each solve may be 4 tolerances off, and a later evaluation may repeat that error once.
+inline constexpr double solves_in_a_step = 8;
 
 }  // namespace envelope
 

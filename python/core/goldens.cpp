@@ -55,10 +55,8 @@ auto load(const std::string& name, const fs::path& library, const Settings& give
                     cases.empty() ? "" : cases.front().expectation());
 }
 
-// `running` has the methods of python/truestep/compiled.py. The golden is also written, if there is a path.
-auto capture_running(const std::string& name, const CompiledFields& model, const nanobind::handle& running,
-                     const Settings& given, const std::optional<fs::path>& path) {
-  if (path) require_safe_outputs({{"the golden", *path, FileKind::golden}});
+// `running` has the methods of python/truestep/compiled.py.
+Mujoco mujoco_from(const CompiledFields& model, const nanobind::handle& running) {
   Mujoco mujoco{.model = model_from(model)};
   const auto take = [&]<class T>(T& member, const char* method) { member = nanobind::cast<T>(running.attr(method)); };
   take(mujoco.names, "names");
@@ -67,6 +65,18 @@ auto capture_running(const std::string& name, const CompiledFields& model, const
   take(mujoco.step, "step");
   take(mujoco.read, "read");
   take(mujoco.forward, "forward");
+  return mujoco;
+}
+
+Arrays start_of(const CompiledFields& model, const nanobind::handle& running) {
+  return capture_start(mujoco_from(model, running), {.samples = 1});
+}
+
+// The golden is also written, if there is a path.
+auto capture_running(const std::string& name, const CompiledFields& model, const nanobind::handle& running,
+                     const Settings& given, const std::optional<fs::path>& path) {
+  if (path) require_safe_outputs({{"the golden", *path, FileKind::golden}});
+  const Mujoco mujoco = mujoco_from(model, running);
   Golden golden;
   try {
     golden = capture(mujoco, settings_of(given));
@@ -94,6 +104,7 @@ void define_goldens(nanobind::module_& module) {
   module.def("cases", list_cases);
   module.def("load", load);
   module.def("capture", capture_running, arg(), arg(), arg(), arg(), arg().none());
+  module.def("start_of", start_of);
   module.def("step_model", model_for_stages);
   module.def("rules", rules_named);
 }

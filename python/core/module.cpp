@@ -58,8 +58,8 @@ std::string check_file(const fs::path& path, const Layout& layout) {
                               {.options = options_of(layout), .command = command_to_check(path, options_of(layout))}));
 }
 
-std::pair<Arrays, Arrays> further_results(const std::string& stage, const Arrays& in, const Arrays& out,
-                                          const StageRunner& run) {
+std::pair<Arrays, Arrays> with_further_calls(const std::string& stage, const Arrays& in, const Arrays& out,
+                                             const StageRunner& run) {
   const StageData all = with_further_results(stage_named(stage), {.in = in, .out = out}, {}, run);
   return {all.in, all.out};
 }
@@ -140,7 +140,7 @@ NB_MODULE(_core, module) {
   module.def("write_dump", save_dump);
   const nanobind::call_guard<nanobind::gil_scoped_release> unlocked;
   module.def("reference", reference_outputs, unlocked);
-  module.def("further_results", further_results);
+  module.def("further_results", with_further_calls);
   module.def("run", run_variant);
   module.def("write_text", [](const fs::path& path, const std::string& text) { write_file(path, text); });
   module.def("require_safe_reports", require_safe_reports);

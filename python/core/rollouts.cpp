@@ -1,71 +1,36 @@
-// The harness's rollout, of a stepper that is written in Python.
+// The harness's rollout, of an engine in this process.
 #include "harness/results/runs_json.hpp"
 #include "harness/rollout/rollout.hpp"
+#include "harness/rollout/subjects.hpp"
 #include "harness/stages/common/matrices.hpp"
-#include "harness/stages/stage_data.hpp"
-#include "harness/steppers/host_stepper.hpp"
 #include "harness/storage/outputs.hpp"
 #include "python/core/bindings.hpp"
 
 namespace truestep {
 namespace {
 
-// `engine` has the methods reset(state), step(controls) and run(stage, inputs), all on batches. Under RK4
-// `step` is called for each evaluation.
-class PythonStepper final : public HostStepper {
- public:
-  PythonStepper(const Scenario& scenario, WorldRange worlds, const std::string& kernel, bool sharp,
-                nanobind::handle engine)
-      : HostStepper(scenario, worlds, kernel, {.precision = 32, .sharp = sharp}), engine_(engine) {
-    reset();
-  }
+// The body is JSON.
+using Service = std::function<std::pair<std::string, Arrays>(const std::string& body, const Arrays& arrays)>;
 
-  [[nodiscard]] StageRunner runner(const Stage& stage) const override {
-    return [this, &stage](const Arrays& in) { return nanobind::cast<Arrays>(engine_.attr("run")(stage.name(), in)); };
-  }
-
- private:
-  void start(const Arrays& state) override { engine_.attr("reset")(state); }
-
-  std::vector<std::vector<StageCall>> advance(std::int64_t /*step*/, int /*evaluation*/,
-                                              const Array& controls) override {
-    const auto shown = nanobind::cast<StageArrays>(engine_.attr("step")(controls));
-    for (const auto& [name, arrays] : shown) require_worlds(stage_named(name), arrays);
-    std::vector<std::vector<StageCall>> calls(worlds().count);
-    for (const Stage* stage : all_stages()) {
-      if (!shown.contains(stage->name())) continue;
-      const auto& [in, out] = shown.at(stage->name());
-      for (int world = 0; world < worlds().count; ++world)
-        calls[world].push_back({stage, sample_of(in, world), sample_of(out, world)});
-    }
-    return calls;
-  }
-
-  void require_worlds(const Stage& stage, const std::pair<Arrays, Arrays>& arrays) const {
-    for (const Arrays* side : {&arrays.first, &arrays.second}) {
-      for (const auto& [name, values] : *side) {
-        if (!values.shape().empty() && values.extent(0) == worlds().count) continue;
-        throw InputError("the engine's {} of {} has the shape {}, and should start with the {} worlds", name,
-                         stage.name(), describe(values.shape()), worlds().count);
-      }
-    }
-  }
-
-  nanobind::handle engine_;
-};
-
-// The stage, the step, the world, the check that failed with its reason, and the call with a sample axis.
-using Departure = std::tuple<std::string, std::int64_t, std::int64_t, std::string, std::pair<Arrays, Arrays>>;
+// The stage, the step, the world, the check that failed with its reason, and the step's calls with a sample axis.
+using Departure = std::tuple<std::string, std::int64_t, std::int64_t, std::string, StageArrays>;
 
 // The first failure of each stage, and the first value that is not finite.
 struct Departures {
-  std::vector<Departure> failures, non_finite;
+  const Scenario& scenario;
+  std::vector<Departure> failures{}, non_finite{};
 
   void look_at(const ShadowedStep& step) {
+    const auto passes = [](const auto& of_stage) {
+      return std::ranges::all_of(of_stage.second, [](const Finding& one) { return one.verdict == Verdict::pass; });
+    };
+    if (std::ranges::all_of(step.findings, passes)) return;
     for (const StageCall& call : step.calls) {
       const std::string stage = call.stage->name();
       const auto departure = [&](const std::string& what) {
-        return Departure{stage, step.step, step.world, what, {stack({call.in}), stack({call.out})}};
+        StageArrays all;
+        for (const auto& [name, data] : as_dump(scenario, step.calls)) all[name] = {data.in, data.out};
+        return Departure{stage, step.step, step.world, what, all};
       };
       if (const std::string name = first_non_finite(call.out, call); non_finite.empty() && !name.empty())
         non_finite.push_back(departure(name));
@@ -77,49 +42,23 @@ struct Departures {
   }
 };
 
-// The case, its model, its start, its provenance, and the states that take the place of the start's.
-using ScenarioParts = std::tuple<std::string, Arrays, Arrays, std::map<std::string, std::string>, Arrays>;
+// The steps, the worlds, the seed, the scale of the controls, whether the bounds are sharp, a trace to record, and one
+// to be held to.
+using RolloutSettings = std::tuple<std::int64_t, int, std::int64_t, double, bool, fs::path, fs::path>;
 
-Scenario scenario_of(const ScenarioParts& parts, int worlds) {
-  const auto& [name, model, start, provenance, states] = parts;
-  Scenario scenario(name,
-                    {.provenance = provenance, .start = in_float32(start), .sampled = stack({in_float32(model)})});
-  const Arrays usual = scenario.initial_states(0, worlds);
-  for (const auto& [array, values] : states) {
-    if (std::ranges::count(state_names(), array) == 0)
-      throw InputError("state: '{}' is none of {}", array, join(state_names(), ", "));
-    const Array typed = scenario.given_states[array] = values.converted(field_named(array).type());
-    if (usual.contains(array) && typed.shape() != usual.at(array).shape())
-      throw InputError("state: {} has the shape {}, and should have {}", array, describe(typed.shape()),
-                       describe(usual.at(array).shape()));
-    if (!usual.contains(array)) throw InputError("state: a rollout of this model cannot start with {}", array);
-    require_finite("state: " + array, typed, typed.size());
-  }
-  Arrays first = scenario.model;
-  const Stage& takes_all = *all_stages().front();
-  first.merge(pick(scenario.initial_state(0), names_of(takes_all.inputs())));
-  if (scenario.has_adhesion()) {
-    first["ncon"] = Array(Type::int32, {});
-    for (const Field& field : fields_named("contact_geom contact_pos contact_frame"))
-      first[field.name] = Array(field.type(), {1, std::stoi(field.axes[1])});
-  }
-  validate_inputs(takes_all, stack({first}));
-  return scenario;
-}
-
-// The steps, the worlds, the seed, whether the bounds are sharp, a trace to record, and one to be held to.
-using RolloutSettings = std::tuple<std::int64_t, int, std::int64_t, bool, fs::path, fs::path>;
-
-auto roll_out_engine(const std::string& kernel, nanobind::handle engine, const ScenarioParts& parts,
-                     const RolloutSettings& settings) {
-  const auto& [steps, worlds, seed, sharp, record, against] = settings;
+auto roll_out_engine(const std::string& name, const Service& service, const RolloutSettings& settings) {
+  const auto& [steps, worlds, seed, control_scale, sharp, record, against] = settings;
   if (!record.empty()) require_safe_outputs({{"the trace", record, FileKind::trace}}, {against});
-  Scenario scenario = scenario_of(parts, worlds);
-  scenario.seed = seed;
-  const StepperChoice choice(kernel, scenario, [&, is_sharp = sharp](const Scenario& run, WorldRange range, Probes) {
-    return std::make_unique<PythonStepper>(run, range, kernel, is_sharp, engine);
-  });
-  Departures departures;
+  Scenario asked(name, fs::path());
+  asked.seed = seed;
+  asked.control_scale = control_scale;
+  const EngineLink link = [&](const Message& request) {
+    auto [body, arrays] = service(to_text(request.body), request.arrays);
+    return Message{Json::parse(body), std::move(arrays)};
+  };
+  StepperChoice choice(link, asked);
+  choice.engine->options.sharp = sharp;
+  Departures departures{choice.scenario};
   RolloutReport report = roll_out(choice, {.device = no_device(),
                                            .against = against.empty() ? "" : "trace:" + against.string(),
                                            .steps = steps,
@@ -131,12 +70,35 @@ auto roll_out_engine(const std::string& kernel, nanobind::handle engine, const S
   Json body = results_as_json(report.outcomes, "unknown");
   body["assumed"] = report.assumed;
   body["rollout"] = report.details;
-  body["rollout"]["case"] = scenario.name;
+  body["rollout"]["case"] = name;
   return std::tuple(report_text(body), departures.failures, departures.non_finite);
+}
+
+// For a failure on a golden's sample. `names` is the golden's provenance.
+std::string name_subject(const std::string& reason, const std::string& stage, const std::pair<Arrays, Arrays>& call,
+                         const Arrays& model, const std::map<std::string, std::string>& names) {
+  Scenario scenario("", fs::path());
+  scenario.model = model;
+  scenario.take_names(names);
+  return subject_of(reason, scenario, {&stage_named(stage), sample_of(call.first, 0), sample_of(call.second, 0)}, {});
+}
+
+// The inputs of each stage in the first sample of a dump.
+std::map<std::string, Arrays> first_inputs(const fs::path& path) {
+  const Dump dump = open_dump(path);
+  std::map<std::string, Arrays> inputs;
+  std::set<std::string> assumed;
+  for (const StageDump& stage : dump.stages)
+    inputs[stage.stage->name()] = one_sample(DumpReader(stage, {}).read(0, 1, assumed), 0).in;
+  return inputs;
 }
 
 }  // namespace
 
-void define_rollouts(nanobind::module_& module) { module.def("roll_out", roll_out_engine); }
+void define_rollouts(nanobind::module_& module) {
+  module.def("roll_out", roll_out_engine);
+  module.def("first_inputs", first_inputs);
+  module.def("name_subject", name_subject);
+}
 
 }  // namespace truestep

@@ -7,6 +7,8 @@ from . import prefix
 
 
 def main() -> None:
+    # The program starts engines with this Python.
+    os.environ.setdefault("TRUESTEP_PYTHON", sys.executable)
     os.execv(prefix / "bin" / "truestep", ["truestep", *sys.argv[1:]])
 
 

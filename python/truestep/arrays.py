@@ -35,13 +35,13 @@ def to_array(name: str, value: Any) -> Array:
         array = _on_host(value)
     except (TypeError, ValueError) as error:
         raise InputError(f"{name} cannot be read as an array: {error}") from error
-    if array.dtype.kind in "iub":
+    if array.dtype.kind in "iub" and array.dtype != np.int32:
         # Padding may hold anything, so what does not fit becomes a value that no check accepts.
         wide = array.astype(np.float64)
         array = np.where(abs(wide) <= _INT32.max, wide, _INT32.min).astype(np.int32)
     elif array.dtype.kind == "f":
         array = array.astype(np.float64 if array.itemsize > 4 else np.float32, copy=False)
-    else:
+    elif array.dtype != np.int32:
         raise InputError(f"{name} has the type {array.dtype}, and should hold real numbers or integers")
     return np.require(array, requirements="C")
 

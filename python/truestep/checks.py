@@ -111,7 +111,9 @@ def check_kernel(
     for golden in _goldens(stage, cases, layout.get("dialect", "")):
         inputs, outputs = call_kernel(stage, kernel, golden[stage].inputs, convert)
         label = name or str(getattr(kernel, "__name__", "kernel"))
-        reports.append(check(stage, inputs, outputs, case=golden.name, name=label, **layout).of_golden(golden))
+        reports.append(
+            check(stage, inputs, outputs, case=golden.name, name=label, **layout).of_manifest(golden.expected)
+        )
     return Report.joined(reports).expecting(known)
 
 

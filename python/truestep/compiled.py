@@ -4,6 +4,7 @@ import copy
 import sys
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,14 @@ def compiled(model: Any) -> Any:
         return model.copy().compile()
     except ValueError as error:
         raise _core.InputError(f"{model.modelname}: MuJoCo cannot compile it: {error}") from error
+
+
+def compile_file(path: Any) -> Any:
+    """By the MuJoCo of this process."""
+    import mujoco
+
+    read = mujoco.MjModel.from_binary_path if Path(path).suffix.lower() == ".mjb" else mujoco.MjModel.from_xml_path
+    return read(str(Path(path).absolute()))
 
 
 def name_of(model: Any) -> str:

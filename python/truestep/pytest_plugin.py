@@ -36,7 +36,7 @@ class GoldenStage:
         options.setdefault("known", self.known)
         if isinstance(subject, Mapping):
             report = checks.check(self.stage, self.inputs, subject, case=self.golden.name, **options)
-            report = report.of_golden(self.golden)
+            report = report.of_manifest(self.golden.expected)
         else:
             report = checks.check_kernel(self.stage, subject, self.golden, **options)
         if report.failures or any(gap["what"] != "samples" for gap in report.gaps):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from . import _core
-from .goldens import AnyPath, Golden
+from .goldens import AnyPath
 
 _FORMS = {".json": "json", ".html": "html", ".xml": "junit", ".md": "markdown"}
 
@@ -36,9 +36,9 @@ class Report:
         """With the entries of a known file applied."""
         return _tally([self.json], one_command=True, known=known)
 
-    def of_golden(self, golden: Golden) -> "Report":
-        """With what the manifest of its case expects."""
-        runs = [run | {"expected": golden.expected} for run in self.json["runs"]]
+    def of_manifest(self, expected: str) -> "Report":
+        """With the reason for which the manifest of its case lets samples go unjudged."""
+        runs = [run | {"expected": expected} for run in self.json["runs"]]
         return _tally([self.json | {"runs": runs}], one_command=True)
 
     @property

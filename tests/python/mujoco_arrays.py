@@ -4,6 +4,7 @@ import mujoco
 import numpy as np
 import truestep
 from truestep import _core, compiled
+from truestep.adapters.engine import pick
 
 # docs/dialects.md gives this figure.
 AGREEMENT = 5e-13
@@ -47,3 +48,14 @@ def with_a_contact(arrays):
     """A stage has room for at least one."""
     empty = [name for name, values in arrays.items() if name.startswith("contact_") and len(values) == 0]
     return arrays | {name: np.zeros((1, *arrays[name].shape[1:]), arrays[name].dtype) for name in empty}
+
+
+def state_of_rk4(earlier, now):
+    """The inputs `rk_*` of `integrate`, from its other inputs in this evaluation and in the step's earlier ones."""
+    state = {"rk_done": np.full((len(now["qpos"]), 1), len(earlier), np.int32)}
+    for name, values in pick(now, "qpos act").items():
+        state[f"rk_{name}"] = earlier[0][name] if earlier else np.zeros_like(values)
+    for name, values in pick(now, "qvel qacc act_dot").items():
+        to_come = [np.zeros_like(values)] * (3 - len(earlier))
+        state[f"rk_{name}"] = np.stack([inputs[name] for inputs in earlier] + to_come, axis=-1)
+    return state

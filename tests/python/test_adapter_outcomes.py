@@ -8,7 +8,7 @@ import types
 import numpy as np
 import pytest
 import truestep
-from truestep.adapters import Engine, Unsupported, inject, shadow
+from truestep.adapters import Engine, Unsupported, inject, registry, shadow
 from truestep.adapters import __main__ as command
 
 MODEL = """<mujoco><option {option}><flag {flags}/></option><worldbody><geom type="plane" size="1 1 1"/>
@@ -52,9 +52,9 @@ def run(model, monkeypatch):
     """The adapters' command on a ball with a sensor. It returns the exit status."""
     golden = model(sensors=ACCELEROMETER)
     module = types.SimpleNamespace(Replay=lambda case: Replay(golden))
-    monkeypatch.setitem(sys.modules, "truestep.adapters.replay", module)
-    monkeypatch.setitem(command._ENGINES, "replay", ("replay", "Replay"))
-    monkeypatch.setitem(command._ENGINES, "absent", ("absent", "Absent"))
+    monkeypatch.setitem(sys.modules, "truestep.adapters.again", module)
+    monkeypatch.setitem(registry.ENGINES, "replay", ("again", "Replay", ""))
+    monkeypatch.setitem(registry.ENGINES, "absent", ("absent", "Absent", ""))
 
     def main(*arguments, engine="replay"):
         monkeypatch.setattr(sys, "argv", ["adapters", engine, str(golden.model), "--steps=2", *map(str, arguments)])

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 import truestep
+from mujoco_arrays import state_of_rk4
 from support import cli
-from truestep.adapters.engine import state_of_rk4
 
 
 def inputs_of(scene, stage, **options):

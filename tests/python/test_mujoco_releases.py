@@ -6,11 +6,10 @@ import mujoco
 import numpy as np
 import pytest
 import truestep
-from mujoco_arrays import AGREEMENT, MODEL_STAGES, arrays_of, difference, reference, with_a_contact
+from mujoco_arrays import AGREEMENT, MODEL_STAGES, arrays_of, difference, reference, state_of_rk4, with_a_contact
 from one_feature import FEATURES, RK4, UNCOVERED, VERSION, model_with, xml_with
 from support import ROOT, cli
 from truestep import _core, compiled
-from truestep.adapters.engine import state_of_rk4
 
 RK4_ARRAYS = ["qpos", "act", "qvel", "qacc", "act_dot"]
 DIALECT = "mujoco-{}.{}".format(*VERSION)

@@ -163,7 +163,7 @@ void run_side_by_side(const std::string& name, int steps,
   Scenario scenario(name, load_golden(scene_named(name)));
   scenario.model = read_model_arrays(*m);
   MujocoRun simulation(*m, {});
-  ReferenceRun run(scenario, read_state(*m, simulation.data()), true);
+  ReferenceRun run(scenario, 0, read_state(*m, simulation.data()), true);
   for (int step = 0; step < steps; ++step) {
     INFO(name, " at step ", step);
     run.step({simulation.data().ctrl, static_cast<std::size_t>(m->nu)});

@@ -27,7 +27,7 @@ Finding compare_contact(const char* check, const Arrays& out, int slot, int firs
   for (Index i = 0; i < count; ++i) {
     value[i] = out.at(places[first + i].first).get(places[first + i].second);
     truth[i] = expected[i].value();
-    bound[i] = expected[i].error() + std::numeric_limits<float>::min();
+    bound[i] = bound_of(expected[i], out.at(places[first + i].first));
   }
   const auto entry = [&](Index i) {
     const auto [name, index] = places[first + i];

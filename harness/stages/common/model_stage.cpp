@@ -66,7 +66,7 @@ Finding compare_reals(const std::string& check, const std::string& name, const A
   WideVector bound(count);
   for (Index i = 0; i < count; ++i) {
     truth[i] = expected[i].value();
-    bound[i] = expected[i].error() + std::numeric_limits<float>::min();
+    bound[i] = bound_of(expected[i], output);
   }
   const WideVector value = to_vector(output, count);
   return with_map(compare_entries(

@@ -10,6 +10,12 @@ namespace truestep {
 using reference::Bounded;
 using reference::StepData;
 
+// A float64 output gets one more rounding, since a dump may hold its engine's model only in float32.
+inline double bound_of(const Bounded& expected, const Array& output) {
+  const double of_model = output.type() == Type::float64 ? 0x1p-24 * std::abs(expected.value()) : 0;
+  return expected.error() + of_model + std::numeric_limits<float>::min();
+}
+
 template <class Real>
 StepData<Real> step_data_of(const Arrays& sample) {
   StepData<Real> data;

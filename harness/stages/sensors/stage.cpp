@@ -30,7 +30,7 @@ Finding compare_reading(const reference::StepModel& m, int id, const Array& outp
   for (Index k = 0; k < value.size(); ++k) {
     value[k] = output.get(m.sensor_adr[id] + k);
     truth[k] = expected[k].value();
-    bound[k] = expected[k].error() + std::numeric_limits<float>::min();
+    bound[k] = bound_of(expected[k], output);
   }
   const auto entry = [&](Index k) {
     return fmt::format("sensordata[{}] (value {} of sensor {}, {})", m.sensor_adr[id] + k, k, id,

@@ -152,9 +152,8 @@ class Solve final : public Stage {
   [[nodiscard]] std::vector<Field> further_outputs() const override {
     return fields_named("qacc_polished=qacc qacc_one_step=qacc");
   }
-  [[nodiscard]] StageData further_results(const Arrays& in, const Arrays& out, const StageRunner& run) const override {
-    if (!out.contains("qacc")) return {};
-    return results_of_gates({in, for_each_sample(in, minimiser_in<Wide>), out}, run);
+  [[nodiscard]] StageData further_results(const StageData& data, const StageRunner& run) const override {
+    return data.out.contains("qacc") ? results_of_gates(data, run) : StageData{};
   }
 
   [[nodiscard]] std::vector<std::string> notes_on_dump(const Arrays& out) const override {

@@ -1,38 +1,36 @@
 """python -m truestep.adapters ENGINE CASE: both examinations of an engine, with truestep's exit statuses."""
 
 import argparse
-import importlib
 import os
 import sys
+import traceback
 from pathlib import Path
 
 from .. import DeviceError, InputError, Report, stages
 from ..report import require_known_file, require_safe_reports
-from . import Engine, inject, shadow
+from . import Engine, Examination, audit, inject, replay, shadow
 from .examination import FEATURES
+from .registry import ENGINES, start_engine
 
-_ENGINES = {"mujoco-warp": ("mujoco_warp", "MujocoWarp"), "genesis": ("genesis", "Genesis")}
 _STATUSES = {"pass": 0, "fail": 1, "incomplete": 2}
-
-
-def _start(engine: str, case: str, device: str) -> Engine:
-    module, name = _ENGINES[engine]
-    try:
-        adapter = getattr(importlib.import_module(f"{__package__}.{module}"), name)
-    except (ImportError, OSError) as error:
-        raise DeviceError(f"cannot load {engine}: {error}; install truestep[{engine}]") from error
-    started: Engine = adapter(case) if device == "auto" else adapter(case, device=device)
-    return started
 
 
 def _parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="python -m truestep.adapters", description="Check an engine on a model.")
-    parser.add_argument("engine", choices=_ENGINES)
+    parser.add_argument("engine", choices=ENGINES)
     parser.add_argument("case", help="a scene of the library, or a model")
     parser.add_argument("--device", default="auto", help="cpu or cuda[:N]; by default the engine's own choice")
     parser.add_argument("--steps", type=int, default=200, help="of the engine's own rollout")
-    parser.add_argument("--worlds", type=int, default=1, help="each with its own velocities and controls")
+    parser.add_argument(
+        "--worlds", type=int, help="each with its own velocities and controls; 1, or 4 if they are compared"
+    )
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--path", metavar="DIR", help="take the engine's package from this folder, such as a checkout")
+    parser.add_argument("--randomize", action="store_true", help="give each world its own masses, friction and more")
+    parser.add_argument("--audit", action="store_true", help="also test what the engine claims of determinism")
+    parser.add_argument("--deterministic", action="store_true", help="run the engine's deterministic mode")
+    parser.add_argument("--no-inject", action="store_true", help="only watch the engine's own step")
+    parser.add_argument("--replay", metavar="FILE", help="only run this reproducer through the engine")
     parser.add_argument("--reproducers", metavar="DIR", help="write a dump of each departure here")
     parser.add_argument("--report", metavar="FILE", action="append", default=[], help=".html, .json, .xml or .md")
     parser.add_argument("--known", metavar="FILE", help="failures and unjudged parts that are expected, as TOML")
@@ -51,7 +49,7 @@ def _parse() -> argparse.Namespace:
 def _require_usable_files(options: argparse.Namespace) -> None:
     """Starting an engine takes long, so this comes first."""
     require_known_file(options.known)
-    require_safe_reports(options.report, [path for path in (options.case, options.known) if path])
+    require_safe_reports(options.report, [path for path in (options.case, options.known, options.replay) if path])
     if options.reproducers is not None:
         folder = Path(options.reproducers).absolute()
         nearest = next(path for path in (folder, *folder.parents) if path.exists())
@@ -67,16 +65,36 @@ def _print(text: str) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
+def _examinations(engine: Engine, options: argparse.Namespace) -> dict[str, Examination]:
+    common = {"known": options.known, "sharp": options.sharp}
+    if options.replay is not None:
+        return {"From the reproducer": replay(engine, options.replay, **common)}
+    common["reproducers"] = options.reproducers
+    found, required = {}, options.require
+    if not options.no_inject:
+        found["On the goldens' inputs"] = injected = inject(engine, **common)
+        # An engine's step shows fewer stages than can be injected, and a stage that is injected has been judged.
+        judged = {run["variant"].split("/")[0] for run in injected.report.json["runs"]} - set(FEATURES)
+        required = [name for name in required if name not in judged]
+    worlds = (4 if options.randomize or options.audit else 1) if options.worlds is None else options.worlds
+    if options.randomize:
+        from .randomization import randomize  # It needs MuJoCo.
+
+        randomize(engine, worlds, options.seed)
+    common |= {"worlds": worlds, "seed": options.seed}
+    found["Along its own rollout"] = shadow(engine, options.steps, require=required, **common)
+    if options.audit:
+        found["In the audit"] = audit(engine, options.steps, **common)
+    return found
+
+
 def _examine(options: argparse.Namespace) -> Report:
     _require_usable_files(options)
-    engine = _start(options.engine, options.case, options.device)
-    common = {"reproducers": options.reproducers, "known": options.known, "sharp": options.sharp}
-    # An engine's step shows fewer stages than can be injected, and a stage that is injected has been judged.
-    injected = inject(engine, require=options.require, **common)
-    common["require"] = [name for name in options.require if name in FEATURES]
-    shadowed = shadow(engine, options.steps, worlds=options.worlds, seed=options.seed, **common)
-    report = Report.joined([injected.report, shadowed.report])
-    _print(f"On the goldens' inputs: {injected.findings()}\n\nAlong its own rollout: {shadowed.findings()}\n")
+    engine = start_engine(options.engine, options.case, options.device, options.path, options.deterministic)
+    found = _examinations(engine, options)
+    report = Report.joined([examination.report for examination in found.values()])
+    for title, examination in found.items():
+        _print(f"{title}: {examination.findings()}\n")
     _print(report.ending().rstrip())
     for path in options.report:
         report.save(path)
@@ -89,6 +107,11 @@ def main() -> int:
     except (DeviceError, InputError) as error:
         print(f"truestep: {error}", file=sys.stderr)
         return 3 if isinstance(error, DeviceError) else 2
+    except Exception as error:
+        # The status 1 would say that a check has failed.
+        traceback.print_exc()
+        print(f"truestep: the engine or its adapter failed: {error!r}", file=sys.stderr)
+        return 3
 
 
 if __name__ == "__main__":

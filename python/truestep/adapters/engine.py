@@ -3,14 +3,14 @@
 import copy
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
-from functools import reduce
-from pathlib import Path
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
 from .. import _core
 from ..arrays import Array, Arrays
+from ..compiled import compile_file
 from ..goldens import Golden, load
 
 #: A stage's inputs, as the engine has taken them, and its outputs.
@@ -27,25 +27,60 @@ class Engine(ABC):
     name: str = "Engine"
     version: str = ""
     device: str = "cpu"
+    #: The card's own name, on a GPU.
+    card: str = ""
+    #: The bits of its arithmetic.
+    precision: int = 32
     #: What the adapter always translates, in words.
     notes: Sequence[str] = ()
+    #: Whether `step` takes a whole step of RK4, and shows its first evaluation and the next state.
+    whole_steps: bool = False
+    #: Whether each solve is given the acceleration of the step before as its warm start.
+    keeps_warm_start: bool = False
+    #: Whether the engine promises each world the same bits in every run and every batch.
+    deterministic: bool = False
+    #: The worlds of the data that it is attached to, and their state.
+    live_state: Arrays | None = None
 
     def __init__(self, case: Any) -> None:
         """`case` is a Golden, or anything that `truestep.load` takes."""
-        self.golden = case if isinstance(case, Golden) else load(case)
-        if self.golden.model is None and self.golden.compiled is None:
-            raise Unsupported(f"{self.golden.name} has no model's file, which an engine needs")
-        self.path = self.golden.model or self.golden.name
-        of_state = [features for stage, features in self.golden.uncovered.items() if stage != "sensors"]
+        self._case = case
+        #: The features that cost the model each stage.
+        self.uncovered_stages: dict[str, list[str]] = {}
+        #: Each world's time `before` and `after` the last step, if the engine has a clock.
+        self.clock: Arrays = {}
+        self._read_case()
+
+    def _read_case(self) -> None:
+        golden = self.golden
+        if golden.model is None and golden.compiled is None:
+            raise Unsupported(f"{golden.name} has no model's file, which an engine needs")
+        self.case_name, self.provenance, self.expected = golden.name, golden.provenance, golden.expected
+        self.path = golden.model or golden.name
+        of_state = [features for stage, features in golden.uncovered.items() if stage != "sensors"]
         if lacking := sorted({feature for features in of_state for feature in features}):
             raise Unsupported(f"{self.path}: the step does not cover {'; '.join(lacking)}")
         constants = [name for name, (_, _, constant, _) in _core.fields("dynamics")[0].items() if constant]
-        given = self.golden["dynamics"].inputs
+        given = golden["dynamics"].inputs
         #: The compiled model, without a world axis.
         self.model: Arrays = {name: given[name][0] for name in constants if name in given}
         #: The first state and the solver's options, as the engine runs them: awake, and without no-slip.
-        self.start: Arrays = self.golden.start | {"noslip_iterations": np.zeros((), np.int32)}
+        self.start: Arrays = golden.start | {"noslip_iterations": np.zeros((), np.int32)}
         self.start.pop("tree_asleep", None)
+
+    @cached_property
+    def golden(self) -> Golden:
+        return self._case if isinstance(self._case, Golden) else load(self._case)
+
+    @property
+    def kernel(self) -> str:
+        """As in `solve/mujoco-warp`."""
+        return self.name.lower().replace(" ", "-")
+
+    @property
+    def description(self) -> str:
+        mode = ", deterministic" if self.deterministic else ""
+        return f"{self.name} {self.version} ({f'{self.card}, ' if self.card else ''}{self.device}{mode})"
 
     @property
     def driven_model(self) -> Arrays:
@@ -59,14 +94,7 @@ class Engine(ABC):
 
     def compile(self) -> Any:
         """A new MjModel, by the MuJoCo of this process."""
-        import mujoco
-
-        if self.golden.compiled is not None:
-            return copy.copy(self.golden.compiled)
-        binary = Path(self.path).suffix.lower() == ".mjb"
-        return (mujoco.MjModel.from_binary_path if binary else mujoco.MjModel.from_xml_path)(
-            str(Path(self.path).absolute())
-        )
+        return compile_file(self.path) if self.golden.compiled is None else copy.copy(self.golden.compiled)
 
     def call(self, stage: str, inputs: Arrays) -> Call:
         """Runs one stage on these inputs, by the method run_STAGE(scratch, inputs). Raises Unsupported if it cannot."""
@@ -87,8 +115,47 @@ class Engine(ABC):
     def step(self, ctrl: Array) -> dict[str, Call]:
         """One of the engine's own steps, with each stage that it shows, in order.
 
-        Under RK4 it is called four times for each step, with the same controls, and shows one evaluation each time.
+        A stage's inputs may leave out the model. Under RK4 it is called four times for each step, with the same
+        controls, and shows one evaluation each time, unless the engine has `whole_steps`.
         """
+
+    def set_state(self, state: Arrays) -> None:
+        """Goes on from another state of the same worlds."""
+        self.reset(state)
+
+    def solve_again(self, worlds: list[int], inputs: Arrays) -> Arrays:
+        """The last step's solve of these worlds, with the `qacc_warmstart`, `tolerance` and `iterations` of `inputs`."""
+        return self.call("solve", inputs)[1]
+
+    def time_steps(self, steps: int) -> float:
+        """The seconds for so many steps under the last controls, with nothing read back."""
+        raise Unsupported(f"the adapter for {self.name} cannot time its steps")
+
+    def set_parameters(self, parameters: Arrays) -> None:
+        """Gives each world its own row of these fields of mjModel, such as `body_mass` or `opt_gravity`."""
+        if parameters:
+            raise Unsupported(f"the adapter for {self.name} cannot give each world its own parameters")
+
+    @property
+    def parameters(self) -> Arrays:
+        return {}
+
+    def world_models(self) -> list[Arrays]:
+        """The model of each world, if they differ."""
+        return []
+
+    def make_deterministic(self) -> None:
+        """Chooses the engine's deterministic mode."""
+        if not self.deterministic:
+            raise Unsupported(f"{self.name} {self.version} has no deterministic mode")
+
+    def reset_in_place(self, state: Arrays) -> None:
+        """As `reset`, but by the engine's own reset of the data that it has."""
+        raise Unsupported(f"the adapter for {self.name} does not reset its data in place")
+
+    def poison(self, on: bool) -> None:
+        """While it is on, each step finds NaN in its padding and its scratch buffers."""
+        raise Unsupported(f"the adapter for {self.name} cannot poison its buffers")
 
     def uncovered(self) -> dict[str, str]:
         """What the model asks of the engine and no stage judges, each with the reason."""
@@ -169,17 +236,6 @@ def mass_slots(model: Arrays) -> tuple[Array, Array]:
 
 def dense_mass(model: Arrays, sparse: Array) -> Array:
     rows, columns = mass_slots(model)
-    dense = np.zeros((len(sparse), rows[-1] + 1, rows[-1] + 1), np.float32)
+    dense = np.zeros((len(sparse), rows[-1] + 1, rows[-1] + 1), sparse.dtype)
     dense[:, rows, columns] = dense[:, columns, rows] = sparse
     return dense
-
-
-def state_of_rk4(earlier: Sequence[Arrays], now: Arrays) -> Arrays:
-    """The inputs `rk_*` of `integrate`, from its other inputs in this evaluation and in the step's earlier ones."""
-    state = {"rk_done": np.full((len(now["qpos"]), 1), len(earlier), np.int32)}
-    for name, values in pick(now, "qpos act").items():
-        state[f"rk_{name}"] = earlier[0][name] if earlier else np.zeros_like(values)
-    for name, values in pick(now, "qvel qacc act_dot").items():
-        to_come = [np.zeros_like(values)] * (3 - len(earlier))
-        state[f"rk_{name}"] = np.stack([inputs[name] for inputs in earlier] + to_come, axis=-1)
-    return state

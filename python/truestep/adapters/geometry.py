@@ -1,4 +1,4 @@
-"""Rotations and lists of contacts, between an engine's forms and the stages'."""
+"""Rotations, lists of contacts and sparse matrices, between an engine's forms and the stages'."""
 
 import numpy as np
 
@@ -51,3 +51,21 @@ def stack_contacts(worlds: list[Arrays]) -> Arrays:
         for name, first in worlds[0].items()
     }
     return stacked | {"ncon": counts}
+
+
+def dense_rows(starts: Array, lengths: Array, columns: Array, values: Array, width: int) -> Array:
+    """MuJoCo's compressed rows, of each world. A row whose indices lead out of the matrix becomes NaN."""
+    counts = np.clip(lengths, 0, width).ravel()
+    rows = np.repeat(np.arange(counts.size), counts)
+    slots = starts.ravel()[rows] + np.arange(len(rows)) - (np.cumsum(counts) - counts)[rows]
+    places = rows // starts.shape[1], np.clip(slots, 0, values.shape[1] - 1)
+    own = np.clip(columns[places], 0, width - 1)
+    entries = np.where((places[1] == slots) & (own == columns[places]), values[places], np.nan)
+    dense = np.bincount(rows * width + own, entries, counts.size * width)
+    return dense.reshape(*starts.shape, width).astype(values.dtype)
+
+
+def moment_arms(model: Arrays, dense: Array) -> Array:
+    """`actuator_J`, from the dense moment arms of each world."""
+    rows = np.repeat(np.arange(dense.shape[1]), model["actuator_J_rownnz"])
+    return np.ascontiguousarray(dense[:, rows, model["actuator_J_colind"]])

@@ -1,19 +1,24 @@
 """MuJoCo Warp's Data, read and written as the stages' arrays."""
 
+import copy
+import dataclasses
 from typing import Any
 
 import numpy as np
+import warp as wp
 
 from ..arrays import Array, Arrays
 from .engine import Unsupported, padded
-from .geometry import CONTACT_ARRAYS, stack_contacts
+from .geometry import CONTACT_ARRAYS, dense_rows
 
-EQUALITY, DOF_FRICTION, TENDON_FRICTION, JOINT_LIMIT, TENDON_LIMIT, FIRST_CONTACT_TYPE = range(6)
-_CONSTRAINT_CONTACT = 1
+FIRST_CONTACT_TYPE = 5
+CONSTRAINT_CONTACT = 1
 
 
 def get(array: Any) -> Array:
-    return np.array(array.numpy())
+    values: Array = array.numpy()
+    # On the CPU that is a view.
+    return values if array.device.is_cuda else values.copy()
 
 
 def put(array: Any, values: Any) -> None:
@@ -24,122 +29,87 @@ def put(array: Any, values: Any) -> None:
 
 
 def read(data: Any, names: str) -> Arrays:
-    return {name: get(getattr(data, name)) for name in names.split() if getattr(data, name).size > 0}
+    """Those that this release has, and that are not empty."""
+    arrays = {name: getattr(data, name, None) for name in names.split()}
+    return {name: get(array) for name, array in arrays.items() if array is not None and array.size > 0}
 
 
 def write(data: Any, inputs: Arrays, names: str) -> None:
     for name in names.split():
-        if name in inputs:
+        if name in inputs and hasattr(data, name):
             put(getattr(data, name), inputs[name])
 
 
-def _pool_slots(data: Any) -> list[Array]:
-    count = int(get(data.nacon)[0])
-    if count > data.naconmax:
-        raise Unsupported(f"the engine has {count} contacts, and room for {data.naconmax}")
-    owners = get(data.contact.worldid)[:count]
-    # The pool also has the nearest points that sensors of distance ask for, which are no contacts.
-    touches = (get(data.contact.type)[:count] & _CONSTRAINT_CONTACT) != 0
-    return [np.flatnonzero(touches & (owners == world)) for world in range(data.nworld)]
+def clone(value: Any) -> Any:
+    """A Data, or any part of one, with arrays of its own."""
+    if isinstance(value, wp.array):
+        return wp.clone(value) if value.size > 0 else value
+    if type(value) in (list, tuple):
+        return type(value)(map(clone, value))
+    if not dataclasses.is_dataclass(value):
+        return value
+    own = copy.copy(value)
+    vars(own).update({name: clone(part) for name, part in vars(value).items()})
+    return own
+
+
+class _Pool:
+    """All worlds share one pool of contacts."""
+
+    def __init__(self, data: Any) -> None:
+        count = int(get(data.nacon)[0])
+        if count > data.naconmax:
+            raise Unsupported(f"the engine has {count} contacts, and room for {data.naconmax}; raise --contacts")
+        self._contact, self._count = data.contact, max(count, 1)
+        # The pool also has the nearest points that sensors of distance ask for, which are no contacts.
+        slots = np.flatnonzero(self.part("type")[:count] & CONSTRAINT_CONTACT)
+        owners = self.part("worldid")[slots]
+        order = np.argsort(owners, kind="stable")
+        self.slots, self.worlds = slots[order], owners[order]
+        self.counts = np.bincount(owners, minlength=data.nworld).astype(np.int32)
+        #: Of each contact within its world.
+        self.places = np.arange(len(slots)) - (np.cumsum(self.counts) - self.counts)[self.worlds]
+
+    def part(self, name: str) -> Array:
+        return get(getattr(self._contact, name)[: self._count])
+
+    def ids_in_worlds(self, slots: Array, worlds: Array) -> Array:
+        """-1 for a slot that holds no contact of its row's world."""
+        owners, places = np.full((2, self._count + 1), -1)
+        owners[self.slots], places[self.slots] = self.worlds, self.places
+        valid = np.where((slots >= 0) & (slots < self._count), slots, self._count)
+        return np.where(owners[valid] == worlds, places[valid], -1)
 
 
 def read_contacts(data: Any) -> Arrays:
-    """All worlds share one pool."""
-    pool = {f"contact_{name}": get(getattr(data.contact, name)) for name in CONTACT_ARRAYS}
-    pool["contact_frame"] = pool["contact_frame"].reshape(-1, 9)
-    return stack_contacts([{name: values[slots] for name, values in pool.items()} for slots in _pool_slots(data)])
-
-
-def write_contacts(data: Any, inputs: Arrays, counts: Array) -> Array:
-    """Returns the first slot of each world."""
+    pool = _Pool(data)
+    contacts = {"ncon": pool.counts}
     for name in CONTACT_ARRAYS:
-        if f"contact_{name}" in inputs:
-            values = np.concatenate([own[:count] for own, count in zip(inputs[f"contact_{name}"], counts, strict=True)])
-            put(getattr(data.contact, name), values.reshape(-1, 3, 3) if name == "frame" else values)
-    put(data.contact.worldid, np.repeat(np.arange(data.nworld), counts))
-    put(data.contact.type, np.full(counts.sum(), _CONSTRAINT_CONTACT))
-    data.contact.flex.fill_(-1)
-    data.contact.efc_address.fill_(-1)
-    put(data.nacon, [counts.sum()])
-    return np.cumsum(counts) - counts  # type: ignore[no-any-return]
+        values = pool.part(name)[pool.slots]
+        values = values.reshape(-1, 9) if name == "frame" else values
+        own = np.zeros((data.nworld, max(pool.counts.max(), 1), *values.shape[1:]), values.dtype)
+        own[pool.worlds, pool.places] = values
+        contacts[f"contact_{name}"] = own
+    return contacts
+
+
+def first_rows(array: Any, count: int) -> Array:
+    """Only these are copied from the device."""
+    return get(array[:, :count].contiguous())
 
 
 def read_rows(model: Any, data: Any) -> Arrays:
-    counts = get(data.nefc)
+    counts, efc = get(data.nefc), data.efc
     if counts.max() > data.njmax:
-        raise Unsupported(f"the engine has {counts.max()} rows, and room for {data.njmax}")
+        raise Unsupported(f"the engine has {counts.max()} rows, and room for {data.njmax}; raise --rows")
     most = max(int(counts.max()), 1)
-    names = ("type", "id", "D", "aref", "frictionloss")
-    rows = {f"efc_{name}": get(getattr(data.efc, name))[:, :most] for name in names}
-    values = get(data.efc.J)
-    jacobian = np.zeros((data.nworld, most, model.nv), np.float32) if model.is_sparse else values[:, :most, : model.nv]
-    starts, lengths, columns = get(data.efc.J_rowadr), get(data.efc.J_rownnz), get(data.efc.J_colind)
-    for world, slots in enumerate(_pool_slots(data)):
-        ids = rows["efc_id"][world]
-        of_contacts = rows["efc_type"][world] >= FIRST_CONTACT_TYPE
-        ids[of_contacts] = np.searchsorted(slots, ids[of_contacts])
-        for row in range(counts[world] if model.is_sparse else 0):
-            own = slice(starts[world, row], starts[world, row] + lengths[world, row])
-            np.add.at(jacobian[world, row], columns[world, 0, own], values[world, 0, own])
-    return rows | {"nefc": counts, "efc_J": jacobian}
-
-
-def _runs(types: Array, ids: Array) -> list[range]:
-    """The rows of each constraint."""
-    starts = [row for row in range(len(types)) if row == 0 or (types[row], ids[row]) != (types[row - 1], ids[row - 1])]
-    return [range(start, end) for start, end in zip(starts, [*starts[1:], len(types)], strict=False)]
-
-
-def _write_sparse_jacobian(data: Any, inputs: Arrays, runs: list[list[range]]) -> None:
-    """The rows of a constraint share their columns."""
-    efc = data.efc
-    names = ("J_rowadr", "J_rownnz", "jtdaj_adr", "jtdaj_nrow", "jtdaj_nblock")
-    arrays = {name: np.zeros(getattr(efc, name).shape, np.int32) for name in names}
-    values, indices = np.zeros(efc.J.shape, np.float32), np.zeros(efc.J.shape, np.int32)
-    for world, jacobian in enumerate(inputs["efc_J"]):
-        used = 0
-        for run in runs[world]:
-            columns = np.flatnonzero(jacobian[run].any(axis=0))[::-1]
-            # The engine adds friction loss straight to the diagonal of H.
-            if inputs["efc_type"][world, run.start] != DOF_FRICTION:
-                number = arrays["jtdaj_nblock"][world]
-                arrays["jtdaj_adr"][world, number], arrays["jtdaj_nrow"][world, number] = run.start, len(run)
-                arrays["jtdaj_nblock"][world] += 1
-            for row in run:
-                arrays["J_rowadr"][world, row], arrays["J_rownnz"][world, row] = used, len(columns)
-                indices[world, 0, used : used + len(columns)] = columns
-                values[world, 0, used : used + len(columns)] = jacobian[row, columns]
-                used += len(columns)
-    arrays |= {"J": values, "J_colind": indices}
-    write(efc, arrays, " ".join(arrays))
-
-
-def write_rows(model: Any, data: Any, inputs: Arrays) -> None:
-    counts, types = inputs["nefc"], inputs["efc_type"]
-    used = np.arange(types.shape[1]) < counts[:, None]
-    ids = inputs.get("efc_id", np.broadcast_to(np.arange(types.shape[1]), types.shape))
-    runs = [_runs(types[world, :count], ids[world, :count]) for world, count in enumerate(counts)]
-    if "contact_dim" in inputs:
-        of_contacts = used & (types >= FIRST_CONTACT_TYPE)
-        firsts = write_contacts(data, inputs, np.where(of_contacts, ids + 1, 0).max(axis=1))
-        ids = np.where(of_contacts, ids + firsts[:, None], ids)
-        addresses = get(data.contact.efc_address)
-        for world, run in ((world, run) for world, own in enumerate(runs) for run in own):
-            if of_contacts[world, run.start]:
-                addresses[ids[world, run.start], : len(run)] = run
-        put(data.contact.efc_address, addresses)
-    kinds = {"ne": [EQUALITY], "nf": [DOF_FRICTION, TENDON_FRICTION], "nl": [JOINT_LIMIT, TENDON_LIMIT]}
-    for name, counted in kinds.items():
-        put(getattr(data, name), (used & np.isin(types, counted)).sum(axis=1))
-    put(data.nefc, counts)
-    row_of_dof = np.full((data.nworld, model.nv), -1)
-    worlds, rows = np.nonzero(used & (types == DOF_FRICTION))
-    row_of_dof[worlds, abs(inputs["efc_J"][worlds, rows]).argmax(axis=1)] = rows
-    put(data.dof_frictionadr, row_of_dof[:, : data.dof_frictionadr.shape[1]])
-    put(data.efc.id, ids)
-    for name in ("type", "D", "aref", "frictionloss"):
-        put(getattr(data.efc, name), np.where(used, inputs.get(f"efc_{name}", 0), 0))
-    if model.is_sparse:
-        _write_sparse_jacobian(data, inputs, runs)
-    else:
-        put(data.efc.J, np.where(used[..., None], inputs["efc_J"], 0))
+    used = np.arange(most) < counts[:, None]
+    rows = {f"efc_{name}": first_rows(getattr(efc, name), most) for name in ("type", "id", "D", "aref", "frictionloss")}
+    worlds, of_contacts = np.nonzero(used & (rows["efc_type"] >= FIRST_CONTACT_TYPE))
+    rows["efc_id"][worlds, of_contacts] = _Pool(data).ids_in_worlds(rows["efc_id"][worlds, of_contacts], worlds)
+    if not model.is_sparse:
+        return rows | {"nefc": counts, "efc_J": first_rows(efc.J, most)[..., : model.nv]}
+    starts, lengths = first_rows(efc.J_rowadr, most), np.where(used, first_rows(efc.J_rownnz, most), 0)
+    end = int(np.clip(np.where(used, starts + lengths, 1).max(), 1, efc.J.shape[2]))
+    columns, values = (get(array[:, :, :end].contiguous())[:, 0] for array in (efc.J_colind, efc.J))
+    return rows | {"nefc": counts, "efc_J": dense_rows(starts, lengths, columns, values, model.nv)}

@@ -1,0 +1,49 @@
+#include "harness/rollout/subjects.hpp"
+
+#include <regex>
+
+#include "harness/core/text.hpp"
+#include "harness/step/names.hpp"
+
+namespace truestep {
+
+Arrays arrays_of_step(const StageCall& own, const std::vector<StageCall>& calls) {
+  Arrays step = own.out;
+  step.insert(own.in.begin(), own.in.end());
+  for (const StageCall& call : calls) step.insert(call.out.begin(), call.out.end());
+  return step;
+}
+
+std::string subject_of(const std::string& reason, const Scenario& scenario, const StageCall& failed,
+                       const std::vector<StageCall>& calls) {
+  const Arrays step = arrays_of_step(failed, calls);
+  const ModelNames names(scenario, step);
+
+  static const std::regex pair(R"(between geoms (\d+) and (\d+))");
+  static const std::regex entry(R"((\w+)\[(\d+(?:,\d+)*)\])");
+  std::smatch found;
+  if (std::regex_search(reason, found, pair))
+    return fmt::format("\nthose are {} and {}", names.of_shape(std::stoi(found[1])),
+                       names.of_shape(std::stoi(found[2])));
+  if (!std::regex_search(reason, found, entry) || !failed.out.contains(found[1])) return "";
+  const auto field = std::ranges::find(failed.stage->outputs(), found[1].str(), &Field::name);
+  const Array& values = failed.out.at(found[1]);
+  const std::vector<std::string> indices = split(found[2].str(), ',');
+  if (field == failed.stage->outputs().end() || indices.size() != values.shape().size()) return "";
+  std::size_t index = 0;
+  for (std::size_t axis = 0; axis < indices.size(); ++axis)
+    index = index * values.extent(axis) + std::stoul(indices[axis]);
+  const std::string subject = index < values.size() ? names.of_entry(*field, values, index) : "";
+  return subject.empty() ? "" : fmt::format("\n{} is of {}", found[0].str(), subject);
+}
+
+void name_subjects(ShadowedStep& step, const Scenario& scenario) {
+  for (auto& [stage, findings] : step.findings) {
+    for (Finding& finding : findings) {
+      if (finding.verdict == Verdict::fail)
+        finding.reason += subject_of(finding.reason, scenario, *find_call(step.calls, *find_stage(stage)), step.calls);
+    }
+  }
+}
+
+}  // namespace truestep

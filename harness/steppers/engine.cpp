@@ -1,0 +1,156 @@
+#include "harness/steppers/engine.hpp"
+
+#include "harness/core/parallel.hpp"
+#include "harness/core/text.hpp"
+#include "harness/core/validation.hpp"
+#include "harness/step/dialects.hpp"
+#include "harness/step/model.hpp"
+
+namespace truestep {
+namespace {
+
+Arrays under(const Arrays& arrays, const std::string& group) {
+  const std::string prefix = group + "/";
+  Arrays found;
+  for (auto at = arrays.lower_bound(prefix); at != arrays.end() && at->first.starts_with(prefix); ++at)
+    found.emplace(at->first.substr(prefix.size()), at->second);
+  return found;
+}
+
+// A world lists only the arrays in which it differs, and an empty one for each that it lacks.
+Arrays with_changes(Arrays model, const Arrays& changes) {
+  for (const auto& [name, values] : changes) model[name] = values;
+  std::erase_if(model, [](const auto& entry) { return entry.second.size() == 0; });
+  return model;
+}
+
+void require_worlds(const Stage& stage, const Arrays& arrays, int worlds) {
+  for (const auto& [name, values] : arrays) {
+    if (!values.shape().empty() && values.extent(0) == worlds) continue;
+    throw InputError("the engine's {} of {} has the shape {}, and should start with the {} worlds", name, stage.name(),
+                     describe(values.shape()), worlds);
+  }
+}
+
+}  // namespace
+
+Engine::Engine(EngineLink engine_link) : link(std::move(engine_link)), description_(link({{{"do", "describe"}}})) {
+  const Json& body = description_.body;
+  name = body.at("name");
+  const std::string place = body.at("device");
+  device = {.kind = place.starts_with("cuda") ? "cuda" : "none", .name = place, .engine = body.at("description")};
+  options.precision = body.at("precision");
+  conventions = body.at("conventions");
+  for (const auto& [what, reason] : body.at("omitted").items()) omitted.push_back({what, reason, false});
+}
+
+Scenario Engine::scenario(const Scenario& asked) const {
+  const Json& body = description_.body;
+  const Golden golden{.provenance = body.at("provenance"),
+                      .start = in_float32(under(description_.arrays, "start")),
+                      .uncovered = body.at("uncovered"),
+                      .sampled = stack({in_float32(under(description_.arrays, "model"))})};
+  Scenario own(asked.name, golden, Scenario::Stages::any);
+  own.whole_steps = body.at("whole_steps");
+  own.seed = asked.seed;
+  own.control_scale = asked.control_scale;
+  own.driven = asked.driven;
+  for (const auto& [setting, value] : asked.chosen_capacities) own.start[setting] = value;
+  if (!asked.chosen_dialect.empty()) set_dialect(own.model, rules_named(asked.chosen_dialect), {});
+  for (int world = 0; world < body.at("models").get<int>(); ++world)
+    own.world_models.push_back(
+        in_float32(with_changes(own.model, under(description_.arrays, fmt::format("world/{}", world)))));
+  parallel_for(std::max<int>(std::ssize(own.world_models), 1), [&](int world) {
+    try {
+      if (!own.uncovered.contains("dynamics")) check_model(own.model_of(world));
+    } catch (const InputError& error) {
+      throw InputError("{}: in the model of world {}, {}", own.name, world, error.what());
+    }
+  });
+  own.give_states(under(description_.arrays, "state"));
+  return own;
+}
+
+Arrays Engine::model_of(const Scenario& scenario, std::int64_t world) const {
+  Arrays model = scenario.model_of(world);
+  if (options.precision == 64) {
+    const Arrays exact =
+        with_changes(under(description_.arrays, "model"), under(description_.arrays, fmt::format("world/{}", world)));
+    for (const auto& [array, values] : exact) {
+      if (values.type() == Type::float64) model[array] = values;
+    }
+  }
+  model.try_emplace("rules", Type::int32, Shape{});
+  return model;
+}
+
+EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine)
+    : HostStepper(scenario, worlds, engine.name, engine.options), engine_(engine), unjudged_(engine.omitted) {
+  for (int world = 0; world < (scenario.world_models.empty() ? 1 : worlds.count); ++world)
+    models_.push_back(engine.model_of(scenario, worlds.first + world));
+  reset();
+}
+
+void EngineStepper::start(const Arrays& state) {
+  const Json request{
+      {"do", "reset"}, {"nconmax", scenario().setting("nconmax")}, {"njmax", scenario().setting("njmax")}};
+  keeps_warm_start_ = engine_.link({request, state}).body.at("keeps_warm_start");
+}
+
+bool EngineStepper::take_state(const Arrays& state) {
+  engine_.link({{{"do", "set_state"}}, state});
+  return true;
+}
+
+std::vector<std::vector<StageCall>> EngineStepper::advance(std::int64_t /*step*/, int /*evaluation*/,
+                                                           const Array& controls) {
+  const Message reply = engine_.link({{{"do", "step"}}, {{"ctrl", controls}}});
+  clock_ = under(reply.arrays, "clock");
+  std::vector<StageCall> batches;
+  for (const Stage* stage : all_stages()) {
+    const StageCall batch{stage, under(reply.arrays, stage->name() + "/in"),
+                          under(reply.arrays, stage->name() + "/out")};
+    if (batch.in.empty() && batch.out.empty()) continue;
+    require_worlds(*stage, batch.in, worlds().count);
+    require_worlds(*stage, batch.out, worlds().count);
+    batches.push_back(batch);
+  }
+  std::vector<std::vector<StageCall>> calls(worlds().count);
+  parallel_for(worlds().count, [&](int world) {
+    for (const auto& [stage, in, out] : batches) {
+      StageCall& call = calls[world].emplace_back(StageCall{stage, sample_of(in, world), sample_of(out, world)});
+      // A model is large, so an engine may leave it to the scenario.
+      if (!stage->takes("body_parentid") || in.contains("body_parentid")) continue;
+      const Arrays& model = models_[world % models_.size()];
+      call.in.insert(model.begin(), model.end());
+    }
+  });
+  return calls;
+}
+
+StageRunner EngineStepper::rerunner(const Stage& stage, const std::vector<int>& worlds) const {
+  return [this, &stage, worlds](const Arrays& in) {
+    Message reply = engine_.link({{{"do", "rerun"}, {"stage", stage.name()}, {"worlds", worlds}}, in});
+    if (reply.body.contains("declined") && std::ranges::count(unjudged_, stage.name(), &Unjudged::stage) == 0)
+      unjudged_.push_back({.what = "stage", .reason = reply.body.at("declined"), .stage = stage.name()});
+    return reply.arrays;
+  };
+}
+
+double EngineStepper::time_steps(int steps) {
+  const double seconds = engine_.link({{{"do", "time"}, {"steps", steps}}}).body.at("seconds");
+  // Only a step that is shown can be watched.
+  step();
+  return seconds;
+}
+
+std::string EngineStepper::broken_promise(int world) const {
+  if (clock_.empty()) return "";
+  const double timestep = scenario().model_of(worlds().first + world).at("opt_timestep").get(0);
+  const double before = clock_.at("before").get(world);
+  const double after = clock_.at("after").get(world);
+  if (std::abs(after - before - timestep) <= 0x1p-22 * (std::abs(before) + timestep)) return "";
+  return fmt::format("the time goes from {:.9g} to {:.9g}, and the timestep is {:.9g}", before, after, timestep);
+}
+
+}  // namespace truestep

@@ -1,0 +1,14 @@
+// An engine in a process of its own, so that two releases of it can be compared.
+#pragma once
+
+#include "harness/steppers/engine.hpp"
+
+namespace truestep {
+
+inline bool names_an_engine(const std::string& pipeline) { return pipeline.starts_with("engine:"); }
+
+// `text` is engine:NAME[:KEY=VALUE]...[@DEVICE], and the scenario must come from a model's file. The process ends with
+// the last copy of the link. Throws DeviceError if the engine does not start.
+EngineLink start_engine(const std::string& text, const Scenario& scenario, const DeviceChoice& standard);
+
+}  // namespace truestep

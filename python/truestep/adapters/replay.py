@@ -1,0 +1,54 @@
+"""A reproducer, run through the engine again. It passes once the engine is mended."""
+
+from pathlib import Path
+
+import numpy as np
+
+from .. import _core
+from ..arrays import Arrays
+from ..goldens import AnyPath
+from .engine import Engine, Unsupported
+from .examination import Examination, shadow
+
+_STATE = "qpos qvel act ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat qacc_warmstart tree_asleep"
+
+
+def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
+    """The real fields of mjModel in which the reproducer's world had values of its own."""
+    parameters = {}
+    for name, usual in engine.model.items():
+        own = inputs.get(name, usual)
+        if own.shape != usual.shape or (usual.dtype.kind != "f" and name != "rules" and (own != usual).any()):
+            raise _core.InputError(f"{path} is of another model than {engine.path}, since its {name} differs")
+        if usual.dtype.kind == "f" and (own != usual).any():
+            parameters[name] = own[None].astype(np.float64)
+    if "geom_size" in parameters:
+        # The bounding volumes are in no stage's arrays, and must hold the geoms.
+        growth = np.maximum(parameters["geom_size"] / np.maximum(engine.model["geom_size"], 1e-30), 1).max(axis=-1)
+        compiled = engine.compile()
+        parameters |= {
+            "geom_rbound": compiled.geom_rbound * growth,
+            "geom_aabb": compiled.geom_aabb * growth[..., None],
+        }
+    return parameters
+
+
+def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp: bool = False) -> Examination:
+    """One of a rollout gives the engine its world's state and parameters for one step. Any other is injected."""
+    inputs = _core.first_inputs(path)
+    if len(inputs) > 1:
+        everything = {name: values for own in reversed(inputs.values()) for name, values in own.items()}
+        if "qpos" not in everything:
+            raise _core.InputError(f"{path} holds no state, so it cannot be run through an engine")
+        engine.set_parameters(_parameters_in(engine, everything, path))
+        state = {name: everything[name] for name in _STATE.split() if name in everything}
+        return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
+    found = Examination(engine, None, known, sharp=sharp)
+    for stage, own in inputs.items():
+        try:
+            taken = {name: values[None] for name, values in own.items() if name in _core.fields(stage)[0]}
+            _parameters_in(engine, own, path)
+            found.judge(stage, engine.call(stage, taken))
+        except Unsupported as why:
+            found.omit(stage, "stage", f"{Path(path).name} cannot be run through the engine: {why}")
+    return found
