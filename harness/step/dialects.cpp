@@ -38,7 +38,7 @@ std::int32_t rules_named(const std::string& dialect) {
 std::int32_t rules_of_release(const std::string& version) {
   const std::vector<std::string> numbers = split(version + ".0", '.');
   const int release = 100 * std::atoi(numbers[0].c_str()) + std::atoi(numbers[1].c_str());
-  if (release < 312) throw InputError("MuJoCo {} is too old, since truestep follows 3.12 and later", version);
+  if (release < 308) throw InputError("MuJoCo {} is too old, since truestep follows 3.8 and later", version);
   return rules_of_mujoco(release);
 }
 
