@@ -7,6 +7,7 @@
 
 #include "gpu/solve/balance.hpp"
 #include "gpu/solve/line_search.hpp"
+#include "gpu/solve/stall.hpp"
 
 namespace truestep::gpu::solve {
 
@@ -179,7 +180,8 @@ template <class Team, class Size>
 SIMT_DEVICE float decide_inline(const auto& w, Progress& progress, bool at_start, Size n) {
   const float threshold = w.options.threshold;
   const float length = simt::sqrt(team_dot<Team>(w.grad, w.grad, n));
-  const bool small_promise = team_dot<Team>(w.grad, w.Mgrad, n) / 2 < threshold;
+  const float promise = team_dot<Team>(w.grad, w.Mgrad, n) / 2;
+  const bool small_promise = promise < threshold;
   bool converged = false;
   if (w.options.stop_rule == stop_rule::genesis) {
     converged = !at_start && !(length > threshold && progress.decrease > threshold);
@@ -191,7 +193,8 @@ SIMT_DEVICE float decide_inline(const auto& w, Progress& progress, bool at_start
   if (!at_start) ++progress.iterations;
   const bool usable = is_gradient_usable<Team>(w, length, n);
   progress.broke = progress.broke || !usable;
-  progress.live = w.rows > 0 && !converged && usable && progress.iterations < w.options.iterations;
+  progress.live = w.rows > 0 && !converged && usable && progress.iterations < w.options.iterations &&
+                  !has_stalled<Team>(w, progress, promise);
   spoil_answer<Team>(w, progress);
   return at_start || w.is_newton() ? 0 : cg_beta<Team>(w, length, n);
 }

@@ -158,6 +158,31 @@ def test_rigid_rows_are_judged_though_a_truth_in_80_bits_is_too_rough_for_them()
     assert failed(truestep.check("solve", inputs, {"qacc": qacc * np.float32(1.001)})) == {"gate-shipped"}
 
 
+def wedged(cones, worlds=200, dofs=4, rows=12):
+    """Stiff contacts that push against each other, so that the floor lies far over the tolerance."""
+    random = np.random.default_rng(0)
+    inputs = rigid(np.zeros((rows, dofs)), np.zeros(rows), np.zeros(dofs), inertia=1, D=300)
+    if cones:
+        inputs["efc_type"][:] = 7
+        inputs |= {"efc_id": [np.arange(rows) // 3], "contact_dim": np.full((1, rows // 3), 3)}
+        inputs |= {"contact_mu": np.ones((1, rows // 3), "f4"), "contact_friction": np.ones((1, rows // 3, 5), "f4")}
+    inputs = {name: np.repeat(values, worlds, axis=0) for name, values in inputs.items()}
+    # The first dof is stiff, and the others have little but their inertia to hold them.
+    inputs["efc_J"] = np.float32(random.normal(size=(worlds, rows, dofs)) * np.logspace(0, -3, dofs))
+    inputs["efc_aref"] = np.float32(random.uniform(1e4, 3e4, (worlds, rows)))
+    return inputs
+
+
+@pytest.mark.parametrize("variant", SOLVERS)
+@pytest.mark.parametrize("cones", [False, True])
+def test_newton_stops_once_its_gradient_is_only_rounding(variant, cones):
+    inputs = wedged(cones)
+    outputs = only(truestep.run(variant, inputs), "qacc", "solver_niter")
+    assert outputs["solver_niter"].max() < 25
+    report = truestep.check("solve", inputs, outputs, sharp=True)
+    assert report and "Excused" not in str(report), report
+
+
 @pytest.mark.parametrize("pipeline", ["plain", "fast"])
 def test_levers_whose_contacts_are_rigid_stay_finite_and_are_judged(pipeline):
     options = ("--steps=20", "--worlds=2", "--shadow=40", f"--pipeline={pipeline}", "--device=emu32")
