@@ -8,11 +8,18 @@ target_link_libraries(truestep-harness
   PRIVATE ${hdf5} "${LZF_LIBRARY}" pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 truestep_compile_in_units(truestep-harness)
 
+# For a program whose own code is not hot, since that halves the time to compile it. The linker keeps the first copy of
+# each inline function, so the harness has to come first, or it would run on the program's slow copies.
+function(truestep_leave_unoptimised target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
+  target_link_options(${target} PRIVATE
+    "LINKER:--whole-archive,$<TARGET_FILE:truestep-reference>,$<TARGET_FILE:truestep-harness>,--no-whole-archive")
+endfunction()
+
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(truestep ${sources})
 target_link_libraries(truestep PRIVATE truestep-harness CLI11::CLI11)
-# Nothing here is hot, and this halves the time to compile it.
-target_compile_options(truestep PRIVATE $<$<CONFIG:Release>:-O0>)
+truestep_leave_unoptimised(truestep)
 add_dependencies(truestep emulator)
 truestep_compile_in_units(truestep)
 

@@ -7,7 +7,7 @@ endif()
 add_executable(truestep-tests ${sources} ../gpu/simt/emulator_runtime.cpp ../gpu/simt/scheduler.cpp)
 target_link_libraries(truestep-tests PRIVATE
   truestep-harness $<TARGET_NAME_IF_EXISTS:truestep-mujoco> doctest::doctest Boost::context)
-target_compile_options(truestep-tests PRIVATE $<$<CONFIG:Release>:-O0>)
+truestep_leave_unoptimised(truestep-tests)
 truestep_add_plugin(test-plugin plugin/host_plugin.cpp)
 add_dependencies(truestep-tests truestep emulator-faults emulator-fast-math test-plugin)
 truestep_compile_in_units(truestep-tests)

@@ -42,7 +42,7 @@ class DumpScore {
 
 // An array that is no output of the stage, and not nearly one, is somebody's own business.
 void list_unrelated_outputs(const StageDump& stage, Outcome& outcome) {
-  const std::vector<Field> fields = dump_outputs(*stage.stage);
+  const std::vector<Field>& fields = dump_outputs(*stage.stage);
   for (const auto& [name, array] : stage.out) {
     if (std::ranges::count(fields, name, &Field::name) == 0)
       outcome.unjudged.push_back({name, "it is no output of this stage", false});

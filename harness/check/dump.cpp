@@ -11,12 +11,6 @@ namespace {
 
 constexpr std::int64_t batch_bytes = 16 << 20, most_in_a_batch = 512;
 
-Array reshaped(const Array& values, const Shape& shape) {
-  Array result(values.type(), shape);
-  std::ranges::copy(values.bytes(), result.bytes().begin());
-  return result;
-}
-
 Array with_last_axis_first(const Array& values) {
   Shape shape = values.shape();
   std::rotate(shape.begin(), shape.end() - 1, shape.end());
@@ -27,7 +21,10 @@ Array with_last_axis_first(const Array& values) {
   return moved;
 }
 
-Array repeated(const Array& one, std::int64_t count) { return stack(std::vector<Arrays>(count, {{"", one}})).at(""); }
+Array repeated(const Array& one, std::int64_t count) {
+  const bool is_whole = count == 1 && one.size() > 0;
+  return is_whole ? one.as_batch() : stack(std::vector<Arrays>(count, {{"", one}})).at("");
+}
 
 // The rank of one sample of it, which a sparse layout changes.
 std::size_t rank_of(const Field& field, const LazyArrays& group) {
@@ -46,7 +43,7 @@ LazyArray flattened(const Field& field, const LazyArray& array) {
   if (!is_unflattened(field, array.shape) || (array.shape.size() > 3 && array.shape.front() != 1)) return array;
   Shape shape(array.shape.begin(), array.shape.end() - 1);
   shape.back() = 9;
-  return lazy(reshaped(array.whole(), shape));
+  return lazy(array.whole().reshaped(shape));
 }
 
 // The length of its sample axis, if it has one.
@@ -77,24 +74,31 @@ bool is_array_of_any_stage(const std::string& name) {
   });
 }
 
+using DumpFields = std::pair<std::vector<Field>, std::vector<Field>>;
+
+const DumpFields& dump_fields(const Stage& wanted) {
+  static const std::map<const Stage*, DumpFields> all = [] {
+    std::map<const Stage*, DumpFields> made;
+    for (const Stage* stage : all_stages()) {
+      auto& [inputs, outputs] = made[stage] = {stage->inputs(), stage->outputs()};
+      std::ranges::copy(stage->further_inputs(), std::back_inserter(inputs));
+      std::ranges::copy(stage->further_outputs(), std::back_inserter(outputs));
+      for (const std::string matrix : {"M", "efc_J"}) {
+        if (!stage->takes(matrix)) continue;
+        for (const char* part : {"_rownnz", "_rowadr", "_colind"})
+          inputs.push_back({.name = matrix + part, .axes = {"entries"}, .integer = true, .optional = true});
+      }
+    }
+    return made;
+  }();
+  return all.at(&wanted);
+}
+
 }  // namespace
 
-std::vector<Field> dump_inputs(const Stage& stage) {
-  std::vector<Field> fields = stage.inputs();
-  std::ranges::copy(stage.further_inputs(), std::back_inserter(fields));
-  for (const std::string matrix : {"M", "efc_J"}) {
-    if (std::ranges::count(fields, matrix, &Field::name) == 0) continue;
-    for (const char* part : {"_rownnz", "_rowadr", "_colind"})
-      fields.push_back({.name = matrix + part, .axes = {"entries"}, .integer = true, .optional = true});
-  }
-  return fields;
-}
+const std::vector<Field>& dump_inputs(const Stage& stage) { return dump_fields(stage).first; }
 
-std::vector<Field> dump_outputs(const Stage& stage) {
-  std::vector<Field> fields = stage.outputs();
-  std::ranges::copy(stage.further_outputs(), std::back_inserter(fields));
-  return fields;
-}
+const std::vector<Field>& dump_outputs(const Stage& stage) { return dump_fields(stage).second; }
 
 std::string note_on_unknown_array(const StageDump& dump, bool input, const std::string& name) {
   const std::string path = fmt::format("/{}/{}/{}", dump.stage->name(), input ? "in" : "out", name);
@@ -128,7 +132,8 @@ StageDump dump_of(const Stage& stage, const Arrays& in, const Arrays& out) {
 
 DumpReader::DumpReader(const StageDump& dump, DumpOptions options) : dump_(dump), options_(std::move(options)) {
   for (const auto& [name, array] : dump.in) {
-    if (std::ranges::count(dump_inputs(*dump.stage), name, &Field::name) == 0) note_on_unknown_array(dump, true, name);
+    const std::vector<Field>& fields = dump_inputs(*dump.stage);
+    if (std::ranges::find(fields, name, &Field::name) == fields.end()) note_on_unknown_array(dump, true, name);
   }
   for (const Field& field : dump.stage->inputs()) {
     if (!field.optional && !field.constant && !dump.in.contains(field.name))
@@ -137,7 +142,10 @@ DumpReader::DumpReader(const StageDump& dump, DumpOptions options) : dump_(dump)
   // Any array may be shared by all samples, so the first that is not tells how many there are. Those of fewer axes
   // come first: a sparse matrix without its indices could pass for a dense one.
   for (const bool inputs : {true, false}) {
-    std::vector<Field> fields = inputs ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage);
+    std::vector<std::reference_wrapper<const Field>> fields;
+    for (const Field& field : inputs ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage)) {
+      if (!field.constant) fields.emplace_back(field);
+    }
     std::ranges::stable_sort(fields, {}, [](const Field& field) { return field.axes.size(); });
     for (const Field& field : fields) {
       const std::optional<std::int64_t> count = samples_in(field, inputs ? dump.in : dump.out, options_.world_last);
@@ -185,7 +193,7 @@ Array DumpReader::read_array(const LazyArray& array, std::size_t rank, std::int6
   const auto shared = [&] {
     if (options_.world_last && own.size() > rank && own.back() == 1) own.pop_back();
     while (own.size() > rank && std::ranges::count(own, 1) > 0) own.erase(std::ranges::find(own, 1));
-    return repeated(reshaped(array.whole(), own), count);
+    return repeated(array.whole().reshaped(own), count);
   };
   if (own.size() <= rank || count_ == 1) return shared();
   const bool last = options_.world_last && own.back() == count_;
@@ -201,13 +209,13 @@ Array DumpReader::read_array(const LazyArray& array, std::size_t rank, std::int6
     own.erase(std::find(own.begin() + 1, own.end(), 1));
   // Such as a frame of the shape [3,3].
   if (own.size() == 4 && rank == 2 && own[2] == own[3]) own = {own[0], own[1], own[2] * own[3]};
-  return own == values.shape() ? values : reshaped(values, own);
+  return own == values.shape() ? values : values.reshaped(own);
 }
 
 Arrays DumpReader::read_group(bool inputs, std::int64_t first, std::int64_t count,
                               std::set<std::string>& assumed) const {
   const LazyArrays& group = inputs ? dump_.in : dump_.out;
-  const std::vector<Field> fields = inputs ? dump_inputs(*dump_.stage) : dump_outputs(*dump_.stage);
+  const std::vector<Field>& fields = inputs ? dump_inputs(*dump_.stage) : dump_outputs(*dump_.stage);
   Arrays arrays;
   for (const auto& [name, array] : group) {
     const std::string path = fmt::format("/{}/{}/{}", dump_.stage->name(), inputs ? "in" : "out", name);

@@ -79,8 +79,8 @@ class DumpReader {
 };
 
 // The stage's own, and those by which a dump gives the results of further calls.
-std::vector<Field> dump_inputs(const Stage& stage);
-std::vector<Field> dump_outputs(const Stage& stage);
+const std::vector<Field>& dump_inputs(const Stage& stage);
+const std::vector<Field>& dump_outputs(const Stage& stage);
 
 // Says that an array which is none of those is ignored, or throws InputError if it looks like one of them misspelt.
 std::string note_on_unknown_array(const StageDump& dump, bool input, const std::string& name);

@@ -49,16 +49,10 @@ Type precision_of_bounds(const Stage& stage, Type precision) {
 
 // Whether the array needs no reading, since it is of the model and has the form in which the harness keeps that.
 bool is_plain_model_array(const std::string& name, const Array& values) {
-  static const std::map<std::string, Field> fields = [] {
-    std::map<std::string, Field> all;
-    for (const Field& field : model_fields()) all[field.name] = field;
-    // These two tell the reader the number of dofs and the dialect.
-    for (const char* needed : {"dof_parentid", "rules"}) all.erase(needed);
-    return all;
-  }();
-  const auto field = fields.find(name);
-  return field != fields.end() && (values.type() == Type::int32) == field->second.integer &&
-         values.shape().size() == field->second.axes.size();
+  const Field* field = find_model_field(name);
+  // These two tell the reader the number of dofs and the dialect.
+  return field != nullptr && name != "dof_parentid" && name != "rules" &&
+         (values.type() == Type::int32) == field->integer && values.shape().size() == field->axes.size();
 }
 
 void note_defaults(const Arrays& given, const Arrays& completed, std::set<std::string>& assumed) {

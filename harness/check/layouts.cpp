@@ -7,7 +7,11 @@
 namespace truestep {
 namespace {
 
-void settle_types(const std::vector<Field>& fields, const char* group, Arrays& arrays) {
+bool has_axis(const Field& field, std::string_view axis) {
+  return std::ranges::find(field.axes, axis) != field.axes.end();
+}
+
+void settle_types(std::span<const Field> fields, const char* group, Arrays& arrays) {
   for (const Field& field : fields) {
     if (!arrays.contains(field.name)) continue;
     Array& values = arrays.at(field.name);
@@ -60,10 +64,11 @@ Array dense_from_rows(const std::string& name, const Arrays& in, std::int64_t co
 }
 
 // The shortest length of an axis among the inputs, or −1.
-std::int64_t least_extent(const std::vector<Field>& fields, const Arrays& in, const std::string& axis) {
+std::int64_t least_extent(std::span<const Field> fields, const Arrays& in, const std::string& axis) {
   std::int64_t least = -1;
   for (const Field& field : fields) {
-    if (!in.contains(field.name) || in.at(field.name).shape().size() != field.axes.size() + 1) continue;
+    if (!has_axis(field, axis) || !in.contains(field.name) || in.at(field.name).shape().size() != field.axes.size() + 1)
+      continue;
     for (std::size_t i = 0; i < field.axes.size(); ++i) {
       const std::int64_t length = in.at(field.name).shape()[i + 1];
       if (field.axes[i] == axis && (least < 0 || length < least)) least = length;
@@ -72,7 +77,7 @@ std::int64_t least_extent(const std::vector<Field>& fields, const Arrays& in, co
   return least;
 }
 
-void expand_sparse(const std::vector<Field>& fields, Arrays& in) {
+void expand_sparse(std::span<const Field> fields, Arrays& in) {
   const auto mass = std::ranges::find(fields, "M", &Field::name);
   if (in.contains("M_colind") && mass->axes.size() == 2)
     in["M"] = dense_from_rows("M", in, in.contains("M_rownnz") ? in.at("M_rownnz").extent(1) : 0);
@@ -84,9 +89,9 @@ void expand_sparse(const std::vector<Field>& fields, Arrays& in) {
 }
 
 // Clears the rows or contacts past a count.
-void clear_unused(const std::vector<Field>& fields, const std::string& axis, const Array& counts, Arrays& arrays) {
+void clear_unused(std::span<const Field> fields, const std::string& axis, const Array& counts, Arrays& arrays) {
   for (const Field& field : fields) {
-    if (!arrays.contains(field.name) || field.axes.empty() || field.axes[0] != axis) continue;
+    if (field.axes.empty() || field.axes[0] != axis || !arrays.contains(field.name)) continue;
     Array& values = arrays.at(field.name);
     for (int sample = 0; sample < values.extent(0) && values.size() > 0; ++sample) {
       const auto used = static_cast<std::size_t>(std::clamp<double>(counts.get(sample), 0, values.extent(1)));
@@ -129,11 +134,11 @@ std::int64_t without_empty_dofs(const Arrays& in, std::int64_t dofs) {
   return used;
 }
 
-std::int64_t count_dofs(const std::vector<Field>& fields, const Arrays& in, std::set<std::string>& assumed) {
+std::int64_t count_dofs(std::span<const Field> fields, const Arrays& in, std::set<std::string>& assumed) {
   const std::int64_t least = least_extent(fields, in, "nv");
   const auto first_unpadded = [&](std::int64_t dofs) {
     return std::ranges::find_if(fields, [&](const Field& field) {
-      if (!in.contains(field.name) || std::ranges::count(field.axes, "nv") == 0) return false;
+      if (!has_axis(field, "nv") || !in.contains(field.name)) return false;
       const Shape& shape = in.at(field.name).shape();
       bool longer = false;
       for (std::size_t i = 0; i < field.axes.size(); ++i)
@@ -154,10 +159,10 @@ std::int64_t count_dofs(const std::vector<Field>& fields, const Arrays& in, std:
   return least;
 }
 
-void cut(const std::vector<Field>& fields, const char* group, const std::string& axis, std::int64_t length,
+void cut(std::span<const Field> fields, const char* group, const std::string& axis, std::int64_t length,
          Arrays& arrays) {
   for (const Field& field : fields) {
-    if (!arrays.contains(field.name)) continue;
+    if (!has_axis(field, axis) || !arrays.contains(field.name)) continue;
     Array& values = arrays.at(field.name);
     Shape shape = values.shape();
     for (std::size_t i = 0; i < field.axes.size(); ++i) {
@@ -175,10 +180,10 @@ void cut(const std::vector<Field>& fields, const char* group, const std::string&
 void fit_axis(const Stage& stage, const std::string& axis, const Array& counts, const std::string& source,
               std::int64_t length, Samples& samples) {
   const std::int64_t most = std::ranges::max(counts.values<std::int32_t>());
-  for (const auto& [group, fields, arrays] :
-       {std::tuple("in", dump_inputs(stage), &samples.in), std::tuple("out", dump_outputs(stage), &samples.out)}) {
+  for (const auto& [group, fields, arrays] : {std::tuple("in", std::span(dump_inputs(stage)), &samples.in),
+                                              std::tuple("out", std::span(dump_outputs(stage)), &samples.out)}) {
     for (const Field& field : fields) {
-      if (const std::int64_t own = least_extent({field}, *arrays, axis); own >= 0 && own < most)
+      if (const std::int64_t own = least_extent({&field, 1}, *arrays, axis); own >= 0 && own < most)
         throw ShapeError("{} reaches {}, and {}/{} has only {} {}", source, most, group, field.name, own, axis);
     }
     cut(fields, group, axis, std::max({length, most, std::int64_t{1}}), *arrays);
@@ -226,8 +231,8 @@ void fit_contacts(const Stage& stage, Samples& samples) {
 
 void to_standard_layout(const Stage& stage, const DumpOptions& options, Samples& samples,
                         std::set<std::string>& assumed) {
-  const std::vector<Field> inputs = dump_inputs(stage);
-  const std::vector<Field> outputs = dump_outputs(stage);
+  const std::vector<Field>& inputs = dump_inputs(stage);
+  const std::vector<Field>& outputs = dump_outputs(stage);
   settle_types(inputs, "in", samples.in);
   settle_types(outputs, "out", samples.out);
   expand_sparse(inputs, samples.in);

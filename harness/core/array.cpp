@@ -36,6 +36,12 @@ Array Array::operator[](std::int64_t index) const {
   return view;
 }
 
+Array Array::reshaped(Shape shape) const {
+  Array view = *this;
+  view.shape_ = std::move(shape);
+  return view;
+}
+
 Array Array::as_batch() const {
   Array view = *this;
   view.shape_.insert(view.shape_.begin(), 1);

@@ -1,7 +1,11 @@
 #include "harness/rollout/instability.hpp"
 
+#include "harness/check/judging.hpp"
+#include "harness/results/scorecard.hpp"
 #include "harness/rollout/envelope.hpp"
 #include "harness/rollout/shadow.hpp"
+#include "harness/rollout/whole_step.hpp"
+#include "harness/stages/common/matrices.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/steppers/reference_run.hpp"
 #include "truestep/watch.hpp"
@@ -32,42 +36,58 @@ std::optional<std::int64_t> step_of_reference(const Scenario& scenario, const Bl
   return std::nullopt;
 }
 
-// A solve that is beyond float32 may pump in energy unseen, so it does not count as right.
-bool is_right(const ShadowedStep& step) {
-  return std::ranges::none_of(step.findings, [&](const auto& of_stage) {
-    const Verdict verdict = step.verdict_of(of_stage.first);
-    return verdict == Verdict::fail || verdict == Verdict::beyond_float32;
-  });
+Verdict worst_of_stages(const ShadowedStep& step) {
+  Verdict worst = Verdict::pass;
+  for (const auto& [stage, findings] : step.findings) worst = std::max(worst, step.verdict_of(stage));
+  return worst;
 }
 
 // The world is run again by itself, and every step before the last is judged.
-bool is_right_when_run_again(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
+Verdict worst_when_run_again(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
   const std::unique_ptr<Stepper> stepper = choice.start({blow_up.world, 1}, Probes{});
   std::vector<ShadowedStep> waiting;
   const int evaluations = choice.scenario.evaluations();
   const std::int64_t before = blow_up.step * evaluations + blow_up.evaluation;
+  Verdict worst = Verdict::pass;
   for (std::int64_t done = 0; done < before; ++done) {
     stepper->evaluate();
     waiting.push_back({done / evaluations, blow_up.world, false, true, stepper->calls(0)});
-    if (waiting.size() < steps_judged_together && done + 1 < before) continue;
+    if (waiting.size() < steps_judged_together && done + 1 < before && !stepper->is_engine()) continue;
     judge_steps(*stepper, waiting);
-    if (stop() || !std::ranges::all_of(waiting, is_right)) return false;
+    for (const ShadowedStep& step : waiting) worst = std::max(worst, worst_of_stages(step));
+    if (stop() || worst == Verdict::fail) return Verdict::fail;
     waiting.clear();
   }
   stepper->evaluate();
   // The world alone must be the one of the batch.
-  return stepper->watch().front().hash == blow_up.hash;
+  return stepper->watch().front().hash == blow_up.hash ? worst : Verdict::fail;
 }
 
-// Chaos may take the reference's trajectory elsewhere before it blows up. So the reference judges every step of the
-// stepper's, and then takes the last step itself. A fault that led up to that state fails a judge.
-bool is_right_until_the_end(const StepperChoice& choice, const BlowUp& blow_up, const std::function<bool()>& stop) {
-  if (!(blow_up.right_so_far ? *blow_up.right_so_far : is_right_when_run_again(choice, blow_up, stop))) return false;
+// A mesh has many right sets of contacts, and a rigid row with a short lever may blow up under only one of them. So the
+// stages that lead to the last solve are judged, and its truth is taken from the rows that it really had.
+bool has_true_solve_out_of_range(const BlowUp& blow_up) {
+  std::set<std::string> assumed;
+  for (const StageCall& call : blow_up.calls) {
+    const Stage& stage = *call.stage;
+    if (takes_non_finite(call) || is_whole_step(call)) return false;
+    const Samples one = read_one_call(stage, call.in, call.out, {}, assumed);
+    if (stage.is(step::iterative)) {
+      const Arrays in = sample_of(prepare_inputs(stage, one.in, Type::float32, 0, assumed), 0);
+      return to_vector(stage.truth_for_judge(in).at("qacc")).cwiseAbs().maxCoeff() > watch::largest_value;
+    }
+    if (verdict_of(judge_samples(stage, one, Type::float32, false, 0, assumed).front()) == Verdict::fail) return false;
+  }
+  return false;
+}
+
+// Chaos may take the reference's trajectory elsewhere before it blows up, so it takes the last step from the stepper's
+// own state.
+bool is_last_step_true(const Scenario& scenario, const BlowUp& blow_up) {
   Arrays state = state_of(blow_up.calls);
   if (!state.contains("qpos") || !state.contains("qvel")) return false;
-  state.merge(choice.scenario.initial_state(blow_up.world));
-  ReferenceRun run(choice.scenario, blow_up.world, state, false);
-  return blows_up(run, choice.scenario, blow_up.world, blow_up.step);
+  state.merge(scenario.initial_state(blow_up.world));
+  ReferenceRun run(scenario, blow_up.world, state, false);
+  return blows_up(run, scenario, blow_up.world, blow_up.step) || has_true_solve_out_of_range(blow_up);
 }
 
 std::string advice_for(const Scenario& scenario) {
@@ -101,7 +121,16 @@ std::optional<std::string> find_instability(const StepperChoice& choice, const B
     return fmt::format("the model is unstable: under the float64 reference too, world {} blows up in step {}; {}",
                        blow_up.world, *step, advice_for(scenario));
   }
-  if (blow_up.overflowed || !is_right_until_the_end(choice, blow_up, stop)) return std::nullopt;
+  if (blow_up.overflowed || !is_last_step_true(scenario, blow_up)) return std::nullopt;
+  // A fault that has led up to the last state fails a judge.
+  const Verdict worst = blow_up.worst_so_far ? *blow_up.worst_so_far : worst_when_run_again(choice, blow_up, stop);
+  if (worst == Verdict::fail) return std::nullopt;
+  if (worst == Verdict::beyond_float32) {
+    return fmt::format(
+        "the model is beyond float32: no step of world {} fails, but some cannot be judged, and in step {} the float64 "
+        "reference blows up the state that they leave",
+        blow_up.world, blow_up.step);
+  }
   return fmt::format(
       "the model is unstable: every step of world {} is right until step {}, in which the float64 reference blows it "
       "up too; {}",

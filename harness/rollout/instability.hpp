@@ -8,11 +8,11 @@ namespace truestep {
 // A world whose state or acceleration is not finite after this step, or is past watch::largest_value.
 struct BlowUp {
   std::int64_t world, step;
-  std::uint64_t hash;                // of its states up to there
-  std::vector<StageCall> calls;      // of that step
-  std::optional<bool> right_so_far;  // if all steps before it have been judged: whether each was right
-  int evaluation = 0;                // of RK4, within that step
-  bool overflowed = false;           // it has only filled a buffer so far, as it explodes
+  std::uint64_t hash;                   // of its states up to there
+  std::vector<StageCall> calls;         // of that step
+  std::optional<Verdict> worst_so_far;  // of the steps before it, if all have been judged
+  int evaluation = 0;                   // of RK4, within that step
+  bool overflowed = false;              // it has only filled a buffer so far, as it explodes
 };
 
 // Whether the step starts from speeds that no mechanism has. Limbs then pass through each other, and fill any buffer.

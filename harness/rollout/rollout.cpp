@@ -160,7 +160,7 @@ class Rollout {
       if (full && !is_exploding(blow_up.calls)) return false;
       if (!stepper_->has_screen() && !plan_.hash_only) {
         judge_waiting();
-        blow_up.right_so_far = score_.is_all_right();
+        blow_up.worst_so_far = score_.worst();
       }
       instability_ = find_instability(choice_, blow_up, [&] { return is_interrupted(); });
     }

@@ -53,8 +53,7 @@ void RolloutScore::add(ShadowedStep& step) {
       weigh(finding, step);
       if (finding.leans && step.sampled) bias_.add(step.world, *finding.leans);
       ties_ += finding.check == "tie" ? 1 : 0;
-      all_right_ = all_right_ && finding.verdict != Verdict::fail && finding.verdict != Verdict::beyond_float32;
-      failed_ = failed_ || finding.verdict == Verdict::fail;
+      worst_ = std::max(worst_, finding.verdict);
     }
     stages_[stage].add(findings, {.step = step.step, .world = step.world});
     if (step.flagged && find_stage(stage)->is(step::iterative)) solves_ += coverage_of(findings);

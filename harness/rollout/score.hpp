@@ -22,9 +22,8 @@ class RolloutScore {
   // Marks the early stops among its findings as excused.
   void add(ShadowedStep& step);
 
-  [[nodiscard]] bool has_failure() const { return failed_ || early_stops_ > tolerated_stops_; }
-  // A solve that is beyond float32 may pump in energy unseen, so it does not count as right.
-  [[nodiscard]] bool is_all_right() const { return all_right_; }
+  [[nodiscard]] bool has_failure() const { return worst_ == Verdict::fail || early_stops_ > tolerated_stops_; }
+  [[nodiscard]] Verdict worst() const { return worst_; }
   [[nodiscard]] std::int64_t flagged() const { return flagged_; }
 
   // Its results and its coverage. The solve's are those of every screened step.
@@ -47,7 +46,7 @@ class RolloutScore {
   Json missed_ = Json::array();
   Json unflagged_ = Json::array();  // the solves that the screen passed, and that miss their gate as shipped
   BiasTest bias_;
-  bool failed_ = false, all_right_ = true;
+  Verdict worst_ = Verdict::pass;
 };
 
 }  // namespace truestep

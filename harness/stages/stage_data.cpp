@@ -1,5 +1,7 @@
 #include "harness/stages/stage_data.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -12,9 +14,10 @@
 namespace truestep {
 namespace {
 
-void check_shape(const std::string& name, const Array& array, const std::vector<std::string>& axes, Extents& extents) {
+void check_shape(const std::string& name, const Array& array, const std::vector<std::string_view>& axes,
+                 Extents& extents) {
   const auto mismatch = [&](const std::string& detail) {
-    return ShapeError("{} has the shape {}, and should be [{}]{}", name, describe(array.shape()), join(axes, ","),
+    return ShapeError("{} has the shape {}, and should be [{}]{}", name, describe(array.shape()), fmt::join(axes, ","),
                       detail);
   };
   if (array.shape().size() != axes.size()) throw mismatch("");
@@ -29,7 +32,7 @@ void check_shape(const std::string& name, const Array& array, const std::vector<
     if (length < least || length > axis->limit) {
       throw mismatch(fmt::format(" with {} from {} to the limit of {}", axes[i], least, axis->limit));
     }
-    const std::int64_t known = extents.try_emplace(axes[i], length).first->second;
+    const std::int64_t known = extents.try_emplace(std::string(axes[i]), length).first->second;
     if (known != length) throw mismatch(fmt::format(" with {} = {}, as in the other arrays", axes[i], known));
   }
 }
@@ -42,26 +45,34 @@ void require_constant(const std::string& name, const Array& values) {
 }
 
 void check_fields(const std::vector<Field>& fields, const Arrays& arrays, Type real, Extents& extents) {
-  std::vector<std::string> known;
-  const auto check = [&](const Field& field, const std::string& name, std::vector<std::string> axes) {
-    known.push_back(name);
-    if (!arrays.contains(name)) return;
-    if (!arrays.contains(field.name)) throw InputError("{} is missing, though {} is there", field.name, name);
-    if (const Type expected = field.integer ? Type::int32 : real; arrays.at(name).type() != expected) {
-      throw InputError("{} is {}, and should be {}", name, name_of(arrays.at(name).type()), name_of(expected));
-    }
+  std::size_t known = 0;
+  const auto check = [&](const Field& field, const std::string& name, const Array& values, bool of_path) {
+    ++known;
+    if (const Type expected = field.integer ? Type::int32 : real; values.type() != expected)
+      throw InputError("{} is {}, and should be {}", name, name_of(values.type()), name_of(expected));
+    std::vector<std::string_view> axes{"samples"};
+    if (of_path) axes.emplace_back("calls");
     axes.insert(axes.end(), field.axes.begin(), field.axes.end());
-    check_shape(name, arrays.at(name), axes, extents);
+    check_shape(name, values, axes, extents);
   };
   for (const Field& field : fields) {
-    if (!field.optional && !arrays.contains(field.name)) throw InputError("{} is missing", field.name);
-    check(field, field.name, {"samples"});
-    if (field.constant && arrays.contains(field.name)) require_constant(field.name, arrays.at(field.name));
-    if (field.varies) check(field, field.name + std::string(path_suffix), {"samples", "calls"});
+    const auto own = arrays.find(field.name);
+    if (own == arrays.end() && !field.optional) throw InputError("{} is missing", field.name);
+    if (own != arrays.end()) check(field, field.name, own->second, false);
+    if (own != arrays.end() && field.constant) require_constant(field.name, own->second);
+    const auto path = field.varies ? arrays.find(field.name + std::string(path_suffix)) : arrays.end();
+    if (path == arrays.end()) continue;
+    if (own == arrays.end()) throw InputError("{} is missing, though {} is there", field.name, path->first);
+    check(field, path->first, path->second, true);
+  }
+  if (known == arrays.size()) return;
+  std::vector<std::string> names = names_of(fields);
+  for (const Field& field : fields) {
+    if (field.varies) names.push_back(field.name + std::string(path_suffix));
   }
   for (const auto& [name, array] : arrays) {
-    if (std::find(known.begin(), known.end(), name) != known.end()) continue;
-    throw InputError("{} is no array of this stage{}", name, suggestion(name, known));
+    if (std::ranges::count(names, name) == 0)
+      throw InputError("{} is no array of this stage{}", name, suggestion(name, names));
   }
 }
 
@@ -87,9 +98,13 @@ Extents extents_of(const Stage& stage, const Arrays& in) {
   Extents extents;
   check_fields(stage.inputs(), in, Type::float32, extents);
   if (in.contains("dof_parentid")) {
-    // The trees fix the length of some axes, so the arrays are checked once more against those.
-    for (const auto& [axis, length] : extents_of_forest(sample_of(in, 0))) extents[axis] = length;
-    check_fields(stage.inputs(), in, Type::float32, extents);
+    // The trees fix the length of some axes. An array of another length is named by checking them all once more.
+    bool fits = true;
+    for (const auto& [axis, length] : extents_of_forest(sample_of(pick(in, {"dof_parentid", "dof_simplenum"}), 0))) {
+      fits = fits && (!extents.contains(axis) || extents.at(axis) == length);
+      extents[axis] = length;
+    }
+    if (!fits) check_fields(stage.inputs(), in, Type::float32, extents);
   }
   for (const step::Axis& axis : step::axes) {
     if (axis.capacity == nullptr || !in.contains(axis.capacity)) continue;

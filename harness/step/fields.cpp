@@ -1,6 +1,7 @@
 #include "harness/step/fields.hpp"
 
 #include <stdexcept>
+#include <unordered_map>
 
 #include "harness/core/poison.hpp"
 #include "harness/core/text.hpp"
@@ -111,6 +112,16 @@ const std::vector<Field>& model_fields() {
     return fields;
   }();
   return all;
+}
+
+const Field* find_model_field(const std::string& name) {
+  static const std::unordered_map<std::string, const Field*> by_name = [] {
+    std::unordered_map<std::string, const Field*> all;
+    for (const Field& field : model_fields()) all[field.name] = &field;
+    return all;
+  }();
+  const auto found = by_name.find(name);
+  return found != by_name.end() ? found->second : nullptr;
 }
 
 std::vector<std::string> names_of(const std::vector<Field>& fields) {

@@ -27,6 +27,7 @@ const Field& field_named(const std::string& name);
 
 // All are constants. One whose count is 0 is left out.
 const std::vector<Field>& model_fields();
+const Field* find_model_field(const std::string& name);  // null for any other array
 
 std::vector<std::string> names_of(const std::vector<Field>& fields);
 std::vector<std::string> state_names();

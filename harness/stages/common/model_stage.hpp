@@ -16,10 +16,12 @@ inline double bound_of(const Bounded& expected, const Array& output) {
   return expected.error() + of_model + std::numeric_limits<float>::min();
 }
 
+// Without the model, which the reference reads from a ModelView.
 template <class Real>
 StepData<Real> step_data_of(const Arrays& sample) {
   StepData<Real> data;
   for (const auto& [name, array] : sample) {
+    if (find_model_field(name) != nullptr) continue;
     if (array.type() == Type::int32) {
       data.integers[name].assign(array.template values<std::int32_t>().begin(),
                                  array.template values<std::int32_t>().end());
