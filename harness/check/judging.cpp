@@ -5,6 +5,7 @@
 #include "harness/results/trial.hpp"
 #include "harness/stages/common/matrices.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "harness/step/compiled_model.hpp"
 
 namespace truestep {
 namespace {
@@ -87,6 +88,11 @@ Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions&
   if (!first_wide_array(dump_outputs(stage), samples.out).empty()) return Type::float64;
   const std::string input = first_wide_array(dump_inputs(stage), samples.in);
   if (input.empty()) return Type::float32;
+  // Outputs that have no contact or row at all cannot show their precision.
+  const auto is_empty = [&](const char* count) {
+    return samples.out.contains(count) && !has_nonzero(samples.out.at(count));
+  };
+  if (is_empty("ncon") || is_empty("nefc")) return Type::float64;
   throw InputError(
       "/{}/in/{} has values that no float32 holds, but the outputs have none\n  give --precision 32 if the kernel got "
       "the "

@@ -28,6 +28,8 @@ bool is_free(const StageCall& call, const Field& field) {
   if (field.constant) return true;
   // Another order gives other ids, and a stage that takes no count of the contacts may be given only some of them.
   if (field.count() != nullptr) return field.integer || !call.in.contains(field.count());
+  // An engine's own count of rest is not judged, and its integrator is shown only the trees that are awake.
+  if (field.array == "tree_asleep") return call.in.contains("tree_awake");
   // An adapter without actuators applies the controls as forces.
   if (field.array == "qfrc_applied") return !call.in.contains("ctrl") && !call.in.contains("actuator_gear");
   // An integrator may be given the whole force at once, as the sum of the two or as M qacc.
@@ -117,8 +119,8 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
     for (const Field& field : call->stage->outputs()) {
       if (call->out.contains(field.name)) sources[field.array] = {call->out.at(field.name), origin};
     }
-    // An engine's no-slip changes the solve's answer unseen.
-    if (stepper_.is_engine() && scenario.has_noslip() && call->stage->is(step::iterative)) {
+    // An engine's no-slip changes the solve's answer unseen, and so does a tree that falls asleep.
+    if (stepper_.has_unseen_choices() && call->stage->is(step::iterative)) {
       for (const char* name : {"qacc", "efc_force", "qfrc_constraint"}) sources.erase(name);
     }
     if (call->in.contains("qacc")) sources.try_emplace("qacc", Source{call->in.at("qacc"), origin});

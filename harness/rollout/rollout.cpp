@@ -145,10 +145,9 @@ class Rollout {
         assumed_.insert("the dump has a start or controls of its own, so the envelope says nothing of it");
       if (!envelope_->is_following(world)) continue;
       // Other contact points than the reference's are right too, and lead to another trajectory. So does another order
-      // of the sweeps of no-slip.
+      // of the sweeps of no-slip, or another moment of falling asleep.
       const bool comparable = stepper_->follows_scenario(world) && stepper_->read("qpos_next", world).size() > 0 &&
-                              !(stepper_->is_engine() && scenario_.has_noslip()) &&
-                              has_reference_answers(stepper_->calls(world));
+                              !stepper_->has_unseen_choices() && has_reference_answers(stepper_->calls(world));
       if (!comparable) envelope_->release(world);
     }
   }

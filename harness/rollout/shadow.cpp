@@ -108,8 +108,10 @@ std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedSt
 std::map<std::string, StageData> as_dump(const Scenario& scenario, const std::vector<StageCall>& calls) {
   std::map<std::string, StageData> stages;
   for (const StageCall& call : calls) {
-    if (!scenario.uncovered.contains(call.stage->name()) && !is_whole_step(call) && !takes_non_finite(call))
-      stages[call.stage->name()] = stack_calls({&call});
+    if (scenario.uncovered.contains(call.stage->name()) || is_whole_step(call) || takes_non_finite(call)) continue;
+    StageData& data = stages[call.stage->name()] = stack_calls({&call});
+    // An engine's solve is held to the bounds of float32, and `check` goes by the precision of the values.
+    if (!call.stage->is(step::on_model)) data = {.in = in_float32(data.in), .out = in_float32(data.out)};
   }
   return stages;
 }

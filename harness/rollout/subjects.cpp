@@ -25,9 +25,12 @@ std::string subject_of(const std::string& reason, const Scenario& scenario, cons
   if (std::regex_search(reason, found, pair))
     return fmt::format("\nthose are {} and {}", names.of_shape(std::stoi(found[1])),
                        names.of_shape(std::stoi(found[2])));
-  if (!std::regex_search(reason, found, entry) || !failed.out.contains(found[1])) return "";
-  const auto field = std::ranges::find(failed.stage->outputs(), found[1].str(), &Field::name);
-  const Array& values = failed.out.at(found[1]);
+  if (!std::regex_search(reason, found, entry)) return "";
+  // The residual of the implicit step has an entry for each dof.
+  const std::string name = found[1] == "imbalance" ? "qvel_next" : found[1].str();
+  if (!failed.out.contains(name)) return "";
+  const auto field = std::ranges::find(failed.stage->outputs(), name, &Field::name);
+  const Array& values = failed.out.at(name);
   const std::vector<std::string> indices = split(found[2].str(), ',');
   if (field == failed.stage->outputs().end() || indices.size() != values.shape().size()) return "";
   std::size_t index = 0;

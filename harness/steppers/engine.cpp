@@ -144,6 +144,12 @@ double EngineStepper::time_steps(int steps) {
   return seconds;
 }
 
+bool EngineStepper::has_unseen_choices() const {
+  return std::ranges::any_of(unjudged_, [&](const Unjudged& part) {
+    return part.what == "sleeping" || (part.what == "no-slip" && scenario().has_noslip());
+  });
+}
+
 std::string EngineStepper::broken_promise(int world) const {
   if (clock_.empty()) return "";
   const double timestep = scenario().model_of(worlds().first + world).at("opt_timestep").get(0);

@@ -47,6 +47,7 @@ class EngineStepper final : public HostStepper {
   bool take_state(const Arrays& state) override;
   double time_steps(int steps) override;
   [[nodiscard]] bool is_engine() const override { return true; }
+  [[nodiscard]] bool has_unseen_choices() const override;
   [[nodiscard]] bool keeps_warm_start() const override { return keeps_warm_start_; }
   [[nodiscard]] std::string broken_promise(int world) const override;
   [[nodiscard]] std::vector<Unjudged> unjudged() const override { return unjudged_; }

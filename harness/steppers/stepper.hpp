@@ -79,6 +79,8 @@ class Stepper {
 
   // Whether it is another project's engine, whose `rerunner` needs the very evaluation that is being judged.
   [[nodiscard]] virtual bool is_engine() const { return false; }
+  // Whether it runs no-slip or lets trees fall asleep in a way of its own, which no stage shows.
+  [[nodiscard]] virtual bool has_unseen_choices() const { return false; }
   // Whether it says that each solve starts from the acceleration of the step before.
   [[nodiscard]] virtual bool keeps_warm_start() const { return false; }
   // What its last step has done wrong outside the arrays of all stages, or nothing.

@@ -4,6 +4,7 @@
 #include "harness/stages/collision/entries.hpp"
 #include "harness/stages/collision/field.hpp"
 #include "harness/stages/common/model_stage.hpp"
+#include "harness/stages/common/sleeping.hpp"
 #include "reference/collision/contact_slack.hpp"
 
 namespace truestep {
@@ -93,8 +94,10 @@ class CollisionJudge {
       found->second.slots.push_back(slot);
     }
     std::map<std::pair<int, int>, PairJudgement> all;
+    const AwakeTrees awake(in_, *model_);
     for (const auto& [geoms, entry] : near) {
       const GeomPair& pair = entry.listings.front();
+      if (entry.slots.empty() && awake.leaves_out_pair(pair.first, pair.second)) continue;
       for (Finding& finding : (all[geoms] = judge_geoms(entry)).findings) {
         if (!finding.reason.empty())
           finding.reason.insert(0, fmt::format("between geoms {} and {}, ", pair.first, pair.second));

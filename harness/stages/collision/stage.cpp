@@ -18,6 +18,8 @@ class Collision final : public ModelStage {
  public:
   Collision() : ModelStage("collision", "the contacts among convex shapes, planes and height fields") {}
 
+  [[nodiscard]] std::vector<Field> further_inputs() const override { return fields_named("tree_awake?"); }
+
   [[nodiscard]] Arrays truth(const Arrays& sample) const override {
     return resized(find<reference::Exact>(sample), "ncon", integer(sample, "nconmax"));
   }

@@ -2,6 +2,7 @@
 
 #include "harness/core/text.hpp"
 #include "harness/stages/common/dual_samples.hpp"
+#include "harness/stages/common/sleeping.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/step/force_checks.hpp"
 
@@ -72,6 +73,14 @@ Finding compare_reals(const std::string& check, const std::string& name, const A
   return with_map(compare_entries(
                       check, [&](Index i) { return name + output.position(i); }, value, truth, bound),
                   name, output.shape().size() == 2 ? output.extent(1) : 1, value - truth, bound);
+}
+
+void leave_out_sleepers(const AwakeTrees& awake, const std::string& name, std::vector<Bounded>& expected) {
+  const std::vector<int> trees = awake.trees_along(name);
+  for (std::size_t i = 0; i < expected.size() && !trees.empty(); ++i) {
+    if (!awake.has_tree(trees[i * trees.size() / expected.size()]))
+      expected[i] = {expected[i].value(), std::numeric_limits<float>::max()};
+  }
 }
 
 bool is_failure(const Finding& finding) { return finding.verdict == Verdict::fail; }
@@ -185,7 +194,9 @@ std::vector<Finding> ModelStage::judge_outputs(const Arrays& in, const Arrays& o
   data.sharp = sharp;
   data.foreign = foreign;
   std::optional<StepData<double>> truth;
+  const AwakeTrees awake(in, *model);
   const auto compare_output = [&](const std::string& check, const std::string& name) {
+    if (!awake.are_all()) leave_out_sleepers(awake, name, data.expected.at(name));
     Finding finding = compare_reals(check, name, out.at(name), data.expected.at(name));
     if (sharp || !is_failure(finding)) return finding;
     if (!truth) run(*model, truth.emplace(step_data_of<double>(in)));

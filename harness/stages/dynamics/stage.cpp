@@ -13,6 +13,8 @@ class Dynamics final : public ModelStageOf<DynamicsReference> {
  public:
   Dynamics() : ModelStageOf("dynamics", "frames, M and the smooth forces, from the state") {}
 
+  [[nodiscard]] std::vector<Field> further_inputs() const override { return fields_named("tree_awake?"); }
+
   // M of a simple body is the model's own value. Without the claim `sharp` it may also be computed like any other.
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
     const auto judged = [&](bool computed) {

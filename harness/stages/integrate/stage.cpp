@@ -1,5 +1,6 @@
 // The `integrate` stage.
 #include "harness/stages/common/model_stage.hpp"
+#include "harness/stages/common/sleeping.hpp"
 #include "harness/stages/common/trees.hpp"
 #include "harness/stages/stage_data.hpp"
 
@@ -10,9 +11,30 @@ struct IntegrateReference {
   static void run(const reference::StepModel& model, auto& data) { reference::integrate(model, data); }
 };
 
+// Engines differ in when a tree falls asleep. In all of them it has been at rest for some steps, and stays so.
+Finding judge_sleepers(const Arrays& in, const Arrays& out) {
+  const ModelView m(in);
+  const AwakeTrees awake(in, *m);
+  for (int dof = 0; dof < m->nv; ++dof) {
+    const double before = in.at("qvel").get(dof);
+    const double after = out.at("qvel_next").get(dof);
+    const bool at_rest = std::abs(before) * m->dof_length[dof] <= *m->opt_sleep_tolerance * (1 + 0x1p-22);
+    if (awake.has_tree(m->dof_treeid[dof]) || (at_rest && after == 0 && m->tree_may_sleep[m->dof_treeid[dof]] != 0))
+      continue;
+    return {
+        .check = "sleep",
+        .verdict = Verdict::fail,
+        .reason = fmt::format("qvel_next[{}] is {:.3g} after {:.3g}, and its tree sleeps, which it may do only at rest",
+                              dof, after, before)};
+  }
+  return {.check = "sleep"};
+}
+
 class Integrate final : public ModelStageOf<IntegrateReference> {
  public:
   Integrate() : ModelStageOf("integrate", "the next state, or that of the next evaluation of RK4") {}
+
+  [[nodiscard]] std::vector<Field> further_inputs() const override { return fields_named("tree_awake?"); }
 
   void check_values(const Arrays& sample) const override {
     ModelStageOf::check_values(sample);
@@ -45,6 +67,8 @@ class Integrate final : public ModelStageOf<IntegrateReference> {
                trial.sharp))
         findings.emplace_back(std::move(finding)).call = static_cast<int>(call);
     }
+    if (trial.inputs.front().contains("tree_awake"))
+      findings.push_back(judge_sleepers(trial.inputs.front(), trial.outputs.front()));
     return findings;
   }
 

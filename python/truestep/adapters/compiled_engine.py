@@ -148,7 +148,8 @@ class CompiledEngine(Engine):
         if self.has_sensors and "sensors" not in self.uncovered_stages:
             # The stage itself names each kind of sensor that it does not cover.
             features.pop("sensors", None)
-        features.pop("sleeping", None)
+        if "sleeping" in features:
+            features["sleeping"] = "the engine runs it, and only the trees that are awake are judged in full"
         if "islands" in features:
             features["islands"] = "the engine's solve by islands is judged, and its lists of them are not"
         if "no-slip" in features:
@@ -170,10 +171,14 @@ class CompiledEngine(Engine):
     def stages_in(self, state: Arrays, left: Arrays, options: Arrays, following: Arrays) -> dict[str, Call]:
         """The stages of a step from `state` to `following`, out of the arrays that it has left and its solver's options.
 
-        `left` may have `qfrc_step`, the whole force that the integrator takes.
+        `left` may have `qfrc_step`, the whole force that the integrator takes. Under sleeping it has `tree_asleep` as
+        the first evaluation has left it, and `following` has what the step itself gave the integrator.
         """
         worlds = len(state["qpos"])
-        known = {"tree_asleep": np.full((worlds, len(self.model["tree_dofnum"])), FULLY_AWAKE, np.int32)} | state | left
+        if "tree_asleep" in following:
+            # No force acts on a sleeping tree, whatever is left in its entries.
+            left = left | {"qfrc_smooth": left["qfrc_smooth"] * (left["tree_asleep"] < 0)[:, self.model["dof_treeid"]]}
+        known = {"tree_asleep": np.full((worlds, len(self.model["tree_dofnum"])), FULLY_AWAKE, np.int32)} | left | state
         known["contact_order"] = np.indices(left["contact_dim"].shape, np.int32)[1]
         known.setdefault("tree_island", np.full_like(known["tree_asleep"], -1))
         calls = {
@@ -189,7 +194,17 @@ class CompiledEngine(Engine):
         taken = calls["integrate"][0]
         if "qfrc_step" in left:
             taken |= {"qfrc_smooth": left["qfrc_step"], "qfrc_constraint": np.zeros_like(left["qfrc_step"])}
-        calls["integrate"] = taken, {f"{name}_next": values for name, values in following.items()}
+        if "tree_asleep" in following:
+            computed = {"tree_awake": (state["tree_asleep"] < 0) & (left["tree_asleep"] < 0)}
+            for stage in ("dynamics", "collision"):
+                calls[stage][0].update(computed)
+            taken |= pick(following, "qacc") | {"tree_awake": following["tree_asleep"] < 0}
+            taken |= {"tree_asleep": np.full_like(state["tree_asleep"], FULLY_AWAKE)}
+            taken |= {"qfrc_smooth": following["qfrc_step"]} if "qfrc_step" in following else {}
+        calls["integrate"] = (
+            taken,
+            {f"{name}_next": values for name, values in pick(following, "qpos qvel act").items()},
+        )
         return calls
 
     def _solve_in(self, known: Arrays, options: Arrays) -> Call:

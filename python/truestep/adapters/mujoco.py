@@ -15,7 +15,7 @@ from .engine import Call, padded
 
 _LEFT = (
     "xaxis xanchor xpos xquat xipos ximat geom_xpos geom_xmat subtree_com cinert cdof M cdof_dot cvel qfrc_bias "
-    "qfrc_passive actuator_force qfrc_actuator qfrc_smooth ten_length ten_J ten_velocity act_dot sensordata"
+    "qfrc_passive actuator_force qfrc_actuator qfrc_smooth ten_length ten_J ten_velocity act_dot sensordata tree_asleep"
 )
 _ROWS = "efc_type efc_id efc_D efc_aref efc_frictionloss"
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
@@ -120,7 +120,7 @@ class Mujoco(CompiledEngine):
             self._seen.append(seen)
             left.append(self._left_in(model, seen))
             options.append(self._options_of(model, seen))
-            following.append(_read(data, "qpos qvel act"))
+            following.append(_read(data, "qpos qvel act tree_asleep qacc" if self.may_sleep else "qpos qvel act"))
         self.clock = {"before": np.array(before), "after": np.array([data.time for data in self._data])}
         calls = self.stages_in(*map(_stacked, (states, left, options, following)))
         if self.compiled.opt.noslip_iterations > 0:

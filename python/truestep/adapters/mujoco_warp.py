@@ -152,13 +152,16 @@ class MujocoWarp(CompiledEngine):
             if self._poisoned:
                 poison_padding(d)
             state, before = read(d, STATE), get(d.time)
-            # The later evaluations of RK4 overwrite the first, so that one is made again beside the step.
-            self._seen = clone(d) if self.is_rk4 else d
-            if self.is_rk4:
+            # RK4 and a tree that falls asleep overwrite the first evaluation, so that is made again beside the step.
+            self._seen = clone(d) if self.is_rk4 or self.may_sleep else d
+            if self._seen is not d:
                 mjw.forward(self.m, self._seen)
             self._take_step()
+            self._copy: Any = None
             self.clock = {"before": before, "after": get(d.time)}
-            following = read(d, "qpos qvel act tree_asleep" if self.may_sleep else "qpos qvel act")
+            following = read(d, "qpos qvel act")
+            if self.may_sleep:
+                following |= read(d, "tree_asleep qacc") | {"qfrc_step": get(d.efc.Ma)}
             calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self, self.m, d), following)
             if self.m.opt.noslip_iterations > 0:
                 rows = calls["solve"][0]["efc_D"].shape[1]
@@ -167,7 +170,7 @@ class MujocoWarp(CompiledEngine):
 
     def _solve_copy(self, inputs: Arrays, options: dict[str, Any]) -> Any:
         """The last solve once more, on a copy of the Data and without no-slip."""
-        d = clone(self._seen)
+        d = self._copy = self._copy or clone(self._seen)
         put(d.qacc_warmstart, inputs["qacc_warmstart"])
         mjw.solve(replace(self.m, opt=replace(self.m.opt, noslip_iterations=0, **options)), d)
         return d

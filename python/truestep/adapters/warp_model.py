@@ -30,8 +30,8 @@ def installed_version() -> str:
 
 
 def _batched_fields(m: Any) -> Iterator[str]:
-    for prefix, owner in (("", m), ("opt_", m.opt), ("stat_", m.stat)):
-        for field in dataclasses.fields(owner):
+    for prefix, owner in (("", m), ("opt_", m.opt), ("stat_", getattr(m, "stat", None))):
+        for field in dataclasses.fields(owner) if owner is not None else ():
             if tuple(getattr(field.type, "shape", ()))[:1] == ("*",):
                 yield prefix + field.name
 
@@ -73,7 +73,7 @@ def put_parameters(m: Any, compiled: Any, parameters: Mapping[str, Array | None]
             old = getattr(*field_of(m, name))
             shaped = values.reshape(-1, *old.numpy().shape[1:]).astype(old.numpy().dtype)
             setattr(*field_of(m, name), wp.array(shaped, dtype=old.dtype))
-        elif name != "eq_active0" and hasattr(*field_of(m, name)):
+        elif name not in ("eq_active0", "stat_meaninertia") and hasattr(*field_of(m, name)):
             raise Unsupported(f"the engine has one {name} for all worlds")
 
 

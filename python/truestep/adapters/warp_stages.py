@@ -41,7 +41,7 @@ def read_solve(d: Any, rows: int) -> Arrays:
 
 
 def read_left(engine: Engine, m: Any, d: Any) -> Arrays:
-    arrays = read_dynamics(engine.model, d) | read_contacts(d) | read_rows(m, d) | read(d, "sensordata")
+    arrays = read_dynamics(engine.model, d) | read_contacts(d) | read_rows(m, d) | read(d, "sensordata tree_asleep")
     return arrays | read_solve(d, arrays["efc_D"].shape[1]) | {"qfrc_step": get(d.efc.Ma)}
 
 

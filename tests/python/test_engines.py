@@ -1,0 +1,314 @@
+"""An engine's own step, watched in this process and as a pipeline. The engine is MuJoCo itself, which starts at once."""
+
+import os
+import subprocess
+import sys
+
+import mujoco
+import numpy as np
+import pytest
+import truestep
+from support import ROOT, cli, succeed
+from truestep.adapters import audit, replay, shadow
+from truestep.adapters.mujoco import Mujoco
+from truestep.adapters.randomization import randomize
+
+ARM = """<mujoco><option {option}><flag {flags}/></option><worldbody><geom name="floor" type="plane" size="1 1 1"/>
+<body name="ball" pos="0 0 .099"><freejoint name="loose"/><geom name="skin" size=".1" {geom}/></body>
+<body name="arm" pos="1 0 1"><joint name="elbow" axis="0 1 0" damping=".1"/><geom size=".05" pos=".3 0 0"/></body>
+</worldbody><actuator><motor joint="elbow" ctrlrange="-1 1"/></actuator></mujoco>"""
+REAL_STEP = mujoco.mj_step
+
+
+def arm(option="", flags="", geom=""):
+    return ARM.format(option=option, flags=flags, geom=geom)
+
+
+def engine_of(**parts):
+    return Mujoco(mujoco.MjModel.from_xml_string(arm(**parts)))
+
+
+def failures(found):
+    return {(one["variant"].split("/")[0], one["check"]) for one in found.report.failures}
+
+
+def judged(found):
+    return {run["variant"].split("/")[0] for run in found.report.json["runs"]}
+
+
+@pytest.fixture
+def after_step(monkeypatch):
+    """Plants a fault in the engine's `step`, and in none of the functions that it is made of."""
+
+    def plant(spoil):
+        def step(model, data, *count):
+            REAL_STEP(model, data, *count)
+            spoil(model, data)
+
+        monkeypatch.setattr(mujoco, "mj_step", step)
+
+    return plant
+
+
+@pytest.mark.parametrize("case", ["humanoid", "linkage", "sinews", "glider", "instruments", "dialects"])
+def test_it_passes(case):
+    found = shadow(Mujoco(case), 12, worlds=2)
+    found.require()
+    assert judged(found) >= {"dynamics", "collision", "rows", "solve", "integrate"}
+
+
+def stop(model, data):
+    data.qvel = 0
+
+
+def forget_warm_start(model, data):
+    data.qacc_warmstart = 0
+
+
+def hurry(model, data):
+    data.time += model.opt.timestep
+
+
+def push(model, data):
+    data.qfrc_applied[0] = 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "failure", "words"),
+    [
+        (stop, ("integrate", "bound-qacc"), "is of joint 'elbow'"),
+        (forget_warm_start, ("step", "continuity"), "solve takes qacc_warmstart"),
+        (hurry, ("step", "continuity"), "the time goes from"),
+        (push, ("step", "continuity"), "dynamics takes qfrc_applied"),
+    ],
+)
+def test_what_only_the_real_step_does_is_judged(after_step, spoil, failure, words):
+    engine = engine_of()
+    after_step(spoil)
+    found = shadow(engine, 3)
+    assert failures(found) == {failure} and words in str(found)
+
+
+def test_a_contact_is_named_by_its_geoms_shapes_and_bodies(after_step):
+    engine = engine_of()
+    after_step(lambda model, data: np.multiply(data.contact.dist, 2, out=data.contact.dist))
+    assert "geom 'floor' (the plane of body 'world') and geom 'skin' (the sphere of body 'ball')" in str(
+        shadow(engine, 1)
+    )
+
+
+def test_under_rk4_the_next_state_is_held_to_the_whole_step_of_the_reference(after_step):
+    engine = engine_of(option='integrator="RK4"')
+    found = shadow(engine, 20, worlds=2)
+    found.require()
+    assert "whole-step" in {one["check"] for one in found.report.results}
+    after_step(lambda model, data: np.multiply(data.qvel, 1.01, out=data.qvel))
+    assert failures(shadow(engine, 20)) == {("integrate", "whole-step")}
+
+
+def test_an_euler_step_does_not_pass_for_rk4(monkeypatch):
+    engine = engine_of(option='integrator="RK4"', flags='contact="disable"')
+    euler = engine.compile()
+    euler.opt.integrator = mujoco.mjtIntegrator.mjINT_EULER
+    monkeypatch.setattr(mujoco, "mj_step", lambda model, data: REAL_STEP(euler, data))
+    assert failures(shadow(engine, 1)) == {("integrate", "whole-step")}
+
+
+def test_trees_may_fall_asleep_at_rest_and_not_in_flight(after_step):
+    engine = Mujoco("sleep_wake")
+    shadow(engine, 100).require()
+    assert (engine._data[0].tree_asleep >= 0).any()
+
+    def doze(model, data):
+        data.tree_asleep[4], data.qvel[25:] = 4, 0
+
+    after_step(doze)
+    assert ("integrate", "sleep") in failures(shadow(engine, 1))
+
+
+def test_a_feature_that_is_not_covered_costs_only_its_stages(after_step):
+    engine = engine_of(flags='diagexact="enable"')
+    found = shadow(engine, 3)
+    assert found and judged(found) == {"dynamics", "collision", "solve", "step"}
+    assert "the stages integrate, rows do not cover the flag diagexact" in str(found)
+    assert not shadow(engine, 3, require=["rows"])
+    after_step(lambda model, data: np.negative(data.qfrc_bias, out=data.qfrc_bias))
+    assert failures(shadow(engine, 1)) == {("dynamics", "bound-bias")}
+
+
+def test_a_start_is_taken_whole():
+    engine = engine_of()
+    state = {"ctrl": [[0.5], [-0.5]], "qfrc_applied": np.arange(7.0), "xfrc_applied": np.ones((3, 6))}
+    shadow(engine, 1, worlds=2, control_scale=0, state=state).require()
+    assert [data.ctrl[0] for data in engine._data] == [0.5, -0.5] and engine._data[1].qfrc_applied[6] == 6
+    for name, cause in (("eq_active", "'eq_active' is none of"), ("act", "cannot start with act")):
+        with pytest.raises(truestep.InputError, match=cause):
+            shadow(engine, 1, state={name: np.ones(1)})
+
+
+def test_each_world_is_held_to_its_own_parameters_and_a_mix_up_fails(tmp_path):
+    engine = engine_of()
+    randomize(engine, 3)
+    assert len({model["body_mass"][1] for model in engine.world_models()}) == 3
+    shadow(engine, 20).require()
+    right = engine.give_world
+    engine.give_world = lambda model, data, world: right(model, data, 0)
+    (first, *_) = shadow(engine, 1, reproducers=tmp_path).errors
+    assert (first.stage, first.world) == ("dynamics", 1) and cli("check", first.reproducer).status == 1
+    # The engine is mended, and gets that world's parameters from the file.
+    assert replay(engine_of(), first.reproducer)
+
+
+def test_a_reproducer_fails_through_the_engine_until_that_is_mended(after_step, monkeypatch, tmp_path):
+    engine = engine_of()
+    after_step(lambda model, data: data.qvel[6] > 0.3 and stop(model, data))
+    (error,) = shadow(engine, 20, reproducers=tmp_path).errors
+    assert error.step > 1 and failures(replay(engine, error.reproducer)) == {("integrate", "bound-qacc")}
+    monkeypatch.undo()
+    assert replay(engine, error.reproducer)
+    with pytest.raises(truestep.InputError, match="is of another model"):
+        replay(Mujoco("humanoid"), error.reproducer)
+
+
+def audited(found):
+    return {one["check"]: one for one in found.report.results if one["check"].startswith("audit-")}
+
+
+def test_the_audit_holds_a_deterministic_engine_to_its_bits_and_any_other_to_the_bounds(after_step):
+    engine = engine_of()
+    randomize(engine, 2)
+    assert [one["verdict"] for one in audited(audit(engine, 3)).values()] == ["pass"] * 4
+
+    def depend_on_the_batch(model, data):
+        data.qfrc_bias[:] *= 1 + 1e-15 * (len(engine._data) > 2)
+
+    after_step(depend_on_the_batch)
+    found = audit(engine, 3)
+    assert failures(found) == {("step", "audit-batch")}
+    assert "qfrc_bias of dynamics is the first array that differs" in audited(found)["audit-batch"]["reason"]
+    engine.deterministic = False
+    assert not failures(audit(engine, 3))
+    after_step(lambda model, data: len(engine._data) > 2 and stop(model, data))
+    assert "in a larger batch, " in audit(engine, 3).report.failures[0]["reason"]
+
+
+def test_the_audit_finds_what_a_reset_leaves_behind(after_step):
+    engine, stale = engine_of(), set()
+
+    def remember(model, data):
+        if id(data) in stale:
+            data.qfrc_passive[6] *= 2
+        if not np.isfinite(data.qpos).all():
+            stale.add(id(data))
+
+    after_step(remember)
+    assert ("step", "audit-reset") in failures(audit(engine, 2))
+
+
+# Two checkouts of an engine. Each is MuJoCo, with a line of its own after the step.
+CHECKOUT = """import os
+__path__.append({package!r})
+own, __file__ = __file__, {init!r}
+exec(open(__file__).read())
+__file__ = own
+_step = mj_step
+def mj_step(model, data, *count):
+    _step(model, data, *count)
+    {line}
+"""
+
+
+def checkout(folder, line="pass"):
+    (folder / "mujoco").mkdir(parents=True, exist_ok=True)
+    text = CHECKOUT.format(package=mujoco.__path__[0], init=mujoco.__file__, line=line)
+    (folder / "mujoco/__init__.py").write_text(text)
+    return f"engine:mujoco:path={folder}"
+
+
+@pytest.fixture
+def model(tmp_path):
+    (tmp_path / "arm.xml").write_text(arm())
+    return tmp_path / "arm.xml"
+
+
+def bisect(model, good, bad):
+    return cli(
+        "bisect", model, "--good", good, "--bad", bad, "--steps=12", "--worlds=2", "-o", model.with_suffix(".h5")
+    )
+
+
+def test_an_engine_is_a_pipeline_whose_version_and_device_are_reported(model):
+    done = cli("rollout", model, "--pipeline=engine:mujoco", "--steps=5", "--worlds=2")
+    assert done.status == 0 and done.json["device"]["description"].startswith(f"MuJoCo {mujoco.__version__} (cpu")
+    timed = cli("bench", "step", model, "--pipeline=engine:mujoco", "--pipeline=fast", "--worlds=2", "--repeats=3")
+    assert timed.status == 0 and all(entry["mean_us"] > 0 for entry in timed.json["timings"]), timed.text
+    ours = cli("bisect", model, "--good=engine:mujoco", "--bad=fast", "--steps=3", "--fail-on=fault", cwd=model.parent)
+    assert (ours.status, ours.json["cause"]) == (0, "rounding"), ours.text
+
+
+@pytest.mark.parametrize(
+    ("line", "found"),
+    [
+        ("pass", ["none", None, None]),
+        ("data.qfrc_bias[6] *= 1 + 1e-12 * (data.time > .009)", ["rounding", "dynamics", 4]),
+        ("data.qvel[6] *= 1 + 1e-12 + (data.time > .013)", ["fault", "integrate", 6]),
+        ("data.qacc_warmstart = 0", ["fault", "step", 1]),
+    ],
+)
+def test_bisect_tells_the_same_bits_rounding_and_a_fault_apart(model, tmp_path, line, found):
+    done = bisect(model, checkout(tmp_path / "main"), checkout(tmp_path / "branch", line))
+    assert [done.json[key] for key in ("cause", "stage", "step")] == found, done.text
+    assert done.status == (found[0] != "none") and f"from {tmp_path / 'branch'}" in done.text
+
+
+def test_a_fault_of_both_sides_does_not_hide_the_one_that_parts_them(model, tmp_path):
+    shared = "data.qfrc_passive[6] *= 2"
+    bad = checkout(tmp_path / "branch", f"{shared}; data.qvel[6] *= 1 + 1e-12 + (data.time > .013)")
+    done = bisect(model, checkout(tmp_path / "main", shared), bad)
+    assert (done.json["stage"], done.json["step"]) == ("integrate", 6) and "both sides fail bound-force" in done.text
+
+
+@pytest.mark.parametrize(
+    ("pipeline", "status", "cause"),
+    [
+        ("engine:havok", 2, "none of mujoco-warp"),
+        ("engine:mujoco:pth=.", 2, "pth is none of"),
+        ("engine:mujoco:path=.", 2, "has no package mujoco"),
+        ("engine:mujoco:python=/no/python", 3, "cannot run /no/python"),
+        ("engine:mujoco@cuda:1", 3, "CPU only"),
+    ],
+)
+def test_an_engine_that_cannot_be_had_says_why(model, pipeline, status, cause):
+    done = cli("rollout", model, "--pipeline", pipeline, cwd=model.parent)
+    assert (done.status, cause in done.text) == (status, True), done.text
+
+
+@pytest.mark.parametrize(("line", "status"), [("os.abort()", 3), ("1 / 0", 3), ("data.time > .005 and os.abort()", 1)])
+def test_an_engine_that_dies_in_its_first_step_has_not_started_and_later_it_fails(model, tmp_path, line, status):
+    # The model's own run, which sizes the buffers, has no controls of ours.
+    pipeline = checkout(tmp_path / "broken", f"data.qvel[0] != 0 and ({line})")
+    assert cli("rollout", model, "--pipeline", pipeline, "--steps=5", "--worlds=1").status == status
+
+
+def test_git_bisect_finds_the_commit_in_an_engines_history_and_skips_one_that_does_not_start(model, tmp_path):
+    repository = tmp_path / "engine"
+    git = ["git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    succeed("git", "init", "-q", repository)
+    for number, line in enumerate(["pass", "0", "(", "1", "data.qvel[6] *= 2", "data.qvel[6] *= 2; 0"]):
+        checkout(repository, line)
+        succeed(*git, "add", "mujoco/__init__.py")
+        succeed(*git, "commit", "-qm", f"change {number}")
+    succeed(*git, "bisect", "start", "HEAD", "HEAD~5")
+    script = [ROOT / "tools/git-bisect", model, "--good", checkout(tmp_path / "good"), "--steps=2", "--worlds=1"]
+    environment = os.environ | {"TRUESTEP": str(truestep.prefix / "bin/truestep"), "PYTHONDONTWRITEBYTECODE": "1"}
+    text = succeed(*git, "bisect", "run", *script, env=environment)
+    assert "does not run (exit status 3)" in text and "change 4" in text.split("is the first bad commit")[1]
+
+
+def test_the_command_runs_a_reproducer_through_a_checkout(model, tmp_path):
+    checkout(tmp_path / "branch", "data.qvel[6] *= 2")
+    command = [sys.executable, "-m", "truestep.adapters", "mujoco", model]
+    broken = ["--path", tmp_path / "branch"]
+    found = subprocess.run([*command, *broken, "--steps=2", "--reproducers", tmp_path], capture_output=True, text=True)
+    again = found.stdout.split("through the engine: ")[1].splitlines()[0].split()[-2:]
+    assert [subprocess.run([*command, *again, *more]).returncode for more in (broken, [])] == [1, 0]
