@@ -1,7 +1,6 @@
 """The adapter for MuJoCo Warp. It watches the engine's own `step`, and uses only its public functions for that."""
 
 import time
-from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -15,9 +14,9 @@ from ..arrays import Array, Arrays
 from .compiled_engine import STATE, CompiledEngine
 from .engine import Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
-from .warp_injection import Injector
-from .warp_model import copy_options, installed_version, put_parameters, read_parameters, stages_of_callbacks
+from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
 from .warp_poison import poison_padding, poisoned_scratch
+from .warp_releases import NOTES, VERSION, give_tolerance, require_known_layout, with_options, with_own_physics
 from .warp_stages import read_left, read_options, read_solve
 
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
@@ -25,16 +24,18 @@ _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 
 class MujocoWarp(CompiledEngine):
     name = "MuJoCo Warp"
-    version = installed_version()
+    version = VERSION
     notes: tuple[str, ...] = (
         "the solve starts from the warm start whatever its cost",
         "the integrator takes the force M qacc, and not the sum of the smooth and the constraint forces",
+        *NOTES,
     )
 
     def __init__(self, case: Any, device: str | None = None, *, model: Any = None, data: Any = None) -> None:
         """`model` and `data` are the engine's live Model and Data of the MjModel `case`. Neither is changed."""
         if (model is None) != (data is None):
             raise _core.InputError("a live engine needs both its model and its data")
+        require_known_layout()
         self._live = data
         self._live_model = model
         super().__init__(case)
@@ -46,7 +47,7 @@ class MujocoWarp(CompiledEngine):
             raise DeviceError(f"device not present: {device}; Warp has {present}") from error
         self.device, self.card = str(own), own.name if own.is_cuda else ""
         #: The engine's own Model.
-        self.m = self._put_model() if model is None else replace(model, opt=replace(model.opt))
+        self.m = self._put_model() if model is None else with_options(model)
         self.m.opt.warn_overflow = False
         self.deterministic = hasattr(mjw, "DeterminismType") and self.m.opt.deterministic == mjw.DeterminismType.ALL
         # Under RK4 the warm start is that of the last evaluation, which cannot be seen.
@@ -64,7 +65,7 @@ class MujocoWarp(CompiledEngine):
         super()._read_model()
 
     def _step_model(self, model: Any) -> tuple[Arrays, dict[str, list[str]]]:
-        arrays, uncovered = super()._step_model(model)
+        arrays, uncovered = with_own_physics(model, *super()._step_model(model))
         # The engine has no portal refinement, so it gets no slack for that.
         return arrays | {name: np.ones(1, np.int32) for name in pick(arrays, "opt_nativeccd")}, uncovered
 
@@ -101,7 +102,11 @@ class MujocoWarp(CompiledEngine):
             return mjw.make_data(compiled, worlds, nconmax=contacts, njmax=rows, njmax_nnz=rows * self.m.nv)
 
     @cached_property
-    def _injector(self) -> Injector:
+    def _injector(self) -> Any:
+        try:
+            from .warp_injection import Injector
+        except ImportError as error:
+            raise Unsupported(f"this release lacks a private part that the stage needs: {error}") from error
         return Injector(self)
 
     def call(self, stage: str, inputs: Arrays) -> Call:
@@ -162,8 +167,8 @@ class MujocoWarp(CompiledEngine):
             following = read(d, "qpos qvel act")
             if self.may_sleep:
                 following |= read(d, "tree_asleep qacc") | {"qfrc_step": get(d.efc.Ma)}
-            calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self, self.m, d), following)
-            if self.m.opt.noslip_iterations > 0:
+            calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self.m, d), following)
+            if self.compiled.opt.noslip_iterations > 0:
                 rows = calls["solve"][0]["efc_D"].shape[1]
                 calls["solve"] = calls["solve"][0], read_solve(self._solve_copy(state, {}), rows)
             return calls
@@ -172,7 +177,9 @@ class MujocoWarp(CompiledEngine):
         """The last solve once more, on a copy of the Data and without no-slip."""
         d = self._copy = self._copy or clone(self._seen)
         put(d.qacc_warmstart, inputs["qacc_warmstart"])
-        mjw.solve(replace(self.m, opt=replace(self.m.opt, noslip_iterations=0, **options)), d)
+        m = with_options(self.m, noslip_iterations=0, **options)
+        give_tolerance(m, d)
+        mjw.solve(m, d)
         return d
 
     def solve_again(self, worlds: list[int], inputs: Arrays) -> Arrays:

@@ -10,9 +10,9 @@ import warp as wp
 from mujoco_warp._src import smooth, solver
 
 from ..arrays import Array, Arrays
-from . import geometry
 from .engine import Call, Unsupported, mass_slots, pick
 from .warp_data import FIRST_CONTACT_TYPE, get, put, read, write
+from .warp_releases import factor_places, newton_context, write_geom_frames
 from .warp_rows import write_contacts, write_rows
 from .warp_stages import read_left, read_options, read_solve
 
@@ -47,6 +47,8 @@ class Injector:
         method: Callable[[Any, Arrays], Call] | None = getattr(self, "run_" + stage.replace("-", "_"), None)
         if method is None:
             raise Unsupported("the adapter cannot run this stage alone")
+        if features := self.engine.uncovered_stages.get(stage):
+            raise Unsupported(f"it does not cover {'; '.join(features)}")
         worlds = len(next(iter(inputs.values())))
         if worlds not in self._spare:
             self._spare[worlds] = self.engine.new_data(self._compiled, worlds)
@@ -64,7 +66,7 @@ class Injector:
 
     def _factor_in(self, d: Any) -> Arrays:
         """Each tree is diagonal, a dense upper block, or sparse."""
-        kinds, stored = get(self.m.qLD_block_adr)[self.model["tree_dofadr"]], get(d.qLD)
+        kinds, stored = factor_places(self.m)[self.model["tree_dofadr"]], get(d.qLD)
         sizes = self.model["tree_dofnum"]
         blocks = [stored[:, at : at + size * size] for at, size in zip(kinds, sizes, strict=True) if at >= 0]
         factor = {"qLDiagInv": get(d.qLDiagInv), "tree_dense": np.tile(kinds != _SPARSE_TREE, (d.nworld, 1))}
@@ -102,7 +104,7 @@ class Injector:
         return pick(inputs, "M dof_parentid dof_simplenum"), factor
 
     def run_mass_solve(self, d: Any, inputs: Arrays) -> Call:
-        sparse = get(self.m.qLD_block_adr)[self.model["tree_dofadr"]] == _SPARSE_TREE
+        sparse = factor_places(self.m)[self.model["tree_dofadr"]] == _SPARSE_TREE
         blocks = inputs["qU"][:, : self.m.qLD_block_total]
         put(d.qLD, np.concatenate([blocks, inputs["qLD"]], axis=1) if sparse.any() else blocks)
         put(d.qLDiagInv, inputs["qLDiagInv"])
@@ -112,7 +114,7 @@ class Injector:
 
     def run_collision(self, d: Any, inputs: Arrays) -> Call:
         put(d.geom_xpos, inputs["geom_xpos"])
-        put(d.geom_xquat, geometry.quaternions_of(inputs["geom_xmat"]))
+        write_geom_frames(d, inputs["geom_xmat"])
         mjw.collision(self.m, d)
         return self._shown(d, "collision")
 
@@ -125,11 +127,6 @@ class Injector:
         mjw.make_constraint(self.m, d)
         return self._shown(d, "rows")
 
-    def _newton_context(self, d: Any) -> Any:
-        if self.m.opt.solver != mjw.SolverType.NEWTON or solver._use_h_perm(self.m):
-            raise Unsupported("for this model the engine has no Hessian in the order of the dofs")
-        return solver.create_solver_context(self.m, d)
-
     def _put_mass(self, d: Any, dense: Array) -> None:
         put(d.M, dense[(slice(None), *mass_slots(self.model))])
 
@@ -141,13 +138,13 @@ class Injector:
         write_rows(self.m, d, rows | {"efc_aref": np.where(inputs["efc_state"] == _QUADRATIC, 1.0, -1.0)})
         self._put_mass(d, inputs["M"])
         d.qacc.zero_()
-        context = self._newton_context(d)
+        context = newton_context(self.m, d)
         context.h.zero_()
         solver.init_context(self.m, d, context, grad=True)
         return pick(inputs, "M nefc efc_J efc_D efc_state"), {"H": np.triu(get(context.h)[:, : self.m.nv, : self.m.nv])}
 
     def run_cholesky(self, d: Any, inputs: Arrays) -> Call:
-        context = self._newton_context(d)
+        context = newton_context(self.m, d)
         matrix = np.tile(np.eye(self.m.nv_pad), (d.nworld, 1, 1))
         matrix[:, : self.m.nv, : self.m.nv] = inputs["H"]
         put(context.h, matrix)
@@ -172,7 +169,7 @@ class Injector:
         try:
             mjw.solve(m, d)
             taken = {name: values for name, values in inputs.items() if name not in ("meaninertia", "qacc_smooth")}
-            taken |= pick(read_options(self.engine, m, d), "start_rule meaninertia") | {"tolerance": tolerance}
+            taken |= pick(read_options(m, d), "start_rule cg_rule meaninertia") | {"tolerance": tolerance}
             return taken | {"islands": np.zeros(d.nworld, np.int32)}, read_solve(d, inputs["efc_D"].shape[1])
         finally:
             m.opt.iterations, m.opt.tolerance, m.opt.disableflags = kept

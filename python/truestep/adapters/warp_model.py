@@ -1,13 +1,10 @@
-"""MuJoCo Warp's Model: its release, its options, and the fields that have a row for each world."""
+"""MuJoCo Warp's Model: its options, and the fields that have a row for each world."""
 
 import dataclasses
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
-import mujoco_warp as mjw
 import numpy as np
-import tomllib
 import warp as wp
 
 from ..arrays import Array, Arrays
@@ -19,14 +16,6 @@ _WHOLE_OPTIONS = (
     "integrator cone solver iterations ls_iterations noslip_iterations disableflags enableflags disableactuator"
 )
 _STAGES_OF_CALLBACKS = {"sensor": ["sensors"], "contactfilter": ["collision"]}
-
-
-def installed_version() -> str:
-    """A checkout on the module path would otherwise report the release that is installed beside it."""
-    project = Path(mjw.__file__).parents[1] / "pyproject.toml"
-    if project.exists():
-        return str(tomllib.loads(project.read_text())["project"]["version"])
-    return str(mjw.__version__)
 
 
 def _batched_fields(m: Any) -> Iterator[str]:

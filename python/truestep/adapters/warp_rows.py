@@ -41,8 +41,8 @@ def _write_sparse_jacobian(data: Any, inputs: Arrays, runs: list[list[range]]) -
         used = 0
         for run in runs[world]:
             columns = np.flatnonzero(jacobian[run].any(axis=0))[::-1]
-            # The engine adds friction loss straight to the diagonal of H.
-            if inputs["efc_type"][world, run.start] != DOF_FRICTION:
+            # A release that has dof_frictionadr adds friction loss straight to the diagonal of H.
+            if inputs["efc_type"][world, run.start] != DOF_FRICTION or not hasattr(data, "dof_frictionadr"):
                 number = arrays["jtdaj_nblock"][world]
                 arrays["jtdaj_adr"][world, number], arrays["jtdaj_nrow"][world, number] = run.start, len(run)
                 arrays["jtdaj_nblock"][world] += 1
@@ -73,10 +73,11 @@ def write_rows(model: Any, data: Any, inputs: Arrays) -> None:
     for name, counted in kinds.items():
         put(getattr(data, name), (used & np.isin(types, counted)).sum(axis=1))
     put(data.nefc, counts)
-    row_of_dof = np.full((data.nworld, model.nv), -1)
-    worlds, rows = np.nonzero(used & (types == DOF_FRICTION))
-    row_of_dof[worlds, abs(inputs["efc_J"][worlds, rows]).argmax(axis=1)] = rows
-    put(data.dof_frictionadr, row_of_dof[:, : data.dof_frictionadr.shape[1]])
+    if hasattr(data, "dof_frictionadr"):
+        row_of_dof = np.full((data.nworld, model.nv), -1)
+        worlds, rows = np.nonzero(used & (types == DOF_FRICTION))
+        row_of_dof[worlds, abs(inputs["efc_J"][worlds, rows]).argmax(axis=1)] = rows
+        put(data.dof_frictionadr, row_of_dof[:, : data.dof_frictionadr.shape[1]])
     put(data.efc.id, ids)
     for name in ("type", "D", "aref", "frictionloss"):
         put(getattr(data.efc, name), np.where(used, inputs.get(f"efc_{name}", 0), 0))

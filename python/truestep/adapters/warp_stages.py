@@ -4,21 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from .. import _core
 from ..arrays import Arrays
 from . import geometry
 from .engine import Engine
 from .warp_data import first_rows, get, read, read_contacts, read_rows
+from .warp_releases import read_frames, solver_rules
 
 _DYNAMICS = (
     "xaxis xanchor xpos xquat xipos geom_xpos subtree_com cinert cdof M cdof_dot cvel qfrc_bias qfrc_passive "
     "actuator_force qfrc_actuator qfrc_smooth ten_length ten_J ten_velocity act_dot"
 )
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
-
-
-def read_frames(d: Any) -> Arrays:
-    return {"ximat": geometry.matrices_of(get(d.xiquat)), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
 
 
 def read_dynamics(model: Arrays, d: Any) -> Arrays:
@@ -45,10 +41,7 @@ def read_left(engine: Engine, m: Any, d: Any) -> Arrays:
     return arrays | read_solve(d, arrays["efc_D"].shape[1]) | {"qfrc_step": get(d.efc.Ma)}
 
 
-def read_options(engine: Engine, m: Any, d: Any) -> Arrays:
+def read_options(m: Any, d: Any) -> Arrays:
     """The solver's, for each world."""
-    own = {name: getattr(m.opt, name) for name in _OPTIONS.split()} | {"start_rule": 1}
-    own["islands"] = getattr(d, "island_order", False)
-    if not engine.model.get("rules", 0) & _core.rules("trace-scale"):
-        own["meaninertia"] = m.stat.meaninertia
+    own = {name: getattr(m.opt, name) for name in _OPTIONS.split()} | solver_rules(m, d)
     return {name: np.resize(get(v) if hasattr(v, "numpy") else int(v), d.nworld) for name, v in own.items()}
