@@ -16,7 +16,7 @@ from .engine import Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
 from .warp_poison import poison_padding, poisoned_scratch
-from .warp_releases import NOTES, VERSION, give_tolerance, require_known_layout, with_options, with_own_physics
+from .warp_releases import NOTES, VERSION, give_tolerance, require_known_release, with_options, with_own_physics
 from .warp_stages import read_left, read_options, read_solve
 
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
@@ -35,7 +35,7 @@ class MujocoWarp(CompiledEngine):
         """`model` and `data` are the engine's live Model and Data of the MjModel `case`. Neither is changed."""
         if (model is None) != (data is None):
             raise _core.InputError("a live engine needs both its model and its data")
-        require_known_layout()
+        require_known_release()
         self._live = data
         self._live_model = model
         super().__init__(case)

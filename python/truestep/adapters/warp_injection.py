@@ -12,7 +12,7 @@ from mujoco_warp._src import smooth, solver
 from ..arrays import Array, Arrays
 from .engine import Call, Unsupported, mass_slots, pick
 from .warp_data import FIRST_CONTACT_TYPE, get, put, read, write
-from .warp_releases import factor_places, newton_context, write_geom_frames
+from .warp_releases import factor_places, newton_context, read_solution, write_geom_frames
 from .warp_rows import write_contacts, write_rows
 from .warp_stages import read_left, read_options, read_solve
 
@@ -151,7 +151,7 @@ class Injector:
         put(context.grad, inputs["b"])
         context.done.zero_()
         solver._cholesky_factorize_solve(self.m, d, context)
-        return pick(inputs, "H b"), {"x": -get(context.search)}
+        return pick(inputs, "H b"), {"x": read_solution(self.m, context)}
 
     def run_solve(self, d: Any, inputs: Arrays) -> Call:
         m = self.m

@@ -1,4 +1,4 @@
-"""How the releases of MuJoCo Warp differ, from 3.10 on.
+"""How the releases of MuJoCo Warp differ, from 3.10.0.1 on.
 
 A checkout between two releases has the number of the earlier one. So a difference is told by a field of the engine's
 types where there is one, and by the number only where there is none.
@@ -57,9 +57,10 @@ def _has(kind: Any, name: str) -> bool:
     return any(field.name == name for field in dataclasses.fields(kind))
 
 
-def require_known_layout() -> None:
-    if not _has(mjw.Model, "qLD_block_adr") and _RELEASE < (3, 11):
-        raise Unsupported(f"MuJoCo Warp {VERSION} is too old, since the adapter follows 3.10 and later")
+def require_known_release() -> None:
+    """Up to 3.10.0 the engine has another solver for islands, whose arrays are in the islands' order."""
+    if _RELEASE < (3, 10) or _has(mjw.Data, "iqacc"):
+        raise Unsupported(f"MuJoCo Warp {VERSION} is too old, since the adapter follows 3.10.0.1 and later")
 
 
 def _rules_of_mujoco(version: str) -> int:
@@ -69,7 +70,7 @@ def _rules_of_mujoco(version: str) -> int:
 def _own_rules(given: int) -> int:
     """`given` are those of the MuJoCo that has compiled the model, with the model's options."""
     own, theirs = _rules_of_mujoco(VERSION), _rules_of_mujoco(mujoco.mj_versionString())
-    followed = {name: _RELEASE >= since for name, since in _OWN_RELEASES.items()}
+    followed = {name: since <= _RELEASE for name, since in _OWN_RELEASES.items()}
     followed |= {name: not _has(mjw.Model, field) for name, field in _FORMER_FIELDS.items()}
     for name, follows in followed.items():
         own = own | _core.rules(name) if follows else own & ~_core.rules(name)
@@ -147,6 +148,11 @@ def newton_context(m: Any, d: Any) -> Any:
     return (getattr(solver, "create_solver_context", None) or solver._create_solver_context)(m, d)
 
 
+def read_solution(m: Any, context: Any) -> Array:
+    """H⁻¹ times the gradient. From 3.10.0.3 on, Newton's solver keeps only the search, which has the other sign."""
+    return get(context.Mgrad)[:, : m.nv] if context.Mgrad.size > 0 else -get(context.search)
+
+
 def read_frames(d: Any) -> Arrays:
     """The Data has matrices before 4.1, and quaternions since."""
     if hasattr(d, "ximat"):
@@ -172,7 +178,4 @@ def solver_rules(m: Any, d: Any) -> dict[str, Any]:
     """The options of `solve` that the engine has no option for."""
     # The value 1 of cg_rule is Polak and Ribière's.
     rules = {"start_rule": 1, "cg_rule": _RELEASE < _HAGER_ZHANG, "islands": getattr(d, "island_order", False)}
-    if hasattr(d, "iqacc"):
-        # Only 3.10.0 has this solver by islands.
-        rules["islands"] = m.ntree > 1 and not m.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
     return rules | ({"meaninertia": m.stat.meaninertia} if hasattr(m, "stat") else {})

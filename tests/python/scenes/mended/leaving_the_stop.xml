@@ -1,9 +1,9 @@
-<!-- With a sparse Jacobian, a joint leaves its limit, and the world has no rows after that. -->
+<!-- With a sparse Jacobian, a joint bounces off its limit, and the world has no rows after that. -->
 <mujoco>
-  <option jacobian="sparse" gravity="0 0 0" timestep="0.01"/>
+  <option jacobian="sparse" gravity="0 0 0"/>
   <worldbody>
     <body>
-      <joint type="ball" range="0 10"/>
+      <joint type="ball" range="0 10" solreflimit="-40000 0"/>
       <geom size="0.1" pos="0 0 -0.1"/>
     </body>
   </worldbody>
