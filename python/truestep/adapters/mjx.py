@@ -27,6 +27,7 @@ _STATE = STATE.replace(" tree_asleep", "")
 #: All that a step may take from the one before.
 _CARRIED = f"{_STATE} time history plugin_state plastic userdata"
 _POLAK_RIBIERE = 1
+_SLEEP = int(mujoco.mjtEnableBit.mjENBL_SLEEP)
 #: In these MJX goes on as MuJoCo 3.12 does.
 _LATER_RULES = ("clamped-control-slope", "clamped-joint-slope")
 
@@ -119,6 +120,9 @@ class Mjx(CompiledEngine):
         if self.compiled.opt.noslip_iterations > 0:
             self.compiled.opt.noslip_iterations = 0
             self.notes = (*self.notes, "there is no no-slip, though the model asks for it")
+        if self.compiled.opt.enableflags & _SLEEP:
+            self.compiled.opt.enableflags &= ~_SLEEP
+            self.notes = (*self.notes, "no tree sleeps, though the model allows it")
         super()._read_model()
         integrator = self.compiled.opt.integrator
         self._euler_takes_forces = integrator == mujoco.mjtIntegrator.mjINT_EULER and self.model["opt_eulerdamp"].any()
@@ -223,8 +227,10 @@ class Mjx(CompiledEngine):
         state, following = _read(before, _STATE), _read(self.d, "qpos qvel act")
         calls = self.stages_in(state, self._read_left(), self._read_options(), following)
         if self._seen._impl.M.ndim == 3:
-            # The solve takes every entry, so continuity holds those that the sparse M lacks to 0.
-            calls["solve"][0]["M"] = np.asarray(self._seen._impl.M)
+            # Continuity holds the entries that the sparse M lacks to 0. A tendon's armature rounds the two triangles
+            # differently, so one stands for both, and only the gates of the solve see a fault in the other.
+            lower = np.tril(np.asarray(self._seen._impl.M))
+            calls["solve"][0]["M"] = lower + np.tril(lower, -1).swapaxes(1, 2)
         if self._euler_takes_forces:
             # A damping that is too small to change a bit makes the judge's Euler step take the forces too.
             damping = np.array([model["dof_damping"] for model in self.world_models() or [self.model] * self._worlds])
