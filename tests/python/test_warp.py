@@ -1,11 +1,14 @@
 """The real MuJoCo Warp on its CPU device, on one small model."""
 
+import mujoco_warp as mjw
+import numpy as np
 import pytest
 import truestep
 import warp as wp
 from support import cholesky, cli
-from truestep.adapters import inject, shadow
+from truestep.adapters import audit, inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
+from truestep.adapters.randomization import randomize
 from truestep.adapters.warp_data import get, put
 
 
@@ -69,3 +72,51 @@ def test_its_arrays_cross_by_dlpack():
         return {"x": wp.array(cholesky({name: inputs[name].numpy() for name in "Hb"})["x"], dtype=float)}
 
     assert truestep.check_kernel("cholesky", kernel, "hand", convert=wp.from_dlpack)
+
+
+def test_its_own_step_is_what_runs(engine, monkeypatch):
+    honest = mjw.step
+
+    def step(m, d):
+        honest(m, d)
+        d.qacc_warmstart.zero_()
+
+    monkeypatch.setattr(mjw, "step", step)
+    assert [failure["check"] for failure in shadow(engine, 2).report.failures] == ["continuity"]
+
+
+def live_engine(engine, worlds=3):
+    """As a training run has it, with a mass and a gravity for each world, some steps in."""
+    m, d = mjw.put_model(engine.compiled), mjw.make_data(engine.compiled, worlds, nconmax=64, njmax=256)
+    m.body_mass = wp.array(get(m.body_mass) * np.linspace(1, 1.5, worlds)[:, None], dtype=float)
+    m.opt.gravity = wp.array([[0, 0, -9 - world] for world in range(worlds)], dtype=wp.vec3)
+    put(d.qpos, [engine.start["qpos"]] * worlds)
+    put(d.xfrc_applied, np.ones(d.xfrc_applied.numpy().shape))
+    mjw.step(m, d)
+    return MujocoWarp(engine.compiled, model=m, data=d), d
+
+
+def test_it_attaches_to_a_live_model_and_data_and_leaves_them_as_they_are(engine):
+    live, d = live_engine(engine)
+    before = get(d.qpos)
+    assert set(live.parameters) == {"body_mass", "opt_gravity"}
+    shadow(live, 3).require()
+    assert np.array_equal(get(d.qpos), before) and get(live.d.xfrc_applied).all()
+    with pytest.raises(truestep.InputError, match="has 3 of its own"):
+        shadow(live, 1, worlds=2)
+    live.m.body_mass = live.m.body_mass[:1]
+    assert [(error.stage, error.world) for error in shadow(live, 1).errors] == [("dynamics", 1)]
+
+
+def test_the_audit_passes_it_and_finds_padding_that_is_read(engine, monkeypatch):
+    randomize(engine, 2)
+    audit(engine, 2).require()
+    honest = mjw.step
+
+    def step(m, d):
+        honest(m, d)
+        put(d.qvel, get(d.qvel) + 0 * get(d.efc.aref)[:, -1:])
+
+    monkeypatch.setattr(mjw, "step", step)
+    failures = audit(engine, 2).report.failures
+    assert failures and all(failure["reason"].startswith("with poisoned padding") for failure in failures)

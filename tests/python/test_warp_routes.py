@@ -32,7 +32,7 @@ def test_it_adds_the_margin_back_to_show_a_position(tmp_path):
       <body pos="0 0 .00113"><freejoint/><geom size=".001"/></body></worldbody></mujoco>""")
     engine = MujocoWarp(model, "cpu")
     inputs, outputs = engine.call("rows", dict(engine.golden["rows"].inputs))
-    shown = get(engine.scratch(len(outputs["nefc"])).efc.pos)[:, : outputs["efc_D"].shape[1]]
+    shown = get(engine._injector._spare[len(outputs["nefc"])].efc.pos)[:, : outputs["efc_D"].shape[1]]
     assert failed_checks("rows", inputs, outputs | {"efc_pos": shown}) == set()
     assert failed_checks("rows", inputs, outputs | {"efc_pos": shown}, sharp=True) == {"bound-aref"}
     assert failed_checks("rows", inputs, outputs | {"efc_pos": shown + np.float32(1e-7)}) == {"bound-aref"}

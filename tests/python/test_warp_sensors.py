@@ -15,13 +15,13 @@ def judged_sensors(found):
     return sum(run["judged"] for run in found.report.json["runs"] if run["variant"].startswith("sensors/"))
 
 
-@pytest.mark.parametrize(("option", "evaluations"), [("", 1), ('cone="elliptic" integrator="RK4"', 4)])
-def test_they_pass_and_those_that_are_not_covered_are_listed(option, evaluations):
+@pytest.mark.parametrize("option", ["", 'cone="elliptic" integrator="RK4"'])
+def test_they_pass_and_those_that_are_not_covered_are_listed(option):
     engine = MujocoWarp(instruments(option, sensors=UNCOVERED + SLIDING))
     inject(engine).require()
     found = shadow(engine, 120, worlds=2)
     found.require()
-    assert judged_sensors(found) == 240 * evaluations
+    assert judged_sensors(found) == 240
     assert {"rangefinder sensors", "distance sensors"} <= {part["what"] for part in found.report.unjudged}
     assert shadow(engine, 1, require=["sensors"]).report.outcome == "incomplete"
 
