@@ -74,7 +74,9 @@ def _matmul_note(device: str) -> str:
 
 def _read(data: Any, names: str) -> Arrays:
     """Those that are not empty. Each release makes more of them public."""
-    arrays = {name: np.asarray(getattr(data._impl if name in vars(data._impl) else data, name)) for name in names.split()}
+    arrays = {
+        name: np.asarray(getattr(data._impl if name in vars(data._impl) else data, name)) for name in names.split()
+    }
     return {name: values for name, values in arrays.items() if values.size > 0}
 
 

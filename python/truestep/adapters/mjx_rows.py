@@ -76,7 +76,7 @@ class Slots:
         acts |= (rows["efc_aref"] != 0) | (rows["efc_force"] != 0)
         acts |= np.isin(self._types, (_DOF_FRICTION, _TENDON_FRICTION))
         acts[:, self._types == _EQUALITY] |= eq_active[:, self._ids[self._types == _EQUALITY]]
-        whole = np.zeros_like(acts)
+        whole: Array = np.zeros_like(acts)
         worlds, slots = np.nonzero(acts)
         whole[worlds, self._constraints[slots]] = True
         return whole[:, self._constraints]
