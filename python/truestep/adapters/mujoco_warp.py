@@ -143,8 +143,10 @@ class MujocoWarp(CompiledEngine):
         if self._graph is None:
             with wp.ScopedCapture() as capture:
                 self._launch_step()
-            self._graph = capture.graph
+            self._graph, self._layout = capture.graph, pick(vars(self.d), "island_order")
         wp.capture_launch(self._graph)
+        # The graph lays the rows out as it did when it was captured, whatever a reset has noted on the host since.
+        vars(self.d).update(self._layout)
 
     def _launch_step(self) -> None:
         with poisoned_scratch(self._poisoned):

@@ -98,6 +98,19 @@ def first_rows(array: Any, count: int) -> Array:
     return get(array[:, :count].contiguous())
 
 
+def _add_rows_of_groups(data: Any, jacobian: Array) -> None:
+    """The solver by islands packs small ones into groups. A group may keep its rows as a dense block over its dofs."""
+    groups = data.island_groups
+    blocks, firsts, dofs = get(groups.group_dense), get(groups.group_idofadr), get(data.map_idof2dof)
+    is_dense = (np.arange(blocks.shape[1]) < get(groups.ngroup)[:, None]) & (blocks[..., 0] > 0)
+    values = get(data.efc.J)[:, 0]
+    for world, group in np.argwhere(is_dense):
+        width, start, count, row = blocks[world, group]
+        # Each row is padded to a multiple of four.
+        block = values[world, start:][: count * (width + -width % 4)].reshape(count, width + -width % 4)
+        jacobian[world, row : row + count][:, dofs[world, firsts[world, group] :][:width]] = block[:, :width]
+
+
 def read_rows(model: Any, data: Any) -> Arrays:
     counts, efc = get(data.nefc), data.efc
     if counts.max() > data.njmax:
@@ -112,4 +125,7 @@ def read_rows(model: Any, data: Any) -> Arrays:
     starts, lengths = first_rows(efc.J_rowadr, most), np.where(used, first_rows(efc.J_rownnz, most), 0)
     end = int(np.clip(np.where(used, starts + lengths, 1).max(), 1, efc.J.shape[2]))
     columns, values = (get(array[:, :, :end].contiguous())[:, 0] for array in (efc.J_colind, efc.J))
-    return rows | {"nefc": counts, "efc_J": dense_rows(starts, lengths, columns, values, model.nv)}
+    jacobian = dense_rows(starts, lengths, columns, values, model.nv)
+    if getattr(data, "island_order", False):
+        _add_rows_of_groups(data, jacobian)
+    return rows | {"nefc": counts, "efc_J": jacobian}
