@@ -1,4 +1,4 @@
-"""How the releases of MuJoCo Warp differ, from 3.10.0.1 on.
+"""How the releases of MuJoCo Warp differ, from 3.10 on.
 
 A checkout between two releases has the number of the earlier one. So a difference is told by a field of the engine's
 types where there is one, and by the number only where there is none.
@@ -58,9 +58,8 @@ def _has(kind: Any, name: str) -> bool:
 
 
 def require_known_release() -> None:
-    """Up to 3.10.0 the engine has another solver for islands, whose arrays are in the islands' order."""
-    if _RELEASE < (3, 10) or _has(mjw.Data, "iqacc"):
-        raise Unsupported(f"MuJoCo Warp {VERSION} is too old, since the adapter follows 3.10.0.1 and later")
+    if _RELEASE < (3, 10):
+        raise Unsupported(f"MuJoCo Warp {VERSION} is too old, since the adapter follows 3.10 and later")
 
 
 def _rules_of_mujoco(version: str) -> int:
@@ -178,4 +177,7 @@ def solver_rules(m: Any, d: Any) -> dict[str, Any]:
     """The options of `solve` that the engine has no option for."""
     # The value 1 of cg_rule is Polak and Ribière's.
     rules = {"start_rule": 1, "cg_rule": _RELEASE < _HAGER_ZHANG, "islands": getattr(d, "island_order", False)}
+    if hasattr(d, "iqacc"):
+        # Up to 3.10.0.1 each island has a solve of its own.
+        rules["islands"] = m.ntree > 1 and not m.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
     return rules | ({"meaninertia": m.stat.meaninertia} if hasattr(m, "stat") else {})

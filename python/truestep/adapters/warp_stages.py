@@ -22,8 +22,8 @@ def read_dynamics(model: Arrays, d: Any) -> Arrays:
     if "actuator_trntype" in model:
         arrays |= read(d, "actuator_length actuator_velocity")
     if "actuator_J_colind" in model:
-        layout = (get(getattr(d, f"moment_{part}")) for part in ("rowadr", "rownnz", "colind"))
-        dense = geometry.dense_rows(*layout, get(d.actuator_moment), d.qvel.shape[1])
+        starts, lengths, columns = (get(getattr(d, f"moment_{part}")) for part in ("rowadr", "rownnz", "colind"))
+        dense = geometry.dense_rows(starts, lengths, columns, get(d.actuator_moment), d.qvel.shape[1])
         arrays["actuator_J"] = geometry.moment_arms(model, dense)
     return arrays
 
