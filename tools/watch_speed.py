@@ -1,6 +1,6 @@
 """How many world-steps a second `shadow` judges in full, and what the time goes into.
 
-    python tools/watch_speed.py mujoco-warp humanoid --worlds 1024 --device cuda
+python tools/watch_speed.py mujoco-warp humanoid --worlds 1024 --device cuda
 """
 
 import argparse

@@ -75,7 +75,7 @@ class PartSearch {
       std::vector<ShadowedStep> step{{0, 0, false, false, {call_of(link, buffers_)}}};
       step[0].calls[0].out = out;
       std::erase_if(step[0].calls[0].out, [&](const auto& entry) { return !link.outputs.contains(entry.first); });
-      judge_stage(shown_stage(link), lockstep_.bad, step);
+      judge_stage(shown_stage(link), lockstep_.bad.runner(link), step);
       still = std::ranges::any_of(step[0].findings[link.stage->name()], [&](const Finding& finding) {
         const double least = substitutes.empty() ? least_decisive_ratio : 0;
         return finding.verdict == Verdict::fail && finding.ratio.value_or(least) >= least;

@@ -37,7 +37,7 @@ std::vector<std::vector<Finding>> Lockstep::judge(const KernelStepper& stepper, 
   steps.reserve(worlds.size());
   for (const int world : worlds)
     steps.push_back({last_step(), world, false, false, {call_of(link, stepper.snapshot(world, &link))}});
-  judge_stage(shown_stage(link), stepper, steps);
+  judge_stage(shown_stage(link), stepper.runner(link), steps);
   std::vector<std::vector<Finding>> findings;
   findings.reserve(steps.size());
   for (ShadowedStep& step : steps) findings.push_back(std::move(step.findings[link.stage->name()]));

@@ -103,11 +103,14 @@ Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions&
 Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first,
                       std::set<std::string>& assumed) {
   Arrays narrow = own_inputs(stage, in);
-  validate(stage, {narrow}, "", first);
-  const Arrays given = narrow;
+  try {
+    validate_inputs(stage, narrow, first);
+  } catch (const InputError& error) {
+    rethrow_within(fmt::format("/{}/in/", stage.name()), error);
+  }
   stage.add_defaults(narrow);
-  note_defaults(given, narrow, assumed);
-  if (precision == Type::float32) in = in_float32(in);
+  note_defaults(in, narrow, assumed);
+  if (precision == Type::float32) in = in_float32(std::move(in));
   in.merge(narrow);
   return in;
 }

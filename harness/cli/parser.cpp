@@ -218,7 +218,8 @@ class Parser {
     CLI::App& app = add("rollout", "Run the whole step many times, and judge its drift", rollout_command);
     app.add_option("case", options_.names, "A scene of the library, its golden, or a model")->required()->expected(1);
     app.add_option("--pipeline", plan.pipeline,
-                   "plain or fast, then any ,STAGE=VARIANT[:TUNABLE=VALUE], then any @DEVICE or @MODULE")
+                   "plain or fast, then any ,STAGE=VARIANT[:TUNABLE=VALUE], then any @DEVICE or @MODULE; or "
+                   "reference, dump:FILE or engine:NAME[:path=DIR][:python=EXE][@DEVICE]")
         ->capture_default_str();
     app.add_option("--against", plan.against, "Demand the bits of this pipeline, or of trace:FILE");
     app.add_option("--steps", plan.steps, "Steps to run")->check(long_run)->capture_default_str();

@@ -36,6 +36,12 @@ Array Array::operator[](std::int64_t index) const {
   return view;
 }
 
+Array Array::apart() const {
+  Array view = *this;
+  view.owner_ = {std::make_shared<decltype(owner_)>(owner_), owner_.get()};
+  return view;
+}
+
 Array Array::reshaped(Shape shape) const {
   Array view = *this;
   view.shape_ = std::move(shape);
@@ -148,7 +154,7 @@ Arrays in_float32(Arrays arrays) {
 
 Arrays sample_of(const Arrays& arrays, int sample) {
   Arrays result;
-  for (const auto& [name, array] : arrays) result[name] = array[sample];
+  for (const auto& [name, array] : arrays) result.emplace_hint(result.end(), name, array[sample]);
   return result;
 }
 

@@ -50,6 +50,8 @@ class Array {
 
   // Entry `index` of the first axis, as a view without that axis.
   [[nodiscard]] Array operator[](std::int64_t index) const;
+  // A view whose copies count their references apart from this array's, so that threads do not fight over one count.
+  [[nodiscard]] Array apart() const;
   // A view of the same values in another shape.
   [[nodiscard]] Array reshaped(Shape shape) const;
   // A view with one more axis in front, of the length 1.

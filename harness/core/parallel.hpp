@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <utility>
 
 namespace truestep {
 
@@ -14,5 +15,12 @@ std::int64_t host_memory_bytes();
 
 // Calls body(0) ... body(count − 1) in any order. Rethrows the exception of the lowest index that threw.
 void parallel_for(int count, const std::function<void(int)>& body);
+
+// Freeing the arrays of many worlds takes as long as making them, so that is shared out too.
+template <class Items>
+void clear_in_parallel(Items& items) {
+  parallel_for(static_cast<int>(items.size()), [&](int i) { std::exchange(items[i], {}); });
+  items.clear();
+}
 
 }  // namespace truestep

@@ -38,7 +38,12 @@ bool is_free(const StageCall& call, const Field& field) {
 }
 
 // Without its layout and its padding. It is empty if the call is malformed, which the stage's judge reports.
-std::optional<StageCall> in_own_form(const StageCall& call, const DumpOptions& options) {
+std::optional<StageCall> in_own_form(StageCall call, const DumpOptions& options) {
+  // The model is large, and only these of its arrays say anything here.
+  std::erase_if(call.in, [](const auto& entry) {
+    return find_model_field(entry.first) != nullptr &&
+           !step::has_word("dof_parentid dof_simplenum actuator_gear rules", entry.first);
+  });
   try {
     std::set<std::string> assumed;
     Samples one = one_sample(read_one_call(*call.stage, call.in, call.out, options, assumed), 0);
@@ -109,9 +114,9 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
   }
   const DumpOptions options = stepper_.stages().front().options;
   std::optional<StageCall> adhering;
-  for (const StageCall& shown : stepper_.calls(world)) {
+  for (StageCall& shown : stepper_.calls(world)) {
     if (shown.stage->is(step::in_solve)) continue;
-    const std::optional<StageCall> call = is_whole_step(shown) ? shown : in_own_form(shown, options);
+    const std::optional<StageCall> call = is_whole_step(shown) ? shown : in_own_form(std::move(shown), options);
     if (!call) continue;
     if (std::string reason = first_break(*call, sources); !reason.empty()) return reason;
     if (call->stage->name() == "dynamics" && call->in.contains("ncon")) adhering = call;

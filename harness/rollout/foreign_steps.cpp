@@ -28,6 +28,7 @@ class ForeignJudge {
     }
     std::set<std::string> assumed;
     for (Sample& sample : samples_) assumed.merge(sample.assumed);
+    clear_in_parallel(samples_);
     return assumed;
   }
 

@@ -3,6 +3,7 @@
 #include <bit>
 #include <chrono>
 
+#include "harness/core/parallel.hpp"
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
 #include "harness/device/instance.hpp"
@@ -127,6 +128,7 @@ class Rollout {
     if (evaluation_ + 1 == scenario_.evaluations()) observe_step(watched);
     if (continuity_) continuity_->observe(done_);
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
+    read_waiting();
     if (stepper_->is_engine() || (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps)) judge_waiting();
   }
 
@@ -174,7 +176,7 @@ class Rollout {
     if (first_event) events_.push_back(describe_event(world, watched.events));
     if (plan_.hash_only || full) return;
     if (!stepper_->has_screen()) {
-      waiting_.push_back({done_, plan_.worlds.first + world, false, true, stepper_->calls(world)});
+      waiting_.push_back({done_, plan_.worlds.first + world, false, true});
       return;
     }
     bool flagged = score_.add_screened(watched.screened);
@@ -206,8 +208,18 @@ class Rollout {
     return result;
   }
 
+  // The calls of a stepper on the host are copied for all worlds at once.
+  void read_waiting() {
+    if (stepper_->has_screen()) return;
+    parallel_for(static_cast<int>(waiting_.size()), [&](int i) {
+      ShadowedStep& step = waiting_[i];
+      if (step.calls.empty()) step.calls = stepper_->calls(static_cast<int>(step.world - plan_.worlds.first));
+    });
+  }
+
   void judge_waiting() {
     if (waiting_.empty()) return;
+    read_waiting();
     assumed_.merge(judge_steps(*stepper_, waiting_));
     for (ShadowedStep& step : waiting_) {
       name_evaluation(step);
@@ -215,7 +227,7 @@ class Rollout {
       score_.add(step);
       if (plan_.on_judged) plan_.on_judged(step);
     }
-    waiting_.clear();
+    clear_in_parallel(waiting_);
     waiting_bytes_ = 0;
   }
 

@@ -48,24 +48,7 @@ void judge_variant(const ShownStage& shown, const StageRunner& run, const std::v
                [&](int i) { steps[i]->findings[stage.name()] = judge_trial(stage, trials[i]); });
 }
 
-}  // namespace
-
-std::string first_non_finite(const Arrays& arrays, const StageCall& call) {
-  const Arrays counts = counts_of(call);
-  for (const auto& [name, values] : arrays) {
-    const std::size_t used = values.type() == Type::int32 ? 0 : used_values(name, values, counts);
-    for (std::size_t i = 0; i < used; ++i) {
-      if (!std::isfinite(values.get(i))) return name;
-    }
-  }
-  return "";
-}
-
-bool takes_non_finite(const StageCall& call) {
-  return !first_non_finite(call.in, {call.stage, pick(call.in, {"ncon", "nefc"}), {}}).empty();
-}
-
-std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& stepper, std::vector<ShadowedStep>& steps) {
+std::vector<ShadowedStep*> steps_to_judge(const ShownStage& shown, std::vector<ShadowedStep>& steps) {
   std::vector<ShadowedStep*> judged(steps.size());
   parallel_for(static_cast<int>(steps.size()), [&](int i) {
     ShadowedStep& step = steps[i];
@@ -77,10 +60,38 @@ std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& steppe
     }
   });
   std::erase(judged, nullptr);
-  if (judged.empty()) return {};
-  if (!shown.abilities) return judge_foreign_steps(shown, stepper, judged);
-  judge_variant(shown, stepper.runner(*shown.stage), judged);
-  return {};
+  return judged;
+}
+
+}  // namespace
+
+std::string first_non_finite(const Arrays& arrays, const StageCall& call) {
+  const Arrays counts = counts_of(call);
+  for (const auto& [name, values] : arrays) {
+    if (values.type() == Type::int32 || find_model_field(name) != nullptr) continue;
+    const std::size_t used = used_values(name, values, counts);
+    for (std::size_t i = 0; i < used; ++i) {
+      if (!std::isfinite(values.get(i))) return name;
+    }
+  }
+  return "";
+}
+
+bool takes_non_finite(const StageCall& call) {
+  return !first_non_finite(call.in, {call.stage, pick(call.in, {"ncon", "nefc"}), {}}).empty();
+}
+
+void judge_stage(const ShownStage& shown, const StageRunner& run, std::vector<ShadowedStep>& steps) {
+  if (const auto judged = steps_to_judge(shown, steps); !judged.empty()) judge_variant(shown, run, judged);
+}
+
+std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& stepper, std::vector<ShadowedStep>& steps) {
+  if (shown.abilities) {
+    judge_stage(shown, stepper.runner(*shown.stage), steps);
+    return {};
+  }
+  const std::vector<ShadowedStep*> judged = steps_to_judge(shown, steps);
+  return judged.empty() ? std::set<std::string>{} : judge_foreign_steps(shown, stepper, judged);
 }
 
 bool ShadowedStep::is_sound() const {

@@ -22,6 +22,9 @@ struct ShadowedStep {
 // The stepper makes any calls that the stage's judge needs besides the rollout's own. Returns what had to be assumed.
 std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& stepper, std::vector<ShadowedStep>& steps);
 
+// The same for a variant behind the ABI, which need not be the stepper's own. `run` runs it.
+void judge_stage(const ShownStage& shown, const StageRunner& run, std::vector<ShadowedStep>& steps);
+
 // Fills in the findings of all stages.
 std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedStep>& steps);
 

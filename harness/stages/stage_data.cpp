@@ -130,7 +130,9 @@ bool is_absent(const Field& field, const Extents& extents) {
 
 void validate_inputs(const Stage& stage, const Arrays& in, std::int64_t first) {
   static_cast<void>(extents_of(stage, in));
-  const std::vector<Arrays> calls = stored_calls(in);
+  const bool has_path = std::ranges::any_of(in, [](const auto& entry) { return entry.first.ends_with(path_suffix); });
+  const std::vector<Arrays> of_path = has_path ? stored_calls(in) : std::vector<Arrays>{};
+  const std::span<const Arrays> calls = has_path ? std::span(of_path) : std::span(&in, 1);
   for (std::size_t call = calls.size(); call-- > 0;) {
     for (int sample = 0; sample < sample_count(in); ++sample) {
       try {

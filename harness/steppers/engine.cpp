@@ -86,8 +86,11 @@ Arrays Engine::model_of(const Scenario& scenario, std::int64_t world) const {
 
 EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine)
     : HostStepper(scenario, worlds, engine.name, engine.options), engine_(engine), unjudged_(engine.omitted) {
-  for (int world = 0; world < (scenario.world_models.empty() ? 1 : worlds.count); ++world)
-    models_.push_back(engine.model_of(scenario, worlds.first + world));
+  models_.resize(worlds.count);
+  parallel_for(worlds.count, [&](int world) {
+    models_[world] = engine.model_of(scenario, worlds.first + world);
+    for (auto& [name, values] : models_[world]) values = values.apart();
+  });
   reset();
 }
 
@@ -119,9 +122,12 @@ std::vector<std::vector<StageCall>> EngineStepper::advance(std::int64_t /*step*/
   parallel_for(worlds().count, [&](int world) {
     for (const auto& [stage, in, out] : batches) {
       StageCall& call = calls[world].emplace_back(StageCall{stage, sample_of(in, world), sample_of(out, world)});
+      for (Arrays* side : {&call.in, &call.out}) {
+        for (auto& [name, values] : *side) values = values.apart();
+      }
       // A model is large, so an engine may leave it to the scenario.
       if (!stage->takes("body_parentid") || in.contains("body_parentid")) continue;
-      const Arrays& model = models_[world % models_.size()];
+      const Arrays& model = models_[world];
       call.in.insert(model.begin(), model.end());
     }
   });

@@ -57,7 +57,7 @@ class EngineStepper final : public HostStepper {
   std::vector<std::vector<StageCall>> advance(std::int64_t step, int evaluation, const Array& controls) override;
 
   const Engine& engine_;
-  std::vector<Arrays> models_;  // of each world, or one for all
+  std::vector<Arrays> models_;  // of each world
   bool keeps_warm_start_ = false;
   Arrays clock_;  // each world's time before and after the last step, if the engine has one
   mutable std::vector<Unjudged> unjudged_;

@@ -52,6 +52,8 @@ def _as_array(values: Any) -> Array:
 def _fields(model: Any) -> Fields:
     owners = {"": model, "opt_": model.opt}
     found = {prefix + name: getattr(owner, name) for prefix, owner in owners.items() for name in dir(owner)}
+    # Before MuJoCo 3.11 each actuator has one control and one output.
+    found = {"nactuator": model.nu, "nout": model.nu} | found
     found["stat_meaninertia"] = model.stat.meaninertia
     return {
         name: partial(_as_array, values)
@@ -96,7 +98,7 @@ class Running:
         self._newton.opt.noslip_iterations = 0
         self._newton.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
         counts = {"body": model.nbody, "joint": model.njnt, "geom": model.ngeom, "equality": model.neq}
-        counts |= {"tendon": model.ntendon, "actuator": model.nactuator, "sensor": model.nsensor}
+        counts |= {"tendon": model.ntendon, "actuator": len(model.actuator_trnid), "sensor": model.nsensor}
         self.names = {
             kind: [mujoco.mj_id2name(model, mujoco.mju_str2Type(kind), number) or "" for number in range(count)]
             for kind, count in counts.items()

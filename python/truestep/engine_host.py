@@ -1,4 +1,4 @@
-"""The process of a pipeline `engine:NAME`. harness/steppers/engine_process.cpp starts it, and describes the messages."""
+"""The process of a pipeline `engine:NAME`. harness/steppers/engine_process.cpp starts it, and defines its messages."""
 
 import sys
 
@@ -8,6 +8,7 @@ if not __package__:
 
 import importlib.util
 import json
+import math
 import os
 import signal
 import traceback
@@ -52,8 +53,8 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     for line in requests:
         header, arrays = json.loads(line), {}
         for name, kind, shape in header["arrays"]:
-            arrays[name] = np.empty(shape, kind)
-            arrays[name].flat = np.frombuffer(requests.read(arrays[name].nbytes), kind)
+            size = math.prod(shape) * np.dtype(kind).itemsize
+            arrays[name] = np.frombuffer(requests.read(size), kind).reshape(shape).copy()
         _send(replies, *service.answer(header["body"], arrays))
 
 

@@ -238,8 +238,10 @@ class RowWriter {
     const Real mu = mu_.put(id, friction[0] / root(Real(*m.opt_impratio)));
     const Real dist = in("contact_dist")[id];
     const Real margin = in("contact_includemargin")[id];
-    if (!awake || !is_less(dist, margin, "a distance against the margin")) return;
-    if (last_dof(m, bodies[0]) == last_dof(m, bodies[1]) && !keeps_zero_rows(!follows(m, rule::no_rigid_contact)))
+    const bool fixed = last_dof(m, bodies[0]) < 0 && last_dof(m, bodies[1]) < 0;
+    if ((!awake && !fixed) || !is_less(dist, margin, "a distance against the margin")) return;
+    if (last_dof(m, bodies[0]) == last_dof(m, bodies[1]) &&
+        !keeps_zero_rows(awake && !follows(m, rule::no_rigid_contact)))
       return;
 
     const Real violation = dist - margin;

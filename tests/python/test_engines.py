@@ -1,4 +1,4 @@
-"""An engine's own step, watched in this process and as a pipeline. The engine is MuJoCo itself, which starts at once."""
+"""An engine's own step, watched in this process and as a pipeline. The engine is MuJoCo, which starts at once."""
 
 import os
 import subprocess

@@ -1,11 +1,13 @@
 """The real MuJoCo Warp on its CPU device, on one small model."""
 
+import re
+
 import mujoco_warp as mjw
 import numpy as np
 import pytest
 import truestep
 import warp as wp
-from support import cholesky, cli
+from support import cholesky, cli, code_blocks
 from truestep.adapters import audit, inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
 from truestep.adapters.randomization import randomize
@@ -120,3 +122,12 @@ def test_the_audit_passes_it_and_finds_padding_that_is_read(engine, monkeypatch)
     monkeypatch.setattr(mjw, "step", step)
     failures = audit(engine, 2).report.failures
     assert failures and all(failure["reason"].startswith("with poisoned padding") for failure in failures)
+
+
+def test_the_manuals_lines_for_an_engines_pytest(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec(re.sub(r"steps=\d+", "steps=2", code_blocks("docs/engines.md", "python")[0]), names)
+    names["test_the_step"]("quadruped")
+    with pytest.raises(truestep.InputError, match="robot.xml"):
+        names["test_the_step"]("robot.xml")

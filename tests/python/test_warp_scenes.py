@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support import ROOT, cli, public_model
 from truestep.accuracy import engines, study
-from truestep.adapters import Unsupported, inject, shadow
+from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
 
 SCENES = ROOT / "tests/python/scenes"
@@ -186,6 +186,8 @@ def test_its_factorisation_gives_nan_on_ice_where_that_of_mujoco_floors_the_pivo
     assert np.isfinite(x).all()
 
 
-def test_a_model_outside_the_reference_is_refused_by_its_feature():
-    with pytest.raises(Unsupported, match="adhesion of geoms"):
-        MujocoWarp("condims")
+def test_a_feature_outside_the_reference_costs_only_its_stages():
+    found = shadow(MujocoWarp("condims"), 40)
+    found.require()
+    assert "solve/mujoco-warp" in {run["variant"] for run in found.report.json["runs"]}
+    assert "adhesion of geoms" in {part["what"] for part in found.report.unjudged}

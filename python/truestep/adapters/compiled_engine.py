@@ -169,7 +169,7 @@ class CompiledEngine(Engine):
         return _BY_CONTACTS in self.model.get("actuator_trntype", ())
 
     def stages_in(self, state: Arrays, left: Arrays, options: Arrays, following: Arrays) -> dict[str, Call]:
-        """The stages of a step from `state` to `following`, out of the arrays that it has left and its solver's options.
+        """The stages of a step from `state` to `following`, out of the arrays that it left and its solver's options.
 
         `left` may have `qfrc_step`, the whole force that the integrator takes. Under sleeping it has `tree_asleep` as
         the first evaluation has left it, and `following` has what the step itself gave the integrator.

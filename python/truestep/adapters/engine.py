@@ -124,7 +124,7 @@ class Engine(ABC):
         self.reset(state)
 
     def solve_again(self, worlds: list[int], inputs: Arrays) -> Arrays:
-        """The last step's solve of these worlds, with the `qacc_warmstart`, `tolerance` and `iterations` of `inputs`."""
+        """The last solve of these worlds again, with the `qacc_warmstart`, `tolerance` and `iterations` of `inputs`."""
         return self.call("solve", inputs)[1]
 
     def time_steps(self, steps: int) -> float:

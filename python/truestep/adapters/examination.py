@@ -258,8 +258,8 @@ def shadow(
 ) -> Examination:
     """Rolls the engine out as `truestep rollout` does our kernels, and judges each stage of each step.
 
-    There is one world, unless `worlds` is given or the engine has its own. `state` takes the place of the start, for all
-    worlds or with a row for each. `record` and `against` name traces.
+    There is one world, unless `worlds` is given or the engine has its own. `state` takes the place of the start, for
+    all worlds or with a row for each. `record` and `against` name traces.
     """
     count, states = plan_run(engine, worlds, state)
     run = Run(steps, count, seed, control_scale, record, against)

@@ -37,7 +37,7 @@ def _stacked(worlds: list[Arrays]) -> Arrays:
     """Padded with zeros to the longest, and to at least one row or contact."""
     stacked = {}
     for name, first in worlds[0].items():
-        shape = np.max([np.ones(first.ndim, int), *(world[name].shape for world in worlds)], axis=0).astype(int)
+        shape = np.max([(1,) * first.ndim, *(world[name].shape for world in worlds)], axis=0).astype(int)
         stacked[name] = np.stack([padded(world[name], shape.tolist(), first.dtype) for world in worlds])
     return stacked
 

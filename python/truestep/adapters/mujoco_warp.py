@@ -65,7 +65,9 @@ class MujocoWarp(CompiledEngine):
         super()._read_model()
 
     def _step_model(self, model: Any) -> tuple[Arrays, dict[str, list[str]]]:
-        arrays, uncovered = with_own_physics(model, *super()._step_model(model))
+        is_conditional = self._live_model is None or self._live_model.opt.graph_conditional
+        asks = is_conditional and not np.any(self.parameters.get("dof_damping", 0))
+        arrays, uncovered = with_own_physics(model, *super()._step_model(model), asks)
         # The engine has no portal refinement, so it gets no slack for that.
         return arrays | {name: np.ones(1, np.int32) for name in pick(arrays, "opt_nativeccd")}, uncovered
 
@@ -111,7 +113,8 @@ class MujocoWarp(CompiledEngine):
 
     def call(self, stage: str, inputs: Arrays) -> Call:
         with wp.ScopedDevice(self.device):
-            return self._injector.call(stage, inputs)
+            call: Call = self._injector.call(stage, inputs)
+        return call
 
     def reset(self, state: Arrays) -> None:
         worlds = len(state["qpos"])

@@ -104,20 +104,23 @@ def _older_physics(model: Any) -> dict[str, list[str]]:
     return found
 
 
-def _solves_without_damping(model: Any) -> bool:
+def _solves_without_damping(model: Any, asks: bool) -> bool:
     """Whether the Euler step solves for its acceleration, and so rounds it again, though no joint is damped."""
     flags = int(mujoco.mjtDisableBit.mjDSBL_EULERDAMP) | int(mujoco.mjtDisableBit.mjDSBL_DAMPER)
     is_implicit = model.opt.integrator == mujoco.mjtIntegrator.mjINT_EULER and not model.opt.disableflags & flags
-    return bool(_RELEASE < _ASKS_FOR_DAMPING and is_implicit and not model.dof_damping.any())
+    return bool((_RELEASE < _ASKS_FOR_DAMPING or not asks) and is_implicit and not model.dof_damping.any())
 
 
 def with_own_physics(
-    model: Any, arrays: Arrays, uncovered: dict[str, list[str]]
+    model: Any, arrays: Arrays, uncovered: dict[str, list[str]], asks_for_damping: bool
 ) -> tuple[Arrays, dict[str, list[str]]]:
-    """The stages' arrays of an MjModel and what they do not cover, for this release of the engine."""
+    """The stages' arrays of an MjModel and what they do not cover, for this release of the engine.
+
+    The newest asks whether any world is damped, unless it runs without conditional graphs.
+    """
     older = {stage: [*uncovered.get(stage, ()), *features] for stage, features in _older_physics(model).items()}
     own = {"rules": np.array(_own_rules(int(arrays.get("rules", 0))), np.int32)}
-    if _solves_without_damping(model) and "dof_dampingpoly" not in arrays:
+    if _solves_without_damping(model, asks_for_damping) and "dof_dampingpoly" not in arrays:
         # The reference takes the same route if the model has polynomial dampers, and these give no force.
         own["dof_dampingpoly"] = np.zeros((model.nv, 2), np.float32)
     return arrays | own, uncovered | older
