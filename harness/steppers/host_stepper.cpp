@@ -37,8 +37,9 @@ void HostStepper::evaluate() {
   for (int world = 0; world < worlds().count && actuators > 0; ++world)
     scenario().write_controls(worlds().first + world, step, controls[world].values<float>());
   const std::size_t shown_before = stages().size();
-  clear_in_parallel(calls_);
-  calls_ = advance(step, static_cast<int>(evaluations_ % scenario().evaluations()), controls);
+  auto earlier =
+      std::exchange(calls_, advance(step, static_cast<int>(evaluations_ % scenario().evaluations()), controls));
+  clear_in_parallel(earlier);
   if (calls_.front().empty()) throw InputError("{} shows no stage of step {}", kernel_, step);
   if (evaluations_ > 0 && stages().size() != shown_before)
     throw InputError("{} shows {} stages of step {}, and showed {} before", kernel_, stages().size(), step,

@@ -38,6 +38,8 @@ def read_parameters(m: Any, d: Any, compiled: Any) -> Arrays:
     """Each world's values of the fields in which any world differs from the MjModel."""
     fields = {name: get(getattr(*field_of(m, name))) for name in _batched_fields(m)}
     fields["opt_impratio"] = fields.pop("opt_impratio_invsqrt").astype(np.float64) ** -2
+    # Each solve is shown with the tolerances that it had.
+    del fields["opt_tolerance"], fields["opt_ls_tolerance"]
     fields["eq_active0"] = get(d.eq_active)
     parameters = {}
     for name, values in fields.items():

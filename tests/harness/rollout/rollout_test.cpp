@@ -258,7 +258,9 @@ TEST_CASE("10,000 steps of every scene pass, but for the ice") {
 
 TEST_CASE("there the solves that are beyond float32 pump in energy, until the state is lost") {
   const Reply reply = rollout("ice_mu_1e-4 --worlds 8 --steps 10000 --shadow 1024");
-  CHECK_MESSAGE(reply.checks("fail") == std::set<std::string>{"finite"}, reply.text);
+  REQUIRE_STATUS(reply, 2);
+  CHECK(reply.checks("fail").empty());
+  CHECK_SAYS(reply, "the model is beyond float32");
   CHECK(result_of(reply, "baseline-bits").at("verdict") == "pass");
 }
 
