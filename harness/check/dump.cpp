@@ -74,6 +74,16 @@ bool is_array_of_any_stage(const std::string& name) {
   });
 }
 
+// Without the constants, which have no samples.
+std::vector<std::reference_wrapper<const Field>> by_rank(const std::vector<Field>& all) {
+  std::vector<std::reference_wrapper<const Field>> fields;
+  for (const Field& field : all) {
+    if (!field.constant) fields.emplace_back(field);
+  }
+  std::ranges::stable_sort(fields, {}, [](const Field& field) { return field.axes.size(); });
+  return fields;
+}
+
 using DumpFields = std::pair<std::vector<Field>, std::vector<Field>>;
 
 const DumpFields& dump_fields(const Stage& wanted) {
@@ -142,12 +152,7 @@ DumpReader::DumpReader(const StageDump& dump, DumpOptions options) : dump_(dump)
   // Any array may be shared by all samples, so the first that is not tells how many there are. Those of fewer axes
   // come first: a sparse matrix without its indices could pass for a dense one.
   for (const bool inputs : {true, false}) {
-    std::vector<std::reference_wrapper<const Field>> fields;
-    for (const Field& field : inputs ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage)) {
-      if (!field.constant) fields.emplace_back(field);
-    }
-    std::ranges::stable_sort(fields, {}, [](const Field& field) { return field.axes.size(); });
-    for (const Field& field : fields) {
+    for (const Field& field : by_rank(inputs ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage))) {
       const std::optional<std::int64_t> count = samples_in(field, inputs ? dump.in : dump.out, options_.world_last);
       if (!count) continue;
       if (count == 0)

@@ -101,6 +101,22 @@ std::string ContinuityTest::first_break(const StageCall& call, const Sources& so
   return "";
 }
 
+void ContinuityTest::take_outputs(const StageCall& call, Sources& sources) const {
+  const std::string origin = call.stage->name() + " gave";
+  for (const Field& field : call.stage->outputs()) {
+    if (call.out.contains(field.name)) sources[field.array] = {call.out.at(field.name), origin};
+  }
+  // An engine's no-slip changes the solve's answer unseen, and so does a tree that falls asleep.
+  if (stepper_.has_unseen_choices() && call.stage->is(step::iterative)) {
+    for (const char* name : {"qacc", "efc_force", "qfrc_constraint"}) sources.erase(name);
+  }
+  if (call.in.contains("qacc")) sources.try_emplace("qacc", Source{call.in.at("qacc"), origin});
+  if (call.out.contains("M") && call.in.contains("dof_parentid")) {
+    const auto dense = dense_mass(forest_of(call.in), to_vector<double>(call.out.at("M")));
+    sources["dense_M"] = {to_array(dense, Type::float32), origin};
+  }
+}
+
 std::string ContinuityTest::observe_world(std::int64_t step, int world) {
   if (std::string reason = stepper_.broken_promise(world); !reason.empty()) return reason;
   const Scenario& scenario = stepper_.scenario();
@@ -120,19 +136,7 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
     if (!call) continue;
     if (std::string reason = first_break(*call, sources); !reason.empty()) return reason;
     if (call->stage->name() == "dynamics" && call->in.contains("ncon")) adhering = call;
-    const std::string origin = call->stage->name() + " gave";
-    for (const Field& field : call->stage->outputs()) {
-      if (call->out.contains(field.name)) sources[field.array] = {call->out.at(field.name), origin};
-    }
-    // An engine's no-slip changes the solve's answer unseen, and so does a tree that falls asleep.
-    if (stepper_.has_unseen_choices() && call->stage->is(step::iterative)) {
-      for (const char* name : {"qacc", "efc_force", "qfrc_constraint"}) sources.erase(name);
-    }
-    if (call->in.contains("qacc")) sources.try_emplace("qacc", Source{call->in.at("qacc"), origin});
-    if (call->out.contains("M") && call->in.contains("dof_parentid")) {
-      const auto dense = dense_mass(forest_of(call->in), to_vector<double>(call->out.at("M")));
-      sources["dense_M"] = {to_array(dense, Type::float32), origin};
-    }
+    take_outputs(*call, sources);
   }
   // Adhesion takes the contacts of a later stage.
   if (std::string reason = adhering ? first_break(*adhering, sources) : ""; !reason.empty()) return reason;

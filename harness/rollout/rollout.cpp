@@ -270,6 +270,8 @@ class Rollout {
       const auto is_its = [&](const Outcome& outcome) { return stage_of(outcome.variant) == part.stage; };
       std::find_if(outcomes.begin(), outcomes.end() - 1, is_its)->unjudged.push_back(part);
     }
+    if (outcomes.size() == 1 && !plan_.hash_only && done_ > 0)
+      outcomes.back().unjudged.push_back({"stages", "no stage covers this model, so nothing was judged"});
     std::map<std::string, std::vector<std::string>> stages_of_features;
     for (const auto& [stage, features] : scenario_.uncovered) {
       for (const std::string& feature : features) stages_of_features[feature].push_back(stage);

@@ -139,6 +139,10 @@ void actuation(const StepModel& m, StepData<Real>& data, const std::vector<Real>
     Stretch<Real> own = Transmission<Real>(m, data, id).stretch();
     if (m.ntrn > 0) own = {lengths.put(id, own.length), actuator_layout(m).put(J, id, own.row)};
     Real velocity = times(own.row, data.input("qvel"));
+    if (is_bounded<Real> && transmission_of(m, id) == transmission::tendon) {
+      const auto zeros = with_cancelled_entries<Real>(m, data, m.actuator_trnid[2 * id], {});
+      if (!zeros.empty()) velocity += Real(m.actuator_gear[6 * id]) * times(zeros, data.input("qvel"));
+    }
     if (m.ntrn > 0) velocity = velocities.put(id, m.actuator_disabled[id] == disabled_by_flag ? Real(0) : velocity);
     if (has_activation(m, id)) {
       const int slot = m.actuator_actadr[id];

@@ -159,6 +159,8 @@ class RowWriter {
     add_single(row_type::equality, id, row, shift(first) - value, 0, weight, m.eq_solref, m.eq_solimp);
   }
 
+  Row row_of_tendon(int id) { return with_cancelled_entries(m, data_, id, tendon_row(m, data_, id)); }
+
   // A tendon that no dof moves has no rows.
   [[nodiscard]] static bool acts(const Row& row) {
     const auto is_zero = [](const auto& entry) { return static_cast<double>(entry.second) == 0; };
@@ -166,7 +168,7 @@ class RowWriter {
   }
 
   void add_tendon_friction(int id) {
-    const Row row = tendon_row(m, data_, id);
+    const Row row = row_of_tendon(id);
     if (!acts(row)) return;
     add_single(row_type::tendon_friction, id, row, 0, 0, m.tendon_invweight0[id], m.tendon_solref_fri,
                m.tendon_solimp_fri);
@@ -177,7 +179,7 @@ class RowWriter {
       const Real inside = data_.input("ten_length")[id] - Real(m.tendon_range[2 * id + side]);
       const Real pos = side == 0 ? inside : Real(-inside);
       if (!is_less(pos, Real(m.tendon_margin[id]), "a tendon against its limit")) continue;
-      Row row = tendon_row(m, data_, id);
+      Row row = row_of_tendon(id);
       for (auto& [dof, entry] : row) entry = side == 0 ? entry : Real(-entry);
       if (!acts(row)) continue;
       add_single(row_type::tendon_limit, id, row, pos, m.tendon_margin[id], m.tendon_invweight0[id],
@@ -189,8 +191,8 @@ class RowWriter {
     const auto [first, second] = operands_of(m, id);
     const auto shift = [&](int tendon) { return data_.input("ten_length")[tendon] - Real(m.tendon_length0[tendon]); };
     const auto [value, slope] = polynomial_and_slope(m.eq_data + 11 * id, second >= 0 ? shift(second) : Real(0));
-    Row row = tendon_row(m, data_, first);
-    const Row other = second >= 0 ? tendon_row(m, data_, second) : Row{};
+    Row row = row_of_tendon(first);
+    const Row other = second >= 0 ? row_of_tendon(second) : Row{};
     if (!acts(row) && !acts(other)) return;
     for (const auto& [dof, entry] : other) row[dof] -= slope * entry;
     const Real weight = Real(m.tendon_invweight0[first]) + Real(second >= 0 ? m.tendon_invweight0[second] : 0);

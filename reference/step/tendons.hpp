@@ -1,6 +1,8 @@
 // The lengths and Jacobians of tendons, their inertia, and their springs and dampers.
 #pragma once
 
+#include <span>
+
 #include "reference/step/points.hpp"
 #include "reference/step/springs.hpp"
 #include "reference/step/wrap.hpp"
@@ -32,6 +34,30 @@ inline std::vector<Span> spans_of(const StepModel& m, int id) {
     spans.push_back({m.wrap_objid[at], wraps ? at + 1 : -1, m.wrap_objid[at + (wraps ? 2 : 1)], divisor});
   }
   return spans;
+}
+
+// A dof that carries both ends of a span cannot change its length, and has no slot in ten_J. A kernel with a dense
+// Jacobian has the rounding of a difference there: each end's velocity is at most |v| + |ω| times its arm, and the two
+// with their difference and its projection take at most 16 roundings of that. Returns the row with those zeros.
+template <class Real>
+SparseRow<Real> with_cancelled_entries(const StepModel& m, StepData<Real>& data, int id, SparseRow<Real> row) {
+  if constexpr (is_bounded<Real>) {
+    if (data.sharp || !is_spatial(m, id)) return row;
+    const std::span slots(m.ten_J_colind + m.ten_J_rowadr[id], m.ten_J_rownnz[id]);
+    const double whole = std::abs(data.input("ten_length")[id].value());
+    for (const Span& span : spans_of(m, id)) {
+      const int body = m.site_bodyid[span.from];
+      const double arm = length(arm_to(m, data, body, site_frame(m, data, span.from).p)).value() + whole * span.divisor;
+      const double parts = span.around >= 0 ? 2 : 1;
+      for (int dof = last_dof(m, body); dof >= 0; dof = m.dof_parentid[dof]) {
+        if (std::ranges::count(slots, dof) > 0) continue;
+        const Spatial<Real> S = data.input("cdof").spatial(dof);
+        const double speed = length(S.linear).value() + length(S.angular).value() * arm;
+        row[dof] += Bounded(0, 16 * step_roundoff * parts * speed / span.divisor);
+      }
+    }
+  }
+  return row;
 }
 
 // A length and its gradient.
@@ -102,7 +128,8 @@ void route_tendons(const StepModel& m, StepData<Real>& data) {
   for (int id = 0; id < m.ntendon; ++id) {
     const Stretch<Real> stretch = tendon_stretch(m, data, id);
     lengths.put(id, stretch.length);
-    velocities.put(id, times(tendon_layout(m).put(J, id, stretch.row), data.input("qvel")));
+    const SparseRow<Real> row = with_cancelled_entries(m, data, id, tendon_layout(m).put(J, id, stretch.row));
+    velocities.put(id, times(row, data.input("qvel")));
   }
 }
 

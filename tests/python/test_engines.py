@@ -136,6 +136,13 @@ def test_a_feature_that_is_not_covered_costs_only_its_stages(after_step):
     assert failures(shadow(engine, 1)) == {("dynamics", "bound-bias")}
 
 
+def test_a_model_of_which_no_stage_is_covered_does_not_pass():
+    engine = engine_of(geom='adhesion="1"', option='solver="PGS"')
+    assert [gap["reason"] for gap in shadow(engine, 1).report.gaps] == [
+        "no stage covers this model, so nothing was judged"
+    ]
+
+
 def test_a_start_is_taken_whole():
     engine = engine_of()
     state = {"ctrl": [[0.5], [-0.5]], "qfrc_applied": np.arange(7.0), "xfrc_applied": np.ones((3, 6))}
@@ -177,7 +184,9 @@ def audited(found):
 def test_the_audit_holds_a_deterministic_engine_to_its_bits_and_any_other_to_the_bounds(after_step):
     engine = engine_of()
     randomize(engine, 2)
-    assert [one["verdict"] for one in audited(audit(engine, 3)).values()] == ["pass"] * 4
+    found = audit(engine, 3)
+    assert found and [one["verdict"] for one in audited(found).values()] == ["pass"] * 4
+    assert "audit-poison" in {part["what"] for part in found.report.unjudged}
 
     def depend_on_the_batch(model, data):
         data.qfrc_bias[:] *= 1 + 1e-15 * (len(engine._data) > 2)

@@ -97,3 +97,18 @@ def test_what_it_lacks_is_refused_by_name():
         Mjx(RIGHT, "cuda:99")
     with pytest.raises(Unsupported, match="its own geom_condim"):
         Mjx(RIGHT, "cpu").set_parameters({"geom_condim": np.ones((2, 7), np.int32)})
+
+
+def test_the_rounding_of_its_dense_tendon_jacobian_passes_and_a_little_more_fails():
+    engine = Mjx(SCENES.parent / "inner_tendon.xml")
+    shadow(engine, 1, control_scale=0, state={"qvel": engine.start["qvel"]}).require()
+    honest = engine.step
+
+    def step(ctrl):
+        calls = honest(ctrl)
+        jacobian = calls["rows"][1]["efc_J"]
+        calls["rows"][1]["efc_J"] = jacobian + np.float32(2e-5) * (abs(jacobian) < 1e-6)
+        return calls
+
+    engine.step = step
+    assert "bound-J" in {failure["check"] for failure in shadow(engine, 1).report.failures}

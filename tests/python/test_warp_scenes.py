@@ -23,7 +23,7 @@ def recorded_steps(engine):
 
 
 def forward_in_mujoco(engine, calls, world):
-    model = mujoco.MjModel.from_xml_path(str(engine.path))
+    model = engine.compile()
     data = mujoco.MjData(model)
     state, _ = calls["dynamics"]
     data.qpos, data.qvel = state["qpos"][world], state["qvel"][world]
@@ -56,7 +56,10 @@ def test_its_full_implicit_step_fails_only_with_an_ellipsoid_in_a_fluid_where_mu
 
 
 def test_on_the_table_it_fails_only_where_it_misses_the_deep_end_of_a_rod_that_mujoco_finds():
-    engine = MujocoWarp("cluttered_table")
+    model = mujoco.MjModel.from_xml_path(str(ROOT / "cases/scenes/cluttered_table.xml"))
+    model.opt.noslip_iterations = 0
+    model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
+    engine = MujocoWarp(model)
     inject(engine).require()
     steps = recorded_steps(engine)
     (error,) = shadow(engine, 100, worlds=2).errors

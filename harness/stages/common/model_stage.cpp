@@ -76,6 +76,7 @@ Finding compare_reals(const std::string& check, const std::string& name, const A
 }
 
 void leave_out_sleepers(const AwakeTrees& awake, const std::string& name, std::vector<Bounded>& expected) {
+  if (awake.are_all()) return;
   const std::vector<int> trees = awake.trees_along(name);
   for (std::size_t i = 0; i < expected.size() && !trees.empty(); ++i) {
     if (!awake.has_tree(trees[i * trees.size() / expected.size()]))
@@ -196,7 +197,7 @@ std::vector<Finding> ModelStage::judge_outputs(const Arrays& in, const Arrays& o
   std::optional<StepData<double>> truth;
   const AwakeTrees awake(in, *model);
   const auto compare_output = [&](const std::string& check, const std::string& name) {
-    if (!awake.are_all()) leave_out_sleepers(awake, name, data.expected.at(name));
+    leave_out_sleepers(awake, name, data.expected.at(name));
     Finding finding = compare_reals(check, name, out.at(name), data.expected.at(name));
     if (sharp || !is_failure(finding)) return finding;
     if (!truth) run(*model, truth.emplace(step_data_of<double>(in)));

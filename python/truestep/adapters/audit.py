@@ -61,7 +61,7 @@ class _AuditedService(Service):
     def __init__(self, engine: Engine, state: Arrays, setting: _Setting, first_run: list[dict[str, list[int]]]) -> None:
         super().__init__(engine, state)
         self._setting, self._places, self._first_run = setting, setting.places, first_run
-        self._steps = 0
+        self.steps = 0
         #: The step, the world and the array.
         self.difference: tuple[int, int, str] | None = None
 
@@ -94,11 +94,11 @@ class _AuditedService(Service):
         }
         if self._setting.name == "first":
             self._first_run.append(hashes)
-        for name, own in hashes.items() if self.difference is None and self._steps < len(self._first_run) else ():
-            if (worlds := np.flatnonzero(np.not_equal(own, self._first_run[self._steps][name]))).size > 0:
-                self.difference = self._steps, int(worlds[0]), name
+        for name, own in hashes.items() if self.difference is None and self.steps < len(self._first_run) else ():
+            if (worlds := np.flatnonzero(np.not_equal(own, self._first_run[self.steps][name]))).size > 0:
+                self.difference = self.steps, int(worlds[0]), name
                 break
-        self._steps += 1
+        self.steps += 1
         return calls
 
     def clock(self) -> Arrays:
@@ -145,17 +145,18 @@ def audit(
     first_run: list[dict[str, list[int]]] = []
     for setting in _settings(count):
         is_rearranged = bool(parameters) and not np.array_equal(setting.batch, np.arange(count))
+        service = _AuditedService(engine, states, setting, first_run)
         try:
             if is_rearranged:
                 engine.set_parameters({name: values[setting.batch] for name, values in parameters.items()})
             if setting.poisoned:
                 engine.poison(True)
-            service = _AuditedService(engine, states, setting, first_run)
             content = found.roll_out(service, Run(steps, count, seed), f"{setting.words}, " if setting.words else "")
         except Unsupported as why:
             if not setting.words:
                 raise
-            found.omit("step", f"audit-{setting.name}", str(why))
+            # A setting that the adapter cannot make is only listed. A run that breaks off is incomplete.
+            found.omit("step", f"audit-{setting.name}", str(why), service.steps > 0)
             continue
         finally:
             if is_rearranged and engine.parameters is not parameters:

@@ -145,9 +145,6 @@ class CompiledEngine(Engine):
 
     def uncovered(self) -> dict[str, str]:
         features = super().uncovered()
-        if self.has_sensors and "sensors" not in self.uncovered_stages:
-            # The stage itself names each kind of sensor that it does not cover.
-            features.pop("sensors", None)
         if "sleeping" in features:
             features["sleeping"] = "the engine runs it, and only the trees that are awake are judged in full"
         if "islands" in features:
@@ -155,6 +152,10 @@ class CompiledEngine(Engine):
         if "no-slip" in features:
             features["no-slip"] = "the engine runs it, and only the solve before it and the stages after it are judged"
         return features
+
+    @property
+    def shows_sensors(self) -> bool:
+        return "sensors" not in self.uncovered_stages
 
     @property
     def is_rk4(self) -> bool:

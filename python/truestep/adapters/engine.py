@@ -92,6 +92,10 @@ class Engine(ABC):
         """Whether the model has a sensor that is covered."""
         return "sensor_type" in self.model
 
+    @property
+    def shows_sensors(self) -> bool:
+        return hasattr(self, "run_sensors")
+
     def compile(self) -> Any:
         """A new MjModel, by the MuJoCo of this process."""
         return compile_file(self.path) if self.golden.compiled is None else copy.copy(self.golden.compiled)
@@ -167,7 +171,7 @@ class Engine(ABC):
             return dict.fromkeys(("sensors", "sleeping", "islands", "no-slip"), f"the model may have it: {error}")
         option = compiled.opt
         sensors = 0 if option.disableflags & mujoco.mjtDisableBit.mjDSBL_SENSOR else compiled.nsensor
-        judged = np.count_nonzero(self.model.get("sensor_uncovered", 1) == 0) if hasattr(self, "run_sensors") else 0
+        judged = np.count_nonzero(self.model.get("sensor_uncovered", 1) == 0) if self.shows_sensors else 0
         features = {
             "sensors": (sensors > judged, f"{sensors - judged} of the model's {sensors} sensors are not judged"),
             "sleeping": (
