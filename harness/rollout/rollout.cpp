@@ -271,7 +271,7 @@ class Rollout {
       std::find_if(outcomes.begin(), outcomes.end() - 1, is_its)->unjudged.push_back(part);
     }
     if (outcomes.size() == 1 && !plan_.hash_only && done_ > 0)
-      outcomes.back().unjudged.push_back({"stages", "no stage covers this model, so nothing was judged"});
+      outcomes.back().unjudged.push_back({"samples", "no stage covers this model, so nothing was judged"});
     std::map<std::string, std::vector<std::string>> stages_of_features;
     for (const auto& [stage, features] : scenario_.uncovered) {
       for (const std::string& feature : features) stages_of_features[feature].push_back(stage);
