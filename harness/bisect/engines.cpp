@@ -50,7 +50,13 @@ class EngineSearch {
         search_(found.search) {}
 
   void take_step(std::int64_t step) {
-    bad_->evaluate();
+    try {
+      bad_->evaluate();
+    } catch (const KernelError& error) {
+      search_.first_bit = search_.violation = divergence_in({step, found_.worlds.first, false, true}, "step");
+      search_.violation->blame({.check = "run", .verdict = Verdict::fail, .reason = error.what()});
+      return;
+    }
     std::vector<ShadowedStep> bad = steps_of(*bad_, step);
     if (!is_finite(bad)) return;
     if (has_parted_ && good_->take_state(states_of(bad))) {
@@ -68,6 +74,12 @@ class EngineSearch {
     search_.judged = search_.differing += std::ssize(differing);
     if (!differing.empty()) judge_steps(*bad_, differing);
     for (ShadowedStep& one : differing) look_for_violation(good[one.world - found_.worlds.first], one);
+    if (!differing.empty() && bad_choice_.engine && bad_choice_.scenario.has_noslip()) {
+      const Finding part{.check = "no-slip",
+                         .verdict = Verdict::skipped,
+                         .reason = "it is not judged in an engine, so what differs may be its fault"};
+      search_.add_unjudged({part}, "noslip", step, differing.front().world);
+    }
     if (bad_choice_.engine) check_continuity(step);
   }
 
@@ -144,6 +156,9 @@ class EngineSearch {
     for (const StageCall& call : bad.calls) {
       const std::string stage = call.stage->name();
       if (search_.violation || !bad.findings.contains(stage)) continue;
+      // What differs and is not judged may be a fault.
+      for (Finding& finding : bad.findings.at(stage))
+        finding.uncovered = finding.uncovered && finding.check != "whole-step";
       search_.add_unjudged(bad.findings.at(stage), stage, bad.step, bad.world);
       for (Finding finding : bad.findings.at(stage)) {
         if (search_.violation || finding.verdict != Verdict::fail || (finding.rare && --spare_stops_ >= 0)) continue;

@@ -28,8 +28,6 @@ bool is_free(const StageCall& call, const Field& field) {
   if (field.constant) return true;
   // Another order gives other ids, and a stage that takes no count of the contacts may be given only some of them.
   if (field.count() != nullptr) return field.integer || !call.in.contains(field.count());
-  // An engine's own count of rest is not judged, and its integrator is shown only the trees that are awake.
-  if (field.array == "tree_asleep") return call.in.contains("tree_awake");
   // An adapter without actuators applies the controls as forces.
   if (field.array == "qfrc_applied") return !call.in.contains("ctrl") && !call.in.contains("actuator_gear");
   // An integrator may be given the whole force at once, as the sum of the two or as M qacc.
@@ -123,6 +121,7 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
   Sources sources = states_[world];
   // The solve's answer does not depend on its start, so that is held only to a promise.
   if (!stepper_.keeps_warm_start()) sources.erase("qacc_warmstart");
+  if (stepper_.has_unseen_choices()) sources.erase("tree_asleep");
   if (sources.contains("ctrl")) {
     const Array controls = sources.at("ctrl").values.converted(Type::float32).clone();
     scenario.write_controls(stepper_.worlds().first + world, step, controls.values<float>());

@@ -17,7 +17,7 @@ namespace {
 // The options of the request "start".
 Json parse(const std::string& text, const DeviceChoice& standard) {
   std::smatch parts;
-  if (!std::regex_match(text, parts, std::regex(R"(engine:([^:@]+)((?::[a-z]+=.+?)*)(?:@([a-z0-9:]+))?)")))
+  if (!std::regex_match(text, parts, std::regex(R"(engine:([^:@]+)((?::[a-z]+=.+?)*)(?:@([a-z]+(?::[0-9]+)?))?)")))
     throw InputError("'{}' should be engine:NAME[:path=DIR][:python=EXE][@DEVICE]", text);
   Json options{{"do", "start"}, {"engine", parts[1]}};
   options["device"] = parts[3].matched ? parts[3].str() : standard.kind == "cuda" ? standard.option() : "auto";
@@ -27,6 +27,8 @@ Json parse(const std::string& text, const DeviceChoice& standard) {
     const std::string key = (*at)[1];
     if (!step::has_word("path python deterministic", key))
       throw InputError("in '{}', {} is none of path, python and deterministic", text, key);
+    if (key == "deterministic" && (*at)[2] != "0" && (*at)[2] != "1")
+      throw InputError("in '{}', deterministic should be 0 or 1", text);
     options[key] = (*at)[2];
   }
   return options;

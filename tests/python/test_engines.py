@@ -123,7 +123,7 @@ def test_trees_may_fall_asleep_at_rest_and_not_in_flight(after_step):
         data.tree_asleep[4], data.qvel[25:] = 4, 0
 
     after_step(doze)
-    assert ("integrate", "sleep") in failures(shadow(engine, 1))
+    assert ("integrate", "sleep") in failures(shadow(engine, 1, state={"tree_asleep": np.full(5, -2)}))
 
 
 def test_a_feature_that_is_not_covered_costs_only_its_stages(after_step):
@@ -158,10 +158,16 @@ def test_each_world_is_held_to_its_own_parameters_and_a_mix_up_fails(tmp_path):
     randomize(engine, 3)
     assert len({model["body_mass"][1] for model in engine.world_models()}) == 3
     shadow(engine, 20).require()
-    right = engine.give_world
-    engine.give_world = lambda model, data, world: right(model, data, 0)
+    right = engine.reset
+
+    def reset(state):
+        right(state)
+        engine._models = engine._models[:1] * len(engine._models)
+
+    engine.reset = reset
     (first, *_) = shadow(engine, 1, reproducers=tmp_path).errors
     assert (first.stage, first.world) == ("dynamics", 1) and cli("check", first.reproducer).status == 1
+    assert not replay(engine, first.reproducer)
     # The engine is mended, and gets that world's parameters from the file.
     assert replay(engine_of(), first.reproducer)
 
@@ -319,5 +325,56 @@ def test_the_command_runs_a_reproducer_through_a_checkout(model, tmp_path):
     command = [sys.executable, "-m", "truestep.adapters", "mujoco", model]
     broken = ["--path", tmp_path / "branch"]
     found = subprocess.run([*command, *broken, "--steps=2", "--reproducers", tmp_path], capture_output=True, text=True)
-    again = found.stdout.split("through the engine: ")[1].splitlines()[0].split()[-2:]
-    assert [subprocess.run([*command, *again, *more]).returncode for more in (broken, [])] == [1, 0]
+    again = found.stdout.split("through the engine: ")[1].splitlines()[0].split()[-4:]
+    assert [subprocess.run([*command, *own]).returncode for own in (again, again[2:])] == [1, 0]
+
+
+def step_with(monkeypatch, engine, **options):
+    """The step alone takes other options, so an evaluation beside it stays right."""
+    other = engine.compile()
+    for name, value in options.items():
+        setattr(other.opt, name, value)
+    monkeypatch.setattr(mujoco, "mj_step", lambda model, data: REAL_STEP(other, data))
+
+
+@pytest.mark.parametrize(
+    ("parts", "options"),
+    [({"flags": 'sleep="enable"'}, {"gravity": [0, 0, 20]}), ({"option": 'noslip_iterations="3"'}, {"iterations": 0})],
+)
+def test_under_sleeping_and_no_slip_the_solve_of_the_step_itself_is_judged(monkeypatch, parts, options):
+    engine = Mujoco(mujoco.MjModel.from_xml_string(arm(**parts).replace('damping=".1"', "")))
+    shadow(engine, 10, worlds=2).require()
+    step_with(monkeypatch, engine, **options)
+    assert "solve" in {stage for stage, _ in failures(shadow(engine, 10, worlds=2))}
+
+
+def test_a_tree_at_rest_in_the_air_may_not_fall_asleep_at_once(after_step):
+    def doze(model, data):
+        data.tree_asleep[0], data.qvel[:6] = 0, 0
+
+    engine = engine_of(flags='sleep="enable" contact="disable"')
+    after_step(doze)
+    assert failures(shadow(engine, 1, state={"qvel": np.zeros(7)}))
+
+
+@pytest.mark.parametrize("option", ["", 'integrator="RK4"'])
+def test_a_tree_that_starts_asleep_passes(option):
+    xml = arm(option, 'sleep="enable"').replace('name="ball"', 'name="ball" sleep="init"')
+    shadow(Mujoco(mujoco.MjModel.from_xml_string(xml)), 15).require()
+
+
+def test_under_rk4_the_steps_own_sensors_are_judged_and_an_unjudged_next_state_is_named(after_step):
+    xml = arm('integrator="RK4"').replace("</mujoco>", '<sensor><jointvel joint="elbow"/></sensor></mujoco>')
+    engine = Mujoco(mujoco.MjModel.from_xml_string(xml))
+    shadow(engine, 3).require()
+    assert not shadow(engine_of(option='integrator="RK4" noslip_iterations="2"'), 1, require=["integrate"])
+    assert not shadow(
+        Mujoco(mujoco.MjModel.from_xml_string(xml.replace('size=".1"', 'type="cylinder" size=".1 .1"'))), 2
+    )
+    after_step(lambda model, data: data.sensordata.fill(7))
+    assert {stage for stage, _ in failures(shadow(engine, 1))} == {"sensors"}
+
+
+def test_a_crash_after_the_first_step_is_a_fault_to_bisect(model, tmp_path):
+    done = bisect(model, "engine:mujoco", checkout(tmp_path / "branch", "data.qvel[0] and data.time > .005 and 1 / 0"))
+    assert (done.status, done.json["cause"], done.json["step"]) == (1, "fault", 2), done.text

@@ -9,7 +9,7 @@ from pathlib import Path
 from .. import DeviceError, InputError, Report, stages
 from ..report import require_known_file, require_safe_reports
 from . import Engine, Examination, audit, inject, replay, shadow
-from .examination import FEATURES
+from .examination import FEATURES, Run
 from .registry import ENGINES, start_engine
 
 _STATUSES = {"pass": 0, "fail": 1, "incomplete": 2}
@@ -90,6 +90,13 @@ def _examinations(engine: Engine, options: argparse.Namespace) -> dict[str, Exam
 
 def _examine(options: argparse.Namespace) -> Report:
     _require_usable_files(options)
+    Run(
+        options.steps, 1 if options.worlds is None else options.worlds, options.seed
+    )  # It refuses what is out of range.
+    if options.replay is not None and (options.require or options.audit or options.randomize):
+        raise InputError(
+            "--replay takes one step of one world, so it goes with none of --require, --audit and --randomize"
+        )
     engine = start_engine(options.engine, options.case, options.device, options.path, options.deterministic)
     found = _examinations(engine, options)
     report = Report.joined([examination.report for examination in found.values()])
@@ -102,13 +109,14 @@ def _examine(options: argparse.Namespace) -> Report:
 
 
 def main() -> int:
+    options = _parse()
     try:
-        return _STATUSES[_examine(_parse()).outcome]
+        return _STATUSES[_examine(options).outcome]
     except (DeviceError, InputError) as error:
         print(f"truestep: {error}", file=sys.stderr)
         return 3 if isinstance(error, DeviceError) else 2
-    except Exception as error:
-        # The status 1 would say that a check has failed.
+    except (Exception, SystemExit) as error:
+        # The status 0 would pass for a verdict, and 1 would say that a check has failed.
         traceback.print_exc()
         print(f"truestep: the engine or its adapter failed: {error!r}", file=sys.stderr)
         return 3

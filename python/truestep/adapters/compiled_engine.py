@@ -17,7 +17,9 @@ from .engine import Call, Engine, Unsupported, dense_mass, pick
 #: The state that a user sets, by mjData's names.
 STATE = "qpos qvel act ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat qacc_warmstart tree_asleep"
 FULLY_AWAKE = -11
+_LAST_STEPS_AWAKE = -2
 _BY_CONTACTS = 5
+_FRICTION_LOSS, _PYRAMIDAL, _ELLIPTIC = (1, 2), 6, 7
 _SOLVE = "qfrc_smooth nefc efc_J efc_D efc_type efc_id efc_aref efc_frictionloss contact_dim contact_friction"
 # With these features an engine solves another problem than the stage's.
 _OTHER_PROBLEMS = ("the discrete integrator", "the flag primalnoslip", "wrapping chains, spools or capstans", "bit ")
@@ -89,6 +91,8 @@ class CompiledEngine(Engine):
         features = {feature for features in self.uncovered_stages.values() for feature in features}
         if others := sorted(feature for feature in features if feature.startswith(_OTHER_PROBLEMS)):
             self.uncovered_stages["solve"] = others
+        if self.is_rk4 and (self.compiled.opt.noslip_iterations > 0 or self.uncovered_stages.keys() - {"sensors"}):
+            self.uncovered_stages.setdefault("integrate", ["RK4 where the reference cannot take the whole step"])
         running = compiled.Running(self.compiled)
         self.provenance = {
             f"{kind}_names": "\n".join(name.replace("\n", " ") for name in names)
@@ -145,6 +149,8 @@ class CompiledEngine(Engine):
 
     def uncovered(self) -> dict[str, str]:
         features = super().uncovered()
+        if self.has_sensors and not self.shows_own_sensors:
+            features.setdefault("sensors", "under RK4 those of `forward` are judged, and not those of the step")
         if "sleeping" in features:
             features["sleeping"] = "the engine runs it, and only the trees that are awake are judged in full"
         if "islands" in features:
@@ -156,6 +162,16 @@ class CompiledEngine(Engine):
     @property
     def shows_sensors(self) -> bool:
         return "sensors" not in self.uncovered_stages
+
+    @property
+    def repeats_itself(self) -> bool:
+        """Whether an evaluation beside the step has the bits of the step's own."""
+        return self.deterministic or self.device == "cpu"
+
+    @property
+    def shows_own_sensors(self) -> bool:
+        """Whether the step's own readings can be held to an evaluation beside it."""
+        return self.has_sensors and (self.repeats_itself or not self.is_rk4)
 
     @property
     def is_rk4(self) -> bool:
@@ -190,23 +206,58 @@ class CompiledEngine(Engine):
             calls["dynamics"] = pick(state, _names("dynamics", 0)), calls["dynamics"][1]
         calls["collision"][0]["ccd_tolerance"] = np.full(worlds, self.compiled.opt.ccd_tolerance, np.float32)
         calls["solve"] = self._solve_in(known, options)
+        if "sensordata" in following:
+            calls["sensors"][1]["sensordata"] = following["sensordata"]
         if not self.has_sensors:
             del calls["sensors"]
         taken = calls["integrate"][0]
         if "qfrc_step" in left:
             taken |= {"qfrc_smooth": left["qfrc_step"], "qfrc_constraint": np.zeros_like(left["qfrc_step"])}
         if "tree_asleep" in following:
-            computed = {"tree_awake": (state["tree_asleep"] < 0) & (left["tree_asleep"] < 0)}
-            for stage in ("dynamics", "collision"):
-                calls[stage][0].update(computed)
-            taken |= pick(following, "qacc") | {"tree_awake": following["tree_asleep"] < 0}
-            taken |= {"tree_asleep": np.full_like(state["tree_asleep"], FULLY_AWAKE)}
-            taken |= {"qfrc_smooth": following["qfrc_step"]} if "qfrc_step" in following else {}
+            self._show_sleep(calls, state["tree_asleep"], left["tree_asleep"], following)
         calls["integrate"] = (
             taken,
             {f"{name}_next": values for name, values in pick(following, "qpos qvel act").items()},
         )
         return calls
+
+    def _show_sleep(self, calls: dict[str, Call], before: Array, evaluated: Array, following: Arrays) -> None:
+        """`before` and `evaluated` are `tree_asleep` at the start of the step and after its first evaluation."""
+        for stage in ("dynamics", "collision"):
+            calls[stage][0]["tree_awake"] = (before < 0) & (evaluated < 0)
+        # An engine also wakes a tree whose state it finds changed.
+        calls["rows"][0]["tree_asleep"] = np.where((before >= 0) & (evaluated < 0), FULLY_AWAKE, before)
+        # A tree that falls asleep before its count of rest has run out is judged as if it had not.
+        awake = (following["tree_asleep"] < 0) | (before < _LAST_STEPS_AWAKE)
+        taken = calls["integrate"][0]
+        taken |= {"qacc": following["qacc"], "tree_awake": awake, "tree_asleep": np.full_like(before, FULLY_AWAKE)}
+        taken |= {"qfrc_smooth": following["qfrc_step"]} if "qfrc_step" in following else {}
+        # The solve that counts is the step's own. The rows' forces of the evaluation beside it go only with its answer.
+        inputs, beside = calls["solve"]
+        moving = awake[:, self.model["dof_treeid"]]
+        own = pick(following, "qacc qfrc_constraint grad")
+        own = {name: np.where(moving, values, beside[name]) for name, values in own.items()}
+        if not all(np.array_equal(values, beside[name]) for name, values in own.items()):
+            calls["solve"] = inputs, own | pick(beside, "solver_niter")
+
+    def before_noslip(self, solve: Call, primal: Arrays) -> Call:
+        """The solve with the answer of a copy that had no no-slip.
+
+        No-slip changes no normal force, nor that of an equality or a limit. So where the copy has the bits of the step's
+        own solve, those forces are the step's.
+        """
+        inputs, final = solve
+        if not self.repeats_itself or "efc_force" not in final:
+            return inputs, primal
+        types, change = inputs["efc_type"], final["efc_force"] - primal["efc_force"]
+        rows = np.arange(types.shape[1])
+        continues = (np.diff(types, prepend=-1) == 0) & (np.diff(inputs["efc_id"], prepend=-1) == 0)
+        place = rows - np.maximum.accumulate(np.where(continues, 0, rows), axis=1)
+        # Two opposite edges of a pyramid keep their sum.
+        opposite = np.take_along_axis(change, np.clip(rows + 1 - 2 * (place % 2), 0, rows[-1]), axis=1)
+        is_friction = np.isin(types, _FRICTION_LOSS) | (types == _ELLIPTIC) & (place > 0)
+        kept = np.where(types == _PYRAMIDAL, (change + opposite) / 2, np.where(is_friction, 0, change))
+        return inputs, primal | {"efc_force": primal["efc_force"] + kept}
 
     def _solve_in(self, known: Arrays, options: Arrays) -> Call:
         inputs = pick(known, _SOLVE) | options | {"M": dense_mass(self.model, known["M"])}

@@ -39,6 +39,8 @@ class Engine(ABC):
     keeps_warm_start: bool = False
     #: Whether the engine promises each world the same bits in every run and every batch.
     deterministic: bool = False
+    #: The options of the command that start it in the same way.
+    arguments: Sequence[str] = ()
     #: The worlds of the data that it is attached to, and their state.
     live_state: Arrays | None = None
 

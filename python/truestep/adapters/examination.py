@@ -37,7 +37,9 @@ class Departure:
 
     def __str__(self) -> str:
         place = f"sample {self.world}" if self.step is None else f"step {self.step}, world {self.world}"
-        repeat = f"\n  repeat: truestep check {self.reproducer}" if self.reproducer else ""
+        # A dump cannot hold a whole step of RK4, so only the engine can repeat that.
+        is_checkable = self.reproducer is not None and "whole-step: " not in self.reason
+        repeat = f"\n  repeat: truestep check {shlex.quote(str(self.reproducer))}" if is_checkable else ""
         repeat += f"\n  through the engine: {self.replay}" if self.replay else ""
         return f"{self.stage}, {place}: " + self.reason.replace("\n", "\n  ") + repeat
 
@@ -188,6 +190,7 @@ class Examination:
             "truestep.adapters",
             self.engine.kernel,
             str(self.engine.path),
+            *self.engine.arguments,
             "--replay",
             str(path),
         ]
@@ -207,6 +210,8 @@ class Run:
     def __post_init__(self) -> None:
         if self.steps < 1 or self.worlds < 1:
             raise _core.InputError("steps and worlds should be at least 1")
+        if max(self.steps, self.worlds) >= 2**31 or abs(self.seed) >= 2**63:
+            raise _core.InputError("steps and worlds should fit in 31 bits, and the seed in 63")
 
 
 def plan_run(engine: Engine, worlds: int | None, state: Arrays | None) -> tuple[int, Arrays]:

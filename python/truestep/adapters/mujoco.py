@@ -63,6 +63,8 @@ class Mujoco(CompiledEngine):
         self.keeps_warm_start = not self.is_rk4
         if self.compiled.opt.solver == mujoco.mjtSolver.mjSOL_PGS:
             self.uncovered_stages["solve"] = ["the iterations of the PGS solver"]
+            if self.is_rk4:
+                self.uncovered_stages.setdefault("integrate", ["RK4 with the PGS solver"])
         # It would otherwise hide a world that blows up, by starting it again.
         self.compiled.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
 
@@ -120,12 +122,14 @@ class Mujoco(CompiledEngine):
             self._seen.append(seen)
             left.append(self._left_in(model, seen))
             options.append(self._options_of(model, seen))
-            following.append(_read(data, "qpos qvel act tree_asleep qacc" if self.may_sleep else "qpos qvel act"))
+            following.append(_read(data, "qpos qvel act sensordata" if self.shows_own_sensors else "qpos qvel act"))
+            if self.may_sleep:
+                following[-1] |= _read(seen if self.is_rk4 else data, "tree_asleep qacc qfrc_constraint")
         self.clock = {"before": np.array(before), "after": np.array([data.time for data in self._data])}
         calls = self.stages_in(*map(_stacked, (states, left, options, following)))
         if self.compiled.opt.noslip_iterations > 0:
             again = [self._solve_copy(world, own["qacc_warmstart"], {}) for world, own in enumerate(states)]
-            calls["solve"] = calls["solve"][0], _stacked([_solve_in(data) for data in again])
+            calls["solve"] = self.before_noslip(calls["solve"], _stacked([_solve_in(data) for data in again]))
         return calls
 
     def _solve_copy(self, world: int, start: Array, options: dict[str, Any]) -> Any:

@@ -169,13 +169,15 @@ class MujocoWarp(CompiledEngine):
             self._take_step()
             self._copy: Any = None
             self.clock = {"before": before, "after": get(d.time)}
-            following = read(d, "qpos qvel act")
-            if self.may_sleep:
-                following |= read(d, "tree_asleep qacc") | {"qfrc_step": get(d.efc.Ma)}
+            following = read(d, "qpos qvel act sensordata" if self.shows_own_sensors else "qpos qvel act")
+            if self.may_sleep and not self.is_rk4:
+                following |= read(d, "tree_asleep") | read_solve(d, 1) | {"qfrc_step": get(d.efc.Ma)}
+            elif self.may_sleep:
+                following |= read(self._seen, "tree_asleep qacc")
             calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self.m, d), following)
             if self.compiled.opt.noslip_iterations > 0:
                 rows = calls["solve"][0]["efc_D"].shape[1]
-                calls["solve"] = calls["solve"][0], read_solve(self._solve_copy(state, {}), rows)
+                calls["solve"] = self.before_noslip(calls["solve"], read_solve(self._solve_copy(state, {}), rows))
             return calls
 
     def _solve_copy(self, inputs: Arrays, options: dict[str, Any]) -> Any:

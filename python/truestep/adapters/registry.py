@@ -56,6 +56,11 @@ def start_engine(
     engine: Engine = kind(case) if device == "auto" else kind(case, device=device)
     if path is not None:
         engine.version = f"{engine.version} from {_origin(Path(path).absolute())}"
+    engine.arguments = [
+        *([] if path is None else ["--path", path]),
+        *([] if device == "auto" else ["--device", device]),
+        *(["--deterministic"] if deterministic else []),
+    ]
     if deterministic:
         engine.make_deterministic()
     return engine

@@ -37,10 +37,13 @@ def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp
     """One of a rollout gives the engine its world's state and parameters for one step. Any other is injected."""
     inputs = _core.first_inputs(path)
     if len(inputs) > 1:
-        everything = {name: values for own in reversed(inputs.values()) for name, values in own.items()}
+        everything = {name: values for of_stage in reversed(inputs.values()) for name, values in of_stage.items()}
         if "qpos" not in everything:
             raise _core.InputError(f"{path} holds no state, so it cannot be run through an engine")
-        engine.set_parameters(_parameters_in(engine, everything, path))
+        # A world with the model's own parameters comes first, so that an engine which mixes up its worlds fails again.
+        own = _parameters_in(engine, everything, path)
+        usual = {name: engine.model.get(name, getattr(engine.compile(), name, None)) for name in own}
+        engine.set_parameters({name: np.concatenate([np.array([usual[name]]), own[name]]) for name in own})
         state = {name: everything[name] for name in _STATE.split() if name in everything}
         return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
     found = Examination(engine, None, known, sharp=sharp)
