@@ -253,10 +253,12 @@ class CompiledEngine(Engine):
         rows = np.arange(types.shape[1])
         continues = (np.diff(types, prepend=-1) == 0) & (np.diff(inputs["efc_id"], prepend=-1) == 0)
         place = rows - np.maximum.accumulate(np.where(continues, 0, rows), axis=1)
-        # Two opposite edges of a pyramid keep their sum.
-        opposite = np.take_along_axis(change, np.clip(rows + 1 - 2 * (place % 2), 0, rows[-1]), axis=1)
+        # Two opposite edges of a pyramid keep their sum. Its rounding goes to the larger, whose bound has room for it.
+        partners = np.clip(rows + 1 - 2 * (place % 2), 0, rows[-1])
+        opposite, other = (np.take_along_axis(values, partners, axis=1) for values in (change, primal["efc_force"]))
+        is_larger = np.where(primal["efc_force"] == other, place % 2 == 0, primal["efc_force"] > other)
         is_friction = np.isin(types, _FRICTION_LOSS) | (types == _ELLIPTIC) & (place > 0)
-        kept = np.where(types == _PYRAMIDAL, (change + opposite) / 2, np.where(is_friction, 0, change))
+        kept = np.where(types == _PYRAMIDAL, (change + opposite) * is_larger, np.where(is_friction, 0, change))
         return inputs, primal | {"efc_force": primal["efc_force"] + kept}
 
     def _solve_in(self, known: Arrays, options: Arrays) -> Call:
