@@ -243,8 +243,8 @@ class CompiledEngine(Engine):
     def before_noslip(self, solve: Call, primal: Arrays) -> Call:
         """The solve with the answer of a copy that had no no-slip.
 
-        No-slip changes no normal force, nor that of an equality or a limit. So where the copy has the bits of the step's
-        own solve, those forces are the step's.
+        No-slip changes no normal force, nor that of an equality or a limit. So where the copy has the bits of the
+        step's own solve, those forces are the step's.
         """
         inputs, final = solve
         if not self.repeats_itself or "efc_force" not in final:
