@@ -36,6 +36,17 @@ def public_model(name):
     return path
 
 
+def fetched(name, fetch):
+    """`fetch(files)` fills a folder that is then renamed, so an interrupted download is never taken for a whole one."""
+    place = Path(os.environ["TRUESTEP_DEPS"], name)
+    if not place.exists():
+        place.parent.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=place.parent) as folder:
+            fetch(Path(folder, "files"))
+            Path(folder, "files").rename(place)
+    return place
+
+
 def write_h5(path, stage, inputs, outputs, **storage):
     import h5py
 

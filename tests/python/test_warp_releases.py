@@ -1,8 +1,6 @@
 """Old releases of MuJoCo Warp fail where docs/mended-faults.md says, and the installed one passes there."""
 
-import functools
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -10,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from support import ROOT, succeed
+from support import ROOT, fetched, succeed
 
 SCENES = ROOT / "tests/python/scenes"
 OLDEST, OLD = "3.10.0.1", "3.15.0"
@@ -36,17 +34,10 @@ FAULTS = {
 }
 
 
-@functools.cache
 def installed(release):
-    place = Path(os.environ["TRUESTEP_DEPS"], "mujoco-warp", release)
-    if not place.exists():
-        place.parent.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=place.parent) as folder:
-            wheels = f"mujoco-warp=={release}", f"mujoco=={MUJOCO[release]}"
-            options = "--no-deps", "--no-compile", "--only-binary=:all:", "--target", Path(folder, "files")
-            succeed(sys.executable, "-m", "pip", "install", *options, *wheels)
-            Path(folder, "files").rename(place)
-    return place
+    wheels = f"mujoco-warp=={release}", f"mujoco=={MUJOCO[release]}"
+    command = sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--only-binary=:all:", *wheels
+    return fetched(f"mujoco-warp/{release}", lambda files: succeed(*command, "--target", files))
 
 
 def examine(release, scene, *options, inject=False):

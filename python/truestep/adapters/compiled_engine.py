@@ -14,8 +14,6 @@ from ..arrays import Array, Arrays
 from ..goldens import Golden
 from .engine import Call, Engine, Unsupported, dense_mass, pick
 
-#: The state that a user sets, by mjData's names.
-STATE = "qpos qvel act ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat qacc_warmstart tree_asleep"
 FULLY_AWAKE = -11
 _LAST_STEPS_AWAKE = -2
 _BY_CONTACTS = 5

@@ -16,6 +16,9 @@ from ..goldens import Golden, load
 #: A stage's inputs, as the engine has taken them, and its outputs.
 Call = tuple[Arrays, Arrays]
 
+#: The state that a user sets, by mjData's names.
+STATE = "qpos qvel act ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat qacc_warmstart tree_asleep"
+
 
 class Unsupported(_core.InputError):
     """The engine, or its adapter, cannot take this model or these inputs."""

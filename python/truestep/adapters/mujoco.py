@@ -10,8 +10,8 @@ import numpy as np
 from .. import DeviceError, _core
 from ..arrays import Array, Arrays
 from . import geometry
-from .compiled_engine import STATE, CompiledEngine
-from .engine import Call, padded
+from .compiled_engine import CompiledEngine
+from .engine import STATE, Call, padded
 
 _LEFT = (
     "xaxis xanchor xpos xquat xipos ximat geom_xpos geom_xmat subtree_com cinert cdof M cdof_dot cvel qfrc_bias "

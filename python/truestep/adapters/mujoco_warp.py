@@ -11,8 +11,8 @@ import warp as wp
 
 from .. import DeviceError, _core
 from ..arrays import Array, Arrays
-from .compiled_engine import STATE, CompiledEngine
-from .engine import Call, Unsupported, mass_slots, pick
+from .compiled_engine import CompiledEngine
+from .engine import STATE, Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
 from .warp_poison import poison_padding, poisoned_scratch

@@ -7,10 +7,8 @@ import numpy as np
 from .. import _core
 from ..arrays import Arrays
 from ..goldens import AnyPath
-from .engine import Engine, Unsupported
+from .engine import STATE, Engine, Unsupported
 from .examination import Examination, shadow
-
-_STATE = "qpos qvel act ctrl qfrc_applied xfrc_applied mocap_pos mocap_quat qacc_warmstart tree_asleep"
 
 
 def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
@@ -44,7 +42,7 @@ def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp
         own = _parameters_in(engine, everything, path)
         usual = {name: engine.model.get(name, getattr(engine.compile(), name, None)) for name in own}
         engine.set_parameters({name: np.concatenate([np.array([usual[name]]), own[name]]) for name in own})
-        state = {name: everything[name] for name in _STATE.split() if name in everything}
+        state = {name: everything[name] for name in STATE.split() if name in everything}
         return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
     found = Examination(engine, None, known, sharp=sharp)
     for stage, own in inputs.items():
