@@ -50,13 +50,16 @@ Vector<Real> solve(const Factor<Real>& factored, Vector<Real> x) {
   const auto& [L, D, first] = factored;
   const Index n = x.size();
   for (Index i = 0; i < n; ++i) {
-    for (Index k = first[i]; k < i; ++k) x[i] -= L(i, k) * x[k];
+    Real rest = x[i];
+    for (Index k = first[i]; k < i; ++k) rest -= L(i, k) * x[k];
+    x[i] = rest;
   }
   for (Index i = n - 1; i >= 0; --i) {
-    x[i] /= D[i];
+    Real rest = x[i] / D[i];
     for (Index k = i + 1; k < n; ++k) {
-      if (first[k] <= i) x[i] -= L(k, i) * x[k];
+      if (first[k] <= i) rest -= L(k, i) * x[k];
     }
+    x[i] = rest;
   }
   return x;
 }

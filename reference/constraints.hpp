@@ -13,21 +13,31 @@ template <class Real>
 class ListedMatrix {
  public:
   ListedMatrix() = default;
-  explicit ListedMatrix(Matrix<Real> entries) : dense(std::move(entries)), columns_(dense.rows()) {
+  explicit ListedMatrix(Matrix<Real> entries) : dense(std::move(entries)), starts_(dense.rows() + 1) {
     for (Index i = 0; i < dense.rows(); ++i) {
       for (Index j = 0; j < dense.cols(); ++j) {
-        if (dense(i, j) != 0) columns_[i].push_back(j);
+        if (dense(i, j) != 0) columns_.push_back(j);
       }
+      starts_[i + 1] = std::ssize(columns_);
     }
   }
 
-  [[nodiscard]] const std::vector<Index>& columns(Index row) const { return columns_[row]; }
-  [[nodiscard]] ListedMatrix magnitudes() const { return ListedMatrix(dense.cwiseAbs()); }
+  // In rising order.
+  [[nodiscard]] std::span<const Index> columns(Index row) const {
+    return {columns_.data() + starts_[row], columns_.data() + starts_[row + 1]};
+  }
+  [[nodiscard]] ListedMatrix magnitudes() const {
+    ListedMatrix sizes = *this;
+    sizes.dense = sizes.dense.cwiseAbs();
+    return sizes;
+  }
 
   [[nodiscard]] Vector<Real> times(const Vector<Real>& x) const {
-    Vector<Real> y = Vector<Real>::Zero(dense.rows());
+    Vector<Real> y(dense.rows());
     for (Index i = 0; i < dense.rows(); ++i) {
-      for (const Index j : columns_[i]) y[i] += dense(i, j) * x[j];
+      Real sum = 0;
+      for (const Index j : columns(i)) sum += dense(i, j) * x[j];
+      y[i] = sum;
     }
     return y;
   }
@@ -35,7 +45,7 @@ class ListedMatrix {
   [[nodiscard]] Vector<Real> transposed_times(const Vector<Real>& y) const {
     Vector<Real> x = Vector<Real>::Zero(dense.cols());
     for (Index i = 0; i < dense.rows(); ++i) {
-      for (const Index j : columns_[i]) x[j] += dense(i, j) * y[i];
+      for (const Index j : columns(i)) x[j] += dense(i, j) * y[i];
     }
     return x;
   }
@@ -43,7 +53,7 @@ class ListedMatrix {
   Matrix<Real> dense;
 
  private:
-  std::vector<std::vector<Index>> columns_;
+  std::vector<Index> starts_, columns_;
 };
 
 // One row, or the rows of one elliptic contact.
@@ -97,6 +107,14 @@ struct ConstraintProblem {
     return r;
   }
 
+  // By the formulas of the cone state, wherever z is.
+  [[nodiscard]] Response<Real> respond_on_cone(const Constraint<Real>& c, const Real* z) const {
+    Response<Real> r;
+    const auto [N, T] = normal_and_tangent(c, z);
+    fill_cone_state(c, z, N, T, r);
+    return r;
+  }
+
   // W = ∂²s/∂z² on a constraint's rows j and k.
   [[nodiscard]] Real weight(const Constraint<Real>& c, const Response<Real>& r, Index j, Index k) const {
     if (r.state != zone::cone) return r.state == zone::quadratic && j == k ? D[c.first + j] : Real(0);
@@ -147,15 +165,24 @@ struct ConstraintProblem {
   }
 
  private:
+  [[nodiscard]] static std::pair<Real, Real> normal_and_tangent(const Constraint<Real>& c, const Real* z) {
+    Real squares = 0;
+    for (Index k = 1; k < c.size; ++k) squares += (c.scales[k] * z[k]) * (c.scales[k] * z[k]);
+    return {c.scales[0] * z[0], root(squares)};
+  }
+
   void respond_as_cone(const Constraint<Real>& c, const Real* z, Response<Real>& r) const {
     const Real& mu = c.scales[0];
-    const Real N = mu * z[0];
-    Real T = 0;
-    for (Index k = 1; k < c.size; ++k) T += (c.scales[k] * z[k]) * (c.scales[k] * z[k]);
-    T = root(T);
+    const auto [N, T] = normal_and_tangent(c, z);
     if (N >= mu * T) return;
-    r.state = mu * N + T <= 0 ? zone::quadratic : zone::cone;
-    if (r.state != zone::cone) return;
+    r.state = zone::quadratic;
+    if (!(mu * N + T <= 0)) fill_cone_state(c, z, N, T, r);
+  }
+
+  void fill_cone_state(const Constraint<Real>& c, const Real* z, const Real& N, const Real& T,
+                       Response<Real>& r) const {
+    const Real& mu = c.scales[0];
+    r.state = zone::cone;
     r.stiffness = D[c.first] / (mu * mu * (1 + mu * mu));
     r.bend = mu * (mu * T - N) / T;
     r.cost = r.stiffness * (N - mu * T) * (N - mu * T) / 2;
@@ -171,7 +198,8 @@ struct ConstraintProblem {
     for (const Index i : J.columns(a)) {
       const Real weighted = w * J.dense(a, i);
       for (const Index j : J.columns(b)) {
-        if (j <= i) H(i, j) += weighted * J.dense(b, j);
+        if (j > i) break;
+        H(i, j) += weighted * J.dense(b, j);
       }
     }
   }

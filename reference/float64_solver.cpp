@@ -86,13 +86,14 @@ double cg_beta(std::int32_t rule, const Gradient& now, const Gradient& old, cons
 Solution iterate(const Problem& problem, const SolverOptions& options, double threshold, Doubles a) {
   const bool newton = options.solver == solver::newton;
   const bool genesis = options.stop_rule == stop_rule::genesis;
-  std::optional<Factor<double>> factored = factor(problem.M.dense);
+  std::optional<Factor<double>> factored;
   const auto stored = [&](const Doubles& x) {
     return options.narrow_vectors ? x.cast<float>().cast<double>().eval() : x;
   };
   const auto linearise = [&] {
     // If rounding makes H indefinite, the last factor still gives a direction of descent.
     if (auto of_H = newton ? factor(problem.hessian(problem.residuals(a))) : std::nullopt) factored = std::move(of_H);
+    if (!factored) factored = factor(problem.M.dense);
     const Doubles g = stored(problem.gradient(a));
     return Gradient{g, stored(factored ? solve(*factored, g) : g)};
   };

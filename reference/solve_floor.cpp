@@ -7,9 +7,36 @@ namespace {
 
 using Values = SolveMetric::Values;
 
-Matrix<Wide> inverse_of(const Matrix<Wide>& A) {
+// For A = L D Lᵀ, the rows of L⁻ᵀ D^−½, whose products are the entries of A⁻¹. Row i is 0 before column i.
+std::optional<Matrix<Wide>> inverse_root(const Matrix<Wide>& A) {
   const auto factored = factor(A);
-  return factored ? inverse(*factored) : Matrix<Wide>::Constant(A.rows(), A.cols(), infinity);
+  if (!factored) return std::nullopt;
+  const auto& [L, D, first] = *factored;
+  Matrix<Wide> R = Matrix<Wide>::Identity(A.rows(), A.cols());
+  for (Index i = 0; i < A.rows(); ++i) {
+    for (Index j = i + 1; j < A.rows(); ++j) {
+      Wide sum = 0;
+      for (Index k = std::max(i, first[j]); k < j; ++k) sum -= L(j, k) * R(i, k);
+      R(i, j) = sum;
+    }
+  }
+  for (Index j = 0; j < A.rows(); ++j) R.col(j).head(j + 1) *= 1 / std::sqrt(D[j]);
+  return R;
+}
+
+Values diagonal_of_inverse(const Matrix<Wide>& A) {
+  const auto R = inverse_root(A);
+  return R ? Values(R->rowwise().squaredNorm()) : Values::Constant(A.rows(), infinity);
+}
+
+Matrix<Wide> inverse_of(const Matrix<Wide>& A) {
+  const auto R = inverse_root(A);
+  Matrix<Wide> inverse = Matrix<Wide>::Constant(A.rows(), A.cols(), infinity);
+  for (Index i = 0; i < A.rows() && R; ++i) {
+    for (Index j = 0; j <= i; ++j)
+      inverse(i, j) = inverse(j, i) = R->row(i).tail(A.rows() - i).dot(R->row(j).tail(A.rows() - i));
+  }
+  return inverse;
 }
 
 // J[a] B J[b]ᵀ.
@@ -188,7 +215,7 @@ Wide SolveMetric::lasting_error() const {
 Wide SolveMetric::conditioning(const Values& a) const {
   if (a == minimiser) return H_.diagonal().dot(H_inverse_.diagonal());
   const Matrix<Wide> H = problem.hessian(problem.residuals(a));
-  return H.diagonal().dot(inverse_of(H).diagonal());
+  return H.diagonal().dot(H == H_ ? Values(H_inverse_.diagonal()) : diagonal_of_inverse(H));
 }
 
 // M ≤ H ≤ M + JᵀDJ.

@@ -85,7 +85,7 @@ class Bisector {
   [[nodiscard]] std::string variant_of(bool of_bad, const std::string& stage) const {
     const std::optional<Trace>& trace = of_bad ? bad_trace_ : good_trace_;
     const StepperChoice& side = of_bad ? bad_ : good_;
-    return side.kernels ? side.kernels->variants.at(stage).name() : trace->variant_of(stage);
+    return side.kernels ? side.variant_of(stage) : trace->variant_of(stage);
   }
 
   [[nodiscard]] Scenario seeded(Scenario scenario) const {

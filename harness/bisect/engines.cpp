@@ -1,7 +1,7 @@
 #include "harness/bisect/engines.hpp"
 
+#include "harness/bisect/step_loop.hpp"
 #include "harness/bisect/values.hpp"
-#include "harness/core/progress.hpp"
 #include "harness/results/tail.hpp"
 #include "harness/rollout/continuity.hpp"
 #include "harness/rollout/subjects.hpp"
@@ -108,14 +108,9 @@ class EngineSearch {
     return false;
   }
 
-  [[nodiscard]] static std::string variant_of(const StepperChoice& side, const std::string& stage) {
-    const bool has_variant = side.kernels && side.kernels->variants.contains(stage);
-    return has_variant ? side.kernels->variants.at(stage).name() : stage + "/" + side.name;
-  }
-
   [[nodiscard]] Divergence divergence_in(const ShadowedStep& bad, const std::string& stage) const {
-    const std::string variant = variant_of(bad_choice_, stage);
-    Divergence found{bad.step, bad.world, stage, Cause::rounding, false, {variant}, variant_of(good_choice_, stage),
+    const std::string variant = bad_choice_.variant_of(stage);
+    Divergence found{bad.step, bad.world, stage, Cause::rounding, false, {variant}, good_choice_.variant_of(stage),
                      variant};
     found.whole_step = as_dump(bad_choice_.scenario, bad.calls);
     return found;
@@ -157,8 +152,7 @@ class EngineSearch {
       const std::string stage = call.stage->name();
       if (search_.violation || !bad.findings.contains(stage)) continue;
       // What differs and is not judged may be a fault.
-      for (Finding& finding : bad.findings.at(stage))
-        finding.uncovered = finding.uncovered && finding.check != "whole-step";
+      for (Finding& finding : bad.findings.at(stage)) finding.uncovered = finding.uncovered && !finding.of_whole_stage;
       search_.add_unjudged(bad.findings.at(stage), stage, bad.step, bad.world);
       for (Finding finding : bad.findings.at(stage)) {
         if (search_.violation || finding.verdict != Verdict::fail || (finding.rare && --spare_stops_ >= 0)) continue;
@@ -210,23 +204,13 @@ class EngineSearch {
 void bisect_engines(const StepperChoice& good, const StepperChoice& bad, const std::function<bool()>& interrupted,
                     Bisection& found) {
   for (const StepperChoice* side : {&good, &bad}) {
-    side->require_steps(found.planned_steps);
     if (side->scenario.evaluations() > 1)
       throw InputError("under RK4 an engine shows only whole steps, so it can be bisected only against an engine");
     if (side->engine)
       found.notes.push_back(
           fmt::format("the {} side is {}", side == &good ? "good" : "bad", side->device.description()));
   }
-  found.judged_as_dump = true;
-  EngineSearch search(good, bad, found);
-  Progress progress("bisect", found.planned_steps);
-  for (std::int64_t step = 0; step < found.planned_steps && !found.search.violation; ++step) {
-    if (interrupted && interrupted()) break;
-    search.take_step(step);
-    if (!found.search.note.empty()) return found.notes.push_back(found.search.note);
-    found.search.steps = step + 1;
-    progress.advance(bad.scenario.name);
-  }
+  search_each_step<EngineSearch>(good, bad, interrupted, found);
 }
 
 }  // namespace truestep

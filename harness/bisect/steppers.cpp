@@ -1,8 +1,8 @@
 #include "harness/bisect/steppers.hpp"
 
 #include "harness/bisect/dumps.hpp"
+#include "harness/bisect/step_loop.hpp"
 #include "harness/check/judging.hpp"
-#include "harness/core/progress.hpp"
 #include "harness/results/tail.hpp"
 
 namespace truestep {
@@ -125,9 +125,7 @@ class StepperSearch {
     };
     const StageData judged = with_further_results(stage, bad, shown.options, runner_for_any_call(*bad_, stage));
     const auto kernel_of = [&](const StepperChoice& choice) {
-      const bool has_variant = choice.kernels && choice.kernels->variants.contains(stage.name());
-      return has_variant ? choice.kernels->variants.at(stage.name()).name().substr(stage.name().size() + 1)
-                         : choice.name;
+      return choice.variant_of(stage.name()).substr(stage.name().size() + 1);
     };
     compare_stage(as_dump(kernel_of(good_choice_), good), as_dump(kernel_of(bad_choice_), judged), shown.options,
                   found_, spare_stops_);
@@ -144,17 +142,7 @@ class StepperSearch {
 
 void bisect_steppers(const StepperChoice& good, const StepperChoice& bad, const std::function<bool()>& interrupted,
                      Bisection& found) {
-  for (const StepperChoice* side : {&good, &bad}) side->require_steps(found.planned_steps);
-  found.judged_as_dump = true;
-  StepperSearch search(good, bad, found);
-  Progress progress("bisect", found.planned_steps);
-  for (std::int64_t step = 0; step < found.planned_steps && !found.search.violation; ++step) {
-    if (interrupted && interrupted()) break;
-    search.take_step(step);
-    found.search.steps = found.search.note.empty() ? step + 1 : step;
-    if (!found.search.note.empty()) return found.notes.push_back(found.search.note);
-    progress.advance(bad.scenario.name);
-  }
+  search_each_step<StepperSearch>(good, bad, interrupted, found);
 }
 
 }  // namespace truestep

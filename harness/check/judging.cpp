@@ -72,13 +72,27 @@ Arrays own_inputs(const Stage& stage, const Arrays& in) {
   return own;
 }
 
-// Sizes of buffers, which a dump has no need to give.
 void add_capacities(const Stage& stage, const Arrays& out, Arrays& in) {
-  for (const Field& field : stage.outputs()) {
-    const char* capacity = field.count() != nullptr ? step::find_axis(field.axes.front())->capacity : nullptr;
-    if (capacity == nullptr || !field.needed || !stage.takes(capacity)) continue;
-    in[capacity] = filled(Type::int32, {sample_count(in)}, out.contains(field.name) ? out.at(field.name).extent(1) : 1);
+  for (const auto& [name, length] : capacities_of(stage, out, 1))
+    in[name] = filled(Type::int32, {sample_count(in)}, length);
+}
+
+// `complete` adds the defaults to the float32 inputs.
+Arrays checked_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first, std::set<std::string>& assumed,
+                      const std::function<void(Arrays&)>& complete) {
+  Arrays narrow;
+  try {
+    stage.derive_inputs(in);
+    narrow = own_inputs(stage, in);
+    validate_inputs(stage, narrow, first);
+  } catch (const InputError& error) {
+    rethrow_within(fmt::format("/{}/in/", stage.name()), error);
   }
+  complete(narrow);
+  note_defaults(in, narrow, assumed);
+  if (precision == Type::float32) in = in_float32(std::move(in));
+  in.merge(narrow);
+  return in;
 }
 
 }  // namespace
@@ -102,17 +116,18 @@ Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions&
 
 Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first,
                       std::set<std::string>& assumed) {
-  Arrays narrow = own_inputs(stage, in);
-  try {
-    validate_inputs(stage, narrow, first);
-  } catch (const InputError& error) {
-    rethrow_within(fmt::format("/{}/in/", stage.name()), error);
+  return checked_inputs(stage, std::move(in), precision, first, assumed, [&](Arrays& all) { stage.add_defaults(all); });
+}
+
+std::map<std::string, int> capacities_of(const Stage& stage, const Arrays& out, std::size_t first_axis) {
+  std::map<std::string, int> capacities;
+  for (const Field& field : stage.outputs()) {
+    if (!field.needed || field.count() == nullptr) continue;
+    const char* capacity = step::find_axis(field.axes.front())->capacity;
+    if (capacity != nullptr && stage.takes(capacity))
+      capacities[capacity] = out.contains(field.name) ? out.at(field.name).extent(first_axis) : 1;
   }
-  stage.add_defaults(narrow);
-  note_defaults(in, narrow, assumed);
-  if (precision == Type::float32) in = in_float32(std::move(in));
-  in.merge(narrow);
-  return in;
+  return capacities;
 }
 
 Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOptions& options) {
@@ -139,9 +154,10 @@ StageData further_results(const Stage& stage, const StageData& prepared, const S
 
 StageData with_further_results(const Stage& stage, StageData data, const DumpOptions& options, const StageRunner& run) {
   if (stage.further_outputs().empty() || !run) return data;
-  const Arrays in = complete_inputs(stage, {data.in}, options);
-  const Arrays truth = for_each_sample(in, [&](const Arrays& sample) { return stage.truth_for_judge(sample); });
-  StageData further = further_results(stage, {in, truth, data.out}, run);
+  Arrays in = complete_inputs(stage, {data.in}, options);
+  in.merge(for_each_sample(
+      in, [&](const Arrays& sample) { return stage.inputs_for_further_calls(sample, stage.truth_for_judge(sample)); }));
+  StageData further = further_results(stage, {.in = in, .out = data.out}, run);
   data.in.merge(further.in);
   data.out.merge(further.out);
   return data;
@@ -172,7 +188,8 @@ Samples prepare_samples(const Stage& stage, const Samples& samples, Type precisi
   // The values keep their precision even then, since no bound allows for an error in the inputs.
   Arrays in = samples.in;
   add_capacities(stage, samples.out, in);
-  in = prepare_inputs(stage, std::move(in), precision, first, assumed);
+  in = checked_inputs(stage, std::move(in), precision, first, assumed,
+                      [&](Arrays& all) { stage.add_defaults_for_judge(all); });
   Arrays out = precision == Type::float32 ? in_float32(samples.out) : samples.out;
   const Extents extents = extents_of(stage, own_inputs(stage, in));
   for (const Field& field : stage.outputs()) {
@@ -189,17 +206,21 @@ Arrays truth_of_sample(const Stage& stage, const Arrays& in, Type precision) {
   return precision_of_bounds(stage, precision) == Type::float64 ? stage.truth(in) : stage.truth_for_judge(in);
 }
 
-std::vector<Finding> judge_sample(const Stage& stage, const Samples& one, const Arrays& truth, Type precision,
-                                  bool sharp) {
-  const auto& [in, out, mirrored] = one;
-  Trial trial{{in}, {out}, truth, precision_of_bounds(stage, precision)};
+std::vector<Finding> judge_sample(const Stage& stage, Samples& one, const Arrays& truth, Type precision, bool sharp) {
+  auto& [in, out, mirrored] = one;
+  Trial trial{.inputs = {{}}, .outputs = {out}, .truth = truth, .precision = precision_of_bounds(stage, precision)};
   trial.foreign = true;
   trial.sharp = sharp;
+  trial.inputs.front().swap(in);
   const std::vector<Finding> of_its_form = stage.complete_foreign_trial(trial);
   std::vector<Finding> findings = judge_trial(stage, trial);
   findings.insert(findings.end(), of_its_form.begin(), of_its_form.end());
-  std::ranges::copy(name_unjudged_outputs(stage, in, out), std::back_inserter(findings));
-  if (mirrored.empty()) return findings;
+  std::ranges::copy(name_unjudged_outputs(stage, trial.inputs.front(), out), std::back_inserter(findings));
+  if (mirrored.empty()) {
+    trial.inputs.front().swap(in);
+    return findings;
+  }
+  in = trial.inputs.front();
   for (const auto& [name, values] : mirrored) trial.outputs.front()[name] = values;
   const bool lower_fails = first_failure(findings) != nullptr;
   if ((first_failure(judge_trial(stage, trial)) != nullptr) == lower_fails) return findings;
@@ -213,7 +234,7 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
   const Samples all = prepare_samples(stage, samples, precision, first, assumed);
   std::vector<std::vector<Finding>> findings(sample_count(all.in));
   parallel_for(sample_count(all.in), [&](int sample) {
-    const Samples one{sample_of(all.in, sample), sample_of(all.out, sample), sample_of(all.mirrored, sample)};
+    Samples one{sample_of(all.in, sample), sample_of(all.out, sample), sample_of(all.mirrored, sample)};
     findings[sample] = judge_sample(stage, one, truth_of_sample(stage, one.in, precision), precision, sharp);
   });
   return findings;

@@ -12,6 +12,10 @@ Type precision_of(const Stage& stage, const Samples& samples, const DumpOptions&
 Arrays prepare_inputs(const Stage& stage, Arrays in, Type precision, std::int64_t first,
                       std::set<std::string>& assumed);
 
+// The sizes of the buffers that these outputs are in, which a dump has no need to give. The axes before `first_axis`
+// are of samples.
+std::map<std::string, int> capacities_of(const Stage& stage, const Arrays& out, std::size_t first_axis);
+
 // One call without a sample axis, as a batch of one in the stage's own layout.
 Samples read_one_call(const Stage& stage, const Arrays& in, const Arrays& out, const DumpOptions& options,
                       std::set<std::string>& assumed);
@@ -22,8 +26,8 @@ Samples prepare_samples(const Stage& stage, const Samples& samples, Type precisi
 
 // Of one such sample, without the sample axis.
 Arrays truth_of_sample(const Stage& stage, const Arrays& in, Type precision);
-std::vector<Finding> judge_sample(const Stage& stage, const Samples& one, const Arrays& truth, Type precision,
-                                  bool sharp);
+// It borrows the inputs, since copying a model takes about as long as judging a small stage.
+std::vector<Finding> judge_sample(const Stage& stage, Samples& one, const Arrays& truth, Type precision, bool sharp);
 
 // For each sample, on all cores. `first` is the number of the first, for messages.
 std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Samples& samples, Type precision, bool sharp,
@@ -34,7 +38,7 @@ std::vector<std::vector<Finding>> judge_samples(const Stage& stage, const Sample
 Arrays complete_inputs(const Stage& stage, const StageData& data, const DumpOptions& options);
 
 // The results of the further calls that the stage's judge can use, which `run` makes for prepared samples with their
-// truth. There are none if `run` declines a call, by returning no outputs.
+// `inputs_for_further_calls`. There are none if `run` declines a call, by returning no outputs.
 StageData further_results(const Stage& stage, const StageData& prepared, const StageRunner& run);
 
 // Adds those to a batch in any layout.

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstring>
 #include <numeric>
 
@@ -33,6 +34,13 @@ Array Array::operator[](std::int64_t index) const {
   const std::size_t stride = bytes_.size() / shape_.front();
   view.shape_.erase(view.shape_.begin());
   view.bytes_ = bytes_.subspan(index * stride, stride);
+  return view;
+}
+
+Array Array::first(std::int64_t count) const {
+  Array view = *this;
+  view.bytes_ = bytes_.first(bytes_.size() / shape_.front() * count);
+  view.shape_.front() = count;
   return view;
 }
 
@@ -76,6 +84,14 @@ Array Array::gather(std::span<const int> samples) const {
 }
 
 void Array::assign(const Array& source) { std::copy(source.bytes_.begin(), source.bytes_.end(), bytes_.begin()); }
+
+std::size_t Array::first_non_finite(std::size_t count) const {
+  const auto find = [&](auto all) -> std::size_t {
+    return std::ranges::find_if_not(all.first(count), [](auto value) { return std::isfinite(value); }) - all.begin();
+  };
+  if (type_ == Type::int32) return count;
+  return type_ == Type::float32 ? find(values<float>()) : find(values<double>());
+}
 
 bool Array::operator==(const Array& other) const {
   if (type_ != other.type_ || shape_ != other.shape_) return false;
@@ -140,7 +156,7 @@ Arrays gather(const Arrays& arrays, std::span<const int> samples) {
 Arrays pick(const Arrays& from, const std::vector<std::string>& names) {
   Arrays picked;
   for (const std::string& name : names) {
-    if (from.contains(name)) picked[name] = from.at(name);
+    if (const auto found = from.find(name); found != from.end()) picked.insert(*found);
   }
   return picked;
 }

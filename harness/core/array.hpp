@@ -50,6 +50,8 @@ class Array {
 
   // Entry `index` of the first axis, as a view without that axis.
   [[nodiscard]] Array operator[](std::int64_t index) const;
+  // A view of the first entries of the first axis.
+  [[nodiscard]] Array first(std::int64_t count) const;
   // A view whose copies count their references apart from this array's, so that threads do not fight over one count.
   [[nodiscard]] Array apart() const;
   // A view of the same values in another shape.
@@ -61,6 +63,9 @@ class Array {
   [[nodiscard]] Array converted(Type type) const;
   [[nodiscard]] Array gather(std::span<const int> samples) const;
   void assign(const Array& source);  // of the same type and size
+
+  // The flat index of the first of so many values that is not finite, or else `count`.
+  [[nodiscard]] std::size_t first_non_finite(std::size_t count) const;
 
   // The same type, shape and bits.
   bool operator==(const Array& other) const;

@@ -14,9 +14,8 @@ void require_range(const Arrays& sample, const std::string& name, double least, 
 }
 
 void require_finite(const std::string& name, const Array& values, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) {
-    if (!std::isfinite(values.get(i))) throw InputError("{}{} is {}", name, values.position(i), values.get(i));
-  }
+  if (const std::size_t i = values.first_non_finite(count); i < count)
+    throw InputError("{}{} is {}", name, values.position(i), values.get(i));
 }
 
 void require_symmetric(const std::string& name, const Array& matrix) {

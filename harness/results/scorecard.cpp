@@ -31,9 +31,7 @@ Verdict verdict_of(const std::vector<Finding>& findings, int primary) {
 
 Coverage coverage_of(const std::vector<Finding>& findings, int primary) {
   Coverage coverage;
-  // That check stands for the whole of its stage.
-  if (findings.size() == 1 && findings[0].check == "whole-step" && findings[0].verdict == Verdict::skipped)
-    return coverage;
+  if (std::ranges::any_of(findings, &Finding::of_whole_stage)) return coverage;
   const Verdict verdict = verdict_of(findings, primary);
   coverage.judged = verdict == Verdict::pass || verdict == Verdict::fail ? 1 : 0;
   coverage.beyond_float32 = verdict == Verdict::beyond_float32 ? 1 : 0;

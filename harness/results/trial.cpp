@@ -26,24 +26,25 @@ bool is_past_a_count(const Field& field, const Shape& shape, std::size_t index, 
   return false;
 }
 
-// The outputs that have a truth, and a gradient that a dump gives. The others are factors, which may be written in part
-// and which their judges read at any conditioning, or probes, which our own calls ask for only now and then.
-std::vector<Field> fields_to_be_finite(const Stage& stage, const Trial& trial) {
-  std::vector<Field> fields = stage.truth_fields();
-  if (trial.foreign) fields.push_back({.name = "grad"});
-  return fields;
-}
-
-std::string describe_non_finite(const std::vector<Field>& fields, const Arrays& in, const Arrays& out) {
+std::string describe_non_finite(std::span<const Field> fields, const Arrays& in, const Arrays& out) {
   for (const Field& field : fields) {
     if (field.integer || !out.contains(field.name)) continue;
     const Array& values = out.at(field.name);
-    for (std::size_t i = 0; i < values.size(); ++i) {
+    for (std::size_t i = values.first_non_finite(values.size()); i < values.size(); ++i) {
       if (!std::isfinite(values.get(i)) && !is_past_a_count(field, values.shape(), i, in, out))
         return fmt::format("{}{} is {}, which is not finite", field.name, values.position(i), values.get(i));
     }
   }
   return "";
+}
+
+// Of the outputs that have a truth, and a gradient that a dump gives. The others are factors, which may be written in
+// part and which their judges read at any conditioning, or probes, which our own calls ask for only now and then.
+std::string describe_non_finite(const Stage& stage, const Trial& trial, int call) {
+  static const Field gradient{.name = "grad"};
+  std::string found = describe_non_finite(stage.truth_fields(), trial.inputs[call], trial.outputs[call]);
+  if (!found.empty() || !trial.foreign) return found;
+  return describe_non_finite({&gradient, 1}, trial.inputs[call], trial.outputs[call]);
 }
 
 bool flags_a_breakdown(const Arrays& out) {
@@ -61,9 +62,8 @@ std::vector<Finding> judge_trial(const Stage& stage, const Trial& trial) {
   const bool fails =
       std::ranges::any_of(findings, [](const Finding& one) { return one.verdict == Verdict::fail && !one.rare; });
   const bool beyond = std::ranges::count(findings, Verdict::beyond_float32, &Finding::verdict) > 0;
-  const std::vector<Field> fields = fields_to_be_finite(stage, trial);
   for (int call = 0; call < std::ssize(trial.outputs) && !fails; ++call) {
-    const std::string non_finite = describe_non_finite(fields, trial.inputs[call], trial.outputs[call]);
+    const std::string non_finite = describe_non_finite(stage, trial, call);
     if (flags_a_breakdown(trial.outputs[call])) {
       for (Finding& finding : findings) {
         if (finding.call == call && finding.verdict == Verdict::beyond_float32 &&

@@ -25,7 +25,6 @@ bool is_zero(const Array& values) {
 
 // The inputs that a right engine need not take over as they are.
 bool is_free(const StageCall& call, const Field& field) {
-  if (field.constant) return true;
   // Another order gives other ids, and a stage that takes no count of the contacts may be given only some of them.
   if (field.count() != nullptr) return field.integer || !call.in.contains(field.count());
   // An adapter without actuators applies the controls as forces.
@@ -38,9 +37,14 @@ bool is_free(const StageCall& call, const Field& field) {
 // Without its layout and its padding. It is empty if the call is malformed, which the stage's judge reports.
 std::optional<StageCall> in_own_form(StageCall call, const DumpOptions& options) {
   // The model is large, and only these of its arrays say anything here.
+  static const std::vector<std::string> telling{"dof_parentid", "dof_simplenum", "actuator_gear", "rules"};
+  if (call.constants != nullptr) {
+    call.in.merge(pick(*call.constants, telling));
+    return call;
+  }
+  if (is_whole_step(call)) return call;
   std::erase_if(call.in, [](const auto& entry) {
-    return find_model_field(entry.first) != nullptr &&
-           !step::has_word("dof_parentid dof_simplenum actuator_gear rules", entry.first);
+    return find_model_field(entry.first) != nullptr && std::ranges::count(telling, entry.first) == 0;
   });
   try {
     std::set<std::string> assumed;
@@ -78,9 +82,11 @@ ContinuityTest::ContinuityTest(const Stepper& stepper) : stepper_(stepper), stat
 
 std::string ContinuityTest::first_break(const StageCall& call, const Sources& sources) {
   for (const Field& field : call.stage->inputs()) {
-    if (!call.in.contains(field.name) || !sources.contains(field.array) || is_free(call, field)) continue;
+    if (field.constant || !call.in.contains(field.name) || !sources.contains(field.array) || is_free(call, field))
+      continue;
     const Array& input = call.in.at(field.name);
     const auto& [source, origin] = sources.at(field.array);
+    if (input == source) continue;
     const std::vector<float> taken = values_in_use(field, input, call.in);
     std::vector<float> given = values_in_use(field, source, call.in);
     if (source.shape().empty()) given.assign(taken.size(), given.front());
@@ -115,7 +121,7 @@ void ContinuityTest::take_outputs(const StageCall& call, Sources& sources) const
   }
 }
 
-std::string ContinuityTest::observe_world(std::int64_t step, int world) {
+std::string ContinuityTest::observe_world(std::int64_t step, int world, const DumpOptions& options) {
   if (std::string reason = stepper_.broken_promise(world); !reason.empty()) return reason;
   const Scenario& scenario = stepper_.scenario();
   Sources sources = states_[world];
@@ -127,13 +133,16 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
     scenario.write_controls(stepper_.worlds().first + world, step, controls.values<float>());
     sources["ctrl"] = {controls, "the step was given"};
   }
-  const DumpOptions options = stepper_.stages().front().options;
   std::optional<StageCall> adhering;
-  for (StageCall& shown : stepper_.calls(world)) {
+  for (StageCall& shown : stepper_.brief_calls(world)) {
     if (shown.stage->is(step::in_solve)) continue;
-    const std::optional<StageCall> call = is_whole_step(shown) ? shown : in_own_form(std::move(shown), options);
+    std::optional<StageCall> call = in_own_form(std::move(shown), options);
+    // The reader may yet make something of its values, such as a matrix that has only one triangle.
+    if (call && call->constants != nullptr && !first_break(*call, sources).empty())
+      call = in_own_form(whole_call(*call), options);
     if (!call) continue;
-    if (std::string reason = first_break(*call, sources); !reason.empty()) return reason;
+    if (std::string reason = call->constants != nullptr ? "" : first_break(*call, sources); !reason.empty())
+      return reason;
     if (call->stage->name() == "dynamics" && call->in.contains("ncon")) adhering = call;
     take_outputs(*call, sources);
   }
@@ -151,7 +160,8 @@ std::string ContinuityTest::observe_world(std::int64_t step, int world) {
 void ContinuityTest::observe(std::int64_t step) {
   if (result_.verdict == Verdict::fail) return;
   std::vector<std::string> breaks(states_.size());
-  parallel_for(stepper_.worlds().count, [&](int world) { breaks[world] = observe_world(step, world); });
+  const DumpOptions options = stepper_.stages().front().options;
+  parallel_for(stepper_.worlds().count, [&](int world) { breaks[world] = observe_world(step, world, options); });
   const auto first = std::ranges::find_if_not(breaks, &std::string::empty);
   if (first == breaks.end()) return;
   result_ = {.check = result_.check,

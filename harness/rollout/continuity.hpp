@@ -30,7 +30,7 @@ class ContinuityTest {
   // Returns the first input of the call that is not its source's, in words, or nothing.
   static std::string first_break(const StageCall& call, const Sources& sources);
   void take_outputs(const StageCall& call, Sources& sources) const;
-  std::string observe_world(std::int64_t step, int world);
+  std::string observe_world(std::int64_t step, int world, const DumpOptions& options);
 
   const Stepper& stepper_;
   std::vector<Sources> states_;  // by world

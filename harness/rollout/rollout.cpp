@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <chrono>
+#include <future>
 
 #include "harness/core/parallel.hpp"
 #include "harness/core/progress.hpp"
@@ -69,6 +70,7 @@ class Rollout {
       judge_waiting();
       if (envelope_) envelope_->confirm(scenario_, plan_.interrupted);
     } catch (const KernelError& error) {
+      collect_verdicts();
       events_.push_back({.check = "run",
                          .verdict = Verdict::fail,
                          .reason = fmt::format("a kernel failed: {}", error.what()),
@@ -129,6 +131,7 @@ class Rollout {
     if (continuity_) continuity_->observe(done_);
     for (int world = 0; world < plan_.worlds.count; ++world) look_at(world, watched[world]);
     read_waiting();
+    if (stepper_->is_engine() && plan_.keep_going) return judge_beside_next_step();
     if (stepper_->is_engine() || (!stepper_->has_screen() && waiting_.size() >= most_waiting_steps)) judge_waiting();
   }
 
@@ -213,22 +216,48 @@ class Rollout {
     if (stepper_->has_screen()) return;
     parallel_for(static_cast<int>(waiting_.size()), [&](int i) {
       ShadowedStep& step = waiting_[i];
-      if (step.calls.empty()) step.calls = stepper_->calls(static_cast<int>(step.world - plan_.worlds.first));
+      if (step.calls.empty()) step.calls = stepper_->brief_calls(static_cast<int>(step.world - plan_.worlds.first));
     });
   }
 
   void judge_waiting() {
+    collect_verdicts();
     if (waiting_.empty()) return;
     read_waiting();
     assumed_.merge(judge_steps(*stepper_, waiting_));
-    for (ShadowedStep& step : waiting_) {
-      name_evaluation(step);
-      name_subjects(step, scenario_);
-      score_.add(step);
-      if (plan_.on_judged) plan_.on_judged(step);
-    }
-    clear_in_parallel(waiting_);
+    score(waiting_);
     waiting_bytes_ = 0;
+  }
+
+  // No verdict ends such a run, so the engine need not wait for any.
+  void judge_beside_next_step() {
+    if (waiting_.empty()) return;
+    auto rest = begin_judging(*stepper_, waiting_);
+    std::vector<ShadowedStep> judged;
+    if (verdicts_.valid()) assumed_.merge(verdicts_.get());
+    // The judges point at the steps, which a vector hands on in their places.
+    judged.swap(being_judged_);
+    being_judged_.swap(waiting_);
+    verdicts_ = std::async(std::launch::async, std::move(rest));
+    score(judged);
+  }
+
+  void collect_verdicts() {
+    if (verdicts_.valid()) assumed_.merge(verdicts_.get());
+    score(being_judged_);
+  }
+
+  void score(std::vector<ShadowedStep>& steps) {
+    for (ShadowedStep& step : steps) {
+      if (!step.passes()) {
+        for (StageCall& call : step.calls) call = whole_call(std::move(call));
+        name_evaluation(step);
+        name_subjects(step, scenario_);
+      }
+      score_.add(step);
+      if (plan_.on_departure && !step.passes()) plan_.on_departure(step);
+    }
+    clear_in_parallel(steps);
   }
 
   [[nodiscard]] std::string command() const {
@@ -339,7 +368,8 @@ class Rollout {
   std::unique_ptr<Stepper> stepper_;
   std::optional<EnvelopeTest> envelope_;
   std::optional<ContinuityTest> continuity_;
-  std::vector<ShadowedStep> waiting_;
+  std::vector<ShadowedStep> waiting_, being_judged_;
+  std::future<std::set<std::string>> verdicts_;  // on those being judged; it waits for them as it goes
   std::vector<Result> events_;
   std::optional<std::string> instability_;
   std::vector<std::string> digests_;

@@ -23,7 +23,7 @@ struct RolloutPlan {
   fs::path record{}, envelope{};        // the golden of the envelope, if there may be one
   std::string arguments{};              // that name the scenario on the command line, if a command can repeat the run
   std::function<bool()> interrupted{};  // asked before each step
-  std::function<void(const ShadowedStep&)> on_judged{};
+  std::function<void(const ShadowedStep&)> on_departure{};  // gets each judged step that does not simply pass
 };
 
 struct RolloutReport {

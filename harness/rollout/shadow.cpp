@@ -51,13 +51,8 @@ void judge_variant(const ShownStage& shown, const StageRunner& run, const std::v
 std::vector<ShadowedStep*> steps_to_judge(const ShownStage& shown, std::vector<ShadowedStep>& steps) {
   std::vector<ShadowedStep*> judged(steps.size());
   parallel_for(static_cast<int>(steps.size()), [&](int i) {
-    ShadowedStep& step = steps[i];
     // The stage that made such an input has answered for it, and the state is watched.
-    if (!takes_non_finite(*find_call(step.calls, *shown.stage))) {
-      if (!shown.abilities || step.is_sound()) judged[i] = &step;
-    } else if (!shown.abilities && step.findings.empty()) {
-      step.skip(*shown.stage, "they are not finite");
-    }
+    if (steps[i].is_sound() && !takes_non_finite(*find_call(steps[i].calls, *shown.stage))) judged[i] = &steps[i];
   });
   std::erase(judged, nullptr);
   return judged;
@@ -70,9 +65,7 @@ std::string first_non_finite(const Arrays& arrays, const StageCall& call) {
   for (const auto& [name, values] : arrays) {
     if (values.type() == Type::int32 || find_model_field(name) != nullptr) continue;
     const std::size_t used = used_values(name, values, counts);
-    for (std::size_t i = 0; i < used; ++i) {
-      if (!std::isfinite(values.get(i))) return name;
-    }
+    if (values.first_non_finite(used) < used) return name;
   }
   return "";
 }
@@ -85,13 +78,10 @@ void judge_stage(const ShownStage& shown, const StageRunner& run, std::vector<Sh
   if (const auto judged = steps_to_judge(shown, steps); !judged.empty()) judge_variant(shown, run, judged);
 }
 
-std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& stepper, std::vector<ShadowedStep>& steps) {
-  if (shown.abilities) {
-    judge_stage(shown, stepper.runner(*shown.stage), steps);
-    return {};
-  }
-  const std::vector<ShadowedStep*> judged = steps_to_judge(shown, steps);
-  return judged.empty() ? std::set<std::string>{} : judge_foreign_steps(shown, stepper, judged);
+bool ShadowedStep::passes() const {
+  return std::ranges::all_of(findings, [](const auto& of_stage) {
+    return std::ranges::all_of(of_stage.second, [](const Finding& one) { return one.verdict == Verdict::pass; });
+  });
 }
 
 bool ShadowedStep::is_sound() const {
@@ -108,12 +98,25 @@ Verdict ShadowedStep::verdict_of(const std::string& stage) const {
   return findings.contains(stage) ? truestep::verdict_of(findings.at(stage)) : Verdict::skipped;
 }
 
-std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedStep>& steps) {
-  std::set<std::string> assumed;
+std::function<std::set<std::string>()> begin_judging(const Stepper& stepper, std::vector<ShadowedStep>& steps) {
+  const auto judges = std::make_shared<std::vector<ForeignJudge>>();
   for (const ShownStage& shown : stepper.stages()) {
-    if (!stepper.scenario().uncovered.contains(shown.stage->name())) assumed.merge(judge_stage(shown, stepper, steps));
+    if (stepper.scenario().uncovered.contains(shown.stage->name())) continue;
+    if (shown.abilities) {
+      judge_stage(shown, stepper.runner(*shown.stage), steps);
+    } else {
+      judges->emplace_back(shown, stepper, steps);
+    }
   }
-  return assumed;
+  return [judges] {
+    std::set<std::string> assumed;
+    for (ForeignJudge& judge : *judges) assumed.merge(judge.judge());
+    return assumed;
+  };
+}
+
+std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedStep>& steps) {
+  return begin_judging(stepper, steps)();
 }
 
 std::map<std::string, StageData> as_dump(const Scenario& scenario, const std::vector<StageCall>& calls) {

@@ -14,19 +14,20 @@ struct ShadowedStep {
 
   // Of the call that the rollout itself made.
   [[nodiscard]] Verdict verdict_of(const std::string& stage) const;
+  [[nodiscard]] bool passes() const;  // every check of every stage
   // Once a stage has failed, the inputs of the next may be anything. A solve that misses its gate still gives a force.
   [[nodiscard]] bool is_sound() const;
   void skip(const Stage& stage, const std::string& reason);
 };
 
-// The stepper makes any calls that the stage's judge needs besides the rollout's own. Returns what had to be assumed.
-std::set<std::string> judge_stage(const ShownStage& shown, const Stepper& stepper, std::vector<ShadowedStep>& steps);
-
-// The same for a variant behind the ABI, which need not be the stepper's own. `run` runs it.
+// One stage of a variant behind the ABI, which `run` runs for any calls that the judge needs besides the rollout's own.
 void judge_stage(const ShownStage& shown, const StageRunner& run, std::vector<ShadowedStep>& steps);
 
-// Fills in the findings of all stages.
+// Fills in the findings of all stages, and returns what had to be assumed.
 std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedStep>& steps);
+
+// Does as much of that as needs the stepper, and returns the rest. Meanwhile the stepper may go on.
+std::function<std::set<std::string>()> begin_judging(const Stepper& stepper, std::vector<ShadowedStep>& steps);
 
 // The calls of one step that `check` can judge, each with a sample axis.
 std::map<std::string, StageData> as_dump(const Scenario& scenario, const std::vector<StageCall>& calls);

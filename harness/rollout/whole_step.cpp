@@ -15,12 +15,8 @@ namespace {
 constexpr const char* check = "whole-step";
 using Values = reference::Vector<double>;
 
-Values values_of(const std::vector<double>& values) {
-  return Eigen::Map<const Values>(values.data(), std::ssize(values));
-}
-
 Finding not_comparable(const std::string& reason) {
-  return {.check = check, .verdict = Verdict::skipped, .reason = reason, .uncovered = true};
+  return {.check = check, .verdict = Verdict::skipped, .reason = reason, .uncovered = true, .of_whole_stage = true};
 }
 
 // Follows the evaluations of the reference's runs, for what would make another next state right too.
@@ -88,7 +84,7 @@ std::vector<Finding> judge_whole_step(const Scenario& scenario, std::int64_t wor
   Values first_qacc;
   const auto take_step = [&](ReferenceRun& run) {
     run.step({controls.data(), static_cast<std::size_t>(controls.size())}, [&] {
-      if (first_qacc.size() == 0) first_qacc = values_of(run.data.reals["qacc"]);
+      if (first_qacc.size() == 0) first_qacc = to_vector(run.data.reals["qacc"]);
       seen.look_at(run);
     });
   };
@@ -103,7 +99,7 @@ std::vector<Finding> judge_whole_step(const Scenario& scenario, std::int64_t wor
       nearby.disturb(reach, [&] { return thresholds::envelope::disturbance * random.uniform(); });
     take_step(nearby);
     for (const auto& [name, values] : pick(out, {"qpos_next", "qvel_next", "act_next"})) {
-      const Values apart = values_of(nearby.data.reals[name]) - values_of(exact.data.reals[name]);
+      const Values apart = to_vector(nearby.data.reals[name]) - to_vector(exact.data.reals[name]);
       widths[name] = std::max(widths[name], apart.cwiseAbs().maxCoeff());
     }
   }
@@ -115,7 +111,7 @@ std::vector<Finding> judge_whole_step(const Scenario& scenario, std::int64_t wor
   std::vector<Finding> findings;
   for (const auto& [name, width] : widths) {
     const Array& values = out.at(name);
-    const WideVector truth = values_of(exact.data.reals[name]).cast<Wide>();
+    const WideVector truth = to_vector(exact.data.reals[name]).cast<Wide>();
     if (std::ssize(truth) != static_cast<std::int64_t>(values.size()))
       throw InputError("the engine's {} has {} entries, and should have {}", name, values.size(), truth.size());
     const double slack = name == "qvel_next" ? of_solves : of_solves * model->opt_timestep[0];

@@ -48,9 +48,10 @@ struct Finding {
   std::optional<std::array<double, 2>> leans{};  // signed errors for the test of bias, in units of the floor
   bool rare = false;  // a failure that an honest kernel has now and then, so that a long run has to count them
   std::optional<HeatMap> map{};
-  std::string rule{};       // the name of the rule that excused a miss, for the report to cite
-  bool broke_down = false;  // the sample goes unjudged because the kernel flagged a breakdown
-  bool uncovered = false;   // what it skips is a feature outside the coverage, which leaves a run complete
+  std::string rule{};           // the name of the rule that excused a miss, for the report to cite
+  bool broke_down = false;      // the sample goes unjudged because the kernel flagged a breakdown
+  bool uncovered = false;       // what it skips is a feature outside the coverage, which leaves a run complete
+  bool of_whole_stage = false;  // it skips all that the sample has to be judged on
 };
 
 // Runs a stage on a batch of inputs, and returns its outputs.
@@ -76,6 +77,8 @@ class Stage {
   [[nodiscard]] bool is_result(const Field& output) const;
 
   // Throws InputError, starting with the array's name, for values that the stage cannot take. Shapes are right.
+  // The constants are checked first, and once for all samples that share them.
+  virtual void check_constants(const Arrays& /*sample*/) const {}
   virtual void check_values(const Arrays& sample) const = 0;
 
   // Adds the inputs that follow from earlier stages to those that were captured or generated. Leaves `in` empty if the
@@ -84,6 +87,8 @@ class Stage {
 
   // Adds the optional inputs that kernels rely on, once the others are known to be valid.
   virtual void add_defaults(Arrays& /*in*/) const {}
+  // Only those of them that the judge reads.
+  virtual void add_defaults_for_judge(Arrays& /*in*/) const {}
 
   // The calls that examine a variant. By default a stateful one gets the sample's path, and any other a single call.
   [[nodiscard]] virtual Script script(const StageData& data, const Abilities& abilities) const;
@@ -119,13 +124,19 @@ class Stage {
   }
 
   // A dump or an engine follows no script, so it gives the results of further calls as arrays of its one call.
-  // `further_results` makes those calls for a batch with its defaults and its `truth_for_judge`, and returns the arrays
-  // to add.
+  // `further_results` makes those calls for a batch with its defaults and its `inputs_for_further_calls`, and returns
+  // the arrays to add.
   [[nodiscard]] virtual std::vector<Field> further_inputs() const { return {}; }
   [[nodiscard]] virtual std::vector<Field> further_outputs() const { return {}; }
+  [[nodiscard]] virtual Arrays inputs_for_further_calls(const Arrays& /*sample*/, const Arrays& /*truth*/) const {
+    return {};
+  }
   [[nodiscard]] virtual StageData further_results(const StageData& /*data*/, const StageRunner& /*run*/) const {
     return {};
   }
+
+  // Adds the inputs that a dump may give in another form, among those. It comes before the validation.
+  virtual void derive_inputs(Arrays& /*in*/) const {}
 
   // What a report should say about the checks that these outputs of a dump leave out.
   [[nodiscard]] virtual std::vector<std::string> notes_on_dump(const Arrays& /*out*/) const { return {}; }

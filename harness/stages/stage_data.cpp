@@ -136,7 +136,9 @@ void validate_inputs(const Stage& stage, const Arrays& in, std::int64_t first) {
   for (std::size_t call = calls.size(); call-- > 0;) {
     for (int sample = 0; sample < sample_count(in); ++sample) {
       try {
-        stage.check_values(sample_of(calls[call], sample));
+        const Arrays own = sample_of(calls[call], sample);
+        if (sample == 0 && call + 1 == calls.size()) stage.check_constants(own);
+        stage.check_values(own);
       } catch (const InputError& error) {
         rethrow_within("", error,
                        fmt::format(" (sample {}{})", first + sample,

@@ -62,6 +62,22 @@ void make_rows_active(const std::string& name, Array values, int first) {
     values.set(row, name == "efc_state" ? zone::quadratic : row_type::equality);
 }
 
+// An array of the step, and what counts its first axis.
+const std::pair<Field, const char*>& entry_named(const std::string& name) {
+  static const auto all = [] {
+    std::unordered_map<std::string, std::pair<Field, const char*>> entries{{"", {}}};
+    const auto add = [&](const std::string& one) { entries[one] = {field_of(one), field_of(one).count()}; };
+    for (const step::Arrays& row : step::arrays) std::ranges::for_each(split(row.names, ' '), add);
+    for (const step::State& row : step::state) {
+      add(row.name);
+      if (row.carried_from != nullptr) add(row.carried_from);
+    }
+    return entries;
+  }();
+  const auto found = all.find(name);
+  return found != all.end() ? found->second : all.at("");
+}
+
 }  // namespace
 
 std::vector<Field> fields_named(std::string_view words, std::string_view stage) {
@@ -80,20 +96,9 @@ std::vector<Field> fields_named(std::string_view words, std::string_view stage) 
   return fields;
 }
 
-const Field& field_named(const std::string& name) {
-  static const std::map<std::string, Field> all = [] {
-    std::map<std::string, Field> fields{{"", {}}};
-    for (const step::Arrays& row : step::arrays) {
-      for (const std::string& one : split(row.names, ' ')) fields[one] = field_of(one);
-    }
-    for (const step::State& row : step::state) {
-      fields[row.name] = field_of(row.name);
-      if (row.carried_from != nullptr) fields[row.carried_from] = field_of(row.carried_from);
-    }
-    return fields;
-  }();
-  return all.at(all.contains(name) ? name : "");
-}
+const Field& field_named(const std::string& name) { return entry_named(name).first; }
+
+const char* count_named_by(const std::string& name) { return entry_named(name).second; }
 
 const std::vector<Field>& model_fields() {
   static const std::vector<Field> all = [] {
@@ -137,7 +142,7 @@ std::vector<std::string> state_names() {
 }
 
 std::size_t used_values(const std::string& name, const Array& values, const Arrays& counts) {
-  const char* count = field_named(name).count();
+  const char* count = count_named_by(name);
   if (count == nullptr || !counts.contains(count) || values.size() == 0) return values.size();
   const auto used = static_cast<std::size_t>(std::clamp<double>(counts.at(count).get(0), 0, values.extent(0)));
   return used * (values.size() / values.extent(0));

@@ -24,6 +24,8 @@ struct Field {
 std::vector<Field> fields_named(std::string_view words, std::string_view stage = "");
 // The array of the step with this name. One that is in no table has no axes.
 const Field& field_named(const std::string& name);
+// The same as its `count()`, but quicker.
+const char* count_named_by(const std::string& name);
 
 // All are constants. One whose count is 0 is left out.
 const std::vector<Field>& model_fields();

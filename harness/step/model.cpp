@@ -9,6 +9,14 @@ namespace {
 
 using reference::StepModel;
 
+// Returns where the values are, or null if there are none.
+template <class T>
+const T* append(const Array& values, std::vector<T>& all) {
+  const auto add = [&](auto own) { return own.empty() ? nullptr : &*all.insert(all.end(), own.begin(), own.end()); };
+  if (values.type() == Type::int32) return add(values.values<std::int32_t>());
+  return values.type() == Type::float32 ? add(values.values<float>()) : add(values.values<double>());
+}
+
 void check_bodies(const StepModel& m) {
   for (int body = 0, joints = 0, dofs = 0; body < m.nbody; ++body) {
     int ancestor = std::max(body - 1, 0);
@@ -66,13 +74,23 @@ Arrays model_of(const Arrays& arrays) {
 }
 
 ModelView::ModelView(const Arrays& sample) {
-  model_.for_each([&]<class T>(const char* name, const T*& pointer, const char*, int& count, int width) {
-    const auto found = sample.find(name);
-    if (found == sample.end()) return;
-    const Array& values =
-        arrays_.emplace_back(std::is_integral_v<T> ? found->second : found->second.converted(Type::float64));
-    pointer = values.values<T>().data();
-    count = static_cast<int>(values.size()) / width;
+  std::vector<const Array*> given(model_fields().size());
+  std::array<std::size_t, 2> sizes{};
+  for (const auto& [name, values] : sample) {
+    const Field* field = find_model_field(name);
+    if (field == nullptr) continue;
+    given[field - model_fields().data()] = &values;
+    sizes.at(field->integer ? 1 : 0) += values.size();
+  }
+  // The model points into these, so they must not grow past their room.
+  values_->first.reserve(sizes[0]);
+  values_->second.reserve(sizes[1]);
+  auto next = given.begin();
+  model_.for_each([&]<class T>(const char*, const T*& pointer, const char*, int& count, int width) {
+    const Array* values = *next++;
+    if (values == nullptr) return;
+    pointer = append(*values, std::get<std::vector<T>>(*values_));
+    count = static_cast<int>(values->size()) / width;
   });
   model_.rules = rules_of(sample);
 }

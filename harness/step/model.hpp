@@ -18,7 +18,9 @@ class ModelView {
   const reference::StepModel* operator->() const { return &model_; }
 
  private:
-  std::vector<Array> arrays_;
+  using Values = std::pair<std::vector<double>, std::vector<std::int32_t>>;
+
+  std::shared_ptr<Values> values_ = std::make_shared<Values>();
   reference::StepModel model_;
 };
 

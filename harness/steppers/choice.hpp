@@ -24,6 +24,11 @@ class StepperChoice {
     return start_(scenario, worlds, probes);
   }
 
+  // Such as "solve/fast", or "solve/mujoco-warp".
+  [[nodiscard]] std::string variant_of(const std::string& stage) const {
+    return kernels && kernels->variants.contains(stage) ? kernels->variants.at(stage).name() : stage + "/" + name;
+  }
+
   // Throws InputError if it is a recording that ends before.
   void require_steps(std::int64_t steps) const;
   // All of a recording, or else as many as suit the device.

@@ -1,5 +1,6 @@
 #include "harness/steppers/engine.hpp"
 
+#include "harness/check/plain_calls.hpp"
 #include "harness/core/parallel.hpp"
 #include "harness/core/text.hpp"
 #include "harness/core/validation.hpp"
@@ -32,6 +33,26 @@ void require_worlds(const Stage& stage, const Arrays& arrays, int worlds) {
   }
 }
 
+// A model is large, so an engine may leave it to the scenario.
+bool leaves_out_model(const StageCall& call) {
+  return call.stage->takes("body_parentid") && !call.in.contains("body_parentid");
+}
+
+bool accepts_constants(const Stage& stage, const Arrays& model) {
+  try {
+    stage.check_constants(model);
+    return true;
+  } catch (const InputError&) {
+    return false;
+  }
+}
+
+Arrays own_sample_of(const Arrays& batch, int world) {
+  Arrays own;
+  for (const auto& [name, values] : batch) own.emplace_hint(own.end(), name, values[world].apart());
+  return own;
+}
+
 }  // namespace
 
 Engine::Engine(EngineLink engine_link) : link(std::move(engine_link)), description_(link({{{"do", "describe"}}})) {
@@ -41,6 +62,7 @@ Engine::Engine(EngineLink engine_link) : link(std::move(engine_link)), descripti
   device = {.kind = place.starts_with("cuda") ? "cuda" : "none", .name = place, .engine = body.at("description")};
   options.precision = body.at("precision");
   conventions = body.at("conventions");
+  solves_in_place = body.at("solves_in_place");
   for (const auto& [what, reason] : body.at("omitted").items()) omitted.push_back({what, reason, false});
 }
 
@@ -86,8 +108,8 @@ Arrays Engine::model_of(const Scenario& scenario, std::int64_t world) const {
 
 EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine)
     : HostStepper(scenario, worlds, engine.name, engine.options), engine_(engine), unjudged_(engine.omitted) {
-  models_.resize(worlds.count);
-  parallel_for(worlds.count, [&](int world) {
+  models_.resize(scenario.world_models.empty() ? 1 : worlds.count);
+  parallel_for(static_cast<int>(models_.size()), [&](int world) {
     models_[world] = engine.model_of(scenario, worlds.first + world);
     for (auto& [name, values] : models_[world]) values = values.apart();
   });
@@ -105,6 +127,28 @@ bool EngineStepper::take_state(const Arrays& state) {
   return true;
 }
 
+// All worlds of a batch have one form, so the first stands for them in all that does not depend on values.
+const std::set<std::string>* EngineStepper::notes_if_plain(const StageCall& batch, bool takes_model) {
+  const Stage& stage = *batch.stage;
+  const Arrays& model = models_.front();
+  // A whole step of RK4 is judged from all of a world's calls together.
+  if (scenario().uncovered.contains(stage.name()) || model.at("opt_integrator").get(0) == integrator::rk4)
+    return nullptr;
+  if (std::ranges::any_of(batch.in, [](const auto& entry) { return find_model_field(entry.first) != nullptr; }))
+    return nullptr;
+  Arrays in = sample_of(batch.in, 0);
+  if (takes_model) in.insert(model.begin(), model.end());
+  std::set<std::string> notes;
+  if (!is_plain_call(stage, in, sample_of(batch.out, 0), options_of(stage), notes)) return nullptr;
+  if (takes_model && !sound_models_.contains(&stage)) {
+    std::vector<char>& sound = sound_models_[&stage] = std::vector<char>(models_.size());
+    parallel_for(static_cast<int>(models_.size()), [&](int number) {
+      sound[number] = has_same_form(models_[number], model) && accepts_constants(stage, models_[number]) ? 1 : 0;
+    });
+  }
+  return &*notes_.insert(notes).first;
+}
+
 std::vector<std::vector<StageCall>> EngineStepper::advance(std::int64_t /*step*/, int /*evaluation*/,
                                                            const Array& controls) {
   const Message reply = engine_.link({{{"do", "step"}}, {{"ctrl", controls}}});
@@ -117,18 +161,19 @@ std::vector<std::vector<StageCall>> EngineStepper::advance(std::int64_t /*step*/
     require_worlds(*stage, batch.in, worlds().count);
     require_worlds(*stage, batch.out, worlds().count);
     batches.push_back(batch);
+    if (leaves_out_model(batch)) batches.back().constants = &models_.front();
+    batches.back().notes = notes_if_plain(batch, leaves_out_model(batch));
   }
   std::vector<std::vector<StageCall>> calls(worlds().count);
   parallel_for(worlds().count, [&](int world) {
-    for (const auto& [stage, in, out] : batches) {
-      StageCall& call = calls[world].emplace_back(StageCall{stage, sample_of(in, world), sample_of(out, world)});
-      for (Arrays* side : {&call.in, &call.out}) {
-        for (auto& [name, values] : *side) values = values.apart();
-      }
-      // A model is large, so an engine may leave it to the scenario.
-      if (!stage->takes("body_parentid") || in.contains("body_parentid")) continue;
-      const Arrays& model = models_[world];
-      call.in.insert(model.begin(), model.end());
+    static const Arrays no_constants;
+    for (const StageCall& batch : batches) {
+      const bool takes_model = batch.constants != nullptr;
+      StageCall call{batch.stage, own_sample_of(batch.in, world), own_sample_of(batch.out, world),
+                     takes_model ? &models_[model_number(world)] : &no_constants, batch.notes};
+      const bool is_brief =
+          batch.notes != nullptr && (!takes_model || sound_models_.at(batch.stage)[model_number(world)] != 0);
+      calls[world].push_back(is_brief ? std::move(call) : whole_call(std::move(call)));
     }
   });
   return calls;

@@ -33,6 +33,7 @@ struct Engine {
   DumpOptions options;
   std::vector<std::string> conventions;
   std::vector<Unjudged> omitted;
+  bool solves_in_place = false;
 
  private:
   Message description_;
@@ -44,6 +45,7 @@ class EngineStepper final : public HostStepper {
   EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine);
 
   [[nodiscard]] StageRunner rerunner(const Stage& stage, const std::vector<int>& worlds) const override;
+  [[nodiscard]] bool reruns_in_place() const override { return engine_.solves_in_place; }
   bool take_state(const Arrays& state) override;
   double time_steps(int steps) override;
   [[nodiscard]] bool is_engine() const override { return true; }
@@ -55,9 +57,14 @@ class EngineStepper final : public HostStepper {
  private:
   void start(const Arrays& state) override;
   std::vector<std::vector<StageCall>> advance(std::int64_t step, int evaluation, const Array& controls) override;
+  // Null unless the stage's calls in this batch can be brief.
+  const std::set<std::string>* notes_if_plain(const StageCall& batch, bool takes_model);
+  [[nodiscard]] std::size_t model_number(int world) const { return models_.size() > 1 ? world : 0; }
 
   const Engine& engine_;
-  std::vector<Arrays> models_;  // of each world
+  std::vector<Arrays> models_;                              // of each world, or one for all
+  std::map<const Stage*, std::vector<char>> sound_models_;  // whether each has passed the stage's check
+  std::set<std::set<std::string>> notes_;
   bool keeps_warm_start_ = false;
   Arrays clock_;  // each world's time before and after the last step, if the engine has one
   mutable std::vector<Unjudged> unjudged_;

@@ -69,12 +69,22 @@ void HostStepper::watch_world(int world) {
 std::vector<ShownStage> HostStepper::stages() const {
   std::vector<ShownStage> shown;
   if (calls_.empty()) return shown;
-  for (const StageCall& call : calls_.front()) {
-    shown.push_back({call.stage, call.stage->name() + "/" + kernel_, options_});
-    // An engine in float64 is held to the bounds of float32 throughout, since its searches stop long before its floor.
-    if (is_engine() && !call.stage->is(step::on_model)) shown.back().options.precision = 32;
-  }
+  for (const StageCall& call : calls_.front())
+    shown.push_back({call.stage, call.stage->name() + "/" + kernel_, options_of(*call.stage)});
   return shown;
+}
+
+DumpOptions HostStepper::options_of(const Stage& stage) const {
+  DumpOptions options = options_;
+  // An engine in float64 is held to the bounds of float32 throughout, since its searches stop long before its floor.
+  if (is_engine() && !stage.is(step::on_model)) options.precision = 32;
+  return options;
+}
+
+std::vector<StageCall> HostStepper::calls(int world) const {
+  std::vector<StageCall> whole;
+  std::ranges::transform(calls_.at(world), std::back_inserter(whole), whole_call);
+  return whole;
 }
 
 Array HostStepper::read(const std::string& array, int world) const {

@@ -14,13 +14,15 @@ class HostStepper : public Stepper {
   void reset() final;
   void evaluate() final;
   [[nodiscard]] std::vector<ShownStage> stages() const final;
-  [[nodiscard]] std::vector<StageCall> calls(int world) const final { return calls_.at(world); }
+  [[nodiscard]] std::vector<StageCall> calls(int world) const final;
+  [[nodiscard]] std::vector<StageCall> brief_calls(int world) const final { return calls_.at(world); }
   [[nodiscard]] Array read(const std::string& array, int world) const final;
   std::span<const Watched> watch() final { return watched_; }
   [[nodiscard]] std::vector<std::uint64_t> stage_hashes() const final { return stage_hashes_; }
   [[nodiscard]] double time(const std::function<void()>& work) const final;
 
  protected:
+  [[nodiscard]] DumpOptions options_of(const Stage& stage) const;
   // `state` has the first state of every world.
   virtual void start(const Arrays& state) = 0;
   // Returns each world's calls of one evaluation. `controls` has a row for each world, and no columns if the model has

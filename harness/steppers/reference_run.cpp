@@ -14,10 +14,6 @@ namespace {
 
 using Values = reference::Vector<double>;
 
-Values values_of(const std::vector<double>& values) {
-  return Eigen::Map<const Values>(values.data(), std::ssize(values));
-}
-
 template <class Range>
 void add_noise(Range& values, const reference::Noise& noise) {
   if (!noise) return;
@@ -93,12 +89,12 @@ void ReferenceRun::find_dynamics() {
 
 void ReferenceRun::factor_mass() {
   const reference::Forest& forest = factor_.forest;
-  factor_.F = values_of(data.reals["M"]);
+  factor_.F = to_vector(data.reals["M"]);
   for (const reference::Tree& tree : forest.trees) factor_tree(forest, tree, factor_.F);
   for (Index dof = 0; dof < forest.dofs(); ++dof) factor_.inverse_D[dof] = 1 / factor_.F[forest.slot(dof, dof)];
 }
 
-void ReferenceRun::solve_mass() { smooth_ = factor_.solve(values_of(data.reals["qfrc_smooth"])); }
+void ReferenceRun::solve_mass() { smooth_ = factor_.solve(to_vector(data.reals["qfrc_smooth"])); }
 
 void ReferenceRun::collide() { reference::collision(*model_, data); }
 
@@ -115,12 +111,12 @@ void ReferenceRun::solve() {
   sample_.insert(scenario_.start.begin(), scenario_.start.end());
   sample_.merge(pick(scenario_.model, {"dof_parentid", "dof_simplenum", "rules"}));
   for (const char* option : {"cg_rule", "stop_rule", "islands"}) sample_.try_emplace(option, Type::int32, Shape{});
-  sample_["M"] = to_array(dense_mass(factor_.forest, values_of(data.reals["M"])), Type::float64);
+  sample_["M"] = to_array(dense_mass(factor_.forest, to_vector(data.reals["M"])), Type::float64);
   if ((model_->rules & rule::trace_scale) != 0)
-    sample_["meaninertia"] = inertia_traces(factor_.forest, values_of(data.reals["M"])).at("meaninertia");
+    sample_["meaninertia"] = inertia_traces(factor_.forest, to_vector(data.reals["M"])).at("meaninertia");
 
   problem_ = constraint_problem<double>(sample_);
-  const Values warm = scenario_.setting("warmstart") != 0 ? values_of(data.reals["qacc_warmstart"]) : smooth_;
+  const Values warm = scenario_.setting("warmstart") != 0 ? to_vector(data.reals["qacc_warmstart"]) : smooth_;
   answer_ = converged_ ? minimise(problem_, choose_start(problem_, smooth_, warm))
                        : run_solver(problem_, solver_options(sample_), smooth_, warm).qacc;
   // A kernel has the forces of its rounded answer, and a stiff row magnifies that rounding.

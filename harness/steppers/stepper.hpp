@@ -38,7 +38,16 @@ struct ShownStage {
 struct StageCall {
   const Stage* stage;
   Arrays in, out;
+  // Not null in a brief call. That is plain (check/plain_calls.hpp), and its inputs leave out these constants, which
+  // have been checked. `notes` is what reading it would assume. The stepper owns both.
+  const Arrays* constants = nullptr;
+  const std::set<std::string>* notes = nullptr;
 };
+
+inline StageCall whole_call(StageCall call) {
+  if (call.constants != nullptr) call.in.insert(call.constants->begin(), call.constants->end());
+  return {call.stage, std::move(call.in), std::move(call.out)};
+}
 
 // A world is counted from the start of the batch. A new stepper is at its start.
 class Stepper {
@@ -61,6 +70,8 @@ class Stepper {
   // Of the last evaluation, in order.
   [[nodiscard]] virtual std::vector<ShownStage> stages() const = 0;
   [[nodiscard]] virtual std::vector<StageCall> calls(int world) const = 0;
+  // The same, but those that can be brief are, which saves copying the model.
+  [[nodiscard]] virtual std::vector<StageCall> brief_calls(int world) const { return calls(world); }
   // An array of the step by its name in truestep/step.hpp. It is empty if the stepper does not show it.
   [[nodiscard]] virtual Array read(const std::string& array, int world) const = 0;
   virtual std::span<const Watched> watch() = 0;
@@ -74,6 +85,8 @@ class Stepper {
   [[nodiscard]] virtual StageRunner rerunner(const Stage& stage, const std::vector<int>& /*worlds*/) const {
     return runner(stage);
   }
+  // Whether that still has the problem, and needs only the options and the start.
+  [[nodiscard]] virtual bool reruns_in_place() const { return false; }
   // Goes on from this state of all worlds. Returns whether it can.
   virtual bool take_state(const Arrays& /*state*/) { return false; }
 

@@ -110,15 +110,14 @@ void require_safe_reports(const std::vector<std::pair<fs::path, std::string>>& r
   require_safe_outputs(outputs, inputs);
 }
 
-std::string render(const std::string& report, const std::string& form) {
+std::string render(const std::string& report, const std::string& form, bool verbose) {
   const Tally tally(as_merged(Json::parse(report)));
   if (form == "html") return as_html(tally);
   if (form == "markdown") return as_markdown(tally);
   if (form == "junit") return as_junit(tally);
   if (form == "json") return to_text(tally.json(), 1) + "\n";
-  if (form == "table") return describe_outcomes(tally.outcomes(), false);
-  if (form == "ending") return describe_ending(tally, false);
-  return describe_outcomes(tally.outcomes(), form == "verbose") + describe_ending(tally, form == "verbose");
+  const std::string table = form != "ending" ? describe_outcomes(tally.outcomes(), verbose) : "";
+  return table + (form != "table" ? describe_ending(tally, verbose) : "");
 }
 
 }  // namespace

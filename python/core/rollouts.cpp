@@ -1,4 +1,6 @@
 // The harness's rollout, of an engine in this process.
+#include <atomic>
+
 #include "harness/results/runs_json.hpp"
 #include "harness/rollout/rollout.hpp"
 #include "harness/rollout/subjects.hpp"
@@ -21,10 +23,6 @@ struct Departures {
   std::vector<Departure> failures{}, non_finite{};
 
   void look_at(const ShadowedStep& step) {
-    const auto passes = [](const auto& of_stage) {
-      return std::ranges::all_of(of_stage.second, [](const Finding& one) { return one.verdict == Verdict::pass; });
-    };
-    if (std::ranges::all_of(step.findings, passes)) return;
     for (const StageCall& call : step.calls) {
       const std::string stage = call.stage->name();
       const auto departure = [&](const std::string& what) {
@@ -52,20 +50,26 @@ auto roll_out_engine(const std::string& name, const Service& service, const Roll
   Scenario asked(name, fs::path());
   asked.seed = seed;
   asked.control_scale = control_scale;
+  // Other threads ask for it too, so it comes with each reply and takes no call into Python.
+  std::atomic<bool> interrupted = false;
   const EngineLink link = [&](const Message& request) {
     auto [body, arrays] = service(to_text(request.body), request.arrays);
-    return Message{Json::parse(body), std::move(arrays)};
+    Message reply{Json::parse(body), std::move(arrays)};
+    interrupted = reply.body.value("interrupted", false);
+    return reply;
   };
   StepperChoice choice(link, asked);
   choice.engine->options.sharp = sharp;
   Departures departures{choice.scenario};
-  RolloutReport report = roll_out(choice, {.device = no_device(),
-                                           .against = against.empty() ? "" : "trace:" + against.string(),
-                                           .steps = steps,
-                                           .worlds = {0, worlds},
-                                           .keep_going = true,
-                                           .record = record,
-                                           .on_judged = [&](const ShadowedStep& step) { departures.look_at(step); }});
+  RolloutReport report =
+      roll_out(choice, {.device = no_device(),
+                        .against = against.empty() ? "" : "trace:" + against.string(),
+                        .steps = steps,
+                        .worlds = {0, worlds},
+                        .keep_going = true,
+                        .record = record,
+                        .interrupted = [&] { return interrupted.load(); },
+                        .on_departure = [&](const ShadowedStep& step) { departures.look_at(step); }});
   for (Outcome& outcome : report.outcomes) outcome.demand = Demand::in_run;
   Json body = results_as_json(report.outcomes, "unknown");
   body["assumed"] = report.assumed;

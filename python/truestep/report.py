@@ -74,17 +74,17 @@ class Report:
         return self.outcome == "pass"
 
     def text(self, verbose: bool = False) -> str:
-        return _core.render(json.dumps(self.json), "verbose" if verbose else "text")
+        return _core.render(json.dumps(self.json), "text", verbose)
 
     __str__ = __repr__ = text
 
-    def table(self) -> str:
+    def table(self, verbose: bool = False) -> str:
         """The first part of the text: the failures and the table."""
-        return _core.render(json.dumps(self.json), "table")
+        return _core.render(json.dumps(self.json), "table", verbose)
 
-    def ending(self) -> str:
+    def ending(self, verbose: bool = False) -> str:
         """The rest: what was not judged, what was known, and the headline."""
-        return _core.render(json.dumps(self.json), "ending")
+        return _core.render(json.dumps(self.json), "ending", verbose)
 
     def require(self) -> None:
         """Raises CheckFailed if a check failed, and InputError if it is incomplete."""
@@ -97,7 +97,7 @@ class Report:
     def save(self, path: AnyPath) -> None:
         """As JSON, HTML, JUnit XML or Markdown, by the extension."""
         require_safe_reports([path])
-        _core.write_text(path, _core.render(json.dumps(self.json), _form_of(path)))
+        _core.write_text(path, _core.render(json.dumps(self.json), _form_of(path), False))
 
 
 def _tally(contents: list[dict[str, Any]], one_command: bool, known: AnyPath | None = None) -> Report:

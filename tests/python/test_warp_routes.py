@@ -1,13 +1,15 @@
 """Where MuJoCo Warp takes another route than the reference, it keeps the bounds and breaks only the sharp ones."""
 
+import mujoco
 import numpy as np
 import pytest
 import truestep
 import warp as wp
 from mujoco_warp._src import smooth
-from support import public_model
+from support import ROOT, public_model
+from truestep.adapters import inject
 from truestep.adapters.mujoco_warp import MujocoWarp
-from truestep.adapters.warp_data import get
+from truestep.adapters.warp_data import get, put
 
 
 def failed_checks(stage, inputs, outputs, **options):
@@ -36,3 +38,29 @@ def test_it_adds_the_margin_back_to_show_a_position(tmp_path):
     assert failed_checks("rows", inputs, outputs | {"efc_pos": shown}) == set()
     assert failed_checks("rows", inputs, outputs | {"efc_pos": shown}, sharp=True) == {"bound-aref"}
     assert failed_checks("rows", inputs, outputs | {"efc_pos": shown + np.float32(1e-7)}) == {"bound-aref"}
+
+
+def sliding_cones(jacobian, more_dofs=0):
+    spec = mujoco.MjSpec.from_file(str(ROOT / "tests/python/scenes/sliding_cones.xml"))
+    spec.option.jacobian = getattr(mujoco.mjtJacobian, f"mjJAC_{jacobian}")
+    link = spec.worldbody
+    for _ in range(more_dofs):
+        link = link.add_body(pos=[0, 0, 1])
+        link.add_joint(damping=1)
+        link.add_geom(size=[0.1, 0, 0])
+    return MujocoWarp(spec)
+
+
+def test_cones_that_only_its_factorisation_gets_are_named():
+    assert "only inside its factorisation" in inject(sliding_cones("SPARSE")).skipped["hessian"]
+
+
+@pytest.mark.parametrize(("jacobian", "more_dofs"), [("DENSE", 0), ("SPARSE", 40)])
+def test_its_hessian_is_judged_with_the_cones_that_it_makes_itself(jacobian, more_dofs):
+    engine = sliding_cones(jacobian, more_dofs)
+    inputs, outputs = engine.call("hessian", dict(engine.golden["hessian"].inputs))
+    assert (inputs["efc_state"] == int(mujoco.mjtConstraintState.mjCNSTRSTATE_CONE)).any()
+    truestep.check("hessian", inputs, outputs).require()
+    # The engine then has another μ than the rows were made for.
+    put(engine._injector.m.opt.impratio_invsqrt, [1.01 / np.sqrt(engine.compiled.opt.impratio)])
+    assert not truestep.check("hessian", *engine.call("hessian", inputs))

@@ -24,9 +24,13 @@ class Collision final : public ModelStage {
     return resized(find<reference::Exact>(sample), "ncon", integer(sample, "nconmax"));
   }
 
+  void check_constants(const Arrays& sample) const override {
+    ModelStage::check_constants(sample);
+    check_shapes(*ModelView(sample));
+  }
+
   void check_values(const Arrays& sample) const override {
     ModelStage::check_values(sample);
-    check_shapes(*ModelView(sample));
     for (const char* name : {"ccd_tolerance", "ccd_perturbation", "opt_ccd_tolerance"}) {
       if (sample.contains(name) && (sample.at(name).get(0) < 0 || sample.at(name).get(0) > widest_collider_setting))
         throw InputError("{} is {}, and should be from 0 to {}", name, sample.at(name).get(0), widest_collider_setting);

@@ -30,6 +30,10 @@ reference::Vector<Real> to_vector(const Array& array, Index count = -1) {
   return to_matrix<Real>(array, count < 0 ? static_cast<Index>(array.size()) : count, 1);
 }
 
+inline reference::Vector<double> to_vector(const std::vector<double>& values) {
+  return Eigen::Map<const reference::Vector<double>>(values.data(), std::ssize(values));
+}
+
 inline Eigen::Map<const WideVector> flat(const WideMatrix& matrix) { return {matrix.data(), matrix.size()}; }
 
 inline int integer(const Arrays& sample, const std::string& name) { return static_cast<int>(sample.at(name).get(0)); }

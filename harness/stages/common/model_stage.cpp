@@ -70,9 +70,10 @@ Finding compare_reals(const std::string& check, const std::string& name, const A
     bound[i] = bound_of(expected[i], output);
   }
   const WideVector value = to_vector(output, count);
-  return with_map(compare_entries(
-                      check, [&](Index i) { return name + output.position(i); }, value, truth, bound),
-                  name, output.shape().size() == 2 ? output.extent(1) : 1, value - truth, bound);
+  Finding finding = compare_entries(
+      check, [&](Index i) { return name + output.position(i); }, value, truth, bound);
+  if (finding.verdict != Verdict::fail) return finding;
+  return with_map(std::move(finding), name, output.shape().size() == 2 ? output.extent(1) : 1, value - truth, bound);
 }
 
 void leave_out_sleepers(const AwakeTrees& awake, const std::string& name, std::vector<Bounded>& expected) {
@@ -170,13 +171,18 @@ void ModelStage::link_inputs(const Golden& golden, Arrays& in) const {
   }
 }
 
+void ModelStage::check_constants(const Arrays& sample) const {
+  for (const auto& [name, values] : model_of(sample)) require_finite(name, values, values.size());
+  if (sample.contains("body_parentid")) check_model(sample);
+}
+
 void ModelStage::check_values(const Arrays& sample) const {
   require_range(sample, "ncon", 0, INT32_MAX);
-  for (const auto& [name, values] : sample) require_finite(name, values, used_values(name, values, sample));
-  if (sample.contains("body_parentid")) {
-    check_model(sample);
-    check_state(sample, *this);
+  for (const auto& [name, values] : sample) {
+    if (values.type() != Type::int32 && find_model_field(name) == nullptr)
+      require_finite(name, values, used_values(name, values, sample));
   }
+  if (sample.contains("body_parentid")) check_state(sample, *this);
   if (!sample.contains("ncon")) return;
   if (!sample.contains("contact_geom")) throw InputError("contact_geom is missing, though ncon is there");
   const std::size_t contacts = used_values("contact_geom", sample.at("contact_geom"), sample) / 2;

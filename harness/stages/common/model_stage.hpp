@@ -27,9 +27,8 @@ StepData<Real> step_data_of(const Arrays& sample) {
                                  array.template values<std::int32_t>().end());
       continue;
     }
-    std::vector<Real>& values = data.reals[name];
-    values.reserve(array.size());
-    for (std::size_t i = 0; i < array.size(); ++i) values.emplace_back(array.get(i));
+    const auto take = [&, &own = data.reals[name]](auto values) { own.assign(values.begin(), values.end()); };
+    array.type() == Type::float32 ? take(array.template values<float>()) : take(array.template values<double>());
   }
   return data;
 }
@@ -67,6 +66,7 @@ class ModelStage : public Stage {
  public:
   using Stage::Stage;
 
+  void check_constants(const Arrays& sample) const override;
   void check_values(const Arrays& sample) const override;
   // Of a fresh capture: each input is what MuJoCo sampled, or else the truth of an earlier stage, in float32.
   void link_inputs(const Golden& golden, Arrays& in) const override;

@@ -1,6 +1,5 @@
 // The `hessian` stage.
-#include "harness/stages/common/newton_rows.hpp"
-#include "reference/hessian_bound.hpp"
+#include "harness/stages/hessian/own_cones.hpp"
 
 namespace truestep {
 namespace {
@@ -10,6 +9,11 @@ class Hessian final : public Stage {
   Hessian() : Stage("hessian", "H = M + J'WJ over the active rows and cones", "H") {}
 
   void check_values(const Arrays& sample) const override { check_rows(sample); }
+
+  [[nodiscard]] std::vector<Field> further_inputs() const override {
+    return fields_named("efc_residual=efc_aref? contact_friction? contact_mu?");
+  }
+  void derive_inputs(Arrays& in) const override { add_cone_blocks(in); }
 
   [[nodiscard]] Arrays truth(const Arrays& sample) const override {
     return {{"H", to_array(reference::hessian(hessian_input<reference::Exact>(sample)), Type::float64)}};
@@ -22,6 +26,7 @@ class Hessian final : public Stage {
     for (std::size_t call = 0; call < updates.size(); ++call) {
       const auto in = hessian_input<Wide>(trial.inputs[call]);
       sums.push_back(reference::describe_sum(in, trial.sharp));
+      allow_for_own_blocks(trial.inputs[call], sums.back());
       // The calls of a path have no stored truth, and the stored one is too short for a float64 kernel.
       const bool stored = call + 1 == updates.size() && trial.precision == Type::float32 && !trial.truth.empty();
       const WideMatrix truth = stored ? to_matrix<Wide>(trial.truth.at("H")) : reference::hessian(in);

@@ -99,8 +99,12 @@ class Sensors final : public ModelStage {
     for (const auto& [name, values] : for_each_sample(problem, solve_own_rows)) in[name] = values;
   }
 
-  void check_values(const Arrays& sample) const override {
+  void check_constants(const Arrays& sample) const override {
     if (!sample.contains("sensor_type")) throw InputError("sensor_type is missing, so there is no sensor to read");
+    ModelStage::check_constants(sample);
+  }
+
+  void check_values(const Arrays& sample) const override {
     ModelStage::check_values(sample);
     const ModelView m(sample);
     require_range(sample, "nefc", 0, sample.at("efc_type").extent(0));

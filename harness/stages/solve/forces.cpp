@@ -22,7 +22,7 @@ WideVector sum_bound(const SolveCall& call, const WideVector& force) {
   const WideMatrix& J = problem.J.dense;
   WideVector bound = reference::product_bound(J.transpose(), force, WideVector::Zero(J.cols()), metric.rounding);
   if (!call.foreign) return bound;
-  const auto drift = call.drift();
+  const auto& drift = call.drift();
   const WideVector root = (problem.M.dense.diagonal() + diagonal_of_rows(problem)).cwiseSqrt();
   const Wide step = root.dot(call.start.cwiseAbs() + call.qacc.cwiseAbs());
   return bound + 2 * (drift.Ma + metric.J_size.transposed_times(problem.D.cwiseProduct(drift.z))) +
@@ -82,9 +82,10 @@ Finding judge_states(const SolveCall& call, const WideVector& z, const WideVecto
 }  // namespace
 
 std::vector<Finding> judge_identities(const SolveCall& call) {
+  if (pick(call.out, {"efc_state", "efc_force", "qfrc_constraint", "grad"}).empty()) return {};
   const reference::SolveMetric& metric = call.metric;
   const auto& problem = metric.problem;
-  const auto drift = call.drift();
+  const auto& drift = call.drift();
   const WideVector z = problem.residuals(call.qacc);
   std::vector<Finding> findings;
   if (call.out.contains("efc_state")) findings.push_back(judge_states(call, z, drift.z));

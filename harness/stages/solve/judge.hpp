@@ -19,9 +19,12 @@ struct SolveCall {
   WideVector start, qacc;
   int iterations;  // the cap, for a kernel that does not say
   bool foreign;
+  mutable std::optional<reference::SolveMetric::Drift> known_drift{};
 
   [[nodiscard]] bool is_cg() const { return integer(in, "solver") == solver::cg; }
-  [[nodiscard]] reference::SolveMetric::Drift drift() const { return metric.drift(start, qacc, iterations); }
+  [[nodiscard]] const reference::SolveMetric::Drift& drift() const {
+    return known_drift ? *known_drift : known_drift.emplace(metric.drift(start, qacc, iterations));
+  }
 };
 
 // The outputs against each other, whatever qacc is.

@@ -52,7 +52,12 @@ void add_polish(Script& script, const Arrays& call, std::size_t shipped) {
 }
 
 void add_one_step(Script& script, const Arrays& call, const StageData& data) {
-  script.add(solve_call::one_step, one_step_call(call, starts_within_one_step(data)));
+  Arrays both = data.in;
+  both["minimiser"] = data.truth.at("qacc");
+  const Arrays starts = for_each_sample(both, [](const Arrays& sample) -> Arrays {
+    return {{"start", start_within_one_step(sample, sample.at("minimiser"))}};
+  });
+  script.add(solve_call::one_step, one_step_call(call, starts.at("start")));
 }
 
 // From a cold start, where the gradient is large. Two calls make one probe, so they need the same bits on a repeat.
@@ -76,18 +81,10 @@ void add_probes(Script& script, Arrays call, const Abilities& abilities) {
 
 }  // namespace
 
-Array starts_within_one_step(const StageData& data) {
-  Arrays both = data.in;
-  both["minimiser"] = data.truth.at("qacc");
-  return for_each_sample(both,
-                         [](const Arrays& sample) -> Arrays {
-                           const auto problem = constraint_problem<double>(sample);
-                           const auto values = [&](const char* name) { return to_vector<double>(sample.at(name)); };
-                           const auto start = solve_start(problem, sample);
-                           return {{"start", to_array(reference::within_one_step(problem, values("minimiser"), start),
-                                                      Type::float32)}};
-                         })
-      .at("start");
+Array start_within_one_step(const Arrays& sample, const Array& minimiser) {
+  const auto problem = constraint_problem<double>(sample);
+  return to_array(reference::within_one_step(problem, to_vector<double>(minimiser), solve_start(problem, sample)),
+                  Type::float32);
 }
 
 Arrays polishing_call(const Arrays& shipped, const Array& answer) {
@@ -109,20 +106,25 @@ StageData results_of_gates(const StageData& data, const StageRunner& run) {
   for (std::size_t i = 0; i < answer.size(); ++i) {
     if (!std::isfinite(answer.get(i))) answer.set(i, 0);
   }
-  StageData further{.out = {{"qacc_polished", run(polishing_call(data.in, answer)).at("qacc")}}};
-  if (std::ranges::count(integers(data.in, "solver"), solver::cg) > 0) return further;
-  const Array start = further.in["qacc_one_step_start"] = starts_within_one_step(data);
-  further.out["qacc_one_step"] = run(one_step_call(data.in, start)).at("qacc");
+  Arrays shipped = data.in;
+  const Array start = shipped.extract("qacc_one_step_start").mapped();
+  StageData further{.out = {{"qacc_polished", run(polishing_call(shipped, answer)).at("qacc")}}};
+  if (std::ranges::count(integers(shipped, "solver"), solver::cg) > 0) return further;
+  further.in["qacc_one_step_start"] = start;
+  further.out["qacc_one_step"] = run(one_step_call(shipped, start)).at("qacc");
   return further;
 }
 
 void add_calls_of_gates(Trial& trial) {
-  const Arrays in = trial.inputs.front();
-  const Arrays out = trial.outputs.front();
+  // With room for all three, the first call stays where it is.
+  trial.inputs.reserve(3);
+  trial.outputs.reserve(3);
+  const Arrays& in = trial.inputs.front();
+  const Arrays& out = trial.outputs.front();
   trial.names = {solve_call::shipped};
-  const auto add = [&](const std::string& name, const Arrays& call, const char* output) {
+  const auto add = [&](const std::string& name, Arrays call, const char* output) {
     trial.names.push_back(name);
-    trial.inputs.push_back(call);
+    trial.inputs.push_back(std::move(call));
     trial.outputs.push_back({{"qacc", out.at(output)}});
   };
   if (out.contains("qacc_polished") && !find_non_finite("", "", out.at("qacc")))

@@ -19,7 +19,7 @@ inline const std::string rough_iteration = "one iteration with a rough search";
 // Newton step leads back from.
 Arrays polishing_call(const Arrays& shipped, const Array& answer);
 Arrays one_step_call(const Arrays& shipped, const Array& start);
-Array starts_within_one_step(const StageData& data);
+Array start_within_one_step(const Arrays& sample, const Array& minimiser);
 
 // The results of those two calls, as a dump gives them, and a dump's trial with the calls that they stand for.
 StageData results_of_gates(const StageData& data, const StageRunner& run);

@@ -30,12 +30,14 @@ const std::array<Option, 8> options{{{"solver", true, solver::newton, solver::cg
 Array chains_of(const Array& M) {
   const int n = M.extent(1);
   std::vector<int> reach(n);
-  for (std::size_t i = 0; i < M.size(); ++i) {
-    if (M.get(i) != 0) reach[i % n] = std::max(reach[i % n], static_cast<int>(i / n % n));
+  for (std::size_t first = 0, row = 0; first < M.size(); first += n, row = (row + 1) % n) {
+    for (int column = 0; column < n; ++column) {
+      if (M.get(first + column) != 0) reach[column] = std::max(reach[column], static_cast<int>(row));
+    }
   }
   Array parents(Type::int32, {M.extent(0), n});
   for (int dof = 0, end = -1; dof < n; end = std::max(end, reach[dof]), ++dof) {
-    for (int sample = 0; sample < M.extent(0); ++sample) parents[sample].set(dof, dof > end ? -1 : dof - 1);
+    for (int sample = 0; sample < M.extent(0); ++sample) parents.set(sample * n + dof, dof > end ? -1 : dof - 1);
   }
   return parents;
 }
@@ -121,15 +123,11 @@ class Solve final : public Stage {
   }
 
   void add_defaults(Arrays& in) const override {
-    for (const Option& option : options)
-      in.try_emplace(option.name,
-                     filled(option.integer ? Type::int32 : Type::float32, {sample_count(in)}, option.standard));
-    if (!in.contains("dof_parentid")) {
-      in.erase("dof_simplenum");
-      in["dof_parentid"] = chains_of(in.at("M"));
-    }
-    if (pick(in, {"qLD", "qacc_smooth", "meaninertia"}).size() < 3) in.merge(for_each_sample(in, from_mass));
-    in.try_emplace("qacc_warmstart", in.at("qacc_smooth"));
+    add_options_and(in, {"qLD", "qacc_smooth", "meaninertia"}, from_mass);
+  }
+  // The judge needs no factor, and no more digits than it has itself.
+  void add_defaults_for_judge(Arrays& in) const override {
+    add_options_and(in, {"qacc_smooth", "meaninertia"}, smooth_part<Wide>);
   }
 
   [[nodiscard]] Script script(const StageData& data, const Abilities& abilities) const override {
@@ -151,6 +149,9 @@ class Solve final : public Stage {
   [[nodiscard]] std::vector<Field> further_inputs() const override { return fields_named("qacc_one_step_start=qacc?"); }
   [[nodiscard]] std::vector<Field> further_outputs() const override {
     return fields_named("qacc_polished=qacc qacc_one_step=qacc");
+  }
+  [[nodiscard]] Arrays inputs_for_further_calls(const Arrays& sample, const Arrays& truth) const override {
+    return {{"qacc_one_step_start", start_within_one_step(sample, truth.at("qacc"))}};
   }
   [[nodiscard]] StageData further_results(const StageData& data, const StageRunner& run) const override {
     return data.out.contains("qacc") ? results_of_gates(data, run) : StageData{};
@@ -181,14 +182,35 @@ class Solve final : public Stage {
   }
 
  private:
-  static Arrays from_mass(const Arrays& sample) {
-    const auto M = to_matrix<Exact>(sample.at("M"));
-    const reference::Forest forest = forest_of(sample);
-    Arrays made = pick(rounded_factors(forest, reference::to_sparse(forest, M)), factor_names);
-    const auto force = to_vector<Exact>(sample.at("qfrc_smooth"));
+  // `derive` makes the arrays that `derived` names.
+  static void add_options_and(Arrays& in, const std::vector<std::string>& derived, Arrays (*derive)(const Arrays&)) {
+    for (const Option& option : options) {
+      if (!in.contains(option.name))
+        in[option.name] = filled(option.integer ? Type::int32 : Type::float32, {sample_count(in)}, option.standard);
+    }
+    if (!in.contains("dof_parentid")) {
+      in.erase("dof_simplenum");
+      in["dof_parentid"] = chains_of(in.at("M"));
+    }
+    if (pick(in, derived).size() < derived.size())
+      in.merge(for_each_sample(pick(in, {"M", "qfrc_smooth", "dof_parentid", "dof_simplenum"}), derive));
+    in.try_emplace("qacc_warmstart", in.at("qacc_smooth"));
+  }
+
+  template <class Real>
+  static Arrays smooth_part(const Arrays& sample) {
+    const auto M = to_matrix<Real>(sample.at("M"));
+    const auto force = to_vector<Real>(sample.at("qfrc_smooth"));
     const auto factored = reference::factor(M);
-    made["qacc_smooth"] = to_array(factored ? reference::solve(*factored, force) : force, Type::float32);
-    made["meaninertia"] = filled(Type::float32, {}, std::abs(static_cast<double>(M.trace() / M.rows())));
+    return {{"qacc_smooth", to_array(factored ? reference::solve(*factored, force) : force, Type::float32)},
+            {"meaninertia", filled(Type::float32, {}, std::abs(static_cast<double>(M.trace() / M.rows())))}};
+  }
+
+  static Arrays from_mass(const Arrays& sample) {
+    const reference::Forest forest = forest_of(sample);
+    Arrays made = smooth_part<Exact>(sample);
+    made.merge(
+        pick(rounded_factors(forest, reference::to_sparse(forest, to_matrix<Exact>(sample.at("M")))), factor_names));
     return made;
   }
 };

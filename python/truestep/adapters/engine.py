@@ -40,6 +40,8 @@ class Engine(ABC):
     whole_steps: bool = False
     #: Whether each solve is given the acceleration of the step before as its warm start.
     keeps_warm_start: bool = False
+    #: Whether `solve_again` still has the problem, so that its `inputs` need only the options and the start.
+    solves_in_place: bool = False
     #: Whether the engine promises each world the same bits in every run and every batch.
     deterministic: bool = False
     #: The options of the command that start it in the same way.

@@ -92,6 +92,7 @@ def _poisoned(data: Any) -> Any:
 
 class Mjx(CompiledEngine):
     name = "MJX"
+    solves_in_place = True
     version = _installed_version()
 
     def __init__(self, case: Any, device: str | None = None) -> None:

@@ -51,6 +51,7 @@ def _dense(starts: Array, lengths: Array, columns: Array, values: Array, width: 
 
 class Mujoco(CompiledEngine):
     name = "MuJoCo"
+    solves_in_place = True
     version = mujoco.mj_versionString()
     precision = 64
     deterministic = True

@@ -25,6 +25,7 @@ _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 class MujocoWarp(CompiledEngine):
     name = "MuJoCo Warp"
     version = VERSION
+    solves_in_place = True
     notes: tuple[str, ...] = (
         "the solve starts from the warm start whatever its cost",
         "the integrator takes the force M qacc, and not the sum of the smooth and the constraint forces",

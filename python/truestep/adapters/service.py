@@ -1,6 +1,7 @@
 """An engine as the harness sees it: the answers to the requests of harness/steppers/engine.cpp."""
 
 import json
+import threading
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,9 @@ from ..arrays import Array, Arrays, to_arrays
 from .engine import Call, Engine, Unsupported
 
 Reply = tuple[dict[str, Any], Arrays]
+
+#: Once it is set, a rollout in this process ends after its step, with what it has found.
+interruption = threading.Event()
 
 
 def _under(group: str, arrays: Any, what: str) -> Arrays:
@@ -47,7 +51,7 @@ class Service:
 
     def __call__(self, request: str, arrays: Arrays) -> tuple[str, Arrays]:
         body, arrays = self.answer(json.loads(request), arrays)
-        return json.dumps(body), arrays
+        return json.dumps(body | {"interrupted": interruption.is_set()}), arrays
 
     def answer(self, request: dict[str, Any], arrays: Arrays) -> Reply:
         match request["do"]:
@@ -102,6 +106,7 @@ class Service:
             "device": engine.device,
             "precision": engine.precision,
             "whole_steps": engine.whole_steps,
+            "solves_in_place": engine.solves_in_place,
             "conventions": list(engine.notes),
             "omitted": engine.uncovered(),
             "uncovered": engine.uncovered_stages,

@@ -11,9 +11,9 @@ from mujoco_warp._src import smooth, solver
 
 from ..arrays import Array, Arrays
 from .engine import Call, Unsupported, mass_slots, pick
-from .warp_data import FIRST_CONTACT_TYPE, get, put, read, write
-from .warp_releases import factor_places, newton_context, read_solution, write_geom_frames
-from .warp_rows import write_contacts, write_rows
+from .warp_data import FIRST_CONTACT_TYPE, first_rows, get, put, read, write
+from .warp_releases import factor_places, newton_context, read_solution, require_cones_in_hessian, write_geom_frames
+from .warp_rows import JOINT_LIMIT, write_contacts, write_rows
 from .warp_stages import read_left, read_options, read_solve
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _FOR_ROWS = "qpos qvel xpos xquat subtree_com cdof cdof_dot cvel ten_length ten_
 _FOR_INTEGRATE = "qpos qvel act ctrl qacc M actuator_force qfrc_actuator cinert cdof"
 _FORCES = "ten_length ten_J ten_velocity actuator_length actuator_velocity act_dot"
 _QUADRATIC, _CONE = 1, 4
+_ELLIPTIC = 7
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
 _SPARSE_TREE = -1
 
@@ -131,17 +132,39 @@ class Injector:
         put(d.M, dense[(slice(None), *mass_slots(self.model))])
 
     def run_hessian(self, d: Any, inputs: Arrays) -> Call:
-        if (inputs["efc_state"] == _CONE).any():
-            raise Unsupported("the engine takes no cone's block from outside")
+        if "efc_residual" in inputs or (inputs["efc_state"] == _CONE).any():
+            return self._hessian_with_cones(d, inputs if "efc_residual" in inputs else self._rows_at_minimiser(d))
         # The engine finds the active rows itself. A contact is active at qacc = 0 if its aref is positive.
-        rows = pick(inputs, "nefc efc_J efc_D") | {"efc_type": np.full_like(inputs["efc_state"], FIRST_CONTACT_TYPE)}
-        write_rows(self.m, d, rows | {"efc_aref": np.where(inputs["efc_state"] == _QUADRATIC, 1.0, -1.0)})
-        self._put_mass(d, inputs["M"])
+        rows = pick(inputs, "M nefc efc_J efc_D") | {"efc_type": np.full_like(inputs["efc_state"], FIRST_CONTACT_TYPE)}
+        outputs = self._hessian_at_zero(d, rows | {"efc_aref": np.where(inputs["efc_state"] == _QUADRATIC, 1.0, -1.0)})
+        return pick(inputs, "M nefc efc_J efc_D efc_state"), outputs
+
+    def _hessian_at_zero(self, d: Any, rows: Arrays) -> Arrays:
+        write_rows(self.m, d, rows)
+        self._put_mass(d, rows["M"])
         d.qacc.zero_()
         context = newton_context(self.m, d)
         context.h.zero_()
         solver.init_context(self.m, d, context, grad=True)
-        return pick(inputs, "M nefc efc_J efc_D efc_state"), {"H": np.triu(get(context.h)[:, : self.m.nv, : self.m.nv])}
+        return {"H": np.triu(get(context.h)[:, : self.m.nv, : self.m.nv])}
+
+    def _rows_at_minimiser(self, d: Any) -> Arrays:
+        """The engine makes a cone's block from the residuals, which only the goldens of `solve` have."""
+        solve = self.engine.golden["solve"]
+        rows = {name: np.resize(v, (d.nworld, *v.shape[1:])) for name, v in (solve.inputs | solve.truth).items()}
+        residuals = np.einsum("wrv,wv->wr", rows["efc_J"], rows["qacc"]) - rows["efc_aref"]
+        return rows | {"efc_residual": residuals.astype(np.float32)}
+
+    def _hessian_with_cones(self, d: Any, inputs: Arrays) -> Call:
+        require_cones_in_hessian(self.m)
+        taken = pick(inputs, "M nefc efc_J efc_D efc_id efc_residual contact_dim contact_friction contact_mu")
+        # The engine finds the state of a cone's rows, and any other row gets the type that gives it its own.
+        is_elliptic = inputs["efc_type"] == _ELLIPTIC if "efc_type" in inputs else inputs["efc_state"] == _CONE
+        is_pushing = inputs["efc_state"] == _QUADRATIC if "efc_state" in inputs else inputs["efc_residual"] < 0
+        aref = np.where(is_elliptic, -inputs["efc_residual"], np.where(is_pushing, 1.0, -1.0))
+        types = np.where(is_elliptic, _ELLIPTIC, JOINT_LIMIT)
+        outputs = self._hessian_at_zero(d, taken | {"efc_type": types, "efc_aref": aref})
+        return taken | {"efc_state": first_rows(d.efc.state, types.shape[1])}, outputs
 
     def run_cholesky(self, d: Any, inputs: Arrays) -> Call:
         context = newton_context(self.m, d)

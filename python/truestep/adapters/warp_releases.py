@@ -150,6 +150,13 @@ def newton_context(m: Any, d: Any) -> Any:
     return (getattr(solver, "create_solver_context", None) or solver._create_solver_context)(m, d)
 
 
+def require_cones_in_hessian(m: Any) -> None:
+    from mujoco_warp._src import solver
+
+    if hasattr(solver, "_incremental_elliptic") and solver._incremental_elliptic(m):
+        raise Unsupported("for this model the engine adds the cones to H only inside its factorisation")
+
+
 def read_solution(m: Any, context: Any) -> Array:
     """H⁻¹ times the gradient. From 3.10.0.3 on, Newton's solver keeps only the search, which has the other sign."""
     return get(context.Mgrad)[:, : m.nv] if context.Mgrad.size > 0 else -get(context.search)
