@@ -6,6 +6,7 @@ import sys
 if not __package__:
     del sys.path[0]
 
+import ctypes
 import importlib.util
 import json
 import math
@@ -15,6 +16,7 @@ import traceback
 from typing import Any, BinaryIO
 
 _BAD_INPUT, _NO_ENGINE = 2, 3
+_PR_SET_PDEATHSIG = 1
 
 
 def _import_truestep() -> None:
@@ -61,6 +63,8 @@ def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
 def main() -> None:
     # The program decides when a run ends, and then closes its end.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # An engine that hangs would never see that, and would outlive the program.
+    ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
     with open(os.dup(0), "rb") as requests, open(os.dup(0), "wb") as replies:
         try:
             _serve(requests, replies)

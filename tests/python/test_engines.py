@@ -1,8 +1,12 @@
 """An engine's own step, watched in this process and as a pipeline. The engine is MuJoCo, which starts at once."""
 
+import json
 import os
+import select
+import signal
 import subprocess
 import sys
+import time
 
 import mujoco
 import numpy as np
@@ -378,3 +382,44 @@ def test_under_rk4_the_steps_own_sensors_are_judged_and_an_unjudged_next_state_i
 def test_a_crash_after_the_first_step_is_a_fault_to_bisect(model, tmp_path):
     done = bisect(model, "engine:mujoco", checkout(tmp_path / "branch", "data.qvel[0] and data.time > .005 and 1 / 0"))
     assert (done.status, done.json["cause"], done.json["step"]) == (1, "fault", 2), done.text
+
+
+def started(command, folder, hangs):
+    """With a MuJoCo that says when it is three steps past the handler for Ctrl-C, and may hang there."""
+    (folder / "sitecustomize.py").write_text(f"""
+import itertools, os, signal, time, mujoco
+real, count = mujoco.mj_step, itertools.count(1)
+def step(*arguments):
+    if signal.getsignal(signal.SIGINT) != signal.default_int_handler and next(count) == 3:
+        os.write(2, b"in step of %d\\n" % os.getpid())
+        time.sleep({600 if hangs else 0})
+    real(*arguments)
+mujoco.mj_step = step
+""")
+    (folder / "arm.xml").write_text(arm())
+    path = os.pathsep.join([str(folder), os.environ["PYTHONPATH"]])
+    process = subprocess.Popen(
+        list(map(str, command)), cwd=folder, env=os.environ | {"PYTHONPATH": path}, stderr=subprocess.PIPE, text=True
+    )
+    return process, int(next(line for line in process.stderr if line.startswith("in step of")).split()[-1])
+
+
+def test_ctrl_c_ends_the_command_with_a_report_of_what_it_has_judged(tmp_path):
+    command = [sys.executable, "-m", "truestep.adapters", "mujoco", "arm.xml", "--steps", 10**7, "--no-inject"]
+    process, _ = started([*command, "--audit", "--worlds", 1, "--report", "found.json"], tmp_path, hangs=False)
+    process.send_signal(signal.SIGINT)
+    assert process.wait(60) == 130
+    report = json.loads((tmp_path / "found.json").read_text())
+    assert report["outcome"] == "incomplete" and report["samples"]["judged"] > 0
+    assert "interrupted" in {part["what"] for part in report["unjudged"]}
+
+
+def test_an_engine_that_hangs_ends_with_the_program(tmp_path):
+    command = [truestep.prefix / "bin/truestep", "rollout", "arm.xml", "--pipeline", "engine:mujoco", "--worlds", 1]
+    process, engine = started(command, tmp_path, hangs=True)
+    has_ended = os.pidfd_open(engine)
+    for _ in range(2):
+        process.send_signal(signal.SIGINT)
+        time.sleep(0.2)
+    process.wait(60)
+    assert select.select([has_ended], [], [], 10)[0]

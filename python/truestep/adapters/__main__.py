@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import signal
 import sys
 import traceback
 from pathlib import Path
@@ -11,8 +12,10 @@ from ..report import require_known_file, require_safe_reports
 from . import Engine, Examination, audit, inject, replay, shadow
 from .examination import FEATURES, Run
 from .registry import ENGINES, start_engine
+from .service import interruption
 
 _STATUSES = {"pass": 0, "fail": 1, "incomplete": 2}
+_INTERRUPTED = 130
 
 
 def _parse() -> argparse.Namespace:
@@ -43,6 +46,7 @@ def _parse() -> argparse.Namespace:
         help=f"exit 2 if this stage goes unjudged, or one of {', '.join(FEATURES)} that the model has",
     )
     parser.add_argument("--sharp", action="store_true", help="demand the sharp bounds of the reference's own route")
+    parser.add_argument("-v", "--verbose", action="store_true", help="spell out every failure and skip")
     return parser.parse_args()
 
 
@@ -83,26 +87,32 @@ def _examinations(engine: Engine, options: argparse.Namespace) -> dict[str, Exam
         randomize(engine, worlds, options.seed)
     common |= {"worlds": worlds, "seed": options.seed}
     found["Along its own rollout"] = shadow(engine, options.steps, require=required, **common)
-    if options.audit:
+    if options.audit and not interruption.is_set():
         found["In the audit"] = audit(engine, options.steps, **common)
     return found
 
 
+def _end_after_this_step(*_: object) -> None:
+    """A second Ctrl-C ends the process at once, even inside an engine that hangs."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    interruption.set()
+
+
 def _examine(options: argparse.Namespace) -> Report:
     _require_usable_files(options)
-    Run(
-        options.steps, 1 if options.worlds is None else options.worlds, options.seed
-    )  # It refuses what is out of range.
+    # It refuses what is out of range.
+    Run(options.steps, 1 if options.worlds is None else options.worlds, options.seed)
     if options.replay is not None and (options.require or options.audit or options.randomize):
         raise InputError(
             "--replay takes one step of one world, so it goes with none of --require, --audit and --randomize"
         )
     engine = start_engine(options.engine, options.case, options.device, options.path, options.deterministic)
+    signal.signal(signal.SIGINT, _end_after_this_step)
     found = _examinations(engine, options)
     report = Report.joined([examination.report for examination in found.values()])
     for title, examination in found.items():
-        _print(f"{title}: {examination.findings()}\n")
-    _print(report.ending().rstrip())
+        _print(f"{title}: {examination.findings(options.verbose)}\n")
+    _print(report.ending(options.verbose).rstrip())
     for path in options.report:
         report.save(path)
     return report
@@ -111,7 +121,10 @@ def _examine(options: argparse.Namespace) -> Report:
 def main() -> int:
     options = _parse()
     try:
-        return _STATUSES[_examine(options).outcome]
+        outcome = _examine(options).outcome
+        return _INTERRUPTED if interruption.is_set() and outcome == "incomplete" else _STATUSES[outcome]
+    except KeyboardInterrupt:
+        return _INTERRUPTED
     except (DeviceError, InputError) as error:
         print(f"truestep: {error}", file=sys.stderr)
         return 3 if isinstance(error, DeviceError) else 2

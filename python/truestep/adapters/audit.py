@@ -163,6 +163,9 @@ def audit(
                 engine.set_parameters(parameters)
         if setting.poisoned:
             engine.poison(False)
+        if content["rollout"]["interrupted"]:
+            found.add(content)
+            break
         if setting.words:
             content["results"].append(result := _result(engine, setting, service.difference))
             found.remarks.append(f"Audit: {setting.words}, {result['reason']}.")

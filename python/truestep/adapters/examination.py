@@ -107,10 +107,10 @@ class Examination:
     def __str__(self) -> str:
         return f"{self.findings()}\n{self.report.ending().rstrip()}"
 
-    def findings(self) -> str:
+    def findings(self, verbose: bool = False) -> str:
         """Its text without the report's ending."""
         engine = self.engine
-        lines = [f"{engine.name} {engine.version} on {engine.case_name}", self.report.table().rstrip()]
+        lines = [f"{engine.name} {engine.version} on {engine.case_name}", self.report.table(verbose).rstrip()]
         lines += [f"Convention: {note}." for note in engine.notes]
         lines += self.remarks
         lines += [f"{'Next' if i else 'First'} error: {error}" for i, error in enumerate(self.errors)]
