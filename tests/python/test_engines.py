@@ -423,3 +423,12 @@ def test_an_engine_that_hangs_ends_with_the_program(tmp_path):
         time.sleep(0.2)
     process.wait(60)
     assert select.select([has_ended], [], [], 10)[0]
+
+
+def test_a_geom_that_mujoco_puts_at_its_bodys_inertial_frame_is_judged_there():
+    xml = """<mujoco><worldbody><body><joint/><inertial pos=".01 0 0" euler="9 0 0" mass="1" diaginertia="1 1 1"/>
+    <geom size=".1" pos=".0100005 0 0" euler="9 0 0"/></body></worldbody></mujoco>"""
+    engine = Mujoco(mujoco.MjModel.from_xml_string(xml))
+    shadow(engine, 2).require()
+    engine.compiled.geom_sameframe = 0
+    assert failures(shadow(engine, 2)) == {("dynamics", "bound-frames")}

@@ -7,6 +7,7 @@ from support import ROOT, cli, public_model
 from truestep.accuracy import engines, study
 from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
+from truestep.adapters.randomization import randomize
 
 SCENES = ROOT / "tests/python/scenes"
 
@@ -194,3 +195,9 @@ def test_a_feature_outside_the_reference_costs_only_its_stages():
     found.require()
     assert "solve/mujoco-warp" in {run["variant"] for run in found.report.json["runs"]}
     assert "adhesion of geoms" in {part["what"] for part in found.report.unjudged}
+
+
+def test_a_world_with_other_sizes_keeps_the_fluid_coefficients_that_the_engine_has():
+    engine = MujocoWarp("glider")
+    randomize(engine, 2)
+    shadow(engine, 5).require()

@@ -22,6 +22,10 @@ _SOLVE = "qfrc_smooth nefc efc_J efc_D efc_type efc_id efc_aref efc_frictionloss
 # With these features an engine solves another problem than the stage's.
 _OTHER_PROBLEMS = ("the discrete integrator", "the flag primalnoslip", "wrapping chains, spools or capstans", "bit ")
 _NEWEST = (4, 2)
+_DERIVED = (
+    "body_subtreemass body_invweight0 dof_invweight0 dof_length tendon_invweight0 tendon_length0 actuator_acc0 "
+    "actuator_length0 eq_data geom_fluid"
+)
 
 
 @cache
@@ -139,8 +143,9 @@ class CompiledEngine(Engine):
             getattr(model, f"{kind}_sameframe")[:] = 0
         # The engine goes by the derived fields that it has, current or not. Only dof_M0 is none of its own.
         mujoco.mj_setConst(model, data)
-        kept = ("body_subtreemass", "body_invweight0", "dof_invweight0", "tendon_invweight0", "tendon_length0")
-        set_fields(model, {name: getattr(self.compiled, name) for name in (*kept, "actuator_acc0", "eq_data")} | own)
+        set_fields(
+            model, {name: getattr(self.compiled, name) for name in _DERIVED.split() if hasattr(model, name)} | own
+        )
 
     def world_models(self) -> list[Arrays]:
         return self._world_models

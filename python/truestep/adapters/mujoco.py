@@ -49,13 +49,31 @@ def _dense(starts: Array, lengths: Array, columns: Array, values: Array, width: 
     return dense
 
 
+def _snapped_frames(model: Any) -> Arrays:
+    """The poses that MuJoCo really takes for geoms and sites, by the flags that its compiler has set."""
+    same, frames = mujoco.mjtSameFrame, {}
+    for kind in ("geom", "site"):
+        flags, bodies = getattr(model, f"{kind}_sameframe"), getattr(model, f"{kind}_bodyid")
+        places, turns = (getattr(model, f"{kind}_{part}").copy() for part in ("pos", "quat"))
+        places[flags == int(same.mjSAMEFRAME_BODY)] = 0
+        turns[np.isin(flags, [int(same.mjSAMEFRAME_BODY), int(same.mjSAMEFRAME_BODYROT)])] = 1, 0, 0, 0
+        placed = flags == int(same.mjSAMEFRAME_INERTIA)
+        turned = placed | (flags == int(same.mjSAMEFRAME_INERTIAROT))
+        places[placed], turns[turned] = model.body_ipos[bodies[placed]], model.body_iquat[bodies[turned]]
+        frames |= {f"{kind}_pos": places, f"{kind}_quat": turns}
+    return frames
+
+
 class Mujoco(CompiledEngine):
     name = "MuJoCo"
     solves_in_place = True
     version = mujoco.mj_versionString()
     precision = 64
     deterministic = True
-    notes = ("it works in float64, and is held to the bounds of float32",)
+    notes = (
+        "it works in float64, and is held to the bounds of float32",
+        "a frame within 1e-6 of its body's, or of its body's inertial frame, is taken to be that frame",
+    )
 
     def __init__(self, case: Any, device: str | None = None) -> None:
         if device not in (None, "cpu"):
@@ -68,6 +86,10 @@ class Mujoco(CompiledEngine):
                 self.uncovered_stages.setdefault("integrate", ["RK4 with the PGS solver"])
         # It would otherwise hide a world that blows up, by starting it again.
         self.compiled.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
+
+    def _step_model(self, model: Any) -> tuple[Arrays, dict[str, list[str]]]:
+        arrays, uncovered = super()._step_model(model)
+        return arrays | {name: v for name, v in _snapped_frames(model).items() if name in arrays}, uncovered
 
     def reset(self, state: Arrays) -> None:
         worlds = range(len(state["qpos"]))
