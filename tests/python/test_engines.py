@@ -14,6 +14,7 @@ import pytest
 import truestep
 from support import ROOT, cli, succeed
 from truestep.adapters import audit, replay, shadow
+from truestep.adapters.engine import field_of
 from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.randomization import randomize
 
@@ -432,3 +433,21 @@ def test_a_geom_that_mujoco_puts_at_its_bodys_inertial_frame_is_judged_there():
     shadow(engine, 2).require()
     engine.compiled.geom_sameframe = 0
     assert failures(shadow(engine, 2)) == {("dynamics", "bound-frames")}
+
+
+def test_a_model_without_geoms_is_judged():
+    xml = """<mujoco><worldbody><body><joint axis="0 1 0"/>
+    <inertial pos="1 0 0" mass="1" diaginertia="1 1 1"/></body></worldbody></mujoco>"""
+    found = shadow(Mujoco(mujoco.MjModel.from_xml_string(xml)), 2)
+    assert found and "collision" in judged(found)
+
+
+@pytest.mark.parametrize(("name", "value"), [("eq_data", 0.01), ("opt_timestep", 0.001)])
+def test_a_reproducer_keeps_a_parameter_that_a_stage_has_in_another_shape(after_step, tmp_path, name, value):
+    engine = Mujoco("linkage")
+    engine.set_parameters({name: np.array([getattr(*field_of(engine.compiled, name))]) + value})
+    after_step(stop)
+    (error,) = shadow(engine, 1, reproducers=tmp_path).errors
+    other = Mujoco("linkage")
+    assert not replay(other, error.reproducer)
+    assert np.allclose(other.parameters[name][1:].ravel()[:11], engine.parameters[name].ravel()[:11])

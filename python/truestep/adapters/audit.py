@@ -11,7 +11,7 @@ from ..arrays import Array, Arrays, to_arrays
 from ..goldens import AnyPath, stages
 from .engine import Call, Engine, Unsupported
 from .examination import Examination, Run, plan_run
-from .service import Service
+from .service import Service, interruption
 
 # An odd number, so that the worlds lie otherwise in the engine's tiles and blocks.
 _MORE_WORLDS = 5
@@ -163,7 +163,7 @@ def audit(
                 engine.set_parameters(parameters)
         if setting.poisoned:
             engine.poison(False)
-        if content["rollout"]["interrupted"]:
+        if interruption.is_set():
             found.add(content)
             break
         if setting.words:

@@ -12,7 +12,7 @@ import numpy as np
 from .. import _core, compiled
 from ..arrays import Array, Arrays
 from ..goldens import Golden
-from .engine import Call, Engine, Unsupported, dense_mass, pick
+from .engine import Call, Engine, Unsupported, dense_mass, field_of, pick
 
 FULLY_AWAKE = -11
 _LAST_STEPS_AWAKE = -2
@@ -36,12 +36,6 @@ def _names(stage: str, side: int) -> str:
 def release_of(version: str) -> tuple[int, int]:
     major, minor = version.split(".")[:2]
     return int(major), int(minor)
-
-
-def field_of(model: Any, name: str) -> tuple[Any, str]:
-    """The owner and the attribute of a field such as `body_mass`, `opt_gravity` or `stat_meaninertia`."""
-    prefix, _, rest = name.partition("_")
-    return (getattr(model, prefix), rest) if prefix in ("opt", "stat") else (model, name)
 
 
 def set_fields(model: Any, fields: Mapping[str, Array]) -> None:
@@ -207,6 +201,10 @@ class CompiledEngine(Engine):
         }
         if not self.has_adhesion:
             calls["dynamics"] = pick(state, _names("dynamics", 0)), calls["dynamics"][1]
+        if self.compiled.ngeom == 0:
+            # No axis of a stage is empty, and there must still be no contact.
+            unused = {"geom_xpos": 3, "geom_xmat": 9}
+            calls["collision"][0].update({name: np.zeros((worlds, 1, n), np.float32) for name, n in unused.items()})
         calls["collision"][0]["ccd_tolerance"] = np.full(worlds, self.compiled.opt.ccd_tolerance, np.float32)
         calls["solve"] = self._solve_in(known, options)
         if "sensordata" in following:

@@ -221,6 +221,12 @@ def require_attributes(owner: Any, names: Iterable[str], what: str) -> None:
             raise Unsupported(f"{what} has no {name}, which the adapter needs") from None
 
 
+def field_of(model: Any, name: str) -> tuple[Any, str]:
+    """The owner and the attribute of a field such as `body_mass`, `opt_gravity` or `stat_meaninertia`."""
+    prefix, _, rest = name.partition("_")
+    return (getattr(model, prefix), rest) if prefix in ("opt", "stat") else (model, name)
+
+
 def pick(arrays: Arrays, names: str) -> Arrays:
     return {name: arrays[name] for name in names.split() if name in arrays}
 

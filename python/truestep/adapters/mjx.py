@@ -14,8 +14,8 @@ from mujoco import mjx
 from .. import DeviceError, _core
 from ..arrays import Array, Arrays
 from . import geometry
-from .compiled_engine import CompiledEngine, field_of
-from .engine import STATE, Call, Unsupported, mass_slots
+from .compiled_engine import CompiledEngine
+from .engine import STATE, Call, Unsupported, field_of, mass_slots
 from .mjx_rows import Slots
 
 _LEFT = (

@@ -6,8 +6,7 @@ import mujoco
 import numpy as np
 
 from ..arrays import Arrays
-from .compiled_engine import field_of
-from .engine import Engine
+from .engine import Engine, field_of
 
 _DRAWN = "body_mass body_inertia dof_damping dof_armature geom_friction actuator_gainprm actuator_biasprm opt_gravity"
 _SIZES = "geom_size geom_rbound geom_aabb"

@@ -1,29 +1,42 @@
 """A reproducer, run through the engine again. It passes once the engine is mended."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from .. import _core
-from ..arrays import Arrays
+from ..arrays import Array, Arrays
 from ..goldens import AnyPath
-from .engine import STATE, Engine, Unsupported
+from .engine import STATE, Engine, Unsupported, field_of
 from .examination import Examination, shadow
 
 
+def _as_in_mjmodel(compiled: Any, name: str, own: Array) -> Array:
+    """The model's values and then these. A stage has a scalar with one axis, and may lack a field's last columns."""
+    usual = np.asarray(getattr(*field_of(compiled, name)), float)
+    changed = usual.copy()
+    if own.size == usual.size:
+        changed[...] = own.reshape(usual.shape)
+    else:
+        changed[..., : own.shape[-1]] = own
+    return np.stack([usual, changed])
+
+
 def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
-    """The real fields of mjModel in which the reproducer's world had values of its own."""
-    parameters = {}
+    """The real fields of mjModel in which the reproducer's world had values of its own, after the model's own."""
+    parameters, compiled = {}, engine.compile()
     for name, usual in engine.model.items():
         own = inputs.get(name, usual)
-        if own.shape != usual.shape or (usual.dtype.kind != "f" and name != "rules" and (own != usual).any()):
+        # The reproducer may be of an engine with another precision.
+        if name == "rules" or np.array_equal(*(v.astype("f4") if v.dtype.kind == "f" else v for v in (own, usual))):
+            continue
+        if own.shape != usual.shape or usual.dtype.kind != "f" or not hasattr(*field_of(compiled, name)):
             raise _core.InputError(f"{path} is of another model than {engine.path}, since its {name} differs")
-        if usual.dtype.kind == "f" and (own != usual).any():
-            parameters[name] = own[None].astype(np.float64)
+        parameters[name] = _as_in_mjmodel(compiled, name, own)
     if "geom_size" in parameters:
         # The bounding volumes are in no stage's arrays, and must hold the geoms.
-        growth = np.maximum(parameters["geom_size"] / np.maximum(engine.model["geom_size"], 1e-30), 1).max(axis=-1)
-        compiled = engine.compile()
+        growth = np.maximum(parameters["geom_size"] / np.maximum(compiled.geom_size, 1e-30), 1).max(axis=-1)
         parameters |= {
             "geom_rbound": compiled.geom_rbound * growth,
             "geom_aabb": compiled.geom_aabb * growth[..., None],
@@ -39,9 +52,7 @@ def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp
         if "qpos" not in everything:
             raise _core.InputError(f"{path} holds no state, so it cannot be run through an engine")
         # A world with the model's own parameters comes first, so that an engine which mixes up its worlds fails again.
-        own = _parameters_in(engine, everything, path)
-        usual = {name: engine.model.get(name, getattr(engine.compile(), name, None)) for name in own}
-        engine.set_parameters({name: np.concatenate([np.array([usual[name]]), own[name]]) for name in own})
+        engine.set_parameters(_parameters_in(engine, everything, path))
         state = {name: everything[name] for name in STATE.split() if name in everything}
         return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
     found = Examination(engine, None, known, sharp=sharp)

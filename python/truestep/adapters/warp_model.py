@@ -8,8 +8,7 @@ import numpy as np
 import warp as wp
 
 from ..arrays import Array, Arrays
-from .compiled_engine import field_of
-from .engine import Unsupported
+from .engine import Unsupported, field_of
 from .warp_data import get
 
 _WHOLE_OPTIONS = (

@@ -19,7 +19,7 @@ from ..arrays import Array, Arrays
 from . import geometry
 from .compiled_engine import release_of
 from .engine import Unsupported
-from .warp_data import get, put
+from .warp_data import get, put, read
 
 #: The rules that MuJoCo Warp took in another release than MuJoCo. It has always had those of 3.10.
 _OWN_RELEASES = {
@@ -165,8 +165,8 @@ def read_solution(m: Any, context: Any) -> Array:
 def read_frames(d: Any) -> Arrays:
     """The Data has matrices before 4.1, and quaternions since."""
     if hasattr(d, "ximat"):
-        return {name: get(getattr(d, name)).reshape(d.nworld, -1, 9) for name in ("ximat", "geom_xmat")}
-    return {"ximat": geometry.matrices_of(get(d.xiquat)), "geom_xmat": geometry.matrices_of(get(d.geom_xquat))}
+        return {name: frames.reshape(d.nworld, -1, 9) for name, frames in read(d, "ximat geom_xmat").items()}
+    return {name.replace("quat", "mat"): geometry.matrices_of(q) for name, q in read(d, "xiquat geom_xquat").items()}
 
 
 def factor_places(m: Any) -> Array:
