@@ -12,8 +12,13 @@ from support import ROOT, fetched, succeed
 
 SCENES = ROOT / "tests/python/scenes"
 OLDEST, OLD = "3.10.0.1", "3.15.0"
-#: Each gets the Warp that is installed.
-MUJOCO = {"3.10.0.1": "3.12.0", "3.10.0.2": "3.12.0", "3.15.0": "3.15.0"}
+#: The others run with the Warp that is installed.
+BESIDE = {
+    "3.8.1": "mujoco==3.8.1 warp-lang==1.13.0",
+    "3.10.0.1": "mujoco==3.12.0",
+    "3.10.0.2": "mujoco==3.12.0",
+    "3.15.0": "mujoco==3.15.0",
+}
 FAULTS = {
     "sparse_stop --worlds 4": (OLDEST, "solve", "bound-qfrc"),
     "leaving_the_stop": ("3.10.0.2", "solve", "gate-shipped"),
@@ -35,7 +40,7 @@ FAULTS = {
 
 
 def installed(release):
-    wheels = f"mujoco-warp=={release}", f"mujoco=={MUJOCO[release]}"
+    wheels = f"mujoco-warp=={release}", *BESIDE[release].split()
     command = sys.executable, "-m", "pip", "install", "--no-deps", "--no-compile", "--only-binary=:all:", *wheels
     return fetched(f"mujoco-warp/{release}", lambda files: succeed(*command, "--target", files))
 
@@ -97,3 +102,23 @@ def test_what_the_oldest_release_cannot_show_is_named(tmp_path):
     done = examine(OLDEST, scene, "--require", "integrate", inject=True)
     assert done.status == 2 and not done.failed, done.text
     assert "a lone free body under implicitfast" in done.text and "how the factor of M is stored" in done.text
+
+
+@pytest.mark.parametrize("jacobian", ["dense", "sparse"])
+def test_the_release_of_amds_port_passes_with_its_own_mass_matrix(tmp_path, jacobian):
+    scene = tmp_path / "fork.xml"
+    link = '<body pos=".3 {} 0"><joint axis="0 1 1"/><geom size=".1" pos=".2 0 0"/>{}</body>'
+    bodies = link.format(0, link.format(1, link.format(0, "")) + link.format(-1, ""))
+    bodies += '<body pos="5 0 0"><freejoint/><geom size=".1"/></body>'
+    scene.write_text(f'<mujoco><option jacobian="{jacobian}"/><worldbody>{bodies}</worldbody></mujoco>')
+    done = examine("3.8.1", scene, "--require", "dynamics", "--require", "solve", inject=True)
+    assert done.status == 0 and "MuJoCo Warp 3.8.1" in done.text, done.text
+
+
+def test_its_faults_are_found_and_its_gap_is_named(tmp_path):
+    assert ("dynamics", "bound-force") in examine("3.8.1", SCENES / "mended/paddle.xml").failed
+    scene = tmp_path / "gap.xml"
+    body = '<body pos="0 0 .11"><freejoint/><geom size=".1" margin=".02" gap=".015"/></body>'
+    scene.write_text(f'<mujoco><worldbody><geom type="plane" size="1 1 1"/>{body}</worldbody></mujoco>')
+    done = examine("3.8.1", scene)
+    assert done.status == 0 and "taken off the margin" in done.text, done.text

@@ -16,7 +16,15 @@ from .engine import STATE, Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
 from .warp_poison import poison_padding, poisoned_scratch
-from .warp_releases import NOTES, VERSION, give_tolerance, require_known_release, with_options, with_own_physics
+from .warp_releases import (
+    NOTES,
+    VERSION,
+    give_tolerance,
+    require_known_release,
+    silence_warp,
+    with_options,
+    with_own_physics,
+)
 from .warp_stages import read_left, read_options, read_solve
 
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
@@ -40,7 +48,7 @@ class MujocoWarp(CompiledEngine):
         self._live = data
         self._live_model = model
         super().__init__(case)
-        wp.config.log_level = wp.LOG_WARNING
+        silence_warp()
         try:
             own = wp.get_device(device if data is None else data.qpos.device)
         except (ValueError, RuntimeError) as error:

@@ -12,7 +12,14 @@ from mujoco_warp._src import smooth, solver
 from ..arrays import Array, Arrays
 from .engine import Call, Unsupported, mass_slots, pick
 from .warp_data import FIRST_CONTACT_TYPE, first_rows, get, put, read, write
-from .warp_releases import factor_places, newton_context, read_solution, require_cones_in_hessian, write_geom_frames
+from .warp_releases import (
+    factor_places,
+    newton_context,
+    read_solution,
+    require_cones_in_hessian,
+    require_sparse_mass,
+    write_geom_frames,
+)
 from .warp_rows import JOINT_LIMIT, write_contacts, write_rows
 from .warp_stages import read_left, read_options, read_solve
 
@@ -53,6 +60,7 @@ class Injector:
         worlds = len(next(iter(inputs.values())))
         if worlds not in self._spare:
             self._spare[worlds] = self.engine.new_data(self._compiled, worlds)
+        require_sparse_mass(stage, self._spare[worlds])
         try:
             return method(self._spare[worlds], inputs)
         except (AttributeError, TypeError) as error:

@@ -1,4 +1,4 @@
-"""How the releases of MuJoCo Warp differ, from 3.10 on.
+"""How the releases of MuJoCo Warp differ, from 3.8.1 on.
 
 A checkout between two releases has the number of the earlier one. So a difference is told by a field of the engine's
 types where there is one, and by the number only where there is none.
@@ -13,18 +13,19 @@ import mujoco
 import mujoco_warp as mjw
 import numpy as np
 import tomllib
+import warp as wp
 
 from .. import _core
 from ..arrays import Array, Arrays
 from . import geometry
 from .compiled_engine import release_of
-from .engine import Unsupported
+from .engine import Unsupported, mass_slots
 from .warp_data import get, put, read
 
-#: The rules that MuJoCo Warp took in another release than MuJoCo. It has always had those of 3.10.
+#: The rules that MuJoCo Warp took in another release than MuJoCo. It has always had those of 3.8.
 _OWN_RELEASES = {
-    "no-rigid-contact": (3, 10),  # MuJoCo 3.15
-    "static-gravity": (3, 10),  # MuJoCo 4.0
+    "no-rigid-contact": (3, 8),  # MuJoCo 3.15
+    "static-gravity": (3, 8),  # MuJoCo 4.0
     "gyroscopic-children": (3, 16),  # MuJoCo 3.14
     "site-orientation": (3, 16),  # MuJoCo 3.15
     "capsule-overlap": (4, 0),  # MuJoCo 3.17
@@ -33,6 +34,7 @@ _OWN_RELEASES = {
 }
 #: The rules that came when a field of the Model went.
 _FORMER_FIELDS = {"trace-scale": "stat", "equal-solmix": "geom_solmix"}
+_TAKE_MASS = ("mass-factor", "mass-solve", "hessian", "solve", "integrate")
 _OLDEST_DIALECT = (3, 12)
 _SHORTER_WAY_ROUND = (3, 16)
 _HAGER_ZHANG = (4, 1)
@@ -58,8 +60,8 @@ def _has(kind: Any, name: str) -> bool:
 
 
 def require_known_release() -> None:
-    if _RELEASE < (3, 10):
-        raise Unsupported(f"MuJoCo Warp {VERSION} is too old, since the adapter follows 3.10 and later")
+    if _RELEASE < (3, 8) or VERSION.startswith("3.8.0"):
+        raise Unsupported(f"MuJoCo Warp {VERSION} is too old, since the adapter follows 3.8.1 and later")
 
 
 def _rules_of_mujoco(version: str) -> int:
@@ -94,13 +96,15 @@ def _has_servo_on_rotation(model: Any) -> bool:
 
 
 def _older_physics(model: Any) -> dict[str, list[str]]:
-    """By stage, where this MjModel meets physics of the engine that no dialect has. MuJoCo took both in 3.11."""
+    """By stage, where this MjModel meets physics of the engine that no dialect has."""
     found = {}
     is_fast = model.opt.integrator == mujoco.mjtIntegrator.mjINT_IMPLICITFAST
     if is_fast and not _has(mjw.Model, "body_is_free") and _has_lone_free_body(model):
         found["integrate"] = ["a lone free body under implicitfast, whose bias force is explicit before release 3.13"]
     if _RELEASE < _SHORTER_WAY_ROUND and _has_servo_on_rotation(model):
         found["dynamics"] = ["a servo on a rotation, which may take the longer way round before release 3.16"]
+    if _RELEASE < (3, 10) and (model.geom_gap.any() or model.pair_gap.any()):
+        found["collision"] = found["rows"] = ["a gap, which is taken off the margin before release 3.10"]
     return found
 
 
@@ -167,6 +171,34 @@ def read_frames(d: Any) -> Arrays:
     if hasattr(d, "ximat"):
         return {name: frames.reshape(d.nworld, -1, 9) for name, frames in read(d, "ximat geom_xmat").items()}
     return {name.replace("quat", "mat"): geometry.matrices_of(q) for name, q in read(d, "xiquat geom_xquat").items()}
+
+
+def read_mass(model: Arrays, d: Any) -> Array:
+    """Before 3.10 it may be dense. Before 3.9 it is `qM`, whose sparse rows go from the diagonal to the root."""
+    stored = get(d.M if hasattr(d, "M") else d.qM)
+    if stored.ndim == 2:
+        return stored
+    rows, columns = mass_slots(model)
+    if stored.shape[1] > 1:
+        return stored[:, rows, columns]
+    if hasattr(d, "M"):
+        return stored[:, 0]
+    depths = np.bincount(mass_slots(model | {"dof_simplenum": 0 * model["dof_simplenum"]})[0])
+    entries: Array = stored[:, 0, (np.cumsum(depths) - depths)[rows] + depths[rows] - depths[columns]]
+    return entries
+
+
+def require_sparse_mass(stage: str, d: Any) -> None:
+    """Only that can be written."""
+    if stage in _TAKE_MASS and (not hasattr(d, "M") or d.M.ndim > 2):
+        raise Unsupported("the adapter cannot write M as it is stored before release 3.10")
+
+
+def silence_warp() -> None:
+    if hasattr(wp, "LOG_WARNING"):
+        wp.config.log_level = wp.LOG_WARNING
+    else:
+        wp.config.quiet = True
 
 
 def factor_places(m: Any) -> Array:

@@ -8,17 +8,17 @@ from ..arrays import Arrays
 from . import geometry
 from .engine import Engine
 from .warp_data import first_rows, get, read, read_contacts, read_rows
-from .warp_releases import read_frames, solver_rules
+from .warp_releases import read_frames, read_mass, solver_rules
 
 _DYNAMICS = (
-    "xaxis xanchor xpos xquat xipos geom_xpos subtree_com cinert cdof M cdof_dot cvel qfrc_bias qfrc_passive "
+    "xaxis xanchor xpos xquat xipos geom_xpos subtree_com cinert cdof cdof_dot cvel qfrc_bias qfrc_passive "
     "actuator_force qfrc_actuator qfrc_smooth ten_length ten_J ten_velocity act_dot"
 )
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
 
 
 def read_dynamics(model: Arrays, d: Any) -> Arrays:
-    arrays = read(d, _DYNAMICS) | read_frames(d)
+    arrays = read(d, _DYNAMICS) | read_frames(d) | {"M": read_mass(model, d)}
     if "actuator_trntype" in model:
         arrays |= read(d, "actuator_length actuator_velocity")
     if "actuator_J_colind" in model:
