@@ -42,6 +42,8 @@ class Engine(ABC):
     keeps_warm_start: bool = False
     #: Whether the engine promises each world the same bits in every run and every batch.
     deterministic: bool = False
+    #: The fields of mjModel that `randomize` leaves alone, since the engine has one for all worlds.
+    shared_parameters: Sequence[str] = ()
     #: The options of the command that start it in the same way.
     arguments: Sequence[str] = ()
     #: The worlds of the data that it is attached to, and their state.
@@ -144,6 +146,10 @@ class Engine(ABC):
         """Gives each world its own row of these fields of mjModel, such as `body_mass` or `opt_gravity`."""
         if parameters:
             raise Unsupported(f"the adapter for {self.name} cannot give each world its own parameters")
+
+    def as_parameters(self, changed: Arrays) -> Arrays:
+        """The fields of mjModel that give each world these arrays of `model`."""
+        return changed
 
     @property
     def parameters(self) -> Arrays:

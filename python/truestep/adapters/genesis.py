@@ -1,160 +1,278 @@
-"""The adapter for Genesis. Importing it starts Genesis on the CPU, unless `genesis.init` has been called."""
+"""The adapter for Genesis. It watches the public `scene.step()`, under the engine's default options."""
 
-from importlib.metadata import version
+import time
+from collections.abc import Mapping
 from pathlib import Path
+from types import ModuleType
+from typing import Any
 
 import genesis as gs
+import mujoco
 import numpy as np
+import torch
 
-# The modules of Genesis that the adapter needs can be imported only after this.
-if not gs._initialized:
-    gs.init(backend=gs.cpu, precision="32", logging_level="error")
-
-from genesis.engine.solvers.rigid.rigid_solver import kernel_step_2
-
-from .. import DeviceError, _core
+from .. import _core
 from ..arrays import Array, Arrays
-from ..goldens import AnyPath, Golden
-from . import geometry
-from .engine import Call, Engine, Unsupported, dense_mass, mass_slots, pick
-from .genesis_rows import read_contacts, read_rows, write_contacts, write_rows
-from .genesis_scene import Scene, get, put
+from . import genesis_parameters, geometry
+from .compiled_engine import CompiledEngine
+from .engine import Call, Unsupported, dense_mass, mass_slots, pick
+from .genesis_controls import actuated_dofs, command, require_free_dofs
+from .genesis_model import Translation, as_mjcf, lone_free_trees
+from .genesis_rows import read_contacts, read_rows
+from .genesis_scene import Scene, get, put, start_genesis, synchronize, view
 
-_FIRST_SCALAR_JOINT = 2
-_LEAST_FRICTION = 0.01
-# By the array that a model has for each.
-_NOT_TAKEN = {
-    # Genesis makes hulls of its own for these, so the model's shapes are not the ones that it collides.
-    "geom_dataid": "colliding meshes, cylinders, ellipsoids or height fields",
-    "tendon_adr": "tendons",
-    "actuator_trntype": "activations, muscles, disabled actuators or transmissions other than a joint",
-    "jnt_stiffnesspoly": "polynomial stiffness",
-    "dof_dampingpoly": "polynomial damping",
-    "body_gravcomp": "gravity compensation",
-    "opt_density": "fluid forces",
-}
-_OTHER_INTEGRATORS = {1: "the RK4 integrator", 2: "the full implicit integrator"}
+_BIASED = 1
+_MIDPOINT = "the midpoint rule, by which Genesis integrates a lone free body that has no contact or equality"
+_OVERFLOWS = ("OVERFLOW_CANDIDATE_CONTACTS", "OVERFLOW_COLLISION_PAIRS", "OVERFLOW_CONTACTS")
+#: The options of `RigidOptions` whose effect the adapter can state to the judge.
+_OPTIONS = (
+    "integrator iterations tolerance ls_iterations ls_tolerance sparse_solve constraint_timeconst box_box_detection "
+    "use_gjk_collision enable_contact_patch contact_pruning_tolerance broadphase_traversal max_collision_pairs "
+    "max_contacts multiplier_collision_broad_phase"
+)
+_SOLVE = "nefc efc_J efc_D efc_type efc_id efc_aref efc_frictionloss"
 
 
-class Genesis(Engine):
+def _private() -> ModuleType:
+    try:
+        from . import genesis_injection  # Genesis lets its kernels be imported only once it has started.
+    except ImportError as error:
+        raise Unsupported(f"Genesis {gs.__version__} lacks a private part that this needs: {error}") from error
+    return genesis_injection
+
+
+class Genesis(CompiledEngine):
     name = "Genesis"
-    version = version("genesis-world")
-    notes = (
-        "it runs in its mode for compatibility with MuJoCo, without sleeping or no-slip",
-        "controls go in as joint forces, times the gear, and the actuators are left out",
-        "it has no limit on a ball joint and no margin, and its Euler step always takes damping implicitly",
-        "a joint, a geom or an equality whose model gives no time constant gets two time steps, and not 0.02 s",
-        "a contact has three dimensions and a friction of at least 0.01",
-        "its contact normal has the opposite sign, and its limits come after its contacts",
-        "the solve goes by islands",
-    )
+    version = gs.__version__
+    whole_steps = False
+    shared_parameters = ("geom_size", "geom_rbound", "geom_aabb")
 
-    def __init__(self, case: Golden | AnyPath, device: str | None = None) -> None:
-        if device not in (None, "cpu"):
-            raise DeviceError(f"device not present: {device}; the adapter runs Genesis on the CPU only")
-        super().__init__(case)
-        model = self.model
-        if self.golden.model is None:
-            raise Unsupported(f"{self.path}: Genesis reads a model from its file, and takes no MjModel")
-        if model["opt_cone"] != 0 or (model["body_mocapid"] >= 0).any():
-            raise Unsupported(f"{self.path}: the adapter for Genesis takes neither elliptic cones nor mocap bodies")
-        lacking = [feature for name, feature in _NOT_TAKEN.items() if name in model]
-        lacking += [name for value, name in _OTHER_INTEGRATORS.items() if model["opt_integrator"] == value]
-        if lacking:
-            raise Unsupported(f"{self.path}: the adapter for Genesis does not take {'; '.join(lacking)}")
-        self._gears = np.zeros((len(model.get("actuator_gear", [])), len(model["dof_jntid"])), np.float32)
-        for actuator, gears in enumerate(self._gears):
-            dofs = np.flatnonzero(model["dof_jntid"] == model["actuator_trnid"][actuator, 0])
-            gears[dofs] = model["actuator_gear"][actuator, : len(dofs)]
-        # The controls act as plain motors.
-        self._motors = {name: values.copy() for name, values in model.items() if name.startswith("actuator_")}
-        for name in ("gaintype", "biastype", "forcelimited", "gainprm") if self._motors else ():
-            self._motors[f"actuator_{name}"][:] = 0
-        if self._motors:
-            self._motors["actuator_gainprm"][:, 0] = 1
-        self.model = model = {name: values for name, values in model.items() if not name.startswith("actuator_")}
-        for name in ("jnt_margin", "geom_margin", "geom_gap", "geom_priority", "jnt_actfrclimited", "tree_may_sleep"):
-            model[name] = np.zeros_like(model[name])
-        model["jnt_limited"] = model["jnt_limited"] * (model["jnt_type"] >= _FIRST_SCALAR_JOINT)
-        model["geom_condim"] = np.full_like(model["geom_condim"], 3)
-        model["rules"] = np.array(_core.rules("genesis-1.4"), np.int32)
-        model["geom_friction"] = np.maximum(model["geom_friction"][:, [0, 0, 0]], np.float32(_LEAST_FRICTION))
-        model["opt_eulerdamp"] = np.ones_like(model["opt_eulerdamp"])
+    def __init__(self, case: Any, device: str | None = None, options: Mapping[str, Any] | None = None) -> None:
+        """`options` are those of `RigidOptions` that should not be at their defaults."""
+        self._chosen = dict(options or {})
+        if others := sorted(self._chosen.keys() - set(_OPTIONS.split())):
+            raise Unsupported(f"options: {', '.join(others)} is none of {', '.join(_OPTIONS.split())}")
+        if self._chosen.get("integrator") == gs.integrator.implicitfast:
+            raise Unsupported("options: the adapter takes the integrators approximate_implicitfast and Euler")
+        self._is_euler = self._chosen.get("integrator") == gs.integrator.Euler
+        self.device = start_genesis(device)
+        self.card = "" if self.device == "cpu" else torch.cuda.get_device_name()
         self._spare: dict[int, Scene] = {}
+        self._is_poisoned = False
+        super().__init__(case)
 
-    @property
-    def driven_model(self) -> Arrays:
-        return self.model | self._motors
+    # The model.
 
-    def _new_scene(self, worlds: int) -> Scene:
+    def _read_model(self) -> None:
+        source = self._case if isinstance(self._case, mujoco.MjSpec) else self.path
+        if not isinstance(source, mujoco.MjSpec) and (not isinstance(source, Path) or source.suffix == ".mjb"):
+            raise Unsupported("Genesis reads a model's text, so it takes a file or an MjSpec, and no MjModel")
+        is_mjcf = isinstance(source, Path) and source.suffix.lower() == ".xml"
+        self._mjcf: Path | str = source.absolute() if is_mjcf else as_mjcf(source)
+        self._original = self.compiled if is_mjcf else mujoco.MjModel.from_xml_string(self._mjcf)
+        if self._original.nv == 0:
+            raise Unsupported("it has no dofs")
+        translation = Translation(self._mjcf, self._original)
+        self.compiled, self._controls = translation.model, translation.controls
+        self._room = 0
+        # With one world, a GPU would compile other kernels than for a batch.
+        self._probe = self.scratch(2)
+        options = self._probe.solver._options
+        genesis_parameters.take_time_constants(self._probe, self.compiled, options.constraint_timeconst)
+        for name in ("iterations", "tolerance", "ls_iterations", "ls_tolerance"):
+            setattr(self.compiled.opt, name, getattr(options, name))
+        self.notes = (
+            *([] if is_mjcf else ["it is given the MJCF that MuJoCo writes for the model"]),
+            *([f"it runs with {', '.join(f'{k}={v}' for k, v in self._chosen.items())}"] if self._chosen else []),
+            "the Euler step takes M·qacc as its force, and damping implicitly"
+            if self._is_euler
+            else "whatever the model's integrator, M has the timestep times the damping, and the step is explicit",
+            "a joint, a geom or an equality whose model gives no time constant gets the engine's, and not 0.02 s",
+            "friction loss has the solref and solimp of the joint's limit",
+            "a body does not collide with its parent, up to the first joint, nor with one that it is welded to",
+            "the solve goes by islands, and starts from the warm start whatever its cost",
+            *translation.notes,
+        )
+        super()._read_model()
+        self.model |= genesis_parameters.inverse_weights(self._probe, self.compiled, self.model, 0)
+        self._lone = lone_free_trees(self.compiled) & (not self._is_euler)
+        if self._lone.any():
+            self.uncovered_stages["step"] = [_MIDPOINT]
+
+    def _implicit_mass(self, model: Arrays) -> Array:
+        """What the default integrator adds to the diagonal of M."""
+        damping = model["dof_damping"].astype(np.float64)
+        if "actuator_trnid" in model:
+            slopes = model["actuator_biasprm"][:, 2] * (model["actuator_biastype"] == _BIASED)
+            damping[actuated_dofs(model)] -= slopes * model["actuator_gear"][:, 0] ** 2
+        added: Array = damping * (0 if self._is_euler else model["opt_timestep"])
+        return added
+
+    def _step_model(self, model: Any) -> tuple[Arrays, dict[str, list[str]]]:
+        arrays, uncovered = super()._step_model(model)
+        added = self._implicit_mass(arrays)
+        arrays |= {name: (arrays[name] + added).astype(np.float32) for name in ("dof_armature", "dof_M0")}
+        arrays["opt_eulerdamp"] = np.full_like(arrays["opt_eulerdamp"], self._is_euler)
+        arrays["geom_friction"] = np.maximum(arrays["geom_friction"][:, [0, 0, 0]], np.float32(0.01))
+        return arrays | {"rules": np.array(_core.rules("genesis-1.4"), np.int32)}, uncovered
+
+    def uncovered(self) -> dict[str, str]:
+        features = super().uncovered()
+        if self._original.nsensor > 0:
+            features["sensors"] = f"Genesis does not read the model's {self._original.nsensor} sensors"
+        if self.parameters:
+            features["sizes"] = "Genesis cannot give each world its own sizes of geoms"
+        return features
+
+    def as_parameters(self, changed: Arrays) -> Arrays:
+        if self._is_euler or not changed.keys() & {"dof_armature", "dof_damping", "actuator_biasprm"}:
+            return changed
+        worlds = range(len(next(iter(changed.values()))))
+        models = [self.model | {name: values[world] for name, values in changed.items()} for world in worlds]
+        armatures = [np.maximum(model["dof_armature"] - self._implicit_mass(model), 0) for model in models]
+        return changed | {"dof_armature": np.array(armatures)}
+
+    def set_parameters(self, parameters: Arrays) -> None:
+        known = f"{genesis_parameters.BATCHED} {genesis_parameters.DERIVED}".split()
+        if others := sorted(parameters.keys() - set(known)):
+            raise Unsupported(f"the adapter cannot give each world of Genesis its own {', '.join(others)}")
+        super().set_parameters(parameters)
+        if not parameters:
+            return
+        # Genesis makes the inverse weights anew when a mass changes.
+        scene, model, data = self._rollout_scene(len(self._world_models)), self.compile(), mujoco.MjData(self.compiled)
+        for world, own in enumerate(self._world_models):
+            self.give_world(model, data, world)
+            if parameters.keys() & {"body_mass", "body_inertia", "dof_armature"}:
+                mujoco.mj_setConst(model, data)
+            wanted = {name: getattr(model, name).astype(np.float32) for name in ("body_invweight0", "dof_invweight0")}
+            own |= genesis_parameters.inverse_weights(scene, self.compiled, wanted, world)
+
+    def _new_scene(self, worlds: int, **batched: bool) -> Scene:
+        option = self.compiled.opt
+        is_cg, is_elliptic = option.solver == mujoco.mjtSolver.mjSOL_CG, option.cone == mujoco.mjtCone.mjCONE_ELLIPTIC
+        options = {
+            "constraint_solver": gs.constraint_solver.CG if is_cg else gs.constraint_solver.Newton,
+            "friction_cone": gs.friction_cone.elliptic if is_elliptic else gs.friction_cone.pyramidal,
+            "contact_resolution": gs.contact_resolution.convex,
+            "impratio": option.impratio,
+            "enable_neutral_collision": True,
+            "max_collision_pairs": max(gs.options.RigidOptions().max_collision_pairs, self._room),
+        }
         try:
-            scene = Scene(
-                Path(self.path), self.model, self.golden.start, self.golden.provenance["body_names"].split("\n"), worlds
-            )
-        except (gs.GenesisException, ValueError) as error:
-            raise Unsupported(f"Genesis cannot take {self.path}: {error}") from error
-        for name, own in scene.time_constants().items():
-            # A geom keeps a time constant of nearly 0, since the floor applies to the mean of two.
-            is_floor = np.isclose(own, 0 if name == "geom_solref" else 2 * self.model["opt_timestep"])
-            if name in self.model and len(own) == len(self.model[name]):
-                self.model[name] = self.model[name].copy()
-                self.model[name][is_floor, 0] = own[is_floor]
-        return scene
+            return Scene(self._mjcf, self.compiled, options | batched | self._chosen, worlds)
+        except (gs.GenesisException, ValueError, Unsupported) as error:
+            raise Unsupported(f"Genesis {self.version} cannot take the model: {error}") from error
 
     def scratch(self, worlds: int) -> Scene:
         if worlds not in self._spare:
             self._spare[worlds] = self._new_scene(worlds)
         return self._spare[worlds]
 
+    def _rollout_scene(self, worlds: int) -> Scene:
+        if not self.parameters:
+            return self._new_scene(worlds)
+        scene = self._new_scene(worlds, batch_links_info=True, batch_dofs_info=True)
+        genesis_parameters.give_parameters(scene, self.compiled, self.parameters)
+        synchronize()
+        return scene
+
+    # The engine's own step.
+
     def reset(self, state: Arrays) -> None:
-        self.scene = self._new_scene(len(state["qpos"]))
+        self._room = int(self.start.get("nconmax", 0))
+        #: The scene of the rollout.
+        self.scene = self._rollout_scene(len(state["qpos"]))
+        # A reset goes back to this state, which has each world's friction.
+        self._first_state = self.scene.scene.get_state()
+        self._applied: Arrays = {}
+        self.set_state(state)
+
+    def reset_in_place(self, state: Arrays) -> None:
+        self.scene.scene.reset(self._first_state)
+        self.set_state(state)
+
+    def set_state(self, state: Arrays) -> None:
+        require_free_dofs(self.model, state)
+        self._applied |= pick(state, "ctrl qfrc_applied xfrc_applied")
         self.scene.set_state(state)
+        # Genesis has no setter for a warm start, and by itself takes none after a change of the state.
+        self._is_cold = not state.get("qacc_warmstart", np.zeros(0)).any()
+        if not self._is_cold:
+            self.scene.set_warm_start(state["qacc_warmstart"])
+
+    def poison(self, on: bool) -> None:
+        self._is_poisoned = on
+
+    def _spoil(self, scene: Scene) -> None:
+        """NaN goes into each array of real numbers that Genesis itself calls scratch."""
+        for item in scene.solver.data:
+            is_scratch = hasattr(item, "array") and item.kind.name == "SCRATCH" and 0 not in item.array.shape
+            if is_scratch and (values := view(item.array)).is_floating_point():
+                # The sparse solve clears only the entries of a row that it has written, and counts on the other zeros.
+                keeps_zeros = item.array is scene.rows.jac and scene.solver.rigid_config.sparse_solve
+                values.masked_fill_((values != 0) | (not keeps_zeros), np.nan)
+        synchronize()
+
+    def _command(self, scene: Scene, inputs: Arrays) -> None:
+        gains = self.parameters.get("actuator_gainprm") if scene not in self._spare.values() else None
+        command(scene, self.model, gains, inputs)
+
+    def _step(self, scene: Scene) -> None:
+        try:
+            scene.step()
+        except gs.GenesisException as error:
+            raise Unsupported(f"Genesis ends the run: {error}") from error
 
     def step(self, ctrl: Array) -> dict[str, Call]:
-        """The pieces of a step are called one by one, as Genesis does when it needs gradients."""
-        scene = self.scene
-        if self._motors:
-            limits = np.where(
-                self._motors["actuator_ctrllimited"], self._motors["actuator_ctrlrange"].T, [[-np.inf], [np.inf]]
-            )
-            ctrl = np.clip(ctrl, *limits).astype(np.float32)
-        calls = {"dynamics": self._forward(scene, ctrl @ self._gears)}
-        calls["mass-factor"] = self._factor_in(scene)
-        scene.solver.collider.detection()
-        poses = self._poses(scene)
-        calls["rows"] = self._make_rows(scene)
-        calls["collision"] = poses, read_contacts(scene, self.model)
-        problem = calls["rows"][1] | pick(calls["dynamics"][1], "qfrc_smooth")
-        problem |= {"M": dense_mass(self.model, calls["dynamics"][1]["M"]), "islands": np.ones(scene.worlds, np.int32)}
-        problem["qacc_warmstart"] = scene.get_dofs(scene.rows.qacc_ws)
-        for name in ("solver", "iterations"):
-            problem[name] = np.full(scene.worlds, self.golden.start[name])
-        problem["tolerance"] = np.full(scene.worlds, scene.info.tolerance.to_numpy())
-        calls["solve"] = problem, self._resolve(scene)
-        calls["integrate"] = self._advance(scene)
-        scene.update_kinematics()
-        return {stage: calls[stage] for stage in ("dynamics", "mass-factor", "collision", "rows", "solve", "integrate")}
+        scene, rows = self.scene, self.scene.rows
+        self._applied["ctrl"] = ctrl
+        self._command(scene, self._applied)
+        # A step ends with the kinematics of the next one, so those that it takes are read before it.
+        state, kinematics = scene.get_state() | {k: v for k, v in self._applied.items() if v.size}, scene.kinematics()
+        is_warm, warm_start = get(rows.is_warmstart, 0), scene.get_dofs(rows.qacc_ws)
+        if self._is_poisoned:
+            self._spoil(scene)
+        self.clock = {"before": scene.scene.get_time().cpu().numpy()}
+        self._step(scene)
+        self.clock["after"] = scene.scene.get_time().cpu().numpy()
+        self._require_room(scene)
+        calls = {"dynamics": (state, self._dynamics_in(scene, state, kinematics))}
+        if not self._is_euler:
+            calls["mass-factor"] = self._factor_in(scene)
+        contacts = read_contacts(scene, self.model)
+        calls["collision"] = self._for_collision(scene, kinematics), contacts
+        calls["rows"] = self._rows_in(scene, state | kinematics | contacts)
+        problem = pick(calls["rows"][1], _SOLVE) | self._solver_options(scene.worlds) | self._cones(contacts)
+        problem |= {"M": scene.get_square(scene.info.mass_mat), "qfrc_smooth": calls["dynamics"][1]["qfrc_smooth"]}
+        if is_warm.any() or not self._is_cold:
+            problem["qacc_warmstart"] = np.where(is_warm[:, None], warm_start, scene.get_dofs(scene.state.dofs.acc_smooth))
+        self._is_cold = False
+        answer = {name: scene.get_dofs(getattr(rows, name)) for name in ("qacc", "qfrc_constraint")}
+        calls["solve"] = problem, answer | {"efc_force": get(rows.efc_force, most=problem["efc_D"].shape[1])}
+        calls["integrate"] = self._integrate_in(scene, state | kinematics, answer["qacc"])
+        if self._lone.any():
+            calls["integrate"][0]["tree_awake"] = ~self._by_midpoint(contacts)
+        return calls
 
-    def _forward(self, scene: Scene, force: Array) -> Call:
-        scene.apply(force)
-        scene.solver._func_forward_dynamics()
+    def _require_room(self, scene: Scene) -> None:
+        flags = int(np.bitwise_or.reduce(get(scene.solver._errno, 0)))
+        if any(flags & gs.utils.array_class.ErrorCode[name] for name in _OVERFLOWS):
+            raise Unsupported("Genesis has no room for its contacts; raise max_collision_pairs or max_contacts")
+
+    def _sparse(self, scene: Scene, field: Any) -> Array:
+        return scene.get_square(field)[(slice(None), *mass_slots(self.model))]
+
+    def _dynamics_in(self, scene: Scene, state: Arrays, kinematics: Arrays) -> Arrays:
         dofs = scene.state.dofs
         fields = {"qfrc_bias": dofs.qf_bias, "qfrc_passive": dofs.qf_passive, "qfrc_smooth": dofs.qf_smooth}
         outputs = {name: scene.get_dofs(field) for name, field in fields.items()}
-        outputs |= pick(self._kinematics(scene), "xpos xquat") | {"M": self._sparse(scene, scene.info.mass_mat)}
-        return self.with_model(scene.get_state() | {"qfrc_applied": force}, scene.worlds), outputs
-
-    def _sparse(self, scene: Scene, field: object) -> Array:
-        return scene.get_square(field)[(slice(None), *mass_slots(self.model))]
-
-    def _kinematics(self, scene: Scene) -> Arrays:
-        links, dofs = scene.state.links, scene.state.dofs
-        found = {"xpos": scene.get_links(links.pos), "xquat": scene.get_links(links.quat)}
-        found["xquat"][:, scene.links < 0, 0] = 1
-        found |= {"subtree_com": scene.get_links(links.root_COM), "cvel": scene.get_links(links.cd_ang, links.cd_vel)}
-        for name, halves in (("cdof", (dofs.cdof_ang, dofs.cdof_vel)), ("cdof_dot", (dofs.cdofd_ang, dofs.cdofd_vel))):
-            found[name] = np.concatenate([scene.get_dofs(half) for half in halves], axis=-1)
-        return found
+        if np.any(state.get("xfrc_applied", 0)):
+            # Genesis counts a wrench on a link into the bias force.
+            del outputs["qfrc_bias"]
+        # Genesis has the centre of mass of each whole tree, and not of each subtree.
+        shown = pick(kinematics, "xpos xquat geom_xpos geom_xmat cdof cdof_dot cvel")
+        return outputs | shown | {"M": self._sparse(scene, scene.info.mass_mat)}
 
     def _factor_in(self, scene: Scene) -> Call:
         rows, columns = mass_slots(self.model)
@@ -163,91 +281,188 @@ class Genesis(Engine):
         inputs = self.with_model({"M": self._sparse(scene, scene.info.mass_mat)}, scene.worlds)
         return pick(inputs, "M dof_parentid dof_simplenum"), {"qLD": factor, "qLDiagInv": inverse}
 
-    def _poses(self, scene: Scene) -> Arrays:
-        positions, turns = (get(field)[:, scene.geoms] for field in (scene.state.geoms.pos, scene.state.geoms.quat))
-        poses = {"geom_xpos": positions, "geom_xmat": geometry.matrices_of(turns)}
-        poses["ccd_perturbation"] = np.full(scene.worlds, scene.solver.collider._mc_perturbation, np.float32)
-        return self.with_model(poses, scene.worlds)
-
-    def _make_rows(self, scene: Scene) -> Call:
-        scene.solver.constraint_solver.add_equality_constraints()
-        scene.solver.constraint_solver.add_inequality_constraints()
-        inputs = scene.get_state() | self._kinematics(scene) | read_contacts(scene, self.model)
-        return self.for_rows(inputs), read_rows(scene, self.model)
-
-    def _resolve(self, scene: Scene) -> Arrays:
-        scene.solver.constraint_solver.resolve()
-        forces = get(scene.rows.efc_force)[:, : max(scene.rows.n_constraints.to_numpy().max(), 1)]
-        return {"efc_force": forces} | {
-            name: scene.get_dofs(getattr(scene.rows, name)) for name in ("qacc", "qfrc_constraint")
+    def _for_collision(self, scene: Scene, kinematics: Arrays) -> Arrays:
+        settings = {
+            "ccd_perturbation": scene.solver.collider._mc_perturbation,
+            "ccd_tolerance": self.compiled.opt.ccd_tolerance,
         }
+        poses = pick(kinematics, "geom_xpos geom_xmat")
+        return poses | {name: np.full(scene.worlds, value, np.float32) for name, value in settings.items()}
 
-    def _advance(self, scene: Scene) -> Call:
-        dofs, solver = scene.state.dofs, scene.solver
-        inputs = scene.get_state() | {"M": self._sparse(scene, scene.info.mass_mat), "qacc": scene.get_dofs(dofs.acc)}
-        inputs |= {"qfrc_smooth": scene.get_dofs(dofs.force), "cdof": self._kinematics(scene)["cdof"]}
+    def _awake(self, worlds: int) -> Arrays:
+        return {"tree_asleep": np.full((worlds, self.compiled.ntree), -11, np.int32)}
+
+    def _rows_in(self, scene: Scene, known: Arrays) -> Call:
+        inputs = {name: values for name, values in known.items() if name not in ("ctrl", "geom_xpos", "geom_xmat")}
+        inputs["contact_order"] = np.indices(known["contact_dim"].shape, np.int32)[1]
+        return inputs | self._awake(scene.worlds), read_rows(scene, self.model)
+
+    def _solver_options(self, worlds: int) -> Arrays:
+        option = self.compiled.opt
+        counts = {name: getattr(option, name) for name in ("solver", "iterations", "ls_iterations")}
+        counts |= {"islands": 1, "start_rule": 1, "stop_rule": 1}
+        options = {name: np.full(worlds, value, np.int32) for name, value in counts.items()}
+        return options | {name: np.full(worlds, getattr(option, name), np.float32) for name in ("tolerance", "ls_tolerance")}
+
+    def _cones(self, contacts: Arrays) -> Arrays:
+        mu = contacts["contact_friction"][..., 0] / np.sqrt(self.compiled.opt.impratio)
+        return pick(contacts, "contact_dim contact_friction") | {"contact_mu": mu.astype(np.float32)}
+
+    def _by_midpoint(self, contacts: Arrays) -> Array:
+        """For each world and tree, whether the midpoint rule should take it."""
+        model = self.compiled
+        chosen = np.tile(self._lone, (len(contacts["ncon"]), 1))
+        ends = np.stack([model.eq_obj1id, model.eq_obj2id], axis=1)
+        joined = np.concatenate(
+            [
+                ends[model.eq_objtype == int(mujoco.mjtObj.mjOBJ_BODY)].ravel(),
+                model.site_bodyid[ends[model.eq_objtype == int(mujoco.mjtObj.mjOBJ_SITE)].ravel()],
+            ]
+        )
+        for own, geoms, count in zip(chosen, contacts["contact_geom"], contacts["ncon"], strict=True):
+            trees = model.body_treeid[np.concatenate([joined, model.geom_bodyid[geoms[:count].ravel()]])]
+            own[trees[trees >= 0]] = False
+        return chosen
+
+    def _integrate_in(self, scene: Scene, known: Arrays, qacc: Array) -> Call:
+        """`known` has the state and the kinematics from before the step."""
+        inputs = pick(known, "qpos qvel ctrl cdof") | self._awake(scene.worlds) | {"qacc": qacc}
+        force = (scene.get_square(scene.info.mass_mat).astype(np.float64) @ qacc[..., None])[..., 0]
+        inputs |= {"qfrc_smooth": force.astype(np.float32), "qfrc_constraint": np.zeros_like(qacc)}
+        inputs |= {"M": self._sparse(scene, scene.info.mass_mat), "tree_island": np.full_like(inputs["tree_asleep"], -1)}
+        # The Euler step reads neither of these.
         inputs["cinert"] = np.zeros((scene.worlds, len(scene.links), 10), np.float32)
-        kernel_step_2(scene.state, scene.rows, solver.dyn_info, scene.info, solver.rigid_config, False, solver._errno)
-        return self.for_integrate(inputs), {f"{name}_next": values for name, values in scene.get_state().items()}
+        if "ctrl" in inputs:
+            inputs["actuator_force"] = np.zeros_like(inputs["ctrl"])
+        return inputs, {f"{name}_next": values for name, values in scene.get_state().items()}
+
+    def solve_again(self, worlds: list[int], inputs: Arrays) -> Arrays:
+        starts = self.scene.get_dofs(self.scene.rows.qacc)
+        starts[worlds] = inputs["qacc_warmstart"]
+        solved = _private().solve(self.scene, starts, float(inputs["tolerance"][0]), int(inputs["iterations"][0]))
+        return {"qacc": solved["qacc"][worlds]}
+
+    def time_steps(self, steps: int) -> float:
+        if "ctrl" not in self._applied:
+            self._applied["ctrl"] = np.zeros((self.scene.worlds, self.compiled.nu), np.float32)
+        self._command(self.scene, self._applied)
+        synchronize()
+        started = time.perf_counter()
+        try:
+            for _ in range(steps):
+                self.scene.scene.step()
+        except gs.GenesisException as error:
+            raise Unsupported(f"Genesis ends the run: {error}") from error
+        synchronize()
+        return time.perf_counter() - started
 
     # One stage on given inputs.
 
+    def _take(self, scene: Scene, inputs: Arrays) -> Arrays:
+        """Gives the scene a golden's state, and returns what it has taken of it."""
+        state = {name: inputs[name].astype(np.float32) for name in pick(inputs, "qpos qvel qfrc_applied xfrc_applied")}
+        if "qfrc_applied" in state:
+            state["qfrc_applied"][:, actuated_dofs(self.model)] = 0
+        if len(self._controls) > 0:
+            ctrl = inputs.get("ctrl", np.zeros((scene.worlds, self._original.nu), np.float32))
+            state["ctrl"] = ctrl[:, self._controls] if ctrl.shape[1] == self._original.nu else ctrl
+        scene.set_state(state)
+        self._command(scene, state)
+        return state | scene.get_state()
+
+    def _whole(self, call: Call) -> Call:
+        return self.with_model(call[0], len(next(iter(call[0].values())))), call[1]
+
     def run_dynamics(self, scene: Scene, inputs: Arrays) -> Call:
-        scene.set_state(inputs)
-        return self._forward(scene, inputs.get("qfrc_applied", 0 * inputs["qvel"]))
+        state, kinematics = self._take(scene, inputs), scene.kinematics()
+        self._step(scene)
+        return self._whole((state, self._dynamics_in(scene, state, kinematics)))
+
+    def _require_layout(self, packed: Array) -> None:
+        if packed.shape[1] != len(mass_slots(self.model)[0]):
+            raise Unsupported("the golden's M has other entries than that of the model as Genesis takes it")
 
     def run_mass_factor(self, scene: Scene, inputs: Arrays) -> Call:
+        self._require_layout(inputs["M"])
         scene.put_square(scene.info.mass_mat, dense_mass(self.model, inputs["M"]))
-        scene.factor_mass()
+        _private().factor_mass(scene)
         return self._factor_in(scene)
 
     def run_mass_solve(self, scene: Scene, inputs: Arrays) -> Call:
-        scene.put_square(
-            scene.info.mass_mat_L, np.tril(dense_mass(self.model, inputs["qLD"]), -1) + np.eye(len(scene.dofs))
-        )
-        scene.put_dofs(scene.info.mass_mat_D_inv, inputs["qLDiagInv"])
+        self._require_layout(inputs["qLD"])
+        factor = np.tril(dense_mass(self.model, inputs["qLD"]), -1) + np.eye(len(scene.dofs))
+        taken = pick(inputs, "y qLD qLDiagInv dof_parentid dof_simplenum")
         scene.put_dofs(scene.state.dofs.force, inputs["y"])
-        scene.solve_mass()
-        return pick(inputs, "y qLD qLDiagInv dof_parentid dof_simplenum"), {
-            "x": scene.get_dofs(scene.state.dofs.acc_smooth)
-        }
+        if scene.solver.rigid_config.enable_fused_smooth_acc_solve:
+            # On a GPU one kernel factors and solves. It gets the matrix, and is held to the factor that it makes.
+            scene.put_square(scene.info.mass_mat, factor.swapaxes(1, 2) @ (factor / inputs["qLDiagInv"][..., None]))
+            _private().factor_mass(scene)
+            taken |= self._factor_in(scene)[1]
+        else:
+            scene.put_square(scene.info.mass_mat_L, factor)
+            scene.put_dofs(scene.info.mass_mat_D_inv, inputs["qLDiagInv"])
+        _private().solve_mass(scene)
+        return taken, {"x": scene.get_dofs(scene.state.dofs.acc_smooth)}
 
     def run_collision(self, scene: Scene, inputs: Arrays) -> Call:
         geoms, known = scene.state.geoms, scene.geoms >= 0
-        for field, values in (
-            (geoms.pos, inputs["geom_xpos"]),
-            (geoms.quat, geometry.quaternions_of(inputs["geom_xmat"])),
-        ):
+        poses = (geoms.pos, inputs["geom_xpos"]), (geoms.quat, geometry.quaternions_of(inputs["geom_xmat"]))
+        for field, values in poses:
             whole = get(field)
             whole[:, scene.geoms[known]] = values[:, known]
             put(field, whole)
-        scene.solver.collider.clear()
-        scene.solver.collider.detection()
-        return self._poses(scene), read_contacts(scene, self.model)
+        _private().collide(scene)
+        self._require_room(scene)
+        return self._whole((self._for_collision(scene, scene.kinematics()), read_contacts(scene, self.model)))
+
+    def _give_contacts(self, scene: Scene, inputs: Arrays) -> None:
+        """Those of the golden that Genesis could have found itself, which overlap and are between its geoms."""
+        geoms = inputs["contact_geom"]
+        is_used = np.arange(geoms.shape[1]) < inputs["ncon"][:, None]
+        is_taken = is_used & (inputs["contact_dist"] < 0) & (scene.geoms[geoms] >= 0).all(axis=-1)
+        solref = np.where(inputs["contact_solref"][..., :1] > 0, inputs["contact_solref"], [0, 1])
+        solref[..., 0] = np.maximum(solref[..., 0], 2 * self.compiled.opt.timestep)
+        fields = {
+            "pos": inputs["contact_pos"],
+            "normal": -inputs["contact_frame"][..., :3],
+            "penetration": -inputs["contact_dist"],
+            "friction": inputs["contact_friction"][..., 0],
+            "sol_params": np.concatenate([solref, inputs["contact_solimp"]], axis=-1),
+        }
+        for side, own in (("a", geoms[..., 0]), ("b", geoms[..., 1])):
+            fields |= {f"geom_{side}": scene.geoms[own], f"link_{side}": scene.links[self.model["geom_bodyid"][own]]}
+        first = np.arange(scene.worlds)[:, None], np.argsort(~is_taken, axis=1, kind="stable")
+        _private().write_contacts(scene, is_taken.sum(axis=1), {name: v[first] for name, v in fields.items()})
 
     def run_rows(self, scene: Scene, inputs: Arrays) -> Call:
-        self.run_dynamics(scene, inputs)
-        write_contacts(scene, self.model, inputs)
-        return self._make_rows(scene)
+        state = self._take(scene, pick(inputs, "qpos qvel"))
+        _private().forward(scene)
+        self._give_contacts(scene, inputs)
+        _private().add_rows(scene)
+        return self._whole(self._rows_in(scene, state | scene.kinematics() | read_contacts(scene, self.model)))
 
     def run_solve(self, scene: Scene, inputs: Arrays) -> Call:
-        write_rows(scene, inputs)
+        private, dofs = _private(), scene.state.dofs
         scene.put_square(scene.info.mass_mat, inputs["M"])
-        for field in (scene.state.dofs.force, scene.state.dofs.qf_smooth):
+        for field in (dofs.force, dofs.qf_smooth):
             scene.put_dofs(field, inputs["qfrc_smooth"])
-        scene.factor_mass()
-        scene.solve_mass()
-        scene.put_dofs(scene.rows.qacc_ws, inputs["qacc_warmstart"])
-        scene.join_islands()
-        tolerance = np.where(inputs["tolerance"] > 0, np.maximum(inputs["tolerance"], np.float32(1e-6)), 0)
-        scene.info.tolerance.from_numpy(np.array(tolerance[0], np.float32))
-        scene.info.iterations.from_numpy(np.array(inputs["iterations"][0], np.int32))
-        scene.solver.constraint_solver._n_iterations = int(inputs["iterations"][0])
+        private.factor_mass(scene)
+        private.solve_mass(scene)
+        private.join_islands(scene, self.compiled.tree_bodyadr)
+        private.write_rows(scene, inputs)
+        options = self._solver_options(scene.worlds) | pick(inputs, "iterations")
+        options["tolerance"] = np.where(inputs["tolerance"] > 0, options["tolerance"], np.float32(0))
+        del options["islands"]
+        start = inputs.get("qacc_warmstart", scene.get_dofs(dofs.acc_smooth))
         taken = {name: values for name, values in inputs.items() if name not in ("meaninertia", "islands")}
-        return taken | {"tolerance": tolerance}, self._resolve(scene)
+        return taken | options, private.solve(scene, start, float(options["tolerance"][0]), int(options["iterations"][0]))
 
     def run_integrate(self, scene: Scene, inputs: Arrays) -> Call:
-        self.run_dynamics(scene, inputs)
-        scene.put_dofs(scene.state.dofs.acc, inputs["qacc"])
-        scene.put_dofs(scene.state.dofs.force, inputs["qfrc_smooth"] + inputs["qfrc_constraint"])
-        return self._advance(scene)
+        known = self._take(scene, pick(inputs, "qpos qvel")) | scene.kinematics()
+        _private().forward(scene)
+        put(scene.contacts.n_contacts, np.zeros(scene.worlds, np.int32), 0)
+        # A body that counts as constrained is not taken by the midpoint rule.
+        view(scene.state.links.is_constrained).fill_(True)
+        scene.put_dofs(scene.rows.qacc, inputs["qacc"])
+        _private().integrate(scene)
+        return self._whole(self._integrate_in(scene, known, inputs["qacc"].astype(np.float32)))

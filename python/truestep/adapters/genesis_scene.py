@@ -1,123 +1,126 @@
 """A scene of Genesis, read and written in MuJoCo's order, with the worlds first."""
 
+import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import genesis as gs
+import mujoco
 import numpy as np
 import quadrants as qd
-from genesis.engine.solvers.rigid.abd.forward_dynamics import func_compute_qacc, func_factor_mass
-from genesis.engine.solvers.rigid.constraint.island import func_build_single_island
-from genesis.utils import array_class
+import torch
+from genesis.utils.misc import qd_to_torch
 
+from .. import DeviceError
 from ..arrays import Array, Arrays
+from . import geometry
 from .engine import Unsupported, padded, require_attributes
 
-_CG, _IMPLICITFAST = 1, 3
+_NEEDED = (
+    "dyn_state.dofs.qf_bias",
+    "rigid_info.mass_mat_L",
+    "constraint_solver.constraint_state.is_warmstart",
+    "collider.collider_state.contact_sort_idx",
+)
+#: With these Genesis keeps the model's frames, armatures and hulls.
+_MORPH = {
+    "default_armature": None,
+    "align": False,
+    "convexify": True,
+    "decimate": False,
+    "decompose_object_error_threshold": np.inf,
+}
 
 
-# Genesis has these stages only as device functions.
-@qd.kernel  # type: ignore[untyped-decorator]
-def _factor(  # type: ignore[no-untyped-def]
-    state: array_class.DynState,
-    info: array_class.DynInfo,
-    rigid: array_class.RigidInfo,
-    config: qd.template(),  # type: ignore[valid-type]
-):
-    func_factor_mass(state, info, rigid, config, implicit_damping=False)
+def start_genesis(device: str | None) -> str:
+    """Returns the device that Genesis runs on, which is one for the whole process."""
+    if device is not None and not re.fullmatch(r"cpu|cuda(:0)?", device):
+        raise DeviceError(f"device not present: {device}; Genesis takes cpu, or the first of CUDA_VISIBLE_DEVICES")
+    asked = None if device is None else gs.cpu if device == "cpu" else gs.cuda
+    if not gs._initialized:
+        if asked == gs.cuda and not torch.cuda.is_available():
+            raise DeviceError(f"device not present: {device}; PyTorch finds no card")
+        try:
+            gs.init(backend=asked, precision="32", logging_level="error")
+        except (gs.GenesisException, RuntimeError) as error:
+            raise DeviceError(f"device not present: {device or 'auto'}; {error}") from error
+    if gs.backend not in (gs.cpu, gs.cuda) or asked not in (None, gs.backend):
+        raise DeviceError(f"device not present: {device or 'cpu or cuda'}; Genesis was started on {gs.backend.name}")
+    if gs.np_float != np.float32 or not gs.use_zerocopy:
+        raise Unsupported("the adapter needs Genesis in float32, and with its arrays shared with PyTorch")
+    return "cpu" if gs.backend == gs.cpu else "cuda:0"
 
 
-@qd.kernel  # type: ignore[untyped-decorator]
-def _solve(  # type: ignore[no-untyped-def]
-    state: array_class.DynState,
-    info: array_class.DynInfo,
-    rigid: array_class.RigidInfo,
-    config: qd.template(),  # type: ignore[valid-type]
-):
-    func_compute_qacc(state, info, rigid, config)
+def synchronize() -> None:
+    qd.sync()
+    if gs.backend == gs.cuda:
+        torch.cuda.synchronize()
 
 
-@qd.kernel  # type: ignore[untyped-decorator]
-def _join_islands(  # type: ignore[no-untyped-def]
-    rows: array_class.ConstraintState,
-    rigid: array_class.RigidInfo,
-    config: qd.template(),  # type: ignore[valid-type]
-):
-    for world in range(rows.jac.shape[2]):
-        func_build_single_island(world, rows, rigid, config)
+def view(field: Any) -> Any:
+    """The engine's own memory as a tensor, whose axes have their logical order in any layout."""
+    return qd_to_torch(field, copy=False)
 
 
-def get(field: Any, axes: int = 1) -> Array:
-    """The world axis comes after `axes` others, and before those of a vector."""
-    return np.moveaxis(np.array(field.to_numpy()), axes, 0)
+def get(field: Any, axes: int = 1, most: int | None = None) -> Array:
+    """The world axis comes after `axes` others, and before those of a vector. `most` cuts the first axis."""
+    return np.array(np.moveaxis(view(field)[:most].cpu().numpy(), axes, 0), order="C")
 
 
 def put(field: Any, values: Array, axes: int = 1) -> None:
-    old = field.to_numpy()
-    field.from_numpy(padded(np.moveaxis(values, 0, axes), old.shape, old.dtype))
+    own = view(field)
+    own.copy_(torch.from_numpy(padded(np.moveaxis(values, 0, axes), own.shape, values.dtype)))
+    synchronize()
+
+
+def _matched(ours: Sequence[str], theirs: Sequence[str]) -> list[int] | None:
+    """For each of our names, its place among theirs. Those that no name tells apart keep their order."""
+    places = {name: theirs.index(name) for name in ours if name and theirs.count(name) == 1}
+    rest = iter(sorted(set(range(len(theirs))) - set(places.values())))
+    return [places[name] if name in places else next(rest) for name in ours] if len(ours) == len(theirs) else None
 
 
 class Scene:
-    """`dofs`, `positions`, `links` and `geoms` give Genesis's number for each of MuJoCo's."""
+    """`dofs`, `positions`, `links` and `geoms` give Genesis's number for each of MuJoCo's, or -1."""
 
-    def __init__(self, path: Path, model: Arrays, start: Arrays, body_names: list[str], worlds: int) -> None:
-        options = gs.options.RigidOptions(
-            integrator=gs.integrator.implicitfast if model["opt_integrator"] == _IMPLICITFAST else gs.integrator.Euler,
-            constraint_solver=gs.constraint_solver.CG if start["solver"] == _CG else gs.constraint_solver.Newton,
-            enable_mujoco_compatibility=True,
-            enable_neutral_collision=True,
-            box_box_detection=True,
-            sparse_solve=False,
-            constraint_timeconst=None,
-            impratio=float(model["opt_impratio"]),
-            iterations=max(int(start["iterations"]), 1),
-            tolerance=max(float(start["tolerance"]), 1e-6),
-        )
-        time = gs.options.SimOptions(dt=float(model["opt_timestep"]), gravity=model["opt_gravity"].tolist())
-        self.scene = gs.Scene(sim_options=time, rigid_options=options, show_viewer=False)
-        self.entity = self.scene.add_entity(gs.morphs.MJCF(file=str(path.absolute()), default_armature=None))
+    def __init__(self, mjcf: Path | str, model: Any, options: dict[str, Any], worlds: int) -> None:
+        """`model` is the MjModel of `mjcf`, and `options` are those of `RigidOptions`."""
+        time = gs.options.SimOptions(dt=model.opt.timestep, gravity=model.opt.gravity.tolist())
+        self.scene = gs.Scene(sim_options=time, rigid_options=gs.options.RigidOptions(**options), show_viewer=False)
+        self.entity = self.scene.add_entity(gs.morphs.MJCF(file=str(mjcf), **_MORPH))
         self.scene.build(n_envs=worlds)
-        self.worlds = worlds
+        self.worlds, self._model = worlds, model
         self.solver = solver = self.scene.rigid_solver
-        needed = ("dyn_state.dofs.qf_bias", "rigid_info.mass_mat_L", "constraint_solver.constraint_state.jac_dofs_idx")
-        require_attributes(solver, (*needed, "collider.collider_state.contact_sort_idx"), f"Genesis {gs.__version__}")
+        require_attributes(solver, _NEEDED, f"Genesis {gs.__version__}")
         self.state, self.info = solver.dyn_state, solver.rigid_info
         self.rows, self.contacts = solver.constraint_solver.constraint_state, solver.collider.collider_state
-        self._match(model, body_names, path)
-        limit = np.full(len(self.dofs), np.inf)
-        solver.set_dofs_force_range(-limit, limit)
+        self._match(model)
+        synchronize()
 
-    def _match(self, model: Arrays, body_names: list[str], path: Path) -> None:
+    def _match(self, model: Any) -> None:
         links = list(self.entity.links)
-        by_name = {link.name: link for link in links}
-        moving = np.flatnonzero(model["body_dofnum"])
-        if all(body_names[body] in by_name for body in range(1, len(body_names))):
-            links = [by_name.get(name) for name in body_names]
-        links = [None] * (len(body_names) - len(links)) + links
-        if len(links) != len(body_names) or any(links[body].n_dofs != model["body_dofnum"][body] for body in moving):
-            raise Unsupported(f"the bodies of {path} cannot be matched with the links of Genesis; give each a name")
-        self.links = np.array([-1 if link is None else link.idx for link in links])
-        self.dofs = np.concatenate([np.arange(links[body].dof_start, links[body].dof_end) for body in moving])
-        self.positions = np.concatenate([np.arange(links[body].q_start, links[body].q_end) for body in moving])
-        self._first_dofs = model["jnt_dofadr"]
-        self.geoms = np.full(len(model["geom_bodyid"]), -1)
-        collides = (model["geom_contype"] | model["geom_conaffinity"]) != 0
-        for body, link in enumerate(links):
-            own = np.flatnonzero((model["geom_bodyid"] == body) & collides)
-            if link is not None and len(link.geoms) == len(own):
-                self.geoms[own] = [geom.idx for geom in link.geoms]
-
-    def time_constants(self) -> Arrays:
-        """By the name of the model's array that has them."""
-        of_dof = {
-            dof: joint.get_sol_params()[0]
-            for joint in self.entity.joints
-            for dof in range(joint.dof_start, joint.dof_end)
-        }
-        dofs = np.array([float(of_dof[dof]) for dof in self.dofs])
-        equalities = np.array([float(equality.get_sol_params()[0]) for equality in self.entity.equalities])
-        geoms = np.where(self.geoms >= 0, self.solver.dyn_info.geoms.sol_params.to_numpy()[self.geoms, 0], np.nan)
-        return {"dof_solref": dofs, "jnt_solref": dofs[self._first_dofs], "eq_solref": equalities, "geom_solref": geoms}
+        # Genesis may leave out a world body that has no geoms.
+        first = max(model.nbody - len(links), 0)
+        places = _matched([model.body(body).name for body in range(first, model.nbody)], [one.name for one in links])
+        if first > 1 or places is None or [links[i].n_dofs for i in places] != model.body_dofnum[first:].tolist():
+            raise Unsupported("its bodies cannot be matched with the links of Genesis; give each a name")
+        links = [links[place] for place in places]
+        self.links = np.array([-1] * first + [link.idx for link in links])
+        self.dofs = np.array([dof for link in links if link.n_dofs for dof in range(link.dof_start, link.dof_end)])
+        self.positions = np.array([q for link in links if link.n_dofs for q in range(link.q_start, link.q_end)])
+        self.joints = np.array([joint.idx for link in links for joint in link.joints])
+        self.geoms = np.full(model.ngeom, -1)
+        collides = (model.geom_contype | model.geom_conaffinity) != 0
+        for body, link in enumerate(links, first):
+            own = np.flatnonzero((model.geom_bodyid == body) & collides)
+            places = _matched([model.geom(i).name for i in own], [one.metadata.get("name") for one in link.geoms])
+            if places is None:
+                raise Unsupported(f"Genesis has {len(link.geoms)} geoms for the {len(own)} of body {body}")
+            self.geoms[own] = [link.geoms[place].idx for place in places]
+        theirs = [equality.name for equality in self.entity.equalities]
+        #: MuJoCo's number for each equality of Genesis.
+        self.equalities = np.array(_matched(theirs, [model.equality(i).name for i in range(model.neq)]), int)
 
     def get_dofs(self, field: Any) -> Array:
         return get(field)[:, self.dofs]
@@ -139,26 +142,41 @@ class Scene:
         return values
 
     def get_state(self) -> Arrays:
-        return {"qpos": get(self.info.qpos)[:, self.positions], "qvel": self.get_dofs(self.state.dofs.vel)}
+        positions, velocities = self.solver.get_qpos(), self.solver.get_dofs_velocity()
+        return {"qpos": positions.cpu().numpy()[:, self.positions], "qvel": velocities.cpu().numpy()[:, self.dofs]}
 
     def set_state(self, state: Arrays) -> None:
-        self.solver.set_qpos(np.array(state["qpos"])[:, np.argsort(self.positions)])
-        self.solver.set_dofs_velocity(np.array(state["qvel"])[:, np.argsort(self.dofs)])
+        self.solver.set_qpos(np.array(state["qpos"][:, np.argsort(self.positions)], np.float32))
+        self.solver.set_dofs_velocity(np.array(state["qvel"][:, np.argsort(self.dofs)], np.float32))
+        synchronize()
 
-    def update_kinematics(self) -> None:
-        """Setting the state clears the warm start, which a rollout has to keep."""
-        warm = get(self.rows.qacc_ws)
-        self.set_state(self.get_state())
-        put(self.rows.qacc_ws, warm)
+    def set_warm_start(self, qacc: Array) -> None:
+        self.put_dofs(self.rows.qacc_ws, qacc)
+        put(self.rows.is_warmstart, np.ones(self.worlds, bool), 0)
 
-    def apply(self, force: Array) -> None:
-        self.solver.control_dofs_force(force[:, np.argsort(self.dofs)])
+    def step(self) -> None:
+        self.scene.step()
+        synchronize()
 
-    def factor_mass(self) -> None:
-        _factor(self.state, self.solver.dyn_info, self.info, self.solver.rigid_config)
+    def kinematics(self) -> Arrays:
+        links, dofs = self.state.links, self.state.dofs
+        found = {"xpos": self.get_links(links.pos), "xquat": self.get_links(links.quat)}
+        found["xquat"][:, self.links < 0, 0] = 1
+        found |= {"subtree_com": self.get_links(links.root_COM), "cvel": self.get_links(links.cd_ang, links.cd_vel)}
+        for name, halves in (("cdof", (dofs.cdof_ang, dofs.cdof_vel)), ("cdof_dot", (dofs.cdofd_ang, dofs.cdofd_vel))):
+            found[name] = np.concatenate([self.get_dofs(half) for half in halves], axis=-1)
+        return found | self._poses(found["xpos"], found["xquat"])
 
-    def solve_mass(self) -> None:
-        _solve(self.state, self.solver.dyn_info, self.info, self.solver.rigid_config)
+    def _poses(self, xpos: Array, xquat: Array) -> Arrays:
+        """The solver has no geom that does not collide, so such a one goes with the engine's pose of its link."""
+        model, known = self._model, self.geoms >= 0
+        frames = geometry.matrices_of(xquat).reshape(self.worlds, -1, 3, 3)[:, model.geom_bodyid].astype(np.float64)
+        positions = xpos[:, model.geom_bodyid] + (frames @ model.geom_pos[..., None])[..., 0]
+        turns = (frames @ geometry.matrices_of(model.geom_quat).reshape(-1, 3, 3)).reshape(self.worlds, -1, 9)
+        positions[:, known] = get(self.state.geoms.pos)[:, self.geoms[known]]
+        turns[:, known] = geometry.matrices_of(get(self.state.geoms.quat)[:, self.geoms[known]])
+        return {"geom_xpos": positions.astype(np.float32), "geom_xmat": turns.astype(np.float32)}
 
-    def join_islands(self) -> None:
-        _join_islands(self.rows, self.info, self.solver.rigid_config)
+    @property
+    def is_elliptic(self) -> bool:
+        return bool(self._model.opt.cone == mujoco.mjtCone.mjCONE_ELLIPTIC)

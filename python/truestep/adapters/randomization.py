@@ -42,7 +42,7 @@ def randomize(engine: Engine, worlds: int, seed: int = 0) -> None:
     """Gives each of so many worlds its own masses, inertias, damping, friction, gains, sizes and gravity."""
     original = engine.compile()
     model, data = copy.copy(original), mujoco.MjData(original)
-    names = f"{_DRAWN} {_SIZES} {_DERIVED}".split()
+    names = [name for name in f"{_DRAWN} {_SIZES} {_DERIVED}".split() if name not in engine.shared_parameters]
     drawn: dict[str, list[np.ndarray]] = {name: [] for name in names}
     for world in range(worlds):
         for name in names:

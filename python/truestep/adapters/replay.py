@@ -41,7 +41,8 @@ def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp
         # A world with the model's own parameters comes first, so that an engine which mixes up its worlds fails again.
         own = _parameters_in(engine, everything, path)
         usual = {name: engine.model.get(name, getattr(engine.compile(), name, None)) for name in own}
-        engine.set_parameters({name: np.concatenate([np.array([usual[name]]), own[name]]) for name in own})
+        both = {name: np.concatenate([np.array([usual[name]]), own[name]]) for name in own}
+        engine.set_parameters(engine.as_parameters(both))
         state = {name: everything[name] for name in STATE.split() if name in everything}
         return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
     found = Examination(engine, None, known, sharp=sharp)
