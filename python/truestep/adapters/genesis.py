@@ -13,16 +13,16 @@ import torch
 
 from .. import _core
 from ..arrays import Array, Arrays
-from . import genesis_parameters, geometry
+from . import genesis_parameters
 from .compiled_engine import CompiledEngine
 from .engine import Call, Unsupported, dense_mass, mass_slots, pick
 from .genesis_controls import actuated_dofs, command, require_free_dofs
-from .genesis_model import Translation, as_mjcf, lone_free_trees
-from .genesis_rows import read_contacts, read_rows
+from .genesis_model import Translation, as_mjcf, has_lone_free_body
+from .genesis_rows import read_contacts, read_rows, take_tangents_from_rows
 from .genesis_scene import Scene, get, put, start_genesis, synchronize, view
 
 _BIASED = 1
-_MIDPOINT = "the midpoint rule, by which Genesis integrates a lone free body that has no contact or equality"
+_MIDPOINT = "the midpoint rule, by which its default integrator takes a lone free body in flight"
 _OVERFLOWS = ("OVERFLOW_CANDIDATE_CONTACTS", "OVERFLOW_COLLISION_PAIRS", "OVERFLOW_CONTACTS")
 #: The options of `RigidOptions` whose effect the adapter can state to the judge.
 _OPTIONS = (
@@ -41,6 +41,10 @@ def _private() -> ModuleType:
     return genesis_injection
 
 
+def _first(arrays: Arrays) -> Arrays:
+    return {name: values[0] for name, values in arrays.items()}
+
+
 class Genesis(CompiledEngine):
     name = "Genesis"
     version = gs.__version__
@@ -54,7 +58,6 @@ class Genesis(CompiledEngine):
             raise Unsupported(f"options: {', '.join(others)} is none of {', '.join(_OPTIONS.split())}")
         if self._chosen.get("integrator") == gs.integrator.implicitfast:
             raise Unsupported("options: the adapter takes the integrators approximate_implicitfast and Euler")
-        self._is_euler = self._chosen.get("integrator") == gs.integrator.Euler
         self.device = start_genesis(device)
         self.card = "" if self.device == "cpu" else torch.cuda.get_device_name()
         self._spare: dict[int, Scene] = {}
@@ -75,6 +78,10 @@ class Genesis(CompiledEngine):
         translation = Translation(self._mjcf, self._original)
         self.compiled, self._controls = translation.model, translation.controls
         self._room = 0
+        has_lone_body = has_lone_free_body(self.compiled)
+        #: Whether the adapter leaves the default integrator, so that `integrate` can be judged.
+        self._avoids_midpoint = has_lone_body and "integrator" not in self._chosen
+        self._is_euler = self._avoids_midpoint or self._chosen.get("integrator") == gs.integrator.Euler
         # With one world, a GPU would compile other kernels than for a batch.
         self._probe = self.scratch(2)
         options = self._probe.solver._options
@@ -95,9 +102,8 @@ class Genesis(CompiledEngine):
         )
         super()._read_model()
         self.model |= genesis_parameters.inverse_weights(self._probe, self.compiled, self.model, 0)
-        self._lone = lone_free_trees(self.compiled) & (not self._is_euler)
-        if self._lone.any():
-            self.uncovered_stages["step"] = [_MIDPOINT]
+        if has_lone_body and not self._is_euler:
+            self.uncovered_stages["integrate"] = [_MIDPOINT]
 
     def _implicit_mass(self, model: Arrays) -> Array:
         """What the default integrator adds to the diagonal of M."""
@@ -112,6 +118,8 @@ class Genesis(CompiledEngine):
         arrays, uncovered = super()._step_model(model)
         added = self._implicit_mass(arrays)
         arrays |= {name: (arrays[name] + added).astype(np.float32) for name in ("dof_armature", "dof_M0")}
+        # Genesis computes every entry of M, also those that MuJoCo knows to be 0.
+        arrays["dof_simplenum"] = np.zeros_like(arrays["dof_simplenum"])
         arrays["opt_eulerdamp"] = np.full_like(arrays["opt_eulerdamp"], self._is_euler)
         arrays["geom_friction"] = np.maximum(arrays["geom_friction"][:, [0, 0, 0]], np.float32(0.01))
         return arrays | {"rules": np.array(_core.rules("genesis-1.4"), np.int32)}, uncovered
@@ -120,6 +128,8 @@ class Genesis(CompiledEngine):
         features = super().uncovered()
         if self._original.nsensor > 0:
             features["sensors"] = f"Genesis does not read the model's {self._original.nsensor} sensors"
+        if self._avoids_midpoint:
+            features["midpoint"] = f"Genesis runs its Euler step here, since no stage covers {_MIDPOINT}"
         if self.parameters:
             features["sizes"] = "Genesis cannot give each world its own sizes of geoms"
         return features
@@ -156,6 +166,7 @@ class Genesis(CompiledEngine):
             "friction_cone": gs.friction_cone.elliptic if is_elliptic else gs.friction_cone.pyramidal,
             "contact_resolution": gs.contact_resolution.convex,
             "impratio": option.impratio,
+            "integrator": gs.integrator.Euler if self._is_euler else gs.integrator.approximate_implicitfast,
             "enable_neutral_collision": True,
             "max_collision_pairs": max(gs.options.RigidOptions().max_collision_pairs, self._room),
         }
@@ -251,8 +262,6 @@ class Genesis(CompiledEngine):
         answer = {name: scene.get_dofs(getattr(rows, name)) for name in ("qacc", "qfrc_constraint")}
         calls["solve"] = problem, answer | {"efc_force": get(rows.efc_force, most=problem["efc_D"].shape[1])}
         calls["integrate"] = self._integrate_in(scene, state | kinematics, answer["qacc"])
-        if self._lone.any():
-            calls["integrate"][0]["tree_awake"] = ~self._by_midpoint(contacts)
         return calls
 
     def _require_room(self, scene: Scene) -> None:
@@ -295,7 +304,9 @@ class Genesis(CompiledEngine):
     def _rows_in(self, scene: Scene, known: Arrays) -> Call:
         inputs = {name: values for name, values in known.items() if name not in ("ctrl", "geom_xpos", "geom_xmat")}
         inputs["contact_order"] = np.indices(known["contact_dim"].shape, np.int32)[1]
-        return inputs | self._awake(scene.worlds), read_rows(scene, self.model)
+        rows = read_rows(scene, self.model)
+        take_tangents_from_rows(known, rows, known["cdof"], self.model)
+        return inputs | self._awake(scene.worlds), rows
 
     def _solver_options(self, worlds: int) -> Arrays:
         option = self.compiled.opt
@@ -307,22 +318,6 @@ class Genesis(CompiledEngine):
     def _cones(self, contacts: Arrays) -> Arrays:
         mu = contacts["contact_friction"][..., 0] / np.sqrt(self.compiled.opt.impratio)
         return pick(contacts, "contact_dim contact_friction") | {"contact_mu": mu.astype(np.float32)}
-
-    def _by_midpoint(self, contacts: Arrays) -> Array:
-        """For each world and tree, whether the midpoint rule should take it."""
-        model = self.compiled
-        chosen = np.tile(self._lone, (len(contacts["ncon"]), 1))
-        ends = np.stack([model.eq_obj1id, model.eq_obj2id], axis=1)
-        joined = np.concatenate(
-            [
-                ends[model.eq_objtype == int(mujoco.mjtObj.mjOBJ_BODY)].ravel(),
-                model.site_bodyid[ends[model.eq_objtype == int(mujoco.mjtObj.mjOBJ_SITE)].ravel()],
-            ]
-        )
-        for own, geoms, count in zip(chosen, contacts["contact_geom"], contacts["ncon"], strict=True):
-            trees = model.body_treeid[np.concatenate([joined, model.geom_bodyid[geoms[:count].ravel()]])]
-            own[trees[trees >= 0]] = False
-        return chosen
 
     def _integrate_in(self, scene: Scene, known: Arrays, qacc: Array) -> Call:
         """`known` has the state and the kinematics from before the step."""
@@ -378,26 +373,21 @@ class Genesis(CompiledEngine):
         self._step(scene)
         return self._whole((state, self._dynamics_in(scene, state, kinematics)))
 
-    def _require_layout(self, packed: Array) -> None:
-        if packed.shape[1] != len(mass_slots(self.model)[0]):
-            raise Unsupported("the golden's M has other entries than that of the model as Genesis takes it")
-
     def run_mass_factor(self, scene: Scene, inputs: Arrays) -> Call:
-        self._require_layout(inputs["M"])
-        scene.put_square(scene.info.mass_mat, dense_mass(self.model, inputs["M"]))
+        scene.put_square(scene.info.mass_mat, dense_mass(_first(inputs), inputs["M"]))
         _private().factor_mass(scene)
         return self._factor_in(scene)
 
     def run_mass_solve(self, scene: Scene, inputs: Arrays) -> Call:
-        self._require_layout(inputs["qLD"])
-        factor = np.tril(dense_mass(self.model, inputs["qLD"]), -1) + np.eye(len(scene.dofs))
+        factor = np.tril(dense_mass(_first(inputs), inputs["qLD"]), -1) + np.eye(len(scene.dofs))
         taken = pick(inputs, "y qLD qLDiagInv dof_parentid dof_simplenum")
         scene.put_dofs(scene.state.dofs.force, inputs["y"])
         if scene.solver.rigid_config.enable_fused_smooth_acc_solve:
             # On a GPU one kernel factors and solves. It gets the matrix, and is held to the factor that it makes.
             scene.put_square(scene.info.mass_mat, factor.swapaxes(1, 2) @ (factor / inputs["qLDiagInv"][..., None]))
             _private().factor_mass(scene)
-            taken |= self._factor_in(scene)[1]
+            trees, own = self._factor_in(scene)
+            taken |= pick(trees, "dof_parentid dof_simplenum") | own
         else:
             scene.put_square(scene.info.mass_mat_L, factor)
             scene.put_dofs(scene.info.mass_mat_D_inv, inputs["qLDiagInv"])
@@ -405,12 +395,7 @@ class Genesis(CompiledEngine):
         return taken, {"x": scene.get_dofs(scene.state.dofs.acc_smooth)}
 
     def run_collision(self, scene: Scene, inputs: Arrays) -> Call:
-        geoms, known = scene.state.geoms, scene.geoms >= 0
-        poses = (geoms.pos, inputs["geom_xpos"]), (geoms.quat, geometry.quaternions_of(inputs["geom_xmat"]))
-        for field, values in poses:
-            whole = get(field)
-            whole[:, scene.geoms[known]] = values[:, known]
-            put(field, whole)
+        _private().place_geoms(scene, self.compiled, inputs["geom_xpos"], inputs["geom_xmat"])
         _private().collide(scene)
         self._require_room(scene)
         return self._whole((self._for_collision(scene, scene.kinematics()), read_contacts(scene, self.model)))
@@ -448,21 +433,25 @@ class Genesis(CompiledEngine):
             scene.put_dofs(field, inputs["qfrc_smooth"])
         private.factor_mass(scene)
         private.solve_mass(scene)
-        private.join_islands(scene, self.compiled.tree_bodyadr)
+        is_used = np.arange(inputs["efc_J"].shape[1]) < inputs["nefc"][:, None]
+        trees = np.add.reduceat(inputs["efc_J"][is_used] != 0, self.compiled.tree_dofadr, axis=1) > 0
+        # A model without contacts has no room for those that join the trees.
+        is_joined = (trees.sum(axis=1) > 1).any()
+        private.find_islands(scene, self.compiled.tree_bodyadr[: None if is_joined else 1])
         private.write_rows(scene, inputs)
         options = self._solver_options(scene.worlds) | pick(inputs, "iterations")
         options["tolerance"] = np.where(inputs["tolerance"] > 0, options["tolerance"], np.float32(0))
-        del options["islands"]
+        options["islands"][:] = not is_joined
         start = inputs.get("qacc_warmstart", scene.get_dofs(dofs.acc_smooth))
         taken = {name: values for name, values in inputs.items() if name not in ("meaninertia", "islands")}
         return taken | options, private.solve(scene, start, float(options["tolerance"][0]), int(options["iterations"][0]))
 
     def run_integrate(self, scene: Scene, inputs: Arrays) -> Call:
+        if _MIDPOINT in self.uncovered_stages.get("integrate", ()):
+            raise Unsupported(f"it does not cover {_MIDPOINT}")
         known = self._take(scene, pick(inputs, "qpos qvel")) | scene.kinematics()
         _private().forward(scene)
         put(scene.contacts.n_contacts, np.zeros(scene.worlds, np.int32), 0)
-        # A body that counts as constrained is not taken by the midpoint rule.
-        view(scene.state.links.is_constrained).fill_(True)
         scene.put_dofs(scene.rows.qacc, inputs["qacc"])
         _private().integrate(scene)
         return self._whole(self._integrate_in(scene, known, inputs["qacc"].astype(np.float32)))

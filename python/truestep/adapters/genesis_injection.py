@@ -11,6 +11,7 @@ from genesis.engine.solvers.rigid.abd.forward_dynamics import func_compute_qacc,
 from genesis.utils import array_class
 
 from ..arrays import Array, Arrays
+from . import geometry
 from .engine import Unsupported
 from .genesis_rows import DOF_FRICTION, ELLIPTIC, EQUALITY
 from .genesis_scene import Scene, get, put, synchronize, view
@@ -56,6 +57,22 @@ def solve_mass(scene: Scene) -> None:
 def forward(scene: Scene) -> None:
     """The dynamics and the rows of the equalities, from kinematics that are current."""
     _launch(rigid_solver.kernel_substep_dynamics, scene, (scene.contacts, scene.rows), True, True, False, True)
+
+
+def place_geoms(scene: Scene, model: Any, positions: Array, frames: Array) -> None:
+    """The broad phase goes by the links, so each of those is put where one of its geoms says."""
+    known = np.flatnonzero(scene.geoms >= 0)
+    in_body = geometry.matrices_of(model.geom_quat).reshape(-1, 3, 3)
+    link_frames = frames.reshape(scene.worlds, -1, 3, 3) @ in_body.swapaxes(1, 2)
+    link_positions = positions - (link_frames @ model.geom_pos[..., None])[..., 0]
+    for owner, places, poses in (
+        (scene.state.geoms, scene.geoms, (positions, frames)),
+        (scene.state.links, scene.links[model.geom_bodyid], (link_positions, link_frames.reshape(frames.shape))),
+    ):
+        for field, values in ((owner.pos, poses[0]), (owner.quat, geometry.quaternions_of(poses[1]))):
+            whole = get(field)
+            whole[:, places[known]] = values[:, known]
+            put(field, whole)
 
 
 def collide(scene: Scene) -> None:
@@ -114,8 +131,8 @@ def write_contacts(scene: Scene, counts: Array, fields: Arrays) -> None:
     put(scene.contacts.n_contacts, counts, 0)
 
 
-def join_islands(scene: Scene, roots: Array) -> None:
-    """The engine builds one island itself, from contacts that chain the trees with these bodies."""
+def find_islands(scene: Scene, roots: Array) -> None:
+    """The engine finds and lists them itself, with contacts that chain the trees of these bodies into one."""
     links = np.tile(scene.links[roots], (scene.worlds, 1))
     chain = {"link_a": links[:, :-1], "link_b": links[:, 1:], "normal": np.ones((*links.shape, 3), np.float32)}
     write_contacts(scene, np.full(scene.worlds, len(roots) - 1), chain)

@@ -103,6 +103,8 @@ class Translation:
         self._lack("explicit pairs of geoms", original.npair)
         self._lack("flexes", original.nflex)
         self._lack("mocap bodies, so those stay in their place", original.nmocap)
+        # Genesis refuses such an equality, and says so better than MuJoCo does of its missing tendon.
+        others += [one for one in spec.equalities if int(one.type) > int(mujoco.mjtEq.mjEQ_JOINT)]
         groups: Iterable[Any] = (spec.sensors, others, spec.tendons, spec.pairs, spec.flexes, spec.tuples, spec.keys)
         for element in [element for group in groups for element in group]:
             spec.delete(element)
@@ -157,7 +159,6 @@ class Translation:
         option.ccd_tolerance = _PORTAL_TOLERANCE
 
 
-def lone_free_trees(model: Any) -> Array:
-    """For each tree, whether it is one rigid body on a free joint."""
-    is_lone: Array = (model.tree_dofnum == 6) & (model.jnt_type[model.dof_jntid[model.tree_dofadr]] == _FREE)
-    return is_lone
+def has_lone_free_body(model: Any) -> bool:
+    """Whether a tree is one rigid body on a free joint."""
+    return bool(((model.tree_dofnum == 6) & (model.jnt_type[model.dof_jntid[model.tree_dofadr]] == _FREE)).any())

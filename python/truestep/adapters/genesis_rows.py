@@ -8,17 +8,39 @@ from .genesis_scene import Scene, get
 from .geometry import stack_contacts
 
 EQUALITY, DOF_FRICTION, JOINT_LIMIT, PYRAMIDAL, ELLIPTIC = 0, 1, 3, 6, 7
+# Genesis gives rows to a contact of depth 0, which MuJoCo does only under 0.
+_GRAZING = np.float32(-1e-30)
+_ROUNDING = 2.0**-23
 _ROWS_OF_EQUALITY = np.array([3, 6, 1])
 
 
+def _toward(normals: Array) -> Array:
+    """The axis from which Genesis makes the second tangent."""
+    return np.where(abs(normals[..., 1]) < 0.5, 1, 2)
+
+
 def _frames(normals: Array, is_elliptic: bool) -> Array:
-    """With these tangents MuJoCo's rows of a contact are those of Genesis, in its order."""
+    """Genesis keeps no tangents. With these, MuJoCo's rows of a contact are those of Genesis, in its order."""
     normals = normals.astype(np.float64)
-    toward = np.where(abs(normals[:, 1:2]) < 0.5, [0, 1, 0], [0, 0, 1])
+    toward = np.eye(3)[_toward(normals)]
     second = toward - normals * (normals * toward).sum(axis=1, keepdims=True)
     second /= np.linalg.norm(second, axis=1, keepdims=True)
     tangents = np.concatenate([np.cross(second, normals), second], axis=1)
     return np.concatenate([-normals, tangents if is_elliptic else -tangents], axis=1).astype(np.float32)
+
+
+def take_tangents_from_rows(contacts: Arrays, rows: Arrays, cdof: Array, model: Arrays) -> None:
+    """One entry of the first tangent is 0 but for the engine's rounding, which only an elliptic cone's row shows."""
+    for world, types in enumerate(rows["efc_type"]):
+        for contact, row in enumerate(np.flatnonzero(types == ELLIPTIC)[1::3]):
+            frame = contacts["contact_frame"][world, contact]
+            axis = int(_toward(frame))
+            trees = model["body_treeid"][model["geom_bodyid"][contacts["contact_geom"][world, contact]]]
+            signs = (model["dof_treeid"] == trees[1]).astype(int) - (model["dof_treeid"] == trees[0])
+            slides = (cdof[world] == np.eye(6)[3 + axis]).all(axis=1) & (signs != 0)
+            entries = (signs * rows["efc_J"][world, row])[slides]
+            if len(entries) > 0 and abs(entries[0]) <= _ROUNDING:
+                frame[3 + axis] = entries[0]
 
 
 def read_contacts(scene: Scene, model: Arrays) -> Arrays:
@@ -42,7 +64,7 @@ def read_contacts(scene: Scene, model: Arrays) -> Arrays:
         contacts = {
             "geom": np.where(swapped, geoms[:, ::-1], geoms),
             "dim": np.full(count, 3, np.int32),
-            "dist": -own["penetration"],
+            "dist": np.where(own["penetration"] == 0, _GRAZING, -own["penetration"]),
             "pos": own["pos"],
             "frame": np.where(swapped, -frames, frames),
             "includemargin": np.zeros(count, np.float32),
