@@ -17,12 +17,13 @@ from . import genesis_parameters
 from .compiled_engine import CompiledEngine
 from .engine import Call, Unsupported, dense_mass, mass_slots, pick
 from .genesis_controls import actuated_dofs, command, require_free_dofs
-from .genesis_model import Translation, as_mjcf, has_lone_free_body
+from .genesis_model import LEAST_FRICTION, Translation, as_mjcf, has_compound_body, has_lone_free_body
 from .genesis_rows import read_contacts, read_rows, take_tangents_from_rows
 from .genesis_scene import Scene, get, put, start_genesis, synchronize, view
 
 _BIASED = 1
 _MIDPOINT = "the midpoint rule, by which its default integrator takes a lone free body in flight"
+_PRUNING = "the pruning of the contacts between two bodies"
 _OVERFLOWS = ("OVERFLOW_CANDIDATE_CONTACTS", "OVERFLOW_COLLISION_PAIRS", "OVERFLOW_CONTACTS")
 #: The options of `RigidOptions` whose effect the adapter can state to the judge.
 _OPTIONS = (
@@ -101,9 +102,11 @@ class Genesis(CompiledEngine):
             *translation.notes,
         )
         super()._read_model()
-        self.model |= genesis_parameters.inverse_weights(self._probe, self.compiled, self.model, 0)
+        self.model |= genesis_parameters.inverse_weights(self._probe, 0, self.compiled, self._original)
         if has_lone_body and not self._is_euler:
             self.uncovered_stages["integrate"] = [_MIDPOINT]
+        if options.contact_pruning_tolerance is not None and has_compound_body(self.compiled):
+            self.uncovered_stages["collision"] = [_PRUNING]
 
     def _implicit_mass(self, model: Arrays) -> Array:
         """What the default integrator adds to the diagonal of M."""
@@ -121,7 +124,7 @@ class Genesis(CompiledEngine):
         # Genesis computes every entry of M, also those that MuJoCo knows to be 0.
         arrays["dof_simplenum"] = np.zeros_like(arrays["dof_simplenum"])
         arrays["opt_eulerdamp"] = np.full_like(arrays["opt_eulerdamp"], self._is_euler)
-        arrays["geom_friction"] = np.maximum(arrays["geom_friction"][:, [0, 0, 0]], np.float32(0.01))
+        arrays["geom_friction"] = np.maximum(arrays["geom_friction"][:, [0, 0, 0]], np.float32(LEAST_FRICTION))
         return arrays | {"rules": np.array(_core.rules("genesis-1.4"), np.int32)}, uncovered
 
     def uncovered(self) -> dict[str, str]:
@@ -130,6 +133,8 @@ class Genesis(CompiledEngine):
             features["sensors"] = f"Genesis does not read the model's {self._original.nsensor} sensors"
         if self._avoids_midpoint:
             features["midpoint"] = f"Genesis runs its Euler step here, since no stage covers {_MIDPOINT}"
+        if "contact_pruning_tolerance" not in self._chosen and has_compound_body(self.compiled):
+            features["pruning"] = f"Genesis runs without {_PRUNING}, which no stage covers"
         if self.parameters:
             features["sizes"] = "Genesis cannot give each world its own sizes of geoms"
         return features
@@ -151,12 +156,11 @@ class Genesis(CompiledEngine):
             return
         # Genesis makes the inverse weights anew when a mass changes.
         scene, model, data = self._rollout_scene(len(self._world_models)), self.compile(), mujoco.MjData(self.compiled)
+        is_new = bool(parameters.keys() & {"body_mass", "body_inertia", "dof_armature"})
         for world, own in enumerate(self._world_models):
             self.give_world(model, data, world)
-            if parameters.keys() & {"body_mass", "body_inertia", "dof_armature"}:
-                mujoco.mj_setConst(model, data)
-            wanted = {name: getattr(model, name).astype(np.float32) for name in ("body_invweight0", "dof_invweight0")}
-            own |= genesis_parameters.inverse_weights(scene, self.compiled, wanted, world)
+            mujoco.mj_setConst(model, data)
+            own |= genesis_parameters.inverse_weights(scene, world, model, model if is_new else self._original)
 
     def _new_scene(self, worlds: int, **batched: bool) -> Scene:
         option = self.compiled.opt
@@ -170,6 +174,8 @@ class Genesis(CompiledEngine):
             "enable_neutral_collision": True,
             "max_collision_pairs": max(gs.options.RigidOptions().max_collision_pairs, self._room),
         }
+        if has_compound_body(self.compiled):
+            options["contact_pruning_tolerance"] = None
         try:
             return Scene(self._mjcf, self.compiled, options | batched | self._chosen, worlds)
         except (gs.GenesisException, ValueError, Unsupported) as error:
@@ -225,10 +231,6 @@ class Genesis(CompiledEngine):
                 values.masked_fill_((values != 0) | (not keeps_zeros), np.nan)
         synchronize()
 
-    def _command(self, scene: Scene, inputs: Arrays) -> None:
-        gains = self.parameters.get("actuator_gainprm") if scene not in self._spare.values() else None
-        command(scene, self.model, gains, inputs)
-
     def _step(self, scene: Scene) -> None:
         try:
             scene.step()
@@ -238,7 +240,7 @@ class Genesis(CompiledEngine):
     def step(self, ctrl: Array) -> dict[str, Call]:
         scene, rows = self.scene, self.scene.rows
         self._applied["ctrl"] = ctrl
-        self._command(scene, self._applied)
+        command(scene, self.model, self.parameters, self._applied)
         # A step ends with the kinematics of the next one, so those that it takes are read before it.
         state, kinematics = scene.get_state() | {k: v for k, v in self._applied.items() if v.size}, scene.kinematics()
         is_warm, warm_start = get(rows.is_warmstart, 0), scene.get_dofs(rows.qacc_ws)
@@ -257,7 +259,9 @@ class Genesis(CompiledEngine):
         problem = pick(calls["rows"][1], _SOLVE) | self._solver_options(scene.worlds) | self._cones(contacts)
         problem |= {"M": scene.get_square(scene.info.mass_mat), "qfrc_smooth": calls["dynamics"][1]["qfrc_smooth"]}
         if is_warm.any() or not self._is_cold:
-            problem["qacc_warmstart"] = np.where(is_warm[:, None], warm_start, scene.get_dofs(scene.state.dofs.acc_smooth))
+            problem["qacc_warmstart"] = np.where(
+                is_warm[:, None], warm_start, scene.get_dofs(scene.state.dofs.acc_smooth)
+            )
         self._is_cold = False
         answer = {name: scene.get_dofs(getattr(rows, name)) for name in ("qacc", "qfrc_constraint")}
         calls["solve"] = problem, answer | {"efc_force": get(rows.efc_force, most=problem["efc_D"].shape[1])}
@@ -313,7 +317,9 @@ class Genesis(CompiledEngine):
         counts = {name: getattr(option, name) for name in ("solver", "iterations", "ls_iterations")}
         counts |= {"islands": 1, "start_rule": 1, "stop_rule": 1}
         options = {name: np.full(worlds, value, np.int32) for name, value in counts.items()}
-        return options | {name: np.full(worlds, getattr(option, name), np.float32) for name in ("tolerance", "ls_tolerance")}
+        return options | {
+            name: np.full(worlds, getattr(option, name), np.float32) for name in ("tolerance", "ls_tolerance")
+        }
 
     def _cones(self, contacts: Arrays) -> Arrays:
         mu = contacts["contact_friction"][..., 0] / np.sqrt(self.compiled.opt.impratio)
@@ -324,7 +330,10 @@ class Genesis(CompiledEngine):
         inputs = pick(known, "qpos qvel ctrl cdof") | self._awake(scene.worlds) | {"qacc": qacc}
         force = (scene.get_square(scene.info.mass_mat).astype(np.float64) @ qacc[..., None])[..., 0]
         inputs |= {"qfrc_smooth": force.astype(np.float32), "qfrc_constraint": np.zeros_like(qacc)}
-        inputs |= {"M": self._sparse(scene, scene.info.mass_mat), "tree_island": np.full_like(inputs["tree_asleep"], -1)}
+        inputs |= {
+            "M": self._sparse(scene, scene.info.mass_mat),
+            "tree_island": np.full_like(inputs["tree_asleep"], -1),
+        }
         # The Euler step reads neither of these.
         inputs["cinert"] = np.zeros((scene.worlds, len(scene.links), 10), np.float32)
         if "ctrl" in inputs:
@@ -340,7 +349,7 @@ class Genesis(CompiledEngine):
     def time_steps(self, steps: int) -> float:
         if "ctrl" not in self._applied:
             self._applied["ctrl"] = np.zeros((self.scene.worlds, self.compiled.nu), np.float32)
-        self._command(self.scene, self._applied)
+        command(self.scene, self.model, self.parameters, self._applied)
         synchronize()
         started = time.perf_counter()
         try:
@@ -353,6 +362,11 @@ class Genesis(CompiledEngine):
 
     # One stage on given inputs.
 
+    def call(self, stage: str, inputs: Arrays) -> Call:
+        if features := {_MIDPOINT, _PRUNING} & set(self.uncovered_stages.get(stage, ())):
+            raise Unsupported(f"it does not cover {features.pop()}")
+        return super().call(stage, inputs)
+
     def _take(self, scene: Scene, inputs: Arrays) -> Arrays:
         """Gives the scene a golden's state, and returns what it has taken of it."""
         state = {name: inputs[name].astype(np.float32) for name in pick(inputs, "qpos qvel qfrc_applied xfrc_applied")}
@@ -362,7 +376,7 @@ class Genesis(CompiledEngine):
             ctrl = inputs.get("ctrl", np.zeros((scene.worlds, self._original.nu), np.float32))
             state["ctrl"] = ctrl[:, self._controls] if ctrl.shape[1] == self._original.nu else ctrl
         scene.set_state(state)
-        self._command(scene, state)
+        command(scene, self.model, {}, state)
         return state | scene.get_state()
 
     def _whole(self, call: Call) -> Call:
@@ -411,7 +425,7 @@ class Genesis(CompiledEngine):
             "pos": inputs["contact_pos"],
             "normal": -inputs["contact_frame"][..., :3],
             "penetration": -inputs["contact_dist"],
-            "friction": inputs["contact_friction"][..., 0],
+            "friction": np.maximum(inputs["contact_friction"][..., 0], LEAST_FRICTION),
             "sol_params": np.concatenate([solref, inputs["contact_solimp"]], axis=-1),
         }
         for side, own in (("a", geoms[..., 0]), ("b", geoms[..., 1])):
@@ -444,11 +458,11 @@ class Genesis(CompiledEngine):
         options["islands"][:] = not is_joined
         start = inputs.get("qacc_warmstart", scene.get_dofs(dofs.acc_smooth))
         taken = {name: values for name, values in inputs.items() if name not in ("meaninertia", "islands")}
-        return taken | options, private.solve(scene, start, float(options["tolerance"][0]), int(options["iterations"][0]))
+        return taken | options, private.solve(
+            scene, start, float(options["tolerance"][0]), int(options["iterations"][0])
+        )
 
     def run_integrate(self, scene: Scene, inputs: Arrays) -> Call:
-        if _MIDPOINT in self.uncovered_stages.get("integrate", ()):
-            raise Unsupported(f"it does not cover {_MIDPOINT}")
         known = self._take(scene, pick(inputs, "qpos qvel")) | scene.kinematics()
         _private().forward(scene)
         put(scene.contacts.n_contacts, np.zeros(scene.worlds, np.int32), 0)

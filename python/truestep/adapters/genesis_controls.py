@@ -3,17 +3,17 @@
 import genesis as gs
 import numpy as np
 
-from ..arrays import Arrays
+from ..arrays import Array, Arrays
 from .engine import Unsupported
 from .genesis_scene import Scene
 
 _BIASED = 1
 
 
-def actuated_dofs(model: Arrays) -> np.ndarray:
+def actuated_dofs(model: Arrays) -> Array:
     if "actuator_trnid" not in model:
         return np.zeros(0, int)
-    dofs: np.ndarray = model["jnt_dofadr"][model["actuator_trnid"][:, 0]]
+    dofs: Array = model["jnt_dofadr"][model["actuator_trnid"][:, 0]]
     return dofs
 
 
@@ -22,18 +22,19 @@ def require_free_dofs(model: Arrays, state: Arrays) -> None:
         raise Unsupported("Genesis has one command for each dof, so qfrc_applied must be 0 where there is an actuator")
 
 
-def command(scene: Scene, model: Arrays, gains: np.ndarray | None, inputs: Arrays) -> None:
-    """A motor gets a force and a servo a target. `gains` has each world's `actuator_gainprm`, if they differ."""
+def command(scene: Scene, model: Arrays, parameters: Arrays, inputs: Arrays) -> None:
+    """A motor gets a force and a servo a target. `parameters` are those in which the worlds differ."""
     solver, dofs = scene.solver, actuated_dofs(model)
     force = np.array(inputs.get("qfrc_applied", np.zeros((scene.worlds, len(scene.dofs)))), np.float32)
     targets = []
     if len(dofs) > 0:
         limits = np.where(model["actuator_ctrllimited"], model["actuator_ctrlrange"].T, [[-np.inf], [np.inf]])
         ctrl = np.clip(inputs["ctrl"], *limits).astype(np.float32)
-        gain, bias = model["actuator_gainprm"][:, 0], model["actuator_biasprm"]
-        force[:, dofs] = ctrl * (gain if gains is None else gains[..., 0]) * model["actuator_gear"][:, 0]
+        gain = parameters.get("actuator_gainprm", model["actuator_gainprm"][None])[..., 0]
+        bias = parameters.get("actuator_biasprm", model["actuator_biasprm"][None])
+        force[:, dofs] = ctrl * gain * model["actuator_gear"][:, 0]
         is_servo = model["actuator_biastype"] == _BIASED
-        by_velocity = is_servo & ~bias[:, :2].any(axis=1) & (bias[:, 2] == -gain)
+        by_velocity = is_servo & ~bias[..., :2].any(axis=(0, 2)) & (bias[..., 2] == -gain).all(axis=0)
         targets = [(solver.control_dofs_position, is_servo & ~by_velocity), (solver.control_dofs_velocity, by_velocity)]
     solver.control_dofs_force(force, scene.dofs)
     for control, chosen in targets:

@@ -117,7 +117,9 @@ def solve(scene: Scene, start: Array, tolerance: float, iterations: int) -> Arra
         scene.set_warm_start(start)
         _launch(rigid_solver.func_solve_body, scene, (rows,), iterations)
         forces = get(rows.efc_force, most=max(get(rows.n_constraints, 0).max(), 1))
-        return {"efc_force": forces} | {name: scene.get_dofs(getattr(rows, name)) for name in ("qacc", "qfrc_constraint")}
+        return {"efc_force": forces} | {
+            name: scene.get_dofs(getattr(rows, name)) for name in ("qacc", "qfrc_constraint")
+        }
 
 
 def write_contacts(scene: Scene, counts: Array, fields: Arrays) -> None:

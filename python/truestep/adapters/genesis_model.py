@@ -1,6 +1,5 @@
 """The model that Genesis makes of an MJCF file, said in MuJoCo's terms. Each departure is named as a convention."""
 
-
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -12,7 +11,7 @@ from ..arrays import Array
 
 _FREE, _BALL = int(mujoco.mjtJoint.mjJNT_FREE), int(mujoco.mjtJoint.mjJNT_BALL)
 _DISABLE, _GEOM = mujoco.mjtDisableBit, mujoco.mjtGeom
-_LEAST_FRICTION = 0.01
+LEAST_FRICTION = 0.01
 _PORTAL_TOLERANCE = 1e-5
 _ABSENT_SHAPES = [int(_GEOM.mjGEOM_HFIELD), int(_GEOM.mjGEOM_SDF)]
 #: The fields of mjModel that Genesis has nothing for, by the feature's name.
@@ -82,8 +81,6 @@ class Translation:
         self._clear_fields(self.model)
         self._set_options(self.model.opt)
         mujoco.mj_setConst(self.model, mujoco.MjData(self.model))
-        # Genesis takes these from MuJoCo's model of the whole file.
-        self.model.body_invweight0, self.model.dof_invweight0 = original.body_invweight0, original.dof_invweight0
         if self._absent:
             self.notes.append(f"it has no {'; no '.join(self._absent)}")
 
@@ -137,10 +134,10 @@ class Translation:
         model.qpos_spring[sprung] = model.qpos0[sprung]
         self._lack("inactive equalities", model.eq_active0 == 0)
         model.eq_active0[:] = 1
-        if (model.geom_condim[collides] != 3).any() or (model.geom_friction[collides, 0] < _LEAST_FRICTION).any():
-            self.notes.append(f"a contact has three dimensions and a friction of at least {_LEAST_FRICTION}")
+        if (model.geom_condim[collides] != 3).any() or (model.geom_friction[collides, 0] < LEAST_FRICTION).any():
+            self.notes.append(f"a contact has three dimensions and a friction of at least {LEAST_FRICTION}")
         model.geom_condim[:] = 3
-        model.geom_friction[:, 0] = np.maximum(model.geom_friction[:, 0], _LEAST_FRICTION)
+        model.geom_friction[:, 0] = np.maximum(model.geom_friction[:, 0], LEAST_FRICTION)
 
     def _set_options(self, option: Any) -> None:
         self._lack("fluid forces", [option.density, option.viscosity])
@@ -157,6 +154,11 @@ class Translation:
         # The exclusions take the place of MuJoCo's filter of parents, and its collider is MPR.
         option.disableflags = int(_DISABLE.mjDSBL_FILTERPARENT) | int(_DISABLE.mjDSBL_NATIVECCD)
         option.ccd_tolerance = _PORTAL_TOLERANCE
+
+
+def has_compound_body(model: Any) -> bool:
+    """Whether a body has several geoms that collide."""
+    return bool((np.bincount(model.geom_bodyid[(model.geom_contype | model.geom_conaffinity) != 0]) > 1).any())
 
 
 def has_lone_free_body(model: Any) -> bool:

@@ -9,9 +9,7 @@ from .genesis_scene import Scene, get, view
 
 _BIASED = 1
 #: The fields of mjModel that have a setter.
-BATCHED = (
-    "body_mass body_inertia dof_damping dof_armature geom_friction actuator_gainprm actuator_biasprm opt_gravity"
-)
+BATCHED = "body_mass body_inertia dof_damping dof_armature geom_friction actuator_gainprm actuator_biasprm opt_gravity"
 #: Genesis makes these itself, or has no use for them.
 DERIVED = "body_subtreemass body_invweight0 dof_invweight0 dof_M0 actuator_acc0 stat_meaninertia"
 _MUJOCO_TIME_CONSTANT = 0.02
@@ -42,13 +40,21 @@ def give_parameters(scene: Scene, model: Any, parameters: Arrays) -> None:
     driven, gears = scene.dofs[model.jnt_dofadr[model.actuator_trnid[:, 0]]], model.actuator_gear[:, 0]
     if "actuator_gainprm" in own:
         solver.set_dofs_act_gain(np.float32(gears * own["actuator_gainprm"][..., 0]), driven)
+        # Genesis has made a limit on the force out of a motor's range of controls, which holds only for a gain of 1.
+        joints, unlimited = model.actuator_trnid[:, 0], [[-np.inf], [np.inf]]
+        of_actuator = np.where(model.actuator_forcelimited, np.sort(gears * model.actuator_forcerange.T, 0), unlimited)
+        of_joint = np.where(model.jnt_actfrclimited[joints], model.jnt_actfrcrange[joints].T, unlimited)
+        solver.set_dofs_force_range(*np.clip(of_actuator, *of_joint).astype(np.float32), driven)
     if "actuator_biasprm" in own:
         biases = np.moveaxis(own["actuator_biasprm"][..., :3], -1, 0) * (model.actuator_biastype == _BIASED)
         solver.set_dofs_act_bias(*np.float32(biases * [gears[None], gears[None] ** 2, gears[None] ** 2]), driven)
 
 
-def inverse_weights(scene: Scene, model: Any, wanted: Arrays, world: int) -> Arrays:
-    """The engine's own where they are near MuJoCo's. Any other stays MuJoCo's, so that its rows fail."""
+def inverse_weights(scene: Scene, world: int, model: Any, original: Any) -> Arrays:
+    """The engine's own where they are near MuJoCo's. Any other stays MuJoCo's, so that its rows fail.
+
+    Genesis either computes those of `model`, or copies those of `original`, which has all that the file has.
+    """
     info, found = scene.solver.dyn_info, {}
     # For a body that only slides, MuJoCo takes 1/mass and Genesis the mean over three directions.
     slides = model.body_simple == _SIMPLE_SLIDER
@@ -57,8 +63,8 @@ def inverse_weights(scene: Scene, model: Any, wanted: Arrays, world: int) -> Arr
         ("dof_invweight0", info.dofs.invweight, scene.dofs, slides[model.dof_bodyid]),
     ):
         own = (get(field)[world] if scene.solver.is_links_info_batched else get(field, 0))[places]
-        is_near = np.isclose(own, wanted[name], _WEIGHT_TOLERANCE, 0)
-        found[name] = np.where(is_near | is_own, own, wanted[name])
+        is_near = [np.isclose(own, getattr(one, name), _WEIGHT_TOLERANCE, 0) for one in (model, original)]
+        found[name] = np.where(np.any(is_near, axis=0) | is_own, own, getattr(model, name)).astype(np.float32)
     return found
 
 
