@@ -32,7 +32,8 @@ def plant(engine, monkeypatch):
         honest = kind.substep
 
         def substep(solver, number):
-            is_due = solver.scene.is_built and solver.scene.get_time()[0] > (first - 0.5) * 0.002
+            # The clock has already counted the step.
+            is_due = solver.scene.is_built and solver.scene.get_time()[0] > (first + 0.5) * 0.002
             return faulty(solver, lambda: honest(solver, number)) if is_due else honest(solver, number)
 
         monkeypatch.setattr(kind, "substep", substep)
@@ -52,12 +53,17 @@ def test_its_step_passes_every_stage_under_its_default_options(engine):
     found = shadow(engine, 30, worlds=3)
     found.require()
     assert {"bound-M", "presence", "bound-aref", "gate-shipped", "gate-polished", "gate-one-step"} <= checks_in(found)
-    assert {"bound-state", "continuity", "envelope"} <= checks_in(found)
+    assert {"bound-inertia", "bound-bias", "bound-state", "continuity"} <= checks_in(found)
     own, usual = engine.scene.solver._options, gs.options.RigidOptions()
     assert not own.enable_mujoco_compatibility and own.integrator == usual.integrator
 
 
-def test_so_do_its_single_stages():
+def test_its_trajectories_stay_in_the_envelope():
+    found = shadow(Genesis("quadruped", "cpu"), 60, worlds=4)
+    assert found and "envelope" in checks_in(found)
+
+
+def test_its_single_stages_pass():
     found = inject(Genesis("quadruped", "cpu"))
     found.require()
     judged = {run["variant"].split("/")[0] for run in found.report.json["runs"]}
@@ -68,7 +74,7 @@ def test_so_do_its_single_stages():
 def test_so_do_elliptic_cones_islands_and_models_with_features_that_it_lacks(case):
     found = shadow(Genesis(case, "cpu"), 30, worlds=2)
     found.require()
-    assert {"bound-M", "bound-state", "continuity"} <= checks_in(found)
+    assert {"bound-inertia", "bound-state", "continuity"} <= checks_in(found)
 
 
 def test_so_do_applied_forces_and_a_spec():
@@ -161,12 +167,13 @@ def test_an_engine_that_mixes_up_its_worlds_fails_and_its_reproducer_passes_once
 
 def test_the_audit_finds_a_step_that_reads_its_scratch(engine, plant):
     def faulty(solver, honest):
-        view(solver.dyn_state.dofs.ctrl_force).add_(0 * view(solver.dyn_state.dofs.vel_next))
+        view(solver.dyn_state.dofs.ctrl_force).add_(0 * view(solver.constraint_solver.constraint_state.Ma_ws))
         honest()
 
     plant(faulty, first=0)
     shadow(engine, 2).require()
-    assert any("poisoned" in failure["reason"] for failure in audit(engine, 2, worlds=2).report.failures)
+    failures = audit(engine, 2, worlds=2).report.failures
+    assert failures and all("poisoned" in failure["reason"] for failure in failures)
 
 
 def test_the_audit_finds_a_reset_that_keeps_the_warm_start(engine, monkeypatch):
