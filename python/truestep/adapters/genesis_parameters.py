@@ -47,7 +47,9 @@ def give_parameters(scene: Scene, model: Any, parameters: Arrays) -> None:
         solver.set_dofs_force_range(*np.clip(of_actuator, *of_joint).astype(np.float32), driven)
     if "actuator_biasprm" in own:
         biases = np.moveaxis(own["actuator_biasprm"][..., :3], -1, 0) * (model.actuator_biastype == _BIASED)
-        solver.set_dofs_act_bias(*np.float32(biases * [gears[None], gears[None] ** 2, gears[None] ** 2]), driven)
+        solver.set_dofs_act_bias(
+            *(biases * [gears[None], gears[None] ** 2, gears[None] ** 2]).astype(np.float32), driven
+        )
 
 
 def inverse_weights(scene: Scene, world: int, model: Any, original: Any) -> Arrays:
