@@ -12,15 +12,13 @@ from .engine import STATE, Engine, Unsupported, field_of
 from .examination import Examination, shadow
 
 
-def _as_in_mjmodel(compiled: Any, name: str, own: Array) -> Array:
-    """The model's values and then these. A stage has a scalar with one axis, and may lack a field's last columns."""
-    usual = np.asarray(getattr(*field_of(compiled, name)), float)
-    changed = usual.copy()
-    if own.size == usual.size:
-        changed[...] = own.reshape(usual.shape)
-    else:
-        changed[..., : own.shape[-1]] = own
-    return np.stack([usual, changed])
+def _as_in_mjmodel(compiled: Any, name: str, values: Array) -> Array:
+    """A stage has a scalar with one axis, and may lack a field's last columns."""
+    field = np.array(getattr(*field_of(compiled, name)), float)
+    if values.size == field.size:
+        return values.reshape(field.shape).astype(float)
+    field[..., : values.shape[-1]] = values
+    return field
 
 
 def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
@@ -33,7 +31,7 @@ def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
             continue
         if own.shape != usual.shape or usual.dtype.kind != "f" or not hasattr(*field_of(compiled, name)):
             raise _core.InputError(f"{path} is of another model than {engine.path}, since its {name} differs")
-        parameters[name] = _as_in_mjmodel(compiled, name, own)
+        parameters[name] = np.stack([_as_in_mjmodel(compiled, name, values) for values in (usual, own)])
     if "geom_size" in parameters:
         # The bounding volumes are in no stage's arrays, and must hold the geoms.
         growth = np.maximum(parameters["geom_size"] / np.maximum(compiled.geom_size, 1e-30), 1).max(axis=-1)
@@ -52,7 +50,7 @@ def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp
         if "qpos" not in everything:
             raise _core.InputError(f"{path} holds no state, so it cannot be run through an engine")
         # A world with the model's own parameters comes first, so that an engine which mixes up its worlds fails again.
-        engine.set_parameters(_parameters_in(engine, everything, path))
+        engine.set_parameters(engine.as_parameters(_parameters_in(engine, everything, path)))
         state = {name: everything[name] for name in STATE.split() if name in everything}
         return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
     found = Examination(engine, None, known, sharp=sharp)
