@@ -11,6 +11,9 @@ from ..goldens import AnyPath
 from .engine import STATE, Engine, Unsupported, field_of
 from .examination import Examination, shadow
 
+#: Each adapter sets these for its own engine, so they say nothing of the model.
+_BY_CONVENTION = ("rules", "opt_nativeccd", "tree_may_sleep")
+
 
 def _as_in_mjmodel(compiled: Any, name: str, values: Array) -> Array:
     """A stage has a scalar with one axis, and may lack a field's last columns."""
@@ -27,7 +30,9 @@ def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
     for name, usual in engine.model.items():
         own = inputs.get(name, usual)
         # The reproducer may be of an engine with another precision.
-        if name == "rules" or np.array_equal(*(v.astype("f4") if v.dtype.kind == "f" else v for v in (own, usual))):
+        if name in _BY_CONVENTION or np.array_equal(
+            *(v.astype("f4") if v.dtype.kind == "f" else v for v in (own, usual))
+        ):
             continue
         if own.shape != usual.shape or usual.dtype.kind != "f" or not hasattr(*field_of(compiled, name)):
             raise _core.InputError(f"{path} is of another model than {engine.path}, since its {name} differs")
