@@ -6,10 +6,12 @@ import pytest
 from support import ROOT, cli, public_model
 from truestep.accuracy import engines, study
 from truestep.adapters import inject, shadow
+from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.mujoco_warp import MujocoWarp
 from truestep.adapters.randomization import randomize
 
 SCENES = ROOT / "tests/python/scenes"
+KNOWN = ROOT / "python/truestep/adapters/known"
 
 
 def recorded_steps(engine):
@@ -201,3 +203,22 @@ def test_a_world_with_other_sizes_keeps_the_fluid_coefficients_that_the_engine_h
     engine = MujocoWarp("glider")
     randomize(engine, 2)
     shadow(engine, 5).require()
+
+
+@pytest.mark.parametrize("scene", sorted((SCENES / "warp").iterdir()), ids=lambda path: path.stem)
+def test_the_smallest_scene_of_a_fault_fails_as_its_known_file_says_and_passes_mujoco(scene):
+    assert not shadow(MujocoWarp(scene), 1)
+    shadow(MujocoWarp(scene), 1, known=KNOWN / "mujoco-warp.toml").require()
+    shadow(Mujoco(scene), 1).require()
+
+
+@pytest.mark.parametrize("case", ["climber", "crockery", "terrain", "ice_mu_1e-4"])
+def test_its_known_file_has_all_that_it_fails_in_the_library(case):
+    found = shadow(MujocoWarp(case, "cpu"), 100, worlds=3, known=KNOWN / "mujoco-warp.toml")
+    found.require()
+    assert any("known" in result for result in found.report.results)
+
+
+def test_so_has_that_of_mujoco():
+    assert not shadow(Mujoco("terrain"), 100, worlds=2)
+    shadow(Mujoco("terrain"), 100, worlds=2, known=KNOWN / "mujoco.toml").require()
