@@ -51,7 +51,7 @@ endfunction()
 
 if(TARGET python)
   foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engines every_output
-               forces hip_resources layout library_power mujoco_releases mujoco_sensors needs nothing_lost outcomes pytest_plugin regen_races sensors solve_gates steppers
+               forces hip_resources layout library_power mujoco_releases mujoco_sensors mutation needs nothing_lost outcomes pytest_plugin regen_races sensors solve_gates steppers
                tutorial warp)
     truestep_add_python_test(${name} python "")
   endforeach()
