@@ -3,10 +3,13 @@
 import mujoco
 import numpy as np
 import pytest
+from mujoco_warp._src import solver
 from support import ROOT, cli, public_model
 from truestep.accuracy import engines, study
 from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
+from truestep.adapters.warp_data import get, put
+from truestep.adapters.warp_releases import with_options
 
 SCENES = ROOT / "tests/python/scenes"
 
@@ -194,3 +197,32 @@ def test_a_feature_outside_the_reference_costs_only_its_stages():
     found.require()
     assert "solve/mujoco-warp" in {run["variant"] for run in found.report.json["runs"]}
     assert "adhesion of geoms" in {part["what"] for part in found.report.unjudged}
+
+
+@pytest.mark.parametrize("scene", ["dialects", "condims_elliptic", ROOT / "tools/mutation/models/gripped_cones.xml"])
+def test_its_no_slip_passes(scene):
+    found = shadow(MujocoWarp(scene), 100, worlds=2)
+    found.require()
+    assert {"noslip", "dual-finish"} <= {one["stage"] for one in found.report.results}
+
+
+def test_a_no_slip_that_stops_after_one_sweep_or_spoils_its_acceleration_fails(monkeypatch):
+    def errors_with(fault):
+        monkeypatch.setattr(solver, "noslip", fault)
+        return [error.stage for error in shadow(MujocoWarp(ROOT / "tools/mutation/models/gripped_cones.xml"), 5).errors]
+
+    def spoilt(m, d):
+        honest(m, d)
+        put(d.qacc, get(d.qacc) * 1.001)
+
+    honest = solver.noslip
+    assert errors_with(lambda m, d: honest(with_options(m, noslip_iterations=1), d))[0] == "noslip"
+    assert errors_with(spoilt)[0] == "dual-finish"
+
+
+def test_an_island_that_never_falls_asleep_fails():
+    engine = MujocoWarp("sleep_wake")
+    shadow(engine, 130).require()
+    engine.m.opt.sleep_tolerance.fill_(1e-12)
+    (error,) = shadow(engine, 130).errors
+    assert error.stage == "integrate" and error.reason.startswith("sleep: ")

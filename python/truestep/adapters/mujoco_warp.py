@@ -11,12 +11,14 @@ import warp as wp
 
 from .. import DeviceError, _core
 from ..arrays import Array, Arrays
-from .compiled_engine import CompiledEngine
+from .compiled_engine import CompiledEngine, release_of
 from .engine import STATE, Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
+from .warp_noslip import noslip_calls
 from .warp_poison import poison_padding, poisoned_scratch
 from .warp_releases import NOTES, VERSION, give_tolerance, require_known_release, with_options, with_own_physics
+from .warp_sleep import STEPS_OF_REST, count_rest, overdue
 from .warp_stages import read_left, read_options, read_solve
 
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
@@ -54,6 +56,11 @@ class MujocoWarp(CompiledEngine):
         self.keeps_warm_start = not self.is_rk4
         self.start["start_rule"] = np.ones((), np.int32)
         self._poisoned = False
+        has_islands = not self.compiled.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
+        # The rule was run with no earlier release, and without islands a tree that has rows stays awake.
+        self._demands_sleep = self.may_sleep and has_islands and not self.is_rk4 and release_of(VERSION) >= (4, 2)
+        if self._demands_sleep:
+            self.notes = (*self.notes, f"an island that has rested for {STEPS_OF_REST} steps is judged as asleep")
         if len(mass_slots(self.model)[0]) != self.m.nC:
             raise Unsupported(f"{self.name} {self.version} stores M of {self.path} otherwise than MuJoCo")
         if data is not None:
@@ -98,6 +105,17 @@ class MujocoWarp(CompiledEngine):
             return super().make_deterministic()
         self.m.opt.deterministic, self.deterministic = int(mjw.DeterminismType.ALL), True
 
+    @property
+    def shows_noslip(self) -> bool:
+        """No-slip starts from the solve's forces, which only a copy with the step's own bits can tell."""
+        return self.repeats_itself and not self.may_sleep and "solve" not in self.uncovered_stages
+
+    def uncovered(self) -> dict[str, str]:
+        features = super().uncovered()
+        if "no-slip" in features and self.shows_noslip:
+            features["no-slip"] = "its forces are not judged in a step with a cone on which MuJoCo's iteration gives up"
+        return features
+
     def new_data(self, compiled: Any, worlds: int) -> Any:
         contacts, rows = (int(self.start[name]) for name in ("nconmax", "njmax"))
         with wp.ScopedDevice(self.device):
@@ -133,6 +151,7 @@ class MujocoWarp(CompiledEngine):
 
     def set_state(self, state: Arrays) -> None:
         write(self.d, state, STATE)
+        self._rest: Array | int = 0
         if "eq_active0" in self.parameters:
             put(self.d.eq_active, self.parameters["eq_active0"])
 
@@ -175,9 +194,15 @@ class MujocoWarp(CompiledEngine):
             elif self.may_sleep:
                 following |= read(self._seen, "tree_asleep qacc")
             calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self.m, d), following)
+            if self._demands_sleep:
+                self._rest = count_rest(self.model, self._rest, state, following)
+                calls["integrate"][0]["tree_awake"] &= ~overdue(self.model, self._rest, calls["solve"][0])
             if self.compiled.opt.noslip_iterations > 0:
                 rows = calls["solve"][0]["efc_D"].shape[1]
-                calls["solve"] = self.before_noslip(calls["solve"], read_solve(self._solve_copy(state, {}), rows))
+                primal = read_solve(self._solve_copy(state, {}), rows)
+                if self.shows_noslip:
+                    calls |= noslip_calls(self, self.m, self._seen, calls["solve"], primal)
+                calls["solve"] = self.before_noslip(calls["solve"], primal)
             return calls
 
     def _solve_copy(self, inputs: Arrays, options: dict[str, Any]) -> Any:

@@ -1,0 +1,98 @@
+"""MuJoCo Warp's no-slip as the stages `noslip` and `dual-finish`."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, Arrays
+from .compiled_engine import CompiledEngine
+from .engine import Call, mass_slots, pick
+from .warp_data import get
+
+_ELLIPTIC = 7
+_ROWS = "nefc efc_J efc_D efc_type efc_id efc_frictionloss contact_dim contact_friction"
+
+
+def _mujoco_converges(A: Array, b: Array, radius: float) -> bool:
+    """Whether Newton's method on |v|² − r², for v = (A + λ)⁻¹b, needs at most 14 of MuJoCo's 20 steps."""
+    curvatures, axes = np.linalg.eigh(A)
+    if not curvatures[0] > 0:
+        return False
+    parts, shift = axes.T @ b, 0.0
+    for _ in range(14):
+        squares = (parts / (curvatures + shift)) ** 2
+        if squares.sum() <= radius**2 * (1 + 1e-6):
+            return True
+        shift += (squares.sum() - radius**2) / (2 * (squares / (curvatures + shift)).sum())
+    return False
+
+
+def _has_one_answer(inputs: Arrays, world: int) -> bool:
+    """The engine finds the minimum in a cone even where MuJoCo, and so the reference, gives up and undoes the step.
+
+    That is told from the inputs alone, so that no result can excuse itself.
+    """
+    count = inputs["nefc"][world]
+    A, b = inputs["efc_A"][world, :count, :count].astype(np.float64), inputs["efc_b"][world, :count]
+    force = inputs["efc_force_primal"][world, :count]
+    cones = np.flatnonzero(inputs["efc_type"][world, :count] == _ELLIPTIC)
+    ids = inputs["efc_id"][world, cones]
+    for contact in np.unique(ids):
+        normal, *rows = cones[ids == contact][:6]
+        scales, block = inputs["contact_friction"][world, contact, : len(rows)], A[np.ix_(rows, rows)]
+        rest = A[rows] @ force + b[rows] - block @ force[rows]
+        scaled = block * np.outer(scales, scales), rest * scales
+        if rows and force[normal] > 0 and not _mujoco_converges(*scaled, force[normal]):
+            return False
+    return True
+
+
+def _factor(model: Arrays, M: Array) -> Arrays:
+    """M = LᵀDL, which is Cholesky's factor with the dofs in reverse."""
+    lower = np.linalg.cholesky(M[:, ::-1, ::-1])[:, ::-1, ::-1].swapaxes(1, 2)
+    roots = lower.diagonal(axis1=1, axis2=2)
+    rows, columns = mass_slots(model)
+    stored = lower[:, rows, columns] * np.where(rows == columns, roots[:, rows], 1 / roots[:, rows])
+    return {"qLD": stored.astype(np.float32), "qLDiagInv": (roots**-2).astype(np.float32)}
+
+
+def noslip_calls(engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arrays) -> dict[str, Call]:
+    """`solve` is that of the step, whose Data is `d`, and `primal` the answer of a copy that had no no-slip.
+
+    The engine never forms A, so that is made here from its M and its rows.
+    """
+    given, final = solve
+    forest = pick(engine.with_model({}, d.nworld), "dof_parentid dof_simplenum")
+    used = np.arange(given["efc_D"].shape[1]) < given["nefc"][:, None]
+    M, J = given["M"].astype(np.float64), np.where(used[..., None], given["efc_J"], 0).astype(np.float64)
+    try:
+        factor = _factor(engine.model, M)
+    except np.linalg.LinAlgError:
+        factor = {}
+    # An earlier stage answers for such inputs.
+    if not factor or not all(np.isfinite(values).all() for values in (M, J)):
+        return {}
+    qacc_smooth = get(d.qacc_smooth)
+    made = {
+        "efc_A": J @ np.linalg.solve(M, J.swapaxes(1, 2)),
+        "efc_b": (J @ qacc_smooth[..., None])[..., 0] - given["efc_aref"],
+        "meaninertia": given.get("meaninertia", M.diagonal(axis1=1, axis2=2).mean(axis=1)),
+        "noslip_tolerance": np.resize(get(m.opt.noslip_tolerance), d.nworld),
+    }
+    inputs = pick(given, _ROWS) | forest | {name: values.astype(np.float32) for name, values in made.items()}
+    inputs |= {
+        "efc_force_primal": primal["efc_force"].copy(),
+        "noslip_iterations": np.full(d.nworld, m.opt.noslip_iterations, np.int32),
+        "islands": np.zeros(d.nworld, np.int32),
+    }
+    sweeps = (final["solver_niter"] - primal["solver_niter"])[:, None] * used
+    finish = pick(given, "nefc efc_J qfrc_smooth") | forest | pick(final, "efc_force") | {"qacc_smooth": qacc_smooth}
+    for world in range(d.nworld):
+        if not _has_one_answer(inputs, world):
+            # All worlds show the same stages, so this one is shown as if no sweep had been asked for.
+            inputs["noslip_iterations"][world] = sweeps[world] = 0
+            inputs["efc_force_primal"][world] = final["efc_force"][world]
+    return {
+        "noslip": (inputs, {"efc_force": final["efc_force"], "efc_sweeps": sweeps}),
+        "dual-finish": (finish | factor, pick(final, "qacc qfrc_constraint")),
+    }
