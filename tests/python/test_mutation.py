@@ -107,7 +107,7 @@ def test_an_index_that_is_one_less_stays_inside_its_array(mutated):
 
 
 def test_a_reordering_changes_only_roundings(mutated):
-    x = np.linspace(1, 2, 100, dtype=np.float32)
+    x = np.linspace(0, 2, 100, dtype=np.float32)
     numbers = [n for n, site in enumerate(SITES) if site.kind == "reorder"]
     assert len(numbers) == 2 and 0 < abs(mutated(numbers, x) - mutated([], x)).max() < 2e-6
 

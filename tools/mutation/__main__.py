@@ -31,8 +31,8 @@ def _parser() -> argparse.ArgumentParser:
     parser.add_argument("--work", type=Path, default=Path("build/mutation"), help="the folder of all that it writes")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", type=int, default=1, help="the mutants that run at once")
-    parser.add_argument("--faults", type=int, default=70, help="the faults that are drawn for each stage")
-    parser.add_argument("--reorderings", type=int, default=7, help="the reorderings that are drawn for each stage")
+    parser.add_argument("--faults", type=int, default=60, help="the faults that are drawn for each stage")
+    parser.add_argument("--reorderings", type=int, default=10, help="the reorderings that are drawn for each stage")
     parser.add_argument("--scene", action="append", default=[], help="for run, only this one; nothing is stored")
     parser.add_argument("--sample", type=int, default=24, help="the mutants that the engine's tests get")
     return parser

@@ -72,9 +72,9 @@ def run(work: Path, seed: int, jobs: int, only: list[int], names: list[str]) -> 
     file, sites = store.of_seed(work, seed) / store.TRIALS, plan.sites
 
     def attempt(number: int) -> Iterator[Record]:
-        started = time.process_time()
+        started = time.monotonic()
         yield from (trial.try_reordering if sites[number].kind == HARMLESS else trial.try_fault)(scenes, number)
-        yield {"seconds": round(time.process_time() - started, 1)}
+        yield {"seconds": round(time.monotonic() - started, 1)}
 
     done = {record["number"] for record in store.records(file)}
     for number, record in isolated(attempt, only or [number for number in sites if number not in done], jobs):

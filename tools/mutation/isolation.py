@@ -48,4 +48,4 @@ def isolated(
                 ready.close()
                 del running[ready]
                 endings = {0: "done", 1: "exception", -signal.SIGPROF: "hang"}
-                yield task, record | {"ending": endings.get(process.exitcode, "crash")}
+                yield task, {"ending": endings.get(process.exitcode, "crash")} | record

@@ -18,7 +18,7 @@ from . import switch
 
 WORLDS = 2
 _LIBRARY = Path(__file__).parents[2] / "cases/scenes"
-_OWN = Path(__file__).parent / "scenes"
+_OWN = Path(__file__).parent / "models"
 
 
 def _without_ellipsoid_fluid(spec: Any) -> None:
@@ -27,13 +27,27 @@ def _without_ellipsoid_fluid(spec: Any) -> None:
         geom.fluid_ellipsoid = 0
 
 
+def _without_adhesion(spec: Any) -> None:
+    """One geom's adhesion costs the model four stages."""
+    for geom in spec.geoms:
+        geom.adhesion = 0
+
+
+def _with_sparse_pyramids(spec: Any) -> None:
+    spec.option.cone, spec.option.jacobian = mujoco.mjtCone.mjCONE_PYRAMIDAL, mujoco.mjtJacobian.mjJAC_SPARSE
+
+
 #: A scene's name is that of its file, and then that of any edit after a plus.
-_EDITS: dict[str, Callable[[Any], None]] = {"box-fluid": _without_ellipsoid_fluid}
+_EDITS: dict[str, Callable[[Any], None]] = {
+    "box-fluid": _without_ellipsoid_fluid,
+    "no-adhesion": _without_adhesion,
+    "pyramids": _with_sparse_pyramids,
+}
 
 
 def scene_names() -> list[str]:
     library = [file.stem for file in sorted(_LIBRARY.glob("*.toml"))]
-    edited = ["climber+box-fluid"]
+    edited = ["climber+box-fluid", "condims+no-adhesion", "condims_elliptic+no-adhesion", "gripped_cones+pyramids"]
     return [*library, *edited, *(file.stem for file in sorted(_OWN.glob("*.xml")))]
 
 

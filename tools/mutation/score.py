@@ -11,6 +11,9 @@ from .plan import Plan
 from .sites import STAGES
 from .survey import Survey
 
+# The engine's function `solve` has no-slip in it, which truestep judges as stages of their own.
+_PARTS = {"noslip": "solve", "dual-finish": "solve"}
+
 
 def failure(trial: Record) -> Record | None:
     return next((one for one in trial.get("watched", ()) if one["outcome"] == "fail"), None)
@@ -19,7 +22,7 @@ def failure(trial: Record) -> Record | None:
 def is_placed(trial: Record) -> bool:
     """Whether the first error is in a stage that ran the site in that rollout."""
     found = failure(trial)
-    return found is not None and found["stage"] in found["ran_in"]
+    return found is not None and _PARTS.get(found["stage"], found["stage"]) in found["ran_in"]
 
 
 def fate(trial: Record) -> str:

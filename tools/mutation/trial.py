@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 
 import truestep
 from truestep.adapters import Examination, shadow
 
 from . import switch
-from .isolation import Record, allow
+from .isolation import Record, allow, isolated
 from .outputs import Batch
 from .scenes import WORLDS, Recorded, Rollout
 from .stages import stages_in
@@ -29,8 +30,11 @@ class Scene:
 
 
 def _batches_reaching(scenes: list[Scene], number: int) -> list[tuple[Scene, Batch]]:
-    """One of each scene in turn. Those that reach the site early come first, since they are the quickest to watch."""
-    ordered = sorted(scenes, key=lambda scene: (scene.first_steps.get(number, 1 << 30), scene.engine.m.nv))
+    """One of each scene in turn. Those that reach the site early come first, since they are the quickest to watch.
+
+    RK4 comes last, because three of its four evaluations show no stage.
+    """
+    ordered = sorted(scenes, key=lambda one: (one.engine.is_rk4, one.first_steps.get(number, 1 << 30), one.engine.m.nv))
     each = [[(scene, batch) for batch in scene.batches if number in batch.reached] for scene in ordered]
     return [pair for turn in zip_longest(*each) for pair in turn if pair is not None][:MOST_BATCHES]
 
@@ -65,30 +69,45 @@ def watch(scene: Scene, numbers: list[int], steps: int) -> Record:
     return record | {"outcome": found.report.outcome, "reason": "; ".join(gap["what"] for gap in found.report.gaps)}
 
 
-def try_fault(scenes: list[Scene], number: int) -> Iterator[Record]:
+def _search(scenes: list[Scene], number: int) -> Iterator[Record]:
     """A rollout is first watched up to the step that changes, since a failure there is one of the whole rollout."""
     changed: list[Scene] = []
     watched: list[Record] = []
-    with switch.turned_on([number]):
-        for scene, batch in _batches_reaching(scenes, number):
-            if len(changed) == MOST_SCENES or any(scene is one for one in changed):
-                continue
-            allow(_SECONDS_FOR_A_BATCH)
-            change = batch.change()
-            if change.has_other_bits:
-                yield {"has_other_bits": True}
-            if change.arrays:
-                changed.append(scene)
-                yield {"counts": True}
-                watched.append(watch(scene, [number], change.step + 1) | {"changes": change.arrays})
-                yield {"watched": watched}
-                if watched[-1]["outcome"] == "fail":
-                    return
-        for scene in changed:
-            watched.append(watch(scene, [number], len(scene.rollout.states)))
+    for scene, batch in _batches_reaching(scenes, number):
+        if len(changed) == MOST_SCENES or any(scene is one for one in changed):
+            continue
+        yield {"last_scene": scene.rollout.scene}
+        allow(_SECONDS_FOR_A_BATCH)
+        change = batch.change()
+        if change.has_other_bits:
+            yield {"has_other_bits": True}
+        if change.arrays:
+            changed.append(scene)
+            yield {"counts": True}
+            watched.append(watch(scene, [number], change.step + 1) | {"changes": change.arrays})
             yield {"watched": watched}
             if watched[-1]["outcome"] == "fail":
                 return
+    for scene in changed:
+        yield {"last_scene": scene.rollout.scene}
+        watched.append(watch(scene, [number], len(scene.rollout.states)))
+        yield {"watched": watched}
+        if watched[-1]["outcome"] == "fail":
+            return
+
+
+def try_fault(scenes: list[Scene], number: int) -> Iterator[Record]:
+    """If it counts and then ends the process in one scene, the other scenes are tried in a new one."""
+    whole: Record = {"watched": []}
+    with switch.turned_on([number]):
+        for _ in range(MOST_SCENES):
+            ((_, record),) = isolated(partial(_search, scenes), [number])
+            whole |= record | {"watched": whole["watched"] + record.get("watched", [])}
+            if record["ending"] == "done" or not whole.get("counts"):
+                break
+            whole["watched"].append({"scene": record["last_scene"], "outcome": record["ending"]})
+            scenes = [scene for scene in scenes if scene.rollout.scene != record["last_scene"]]
+    yield whole
 
 
 def try_reordering(scenes: list[Scene], number: int) -> Iterator[Record]:
