@@ -226,3 +226,15 @@ def test_an_island_that_never_falls_asleep_fails():
     engine.m.opt.sleep_tolerance.fill_(1e-12)
     (error,) = shadow(engine, 130).errors
     assert error.stage == "integrate" and error.reason.startswith("sleep: ")
+
+
+def test_a_group_of_rows_that_leads_out_of_the_matrix_fails_rows():
+    engine = MujocoWarp("box_pyramid")
+    honest = engine._take_step
+
+    def take_step():
+        honest()
+        engine.d.island_groups.group_dense.numpy()[0, 0] = 6, 0, 10_000, 0
+
+    engine._take_step = take_step
+    assert shadow(engine, 1).errors[0].stage == "rows"

@@ -12,12 +12,28 @@ from pathlib import Path
 from . import loader, store
 from .isolation import Record, allow, isolated
 from .plan import Plan
+from .sites import STAGES
 
-#: The modules whose tests run: those that the step's stages live in. The last are the slowest.
-MODULES = (
-    "math util_misc support collision_primitive_core collision_gjk broadphase sensor constraint smooth passive "
-    "collision_driver derivative forward island sleep island_solver solver"
-)
+#: The modules whose tests run, with their stages. A file runs while a mutant of its stages or its module is alive.
+MODULES = {
+    "math": (),
+    "util_misc": (),
+    "constraint": ("rows",),
+    "sensor": ("sensors",),
+    "smooth": ("dynamics",),
+    "passive": ("dynamics",),
+    "support": ("dynamics",),
+    "collision_primitive_core": ("collision",),
+    "collision_gjk": ("collision",),
+    "broadphase": ("collision",),
+    "collision_driver": ("collision",),
+    "derivative": ("integrate",),
+    "sleep": (),
+    "island": (),
+    "island_solver": ("solve",),
+    "solver": ("solve",),
+    "forward": STAGES,
+}
 _LEAST_SECONDS, _TIMES_UNMUTATED = 30, 3
 
 
@@ -68,11 +84,12 @@ def run(work: Path, seed: int, jobs: int, size: int) -> None:
     first, *done = store.records(file)
     alive = set(first["sample"]) - {number for record in done for number in record["kills"]}
     names = {record["test"] for record in done}
-    for module in MODULES.split():
+    for module, stages in MODULES.items():
+        own = {n for n, (site, stage) in enumerate(plan.drawn) if stage in stages or site.module == module}
         suite = unittest.defaultTestLoader.loadTestsFromModule(import_module(f"{loader.ENGINE}.{module}_test"))
         for case in _cases(suite):
             name = f"{module}_test.{type(case).__name__}.{case._testMethodName}"
-            if alive and name not in names:
+            if alive & own and name not in names:
                 record = _try(case, alive, jobs)
                 alive -= set(record["kills"])
                 store.append(file, {"test": name} | record)
