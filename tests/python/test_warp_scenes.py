@@ -3,12 +3,17 @@
 import mujoco
 import numpy as np
 import pytest
+from mujoco_warp._src import solver
 from support import ROOT, cli, public_model
 from truestep.accuracy import engines, study
 from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.mujoco_warp import MujocoWarp
 from truestep.adapters.randomization import randomize
+
+
+from truestep.adapters.warp_data import get, put
+from truestep.adapters.warp_releases import with_options
 
 SCENES = ROOT / "tests/python/scenes"
 KNOWN = ROOT / "python/truestep/adapters/known"
@@ -222,3 +227,44 @@ def test_its_known_file_has_all_that_it_fails_in_the_library(case):
 def test_so_has_that_of_mujoco():
     assert not shadow(Mujoco("terrain"), 100, worlds=2)
     shadow(Mujoco("terrain"), 100, worlds=2, known=KNOWN / "mujoco.toml").require()
+
+
+@pytest.mark.parametrize("scene", ["dialects", "condims_elliptic", ROOT / "tools/mutation/models/gripped_cones.xml"])
+def test_its_no_slip_passes(scene):
+    found = shadow(MujocoWarp(scene), 100, worlds=2)
+    found.require()
+    assert {"noslip", "dual-finish"} <= {one["stage"] for one in found.report.results}
+
+
+def test_a_no_slip_that_stops_after_one_sweep_or_spoils_its_acceleration_fails(monkeypatch):
+    def errors_with(fault):
+        monkeypatch.setattr(solver, "noslip", fault)
+        return [error.stage for error in shadow(MujocoWarp(ROOT / "tools/mutation/models/gripped_cones.xml"), 5).errors]
+
+    def spoilt(m, d):
+        honest(m, d)
+        put(d.qacc, get(d.qacc) * 1.001)
+
+    honest = solver.noslip
+    assert errors_with(lambda m, d: honest(with_options(m, noslip_iterations=1), d))[0] == "noslip"
+    assert errors_with(spoilt)[0] == "dual-finish"
+
+
+def test_an_island_that_never_falls_asleep_fails():
+    engine = MujocoWarp("sleep_wake")
+    shadow(engine, 130).require()
+    engine.m.opt.sleep_tolerance.fill_(1e-12)
+    (error,) = shadow(engine, 130).errors
+    assert error.stage == "integrate" and error.reason.startswith("sleep: ")
+
+
+def test_a_group_of_rows_that_leads_out_of_the_matrix_fails_rows():
+    engine = MujocoWarp("box_pyramid")
+    honest = engine._take_step
+
+    def take_step():
+        honest()
+        engine.d.island_groups.group_dense.numpy()[0, 0] = 6, 0, 10_000, 0
+
+    engine._take_step = take_step
+    assert shadow(engine, 1).errors[0].stage == "rows"
