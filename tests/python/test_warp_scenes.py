@@ -1,4 +1,4 @@
-"""The real MuJoCo Warp on the scenes that docs/engines.md reports."""
+"""The real MuJoCo Warp on the scenes that docs/findings.md reports."""
 
 import mujoco
 import numpy as np
@@ -10,8 +10,6 @@ from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.mujoco_warp import MujocoWarp
 from truestep.adapters.randomization import randomize
-
-
 from truestep.adapters.warp_data import get, put
 from truestep.adapters.warp_releases import with_options
 
