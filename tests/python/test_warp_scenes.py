@@ -229,7 +229,7 @@ def test_an_island_that_never_falls_asleep_fails():
 
 
 def test_a_group_of_rows_that_leads_out_of_the_matrix_fails_rows():
-    engine = MujocoWarp("box_pyramid")
+    engine = MujocoWarp("crockery")
     honest = engine._take_step
 
     def take_step():

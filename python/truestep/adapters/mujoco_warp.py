@@ -22,6 +22,9 @@ from .warp_sleep import STEPS_OF_REST, count_rest, overdue
 from .warp_stages import read_left, read_options, read_solve
 
 _NO_WARM_START = int(mujoco.mjtDisableBit.mjDSBL_WARMSTART)
+# The checks of no-slip and of falling asleep were run with no earlier release.
+_IS_RECENT = release_of(VERSION) >= (4, 2)
+_RULES_OF_SLEEP = {"dof_length", "opt_sleep_tolerance", "tree_sleep_policy"}
 
 
 class MujocoWarp(CompiledEngine):
@@ -57,8 +60,8 @@ class MujocoWarp(CompiledEngine):
         self.start["start_rule"] = np.ones((), np.int32)
         self._poisoned = False
         has_islands = not self.compiled.opt.disableflags & int(mujoco.mjtDisableBit.mjDSBL_ISLAND)
-        # The rule was run with no earlier release, and without islands a tree that has rows stays awake.
-        self._demands_sleep = self.may_sleep and has_islands and not self.is_rk4 and release_of(VERSION) >= (4, 2)
+        # Without islands a tree that has rows stays awake.
+        self._demands_sleep = _IS_RECENT and self.may_sleep and has_islands and not self.is_rk4
         if self._demands_sleep:
             self.notes = (*self.notes, f"an island that has rested for {STEPS_OF_REST} steps is judged as asleep")
         if len(mass_slots(self.model)[0]) != self.m.nC:
@@ -108,7 +111,7 @@ class MujocoWarp(CompiledEngine):
     @property
     def shows_noslip(self) -> bool:
         """No-slip starts from the solve's forces, which only a copy with the step's own bits can tell."""
-        return self.repeats_itself and not self.may_sleep and "solve" not in self.uncovered_stages
+        return _IS_RECENT and self.repeats_itself and not self.may_sleep and "solve" not in self.uncovered_stages
 
     def uncovered(self) -> dict[str, str]:
         features = super().uncovered()
@@ -194,7 +197,7 @@ class MujocoWarp(CompiledEngine):
             elif self.may_sleep:
                 following |= read(self._seen, "tree_asleep qacc")
             calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self.m, d), following)
-            if self._demands_sleep:
+            if self._demands_sleep and not _RULES_OF_SLEEP & self.parameters.keys():
                 self._rest = count_rest(self.model, self._rest, state, following)
                 calls["integrate"][0]["tree_awake"] &= ~overdue(self.model, self._rest, calls["solve"][0])
             if self.compiled.opt.noslip_iterations > 0:
