@@ -75,6 +75,12 @@ class Rollout {
                          .verdict = Verdict::fail,
                          .reason = fmt::format("a kernel failed: {}", error.what()),
                          .step = done_});
+    } catch (const InputError& error) {
+      // What has failed before may be the cause, and must not be lost.
+      if (!stepper_ || !stepper_->is_engine()) throw;
+      collect_verdicts();
+      if (!score_.has_failure()) throw;
+      refusal_ = error.what();
     }
     RolloutReport made = report(std::chrono::duration<double>(Clock::now() - started).count());
     if (trace_ && done_ > 0) save_trace(made);
@@ -243,7 +249,8 @@ class Rollout {
   }
 
   void collect_verdicts() {
-    if (verdicts_.valid()) assumed_.merge(verdicts_.get());
+    if (!verdicts_.valid()) return;
+    assumed_.merge(verdicts_.get());
     score(being_judged_);
   }
 
@@ -332,7 +339,8 @@ class Rollout {
     }
     // A failure ends a run, so one that is expected must not pass for the steps after it.
     if (done_ < plan_.steps && !report.interrupted && !instability_)
-      whole.unjudged.push_back({"steps", fmt::format("the run stopped after {} of {} steps", done_, plan_.steps)});
+      whole.unjudged.push_back({"steps", fmt::format("the run stopped after {} of {} steps{}{}", done_, plan_.steps,
+                                                     refusal_.empty() ? "" : ": ", refusal_)});
     if (continuity_ && done_ > 0) {
       whole.results.push_back(continuity_->result());
       if (const std::string names = stages_not_shown(); !names.empty())
@@ -372,6 +380,7 @@ class Rollout {
   std::future<std::set<std::string>> verdicts_;  // on those being judged; it waits for them as it goes
   std::vector<Result> events_;
   std::optional<std::string> instability_;
+  std::string refusal_;
   std::vector<std::string> digests_;
   std::set<std::string> assumed_;
   std::size_t waiting_bytes_ = 0;

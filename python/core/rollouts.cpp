@@ -55,6 +55,8 @@ auto roll_out_engine(const std::string& name, const Service& service, const Roll
   const EngineLink link = [&](const Message& request) {
     auto [body, arrays] = service(to_text(request.body), request.arrays);
     Message reply{Json::parse(body), std::move(arrays)};
+    if (reply.body.contains("refusal")) throw InputError("{}", reply.body.at("refusal").get<std::string>());
+    if (reply.body.contains("crash")) throw KernelError(reply.body.at("crash").get<std::string>());
     interrupted = reply.body.value("interrupted", false);
     return reply;
   };

@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 import truestep
 from support import ROOT, cli, succeed
-from truestep.adapters import audit, replay, shadow
+from truestep.adapters import Unsupported, audit, replay, shadow
 from truestep.adapters.engine import field_of
 from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.randomization import randomize
@@ -451,3 +451,28 @@ def test_a_reproducer_keeps_a_parameter_that_a_stage_has_in_another_shape(after_
     other = Mujoco("linkage")
     assert not replay(other, error.reproducer)
     assert np.allclose(other.parameters[name][1:].ravel()[:11], engine.parameters[name].ravel()[:11])
+
+
+@pytest.mark.parametrize(("error", "words"), [(RuntimeError, "RuntimeError: broken"), (Unsupported, "steps: broken")])
+def test_a_failure_is_kept_if_the_engine_raises_in_a_later_step(after_step, tmp_path, error, words):
+    def spoil(model, data):
+        if data.time > 0.005:
+            raise error("broken")
+        stop(model, data)
+
+    engine = engine_of()
+    after_step(spoil)
+    found = shadow(engine, 5, reproducers=tmp_path)
+    assert ("integrate", "bound-qacc") in failures(found) and found.errors[0].reproducer.exists()
+    assert words in str(found)
+
+
+def test_a_refusal_after_steps_that_have_passed_is_raised(after_step):
+    def spoil(model, data):
+        if data.time > 0.005:
+            raise Unsupported("no room")
+
+    engine = engine_of()
+    after_step(spoil)
+    with pytest.raises(Unsupported, match="no room"):
+        shadow(engine, 5)

@@ -1,5 +1,7 @@
 """The real MuJoCo Warp on the scenes that docs/findings.md reports."""
 
+from functools import partial
+
 import mujoco
 import numpy as np
 import pytest
@@ -245,7 +247,39 @@ def test_a_no_slip_that_stops_after_one_sweep_or_spoils_its_acceleration_fails(m
 
     honest = solver.noslip
     assert errors_with(lambda m, d: honest(with_options(m, noslip_iterations=1), d))[0] == "noslip"
-    assert errors_with(spoilt)[0] == "dual-finish"
+    assert "dual-finish" in errors_with(spoilt)
+
+
+def forget_force(honest, m, d):
+    before = get(d.efc.Ma)
+    honest(m, d)
+    put(d.efc.Ma, before)
+
+
+def spoil_smooth_acceleration(honest, m, d):
+    put(d.qacc_smooth, get(d.qacc_smooth) + 0.1)
+    honest(m, d)
+
+
+@pytest.mark.parametrize("fault", [forget_force, spoil_smooth_acceleration])
+def test_what_no_slip_takes_and_hands_to_the_integrator_is_held_to_the_mass_matrix(monkeypatch, fault):
+    monkeypatch.setattr(solver, "noslip", partial(fault, solver.noslip))
+    found = shadow(MujocoWarp(ROOT / "tools/mutation/models/gripped_cones.xml"), 5)
+    assert "cholesky" in [error.stage for error in found.errors]
+
+
+@pytest.mark.parametrize("factor", [-1, np.nan])
+def test_a_useless_mass_matrix_before_no_slip_fails_dynamics(factor):
+    engine = MujocoWarp(ROOT / "tools/mutation/models/gripped_cones.xml")
+    honest = engine._take_step
+
+    def take_step():
+        honest()
+        put(engine.d.M, get(engine.d.M) * [[1], [factor]])
+
+    engine._take_step = take_step
+    first = shadow(engine, 2, worlds=2).errors[0]
+    assert (first.stage, first.world) == ("dynamics", 1)
 
 
 def test_an_island_that_never_falls_asleep_fails():

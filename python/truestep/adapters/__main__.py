@@ -7,6 +7,8 @@ import sys
 import traceback
 from pathlib import Path
 
+import numpy as np
+
 from .. import DeviceError, InputError, Report, stages
 from ..report import require_known_file, require_safe_reports
 from . import Engine, Examination, audit, inject, replay, shadow
@@ -16,6 +18,7 @@ from .service import interruption
 
 _STATUSES = {"pass": 0, "fail": 1, "incomplete": 2}
 _INTERRUPTED = 130
+_MOST_ROOM = {"nconmax": 4096, "njmax": 16384}
 
 
 def _parse() -> argparse.Namespace:
@@ -28,6 +31,8 @@ def _parse() -> argparse.Namespace:
         "--worlds", type=int, help="each with its own velocities and controls; 1, or 4 if they are compared"
     )
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--contacts", type=int, help="the room for each world's contacts")
+    parser.add_argument("--rows", type=int, help="the room for each world's rows")
     parser.add_argument("--path", metavar="DIR", help="take the engine's package from this folder, such as a checkout")
     parser.add_argument("--randomize", action="store_true", help="give each world its own masses, friction and more")
     parser.add_argument("--audit", action="store_true", help="also test what the engine claims of determinism")
@@ -106,7 +111,11 @@ def _examine(options: argparse.Namespace) -> Report:
         raise InputError(
             "--replay takes one step of one world, so it goes with none of --require, --audit and --randomize"
         )
+    rooms = {"nconmax": options.contacts, "njmax": options.rows}
+    if not all(room is None or 1 <= room <= _MOST_ROOM[name] for name, room in rooms.items()):
+        raise InputError("--contacts should be from 1 to {nconmax}, and --rows from 1 to {njmax}".format(**_MOST_ROOM))
     engine = start_engine(options.engine, options.case, options.device, options.path, options.deterministic)
+    engine.start |= {name: np.array(room, np.int32) for name, room in rooms.items() if room is not None}
     signal.signal(signal.SIGINT, _end_after_this_step)
     found = _examinations(engine, options)
     report = Report.joined([examination.report for examination in found.values()])

@@ -154,7 +154,10 @@ class Examination:
     def roll_out(self, service: Service, run: "Run", setting: str = "") -> dict[str, Any]:
         """Returns the JSON of the run. `setting` says what sets it apart from the examination's other runs."""
         settings = run.steps, run.worlds, run.seed, run.control_scale, self.sharp, run.record, run.against
-        text, failures, non_finite = _core.roll_out(self.engine.case_name, service, settings)
+        try:
+            text, failures, non_finite = _core.roll_out(self.engine.case_name, service, settings)
+        except _core.InputError as error:
+            raise service.refusal or error from None
         content: dict[str, Any] = json.loads(text)
         for result in content["results"]:
             if result["verdict"] == "fail":

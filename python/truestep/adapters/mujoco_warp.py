@@ -15,7 +15,7 @@ from .compiled_engine import CompiledEngine, release_of
 from .engine import STATE, Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
-from .warp_noslip import noslip_calls
+from .warp_noslip import finish_calls, noslip_call
 from .warp_poison import poison_padding, poisoned_scratch
 from .warp_releases import (
     NOTES,
@@ -118,9 +118,13 @@ class MujocoWarp(CompiledEngine):
         self.m.opt.deterministic, self.deterministic = int(mjw.DeterminismType.ALL), True
 
     @property
+    def shows_end_of_noslip(self) -> bool:
+        return _IS_RECENT and not self.may_sleep and "solve" not in self.uncovered_stages
+
+    @property
     def shows_noslip(self) -> bool:
         """No-slip starts from the solve's forces, which only a copy with the step's own bits can tell."""
-        return _IS_RECENT and self.repeats_itself and not self.may_sleep and "solve" not in self.uncovered_stages
+        return self.shows_end_of_noslip and self.repeats_itself
 
     def uncovered(self) -> dict[str, str]:
         features = super().uncovered()
@@ -213,7 +217,9 @@ class MujocoWarp(CompiledEngine):
                 rows = calls["solve"][0]["efc_D"].shape[1]
                 primal = read_solve(self._solve_copy(state, {}), rows)
                 if self.shows_noslip:
-                    calls |= noslip_calls(self, self.m, self._seen, calls["solve"], primal)
+                    calls["noslip"] = noslip_call(self, self.m, self._seen, calls["solve"], primal)
+                if self.shows_end_of_noslip:
+                    calls |= finish_calls(self, self._seen, calls["solve"])
                 calls["solve"] = self.before_noslip(calls["solve"], primal)
             return calls
 

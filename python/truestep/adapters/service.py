@@ -2,6 +2,7 @@
 
 import json
 import threading
+import traceback
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,24 @@ class Service:
         """`state` has a row for each world, and takes the place of the start."""
         self.engine = engine
         self._state = state or {}
+        self._has_stepped = False
+        #: What the engine has refused after its first step.
+        self.refusal: _core.InputError | None = None
 
     def __call__(self, request: str, arrays: Arrays) -> tuple[str, Arrays]:
-        body, arrays = self.answer(json.loads(request), arrays)
+        """After the first step an error goes back as a reply, so that the harness keeps what it has found."""
+        asked = json.loads(request)
+        try:
+            body, arrays = self.answer(asked, arrays)
+        except Exception as error:
+            if not self._has_stepped:
+                raise
+            if isinstance(error, _core.InputError):
+                self.refusal = error
+                return json.dumps({"refusal": str(error)}), {}
+            traceback.print_exc()
+            return json.dumps({"crash": f"{type(error).__name__}: {error}"}), {}
+        self._has_stepped |= asked["do"] == "step"
         return json.dumps(body | {"interrupted": interruption.is_set()}), arrays
 
     def answer(self, request: dict[str, Any], arrays: Arrays) -> Reply:

@@ -64,6 +64,8 @@ class _Pool:
         # The pool also has the nearest points that sensors of distance ask for, which are no contacts.
         slots = np.flatnonzero(self.part("type")[:count] & CONSTRAINT_CONTACT)
         owners = self.part("worldid")[slots]
+        if ((owners < 0) | (owners >= data.nworld)).any():
+            raise ValueError(f"contact.worldid goes from {owners.min()} to {owners.max()}, in {data.nworld} worlds")
         order = np.argsort(owners, kind="stable")
         self.slots, self.worlds = slots[order], owners[order]
         self.counts = np.bincount(owners, minlength=data.nworld).astype(np.int32)

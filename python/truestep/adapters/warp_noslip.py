@@ -1,4 +1,4 @@
-"""MuJoCo Warp's no-slip as the stages `noslip` and `dual-finish`."""
+"""MuJoCo Warp's no-slip as the stages `noslip` and `dual-finish`, and the systems with M that it relies on."""
 
 from typing import Any
 
@@ -32,11 +32,13 @@ def _has_one_answer(inputs: Arrays, world: int) -> bool:
 
     That is told from the inputs alone, so that no result can excuse itself.
     """
-    count = inputs["nefc"][world]
+    count = max(inputs["nefc"][world], 0)
     A, b = inputs["efc_A"][world, :count, :count].astype(np.float64), inputs["efc_b"][world, :count]
     force = inputs["efc_force_primal"][world, :count]
     cones = np.flatnonzero(inputs["efc_type"][world, :count] == _ELLIPTIC)
     ids = inputs["efc_id"][world, cones]
+    if not np.isfinite(A).all() or not np.isin(ids, np.arange(inputs["contact_friction"].shape[1])).all():
+        return True
     for contact in np.unique(ids):
         normal, *rows = cones[ids == contact][:6]
         scales, block = inputs["contact_friction"][world, contact, : len(rows)], A[np.ix_(rows, rows)]
@@ -56,43 +58,61 @@ def _factor(model: Arrays, M: Array) -> Arrays:
     return {"qLD": stored.astype(np.float32), "qLDiagInv": (roots**-2).astype(np.float32)}
 
 
-def noslip_calls(engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arrays) -> dict[str, Call]:
-    """`solve` is that of the step, whose Data is `d`, and `primal` the answer of a copy that had no no-slip.
+def _sound_mass(given: Arrays) -> tuple[Array, Array]:
+    """M in float64, and 1 for each world. Where `dynamics` has given no usable one, they are the identity and NaN."""
+    M = given["M"].astype(np.float64)
+    is_finite = np.isfinite(M).all(axis=(1, 2))
+    M[~is_finite] = np.eye(M.shape[1])
+    curvatures = np.linalg.eigvalsh(M)
+    is_sound = is_finite & (curvatures[:, 0] > 1e-14 * curvatures[:, -1])
+    M[~is_sound] = np.eye(M.shape[1])
+    return M, np.where(is_sound, 1, np.nan).astype(np.float32)
 
-    The engine never forms A, so that is made here from its M and its rows.
-    """
+
+def _worse_system(M: Array, systems: list[tuple[Array, Array]]) -> Call:
+    """A step shows a stage once, so each world shows that M x = b whose residual is the largest for its terms."""
+    x, b = (np.array(side) for side in zip(*systems, strict=True))
+    with np.errstate(all="ignore"):
+        residuals = abs((M @ x[..., None])[..., 0] - b) / ((abs(M) @ abs(x)[..., None])[..., 0] + 1e-30)
+    worst = np.nan_to_num(residuals, nan=np.inf).max(axis=2).argmax(axis=0), np.arange(len(M))
+    return {"H": M.astype(np.float32), "b": b[worst]}, {"x": x[worst]}
+
+
+def finish_calls(engine: CompiledEngine, d: Any, solve: Call) -> dict[str, Call]:
+    """`solve` is that of the step, whose Data is `d`. No-slip goes from `qacc_smooth` to the integrator's M qacc."""
     given, final = solve
-    forest = pick(engine.with_model({}, d.nworld), "dof_parentid dof_simplenum")
-    used = np.arange(given["efc_D"].shape[1]) < given["nefc"][:, None]
-    M, J = given["M"].astype(np.float64), np.where(used[..., None], given["efc_J"], 0).astype(np.float64)
-    try:
-        factor = _factor(engine.model, M)
-    except np.linalg.LinAlgError:
-        factor = {}
-    # An earlier stage answers for such inputs.
-    if not factor or not all(np.isfinite(values).all() for values in (M, J)):
-        return {}
+    M, soundness = _sound_mass(given)
     qacc_smooth = get(d.qacc_smooth)
+    systems = _worse_system(M, [(qacc_smooth, given["qfrc_smooth"]), (final["qacc"], get(d.efc.Ma))])
+    # A judge passes over inputs that are not finite, since an earlier stage has answered for them.
+    systems[0]["b"] *= soundness[:, None]
+    inputs = pick(given, "nefc efc_J qfrc_smooth") | pick(final, "efc_force") | _factor(engine.model, M)
+    inputs |= pick(engine.with_model({}, d.nworld), "dof_parentid dof_simplenum")
+    inputs["qacc_smooth"] = qacc_smooth * soundness[:, None]
+    return {"cholesky": systems, "dual-finish": (inputs, pick(final, "qacc qfrc_constraint"))}
+
+
+def noslip_call(engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arrays) -> Call:
+    """`primal` is the answer of a copy that had no no-slip. The engine never forms A, so that is made here."""
+    given, final = solve
+    used = np.arange(given["efc_D"].shape[1]) < given["nefc"][:, None]
+    (M, soundness), J = _sound_mass(given), np.where(used[..., None], given["efc_J"], 0).astype(np.float64)
     made = {
         "efc_A": J @ np.linalg.solve(M, J.swapaxes(1, 2)),
-        "efc_b": (J @ qacc_smooth[..., None])[..., 0] - given["efc_aref"],
-        "meaninertia": given.get("meaninertia", M.diagonal(axis1=1, axis2=2).mean(axis=1)),
+        "efc_b": (J @ get(d.qacc_smooth)[..., None])[..., 0] - given["efc_aref"],
+        "meaninertia": given.get("meaninertia", M.diagonal(axis1=1, axis2=2).mean(axis=1)) * soundness,
         "noslip_tolerance": np.resize(get(m.opt.noslip_tolerance), d.nworld),
     }
-    inputs = pick(given, _ROWS) | forest | {name: values.astype(np.float32) for name, values in made.items()}
-    inputs |= {
+    inputs = pick(given, _ROWS) | {name: values.astype(np.float32) for name, values in made.items()}
+    inputs |= pick(engine.with_model({}, d.nworld), "dof_parentid dof_simplenum rules") | {
         "efc_force_primal": primal["efc_force"].copy(),
         "noslip_iterations": np.full(d.nworld, m.opt.noslip_iterations, np.int32),
         "islands": np.zeros(d.nworld, np.int32),
     }
     sweeps = (final["solver_niter"] - primal["solver_niter"])[:, None] * used
-    finish = pick(given, "nefc efc_J qfrc_smooth") | forest | pick(final, "efc_force") | {"qacc_smooth": qacc_smooth}
     for world in range(d.nworld):
         if not _has_one_answer(inputs, world):
             # All worlds show the same stages, so this one is shown as if no sweep had been asked for.
             inputs["noslip_iterations"][world] = sweeps[world] = 0
             inputs["efc_force_primal"][world] = final["efc_force"][world]
-    return {
-        "noslip": (inputs, {"efc_force": final["efc_force"], "efc_sweeps": sweeps}),
-        "dual-finish": (finish | factor, pick(final, "qacc qfrc_constraint")),
-    }
+    return inputs, {"efc_force": final["efc_force"], "efc_sweeps": sweeps}
