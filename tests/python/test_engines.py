@@ -476,3 +476,13 @@ def test_a_refusal_after_steps_that_have_passed_is_raised(after_step):
     after_step(spoil)
     with pytest.raises(Unsupported, match="no room"):
         shadow(engine, 5)
+
+
+def test_a_sleeping_tree_that_moves_fails(after_step):
+    def carry_off(model, data):
+        data.qpos[0] += 1e-3 * (data.tree_asleep[0] >= 0)
+
+    engine = engine_of(flags='sleep="enable"')
+    after_step(carry_off)
+    found = shadow(engine, 400, state={"qvel": np.zeros(7)})
+    assert ("integrate", "sleep") in failures(found) and "though its tree is asleep" in str(found)

@@ -290,6 +290,15 @@ def test_an_island_that_never_falls_asleep_fails():
     assert error.stage == "integrate" and error.reason.startswith("sleep: ")
 
 
+def test_a_tree_at_rest_may_stay_awake_if_it_is_tied_to_the_axis_of_one_that_spins():
+    xml = """<mujoco><option gravity="0 0 0"><flag sleep="enable"/></option><worldbody>
+    <body name="swivel"><joint/><geom size=".1"/></body>
+    <body name="ball" pos="0 0 1"><freejoint/><geom size=".1"/></body>
+    </worldbody><equality><connect body1="ball" body2="swivel" anchor="0 0 0"/></equality>
+    <keyframe><key qvel="5 0 0 0 0 0 0"/></keyframe></mujoco>"""
+    shadow(MujocoWarp(mujoco.MjModel.from_xml_string(xml)), 30, control_scale=0).require()
+
+
 def test_a_group_of_rows_that_leads_out_of_the_matrix_fails_rows():
     engine = MujocoWarp("crockery")
     honest = engine._take_step

@@ -11,6 +11,27 @@ struct IntegrateReference {
   static void run(const reference::StepModel& model, auto& data) { reference::integrate(model, data); }
 };
 
+// In the step in which it falls asleep, a tree may yet move at the speed that counts as rest. The factor 2 is for that
+// step's own acceleration, and the 16 roundings for normalising a quaternion.
+Finding judge_poses_of_sleepers(const reference::StepModel& m, const AwakeTrees& awake, const Array& before,
+                                const Array& after) {
+  for (int joint = 0; joint < m.njnt; ++joint) {
+    const int first = m.jnt_dofadr[joint];
+    if (awake.has_tree(m.dof_treeid[first])) continue;
+    double way = 0;
+    for (int dof = first; dof < first + joint_type::dofs[m.jnt_type[joint]]; ++dof)
+      way += 2 * *m.opt_timestep * *m.opt_sleep_tolerance / m.dof_length[dof];
+    for (int i = m.jnt_qposadr[joint]; i < m.jnt_qposadr[joint] + joint_type::positions[m.jnt_type[joint]]; ++i) {
+      if (!(std::abs(after.get(i) - before.get(i)) > way + 16 * 0x1p-24 * std::abs(before.get(i)))) continue;
+      return {.check = "sleep",
+              .verdict = Verdict::fail,
+              .reason = fmt::format("qpos_next[{}] is {:.9g} after {:.9g}, though its tree is asleep", i, after.get(i),
+                                    before.get(i))};
+    }
+  }
+  return {.check = "sleep"};
+}
+
 // Engines differ in when a tree falls asleep. In all of them it has been at rest for some steps, and stays so.
 Finding judge_sleepers(const Arrays& in, const Arrays& out) {
   const ModelView m(in);
@@ -24,10 +45,11 @@ Finding judge_sleepers(const Arrays& in, const Arrays& out) {
     return {
         .check = "sleep",
         .verdict = Verdict::fail,
-        .reason = fmt::format("qvel_next[{}] is {:.3g} after {:.3g}, and its tree sleeps, which it may do only at rest",
+        .reason = fmt::format("qvel_next[{}] is {:.3g} after {:.3g}, and its tree is asleep or should be, so at rest",
                               dof, after, before)};
   }
-  return {.check = "sleep"};
+  if (!out.contains("qpos_next")) return {.check = "sleep"};
+  return judge_poses_of_sleepers(*m, awake, in.at("qpos"), out.at("qpos_next"));
 }
 
 class Integrate final : public ModelStageOf<IntegrateReference> {

@@ -212,7 +212,8 @@ class MujocoWarp(CompiledEngine):
             calls = self.stages_in(state, read_left(self, self.m, self._seen), read_options(self.m, d), following)
             if self._demands_sleep and not _RULES_OF_SLEEP & self.parameters.keys():
                 self._rest = count_rest(self.model, self._rest, state, following)
-                calls["integrate"][0]["tree_awake"] &= ~overdue(self.model, self._rest, calls["solve"][0])
+                late = overdue(self.model, self._rest, calls["solve"][0], get(self._seen.tree_island))
+                calls["integrate"][0]["tree_awake"] &= ~late
             if self.compiled.opt.noslip_iterations > 0:
                 rows = calls["solve"][0]["efc_D"].shape[1]
                 primal = read_solve(self._solve_copy(state, {}), rows)

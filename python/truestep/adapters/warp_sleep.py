@@ -23,11 +23,14 @@ def count_rest(model: Arrays, rest: Array | int, state: Arrays, following: Array
     return np.where(is_awake & ~moves & (model["tree_may_sleep"] != 0), rest + 1, 0)
 
 
-def overdue(model: Arrays, rest: Array, rows: Arrays) -> Array:
-    """The trees that have rested long enough, as have all that a chain of rows joins them to."""
+def overdue(model: Arrays, rest: Array, rows: Arrays, islands: Array) -> Array:
+    """The trees that have rested long enough, as have all that a chain of rows joins them to.
+
+    A constraint also joins a tree on which its J is 0, which only the engine's `islands` tell.
+    """
     used = np.arange(rows["efc_J"].shape[1]) < rows["nefc"][:, None]
     touches = _any_by_tree(rows["efc_J"] != 0, model["dof_treeid"], rest.shape[1]) & used[..., None]
-    joined = touches.swapaxes(1, 2) @ touches
+    joined = touches.swapaxes(1, 2) @ touches | (islands[:, None] == islands[..., None]) & (islands[:, None] >= 0)
     held = rest < STEPS_OF_REST
     while not np.array_equal(held, wider := held | (joined & held[:, None]).any(axis=2)):
         held = wider
