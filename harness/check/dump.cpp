@@ -47,13 +47,13 @@ LazyArray flattened(const Field& field, const LazyArray& array) {
 }
 
 // The length of its sample axis, if it has one.
-std::optional<std::int64_t> samples_in(const Field& field, const LazyArrays& group, bool world_last) {
+std::optional<std::int64_t> samples_in(const Field& field, const LazyArrays& group, const DumpOptions& options) {
   if (field.constant || !group.contains(field.name)) return std::nullopt;
   const Shape& shape = group.at(field.name).shape;
   const std::size_t rank = rank_of(field, group) + (is_unflattened(field, shape) ? 1 : 0);
-  const bool is_column = rank == 1 && shape.size() == 2 && shape.back() == 1;
+  const bool is_column = rank == 1 && shape.size() == 2 && shape.back() == 1 && options.dofs != 1;
   if (shape.size() <= rank || is_column) return std::nullopt;
-  return world_last ? shape.back() : shape.front();
+  return options.world_last ? shape.back() : shape.front();
 }
 
 void settle_dialect(const StageDump& dump, const DumpOptions& options, Arrays& in, std::int64_t count,
@@ -153,7 +153,7 @@ DumpReader::DumpReader(const StageDump& dump, DumpOptions options) : dump_(dump)
   // come first: a sparse matrix without its indices could pass for a dense one.
   for (const bool inputs : {true, false}) {
     for (const Field& field : by_rank(inputs ? dump_inputs(*dump.stage) : dump_outputs(*dump.stage))) {
-      const std::optional<std::int64_t> count = samples_in(field, inputs ? dump.in : dump.out, options_.world_last);
+      const std::optional<std::int64_t> count = samples_in(field, inputs ? dump.in : dump.out, options_);
       if (!count) continue;
       if (count == 0)
         throw InputError("/{}/{}/{} has no samples", dump.stage->name(), inputs ? "in" : "out", field.name);
@@ -173,7 +173,7 @@ std::int64_t DumpReader::batch() const {
       // Each sample gets a copy of what is shared.
       field.constant = false;
       bytes += std::reduce(shape.begin(), shape.end(), std::int64_t{8}, std::multiplies()) /
-               std::max<std::int64_t>(samples_in(field, group, options_.world_last).value_or(1), 1);
+               std::max<std::int64_t>(samples_in(field, group, options_).value_or(1), 1);
     }
   }
   // A sparse M becomes dense, which the file's size does not show.

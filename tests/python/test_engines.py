@@ -17,6 +17,7 @@ from truestep.adapters import Unsupported, audit, replay, shadow
 from truestep.adapters.engine import field_of
 from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.randomization import randomize
+from truestep.adapters.service import interruption
 
 ARM = """<mujoco><option {option}><flag {flags}/></option><worldbody><geom name="floor" type="plane" size="1 1 1"/>
 <body name="ball" pos="0 0 .099"><freejoint name="loose"/><geom name="skin" size=".1" {geom}/></body>
@@ -486,3 +487,19 @@ def test_a_sleeping_tree_that_moves_fails(after_step):
     after_step(carry_off)
     found = shadow(engine, 400, state={"qvel": np.zeros(7)})
     assert ("integrate", "sleep") in failures(found) and "though its tree is asleep" in str(found)
+
+
+def test_an_audit_that_is_interrupted_between_its_runs_is_incomplete(after_step):
+    engine = engine_of()
+    after_step(lambda model, data: data.time > 0.003 and interruption.set())
+    try:
+        assert audit(engine, 2).report.outcome == "incomplete"
+    finally:
+        interruption.clear()
+
+
+def test_a_reproducer_leaves_out_the_stages_that_cannot_take_what_a_failing_one_gave(after_step, tmp_path):
+    engine = engine_of()
+    after_step(lambda model, data: data.efc_type.fill(99))
+    first = shadow(engine, 1, reproducers=tmp_path).errors[0]
+    assert first.stage == "rows" and cli("check", first.reproducer).status == 1

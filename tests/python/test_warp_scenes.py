@@ -8,7 +8,7 @@ import pytest
 from mujoco_warp._src import solver
 from support import ROOT, cli, public_model
 from truestep.accuracy import engines, study
-from truestep.adapters import inject, shadow
+from truestep.adapters import inject, replay, shadow
 from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.mujoco_warp import MujocoWarp
 from truestep.adapters.randomization import randomize
@@ -250,6 +250,18 @@ def test_a_no_slip_that_stops_after_one_sweep_or_spoils_its_acceleration_fails(m
     assert "dual-finish" in errors_with(spoilt)
 
 
+def test_its_no_slip_passes_though_it_adds_up_a_solve_for_each_row():
+    model = mujoco.MjModel.from_xml_path(str(ROOT / "cases/scenes/quadruped.xml"))
+    model.opt.noslip_iterations = 5
+    shadow(MujocoWarp(model), 2).require()
+    assert [error.stage for error in shadow(MujocoWarp(model), 1, sharp=True).errors].count("dual-finish") == 1
+
+
+def test_a_model_of_one_dof_can_be_injected():
+    xml = '<mujoco><worldbody><body><joint axis="0 1 0"/><geom size=".1" pos="1 0 0"/></body></worldbody></mujoco>'
+    inject(MujocoWarp(mujoco.MjModel.from_xml_string(xml))).require()
+
+
 def forget_force(honest, m, d):
     before = get(d.efc.Ma)
     honest(m, d)
@@ -282,12 +294,13 @@ def test_a_useless_mass_matrix_before_no_slip_fails_dynamics(factor):
     assert (first.stage, first.world) == ("dynamics", 1)
 
 
-def test_an_island_that_never_falls_asleep_fails():
+def test_an_island_that_never_falls_asleep_fails(tmp_path):
     engine = MujocoWarp("sleep_wake")
     shadow(engine, 130).require()
     engine.m.opt.sleep_tolerance.fill_(1e-12)
-    (error,) = shadow(engine, 130).errors
+    (error,) = shadow(engine, 130, reproducers=tmp_path).errors
     assert error.stage == "integrate" and error.reason.startswith("sleep: ")
+    assert not replay(engine, error.reproducer) and replay(MujocoWarp("sleep_wake"), error.reproducer)
 
 
 def test_a_tree_at_rest_may_stay_awake_if_it_is_tied_to_the_axis_of_one_that_spins():

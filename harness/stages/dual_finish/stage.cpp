@@ -11,8 +11,33 @@ namespace {
 
 using reference::Exact;
 
+// An engine may solve for each row by itself, with a Cholesky factor of its own, and add the answers to a₀ one by one.
+// Each solve has a backward error of γ(3n + 1)·√(M[i, i]·M[j, j]) within a tree, and each addition rounds the sum so
+// far.
+WideVector of_solves_by_row(const reference::MassFactor<Wide>& factor, const WideMatrix& columns,
+                            const WideVector& force, const WideVector& smooth, const reference::Rounding& rounding) {
+  const reference::Forest& forest = factor.forest;
+  WideVector size = WideVector::Zero(smooth.size());
+  for (Index row = 0; row < force.size(); ++row) {
+    if (force[row] != 0) size += factor.solve(columns.col(row) * force[row]).cwiseAbs();
+  }
+  WideVector diagonal = factor.inverse_D.cwiseInverse();
+  for (Index i = 0; i < size.size(); ++i) {
+    for (Index j = forest.parent[i]; j >= 0; j = forest.parent[j])
+      diagonal[j] += std::pow(factor.F[forest.slot(i, j)], 2) / factor.inverse_D[i];
+  }
+  const Index terms = (force.array() != 0).count();
+  WideVector bound = factor.magnitudes().times_M(rounding.gamma(terms + 1) * (smooth.cwiseAbs() + size));
+  for (const reference::Tree& tree : forest.trees) {
+    const WideVector root = diagonal.segment(tree.first, tree.size).cwiseSqrt();
+    bound.segment(tree.first, tree.size) +=
+        rounding.gamma(3 * tree.size + 1) * root.dot(size.segment(tree.first, tree.size)) * root;
+  }
+  return bound;
+}
+
 Finding compare_finish(const Arrays& sample, const std::string& name, const Array& output, const Array& expected,
-                       Type precision) {
+                       Type precision, bool any_route = false) {
   const reference::Rounding rounding = rounding_of(precision);
   const WideMatrix columns = jacobian_of<Wide>(sample).transpose();
   const WideVector force = to_vector(sample.at("efc_force"), columns.cols());
@@ -27,10 +52,12 @@ Finding compare_finish(const Arrays& sample, const std::string& name, const Arra
   const auto factor = mass_factor_of<Wide>(sample);
   const WideVector smooth = to_vector(sample.at("qacc_smooth"));
   const WideVector of_addition = rounding.gamma(2) * value.cwiseAbs();
-  return compare("bound-qacc", "(M (qacc - qacc_smooth))[{}]", factor.times_M(value - smooth),
-                 factor.times_M(truth - smooth),
-                 of_sum + reference::mass_residual_bound(factor, (value - smooth).cwiseAbs() + of_addition, rounding) +
-                     factor.magnitudes().times_M(of_addition));
+  const WideVector of_route =
+      any_route ? of_solves_by_row(factor, columns, force, smooth, rounding) : WideVector::Zero(smooth.size());
+  return compare(
+      "bound-qacc", "(M (qacc - qacc_smooth))[{}]", factor.times_M(value - smooth), factor.times_M(truth - smooth),
+      of_sum + of_route + reference::mass_residual_bound(factor, (value - smooth).cwiseAbs() + of_addition, rounding) +
+          factor.magnitudes().times_M(of_addition));
 }
 
 class DualFinish final : public Stage {
@@ -67,7 +94,8 @@ class DualFinish final : public Stage {
   [[nodiscard]] std::vector<Finding> judge(const Trial& trial) const override {
     std::vector<Finding> findings;
     for (const auto& [name, value] : trial.outputs.front())
-      findings.push_back(compare_finish(trial.inputs.front(), name, value, trial.truth.at(name), trial.precision));
+      findings.push_back(compare_finish(trial.inputs.front(), name, value, trial.truth.at(name), trial.precision,
+                                        trial.foreign && !trial.sharp));
     return findings;
   }
 

@@ -92,7 +92,7 @@ def _examinations(engine: Engine, options: argparse.Namespace) -> dict[str, Exam
         randomize(engine, worlds, options.seed)
     common |= {"worlds": worlds, "seed": options.seed}
     found["Along its own rollout"] = shadow(engine, options.steps, require=required, **common)
-    if options.audit and not interruption.is_set():
+    if options.audit:
         found["In the audit"] = audit(engine, options.steps, **common)
     return found
 

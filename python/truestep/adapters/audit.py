@@ -165,6 +165,7 @@ def audit(
             engine.poison(False)
         if interruption.is_set():
             found.add(content)
+            found.omit("step", "audit", "it was interrupted")
             break
         if setting.words:
             content["results"].append(result := _result(engine, setting, service.difference))

@@ -10,7 +10,7 @@ from typing import Any
 
 from .. import _core
 from ..arrays import Arrays, to_arrays
-from ..checks import check, write_dump
+from ..checks import Layout, check, write_dump
 from ..goldens import AnyPath, stages
 from ..report import CheckFailed, Report, require_known_file
 from .engine import Call, Engine, Unsupported
@@ -131,7 +131,11 @@ class Examination:
             self._note_non_finite(stage, {stage: _one_world(call, broken[0])}, broken[0], None, broken[1])
         arrays = to_arrays(call[0], "engine's inputs"), to_arrays(call[1], "engine's outputs")
         call = _core.further_results(stage, *arrays, partial(self._further_call, stage))
-        report = check(stage, *call, case=engine.case_name, name=engine.kernel, precision=32, sharp=self.sharp)
+        layout: Layout = {"precision": 32, "sharp": self.sharp}
+        # The samples of one dof would pass for the column of one sample.
+        if len(engine.model["dof_parentid"]) == 1:
+            layout["dofs"] = 1
+        report = check(stage, *call, case=engine.case_name, name=engine.kernel, **layout)
         if report.failures:
             first = report.failures[0]
             own = _one_world(call, first["sample"])

@@ -10,6 +10,7 @@ from ..arrays import Array, Arrays
 from ..goldens import AnyPath
 from .engine import STATE, Engine, Unsupported, field_of
 from .examination import Examination, shadow
+from .warp_sleep import STEPS_OF_REST
 
 #: Each adapter sets these for its own engine, so they say nothing of the model.
 _BY_CONVENTION = ("rules", "opt_nativeccd", "tree_may_sleep")
@@ -57,7 +58,9 @@ def replay(engine: Engine, path: AnyPath, *, known: AnyPath | None = None, sharp
         # A world with the model's own parameters comes first, so that an engine which mixes up its worlds fails again.
         engine.set_parameters(engine.as_parameters(_parameters_in(engine, everything, path)))
         state = {name: everything[name] for name in STATE.split() if name in everything}
-        return shadow(engine, 1, control_scale=0, state=state, known=known, sharp=sharp)
+        # A tree that fails to fall asleep shows that only once it has rested again.
+        steps = 1 + STEPS_OF_REST if np.any(engine.model["tree_may_sleep"]) else 1
+        return shadow(engine, steps, control_scale=0, state=state, known=known, sharp=sharp)
     found = Examination(engine, None, known, sharp=sharp)
     for stage, own in inputs.items():
         try:
