@@ -51,7 +51,8 @@ def _dense(starts: Array, lengths: Array, columns: Array, values: Array, width: 
 
 def _snapped_frames(model: Any) -> Arrays:
     """The poses that MuJoCo really takes for geoms and sites, by the flags that its compiler has set."""
-    same, frames = mujoco.mjtSameFrame, {}
+    same = mujoco.mjtSameFrame
+    frames: Arrays = {}
     for kind in ("geom", "site"):
         flags, bodies = getattr(model, f"{kind}_sameframe"), getattr(model, f"{kind}_bodyid")
         places, turns = (getattr(model, f"{kind}_{part}").copy() for part in ("pos", "quat"))

@@ -16,6 +16,11 @@ from .warp_sleep import STEPS_OF_REST
 _BY_CONVENTION = ("rules", "opt_nativeccd", "tree_may_sleep")
 
 
+def _narrow(values: Array) -> Array:
+    """The reproducer may be of an engine with another precision."""
+    return values.astype(np.float32) if values.dtype.kind == "f" else values
+
+
 def _as_in_mjmodel(compiled: Any, name: str, values: Array) -> Array:
     """A stage has a scalar with one axis, and may lack a field's last columns."""
     field = np.array(getattr(*field_of(compiled, name)), float)
@@ -30,10 +35,7 @@ def _parameters_in(engine: Engine, inputs: Arrays, path: AnyPath) -> Arrays:
     parameters, compiled = {}, engine.compile()
     for name, usual in engine.model.items():
         own = inputs.get(name, usual)
-        # The reproducer may be of an engine with another precision.
-        if name in _BY_CONVENTION or np.array_equal(
-            *(v.astype("f4") if v.dtype.kind == "f" else v for v in (own, usual))
-        ):
+        if name in _BY_CONVENTION or np.array_equal(_narrow(own), _narrow(usual)):
             continue
         if own.shape != usual.shape or usual.dtype.kind != "f" or not hasattr(*field_of(compiled, name)):
             raise _core.InputError(f"{path} is of another model than {engine.path}, since its {name} differs")
