@@ -196,11 +196,7 @@ std::vector<Slack> slacks_of_primitives() {
       {"axis-in-box", {capsule_box}, has_axis_in_box, for_axis_in_box, "MuJoCo 3.12 and MuJoCo Warp 4.2"},
       {"moved-back", {capsule_box}, has_axis_in_box, for_moving_back, "MuJoCo 4.1", rule::capsule_moved_out},
       {"short-patch", {capsule_box}, in_any_pose, for_short_patch, "truestep's reference"},
-      {"perturbation",
-       {plane_capsule, {shape::plane, shape::cylinder}, capsule_box, boxes},
-       is_perturbed,
-       for_perturbation,
-       "Genesis 1.4"}};
+      {"perturbation", {plane_capsule, capsule_box, boxes}, is_perturbed, for_perturbation, "Genesis 1.4"}};
 }
 
 }  // namespace

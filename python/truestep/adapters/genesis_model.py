@@ -136,6 +136,11 @@ class Translation:
         model.eq_active0[:] = 1
         if (model.geom_condim[collides] != 3).any() or (model.geom_friction[collides, 0] < LEAST_FRICTION).any():
             self.notes.append(f"a contact has three dimensions and a friction of at least {LEAST_FRICTION}")
+        # MuJoCo holds an impedance to the same range, but only after it has mixed those of two geoms.
+        impedances = model.geom_solimp[:, [0, 1, 3]]
+        model.geom_solimp[:, [0, 1, 3]] = np.clip(impedances, mujoco.mjMINIMP, mujoco.mjMAXIMP)
+        if (model.geom_solimp[:, [0, 1, 3]] != impedances)[collides].any():
+            self.notes.append("each geom's solimp is held to 0.0001 to 0.9999 before two are mixed")
         model.geom_condim[:] = 3
         model.geom_friction[:, 0] = np.maximum(model.geom_friction[:, 0], LEAST_FRICTION)
 
