@@ -36,8 +36,8 @@ class ForeignJudge::Bench {
  public:
   Arrays with_constants(const Arrays* constants, Arrays in) {
     if (constants == nullptr || constants->empty()) return in;
-    Arrays whole = constants == kept_of_ ? std::move(kept_) : *constants;
-    kept_of_ = nullptr;
+    if (constants != std::exchange(kept_of_, nullptr)) kept_ = *constants;
+    Arrays whole = std::exchange(kept_, {});
     whole.merge(in);
     return whole;
   }
