@@ -68,13 +68,14 @@ ForeignJudge::ForeignJudge(ShownStage shown, const Stepper& stepper, std::vector
   precision_ = find_precision_of(shown_, finite);
   if (stage_.further_outputs().empty()) return;
   for_each_sample([&](Sample& sample, Bench& bench) { prepare(sample, bench); });
-  is_prepared_ = true;
   make_further_calls(stepper);
 }
 
 std::set<std::string> ForeignJudge::judge() {
+  // The further calls have needed the samples before.
+  const bool is_prepared = !stage_.further_outputs().empty();
   for_each_sample([&](Sample& sample, Bench& bench) {
-    if (!is_prepared_) prepare(sample, bench);
+    if (!is_prepared) prepare(sample, bench);
     judge(sample, bench);
     sample.truth.clear();
   });

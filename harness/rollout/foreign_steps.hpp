@@ -36,7 +36,6 @@ class ForeignJudge {
   const Scenario& scenario_;
   std::vector<Sample> samples_;
   Type precision_ = Type::float32;
-  bool is_prepared_ = false;
 };
 
 }  // namespace truestep

@@ -14,7 +14,7 @@ import torch
 from .. import _core
 from ..arrays import Array, Arrays
 from . import genesis_parameters
-from .compiled_engine import CompiledEngine
+from .compiled_engine import FULLY_AWAKE, CompiledEngine
 from .engine import Call, Unsupported, dense_mass, mass_slots, pick
 from .genesis_controls import actuated_dofs, command, require_free_dofs
 from .genesis_model import LEAST_FRICTION, Translation, as_mjcf, has_compound_body, has_lone_free_body
@@ -50,6 +50,7 @@ class Genesis(CompiledEngine):
     name = "Genesis"
     version = gs.__version__
     whole_steps = False
+    solves_in_place = True
     shared_parameters = ("geom_size", "geom_rbound", "geom_aabb")
 
     def __init__(self, case: Any, device: str | None = None, options: Mapping[str, Any] | None = None) -> None:
@@ -303,7 +304,7 @@ class Genesis(CompiledEngine):
         return poses | {name: np.full(scene.worlds, value, np.float32) for name, value in settings.items()}
 
     def _awake(self, worlds: int) -> Arrays:
-        return {"tree_asleep": np.full((worlds, self.compiled.ntree), -11, np.int32)}
+        return {"tree_asleep": np.full((worlds, self.compiled.ntree), FULLY_AWAKE, np.int32)}
 
     def _rows_in(self, scene: Scene, known: Arrays) -> Call:
         inputs = {name: values for name, values in known.items() if name not in ("ctrl", "geom_xpos", "geom_xmat")}

@@ -15,7 +15,7 @@ from .compiled_engine import CompiledEngine, release_of
 from .engine import STATE, Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
-from .warp_noslip import finish_calls, noslip_call
+from .warp_noslip import noslip_calls
 from .warp_poison import poison_padding, poisoned_scratch
 from .warp_releases import (
     NOTES,
@@ -217,10 +217,9 @@ class MujocoWarp(CompiledEngine):
             if self.compiled.opt.noslip_iterations > 0:
                 rows = calls["solve"][0]["efc_D"].shape[1]
                 primal = read_solve(self._solve_copy(state, {}), rows)
-                if self.shows_noslip:
-                    calls["noslip"] = noslip_call(self, self.m, self._seen, calls["solve"], primal)
                 if self.shows_end_of_noslip:
-                    calls |= finish_calls(self, self._seen, calls["solve"])
+                    before_sweeps = primal if self.shows_noslip else None
+                    calls |= noslip_calls(self, self.m, self._seen, calls["solve"], before_sweeps)
                 calls["solve"] = self.before_noslip(calls["solve"], primal)
             return calls
 

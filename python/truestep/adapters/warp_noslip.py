@@ -78,10 +78,9 @@ def _worse_system(M: Array, systems: list[tuple[Array, Array]]) -> Call:
     return {"H": M.astype(np.float32), "b": b[worst]}, {"x": x[worst]}
 
 
-def finish_calls(engine: CompiledEngine, d: Any, solve: Call) -> dict[str, Call]:
-    """`solve` is that of the step, whose Data is `d`. No-slip goes from `qacc_smooth` to the integrator's M qacc."""
+def _finish_calls(engine: CompiledEngine, d: Any, solve: Call, M: Array, soundness: Array) -> dict[str, Call]:
+    """No-slip goes from `qacc_smooth` to the integrator's M qacc."""
     given, final = solve
-    M, soundness = _sound_mass(given)
     qacc_smooth = get(d.qacc_smooth)
     systems = _worse_system(M, [(qacc_smooth, given["qfrc_smooth"]), (final["qacc"], get(d.efc.Ma))])
     # A judge passes over inputs that are not finite, since an earlier stage has answered for them.
@@ -92,11 +91,13 @@ def finish_calls(engine: CompiledEngine, d: Any, solve: Call) -> dict[str, Call]
     return {"cholesky": systems, "dual-finish": (inputs, pick(final, "qacc qfrc_constraint"))}
 
 
-def noslip_call(engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arrays) -> Call:
-    """`primal` is the answer of a copy that had no no-slip. The engine never forms A, so that is made here."""
+def _sweeps_call(
+    engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arrays, M: Array, soundness: Array
+) -> Call:
+    """The engine never forms A, so that is made here."""
     given, final = solve
     used = np.arange(given["efc_D"].shape[1]) < given["nefc"][:, None]
-    (M, soundness), J = _sound_mass(given), np.where(used[..., None], given["efc_J"], 0).astype(np.float64)
+    J = np.where(used[..., None], given["efc_J"], 0).astype(np.float64)
     made = {
         "efc_A": J @ np.linalg.solve(M, J.swapaxes(1, 2)),
         "efc_b": (J @ get(d.qacc_smooth)[..., None])[..., 0] - given["efc_aref"],
@@ -116,3 +117,10 @@ def noslip_call(engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arr
             inputs["noslip_iterations"][world] = sweeps[world] = 0
             inputs["efc_force_primal"][world] = final["efc_force"][world]
     return inputs, {"efc_force": final["efc_force"], "efc_sweeps": sweeps}
+
+
+def noslip_calls(engine: CompiledEngine, m: Any, d: Any, solve: Call, primal: Arrays | None) -> dict[str, Call]:
+    """`solve` is that of the step, whose Data is `d`. The sweeps are shown given `primal`, the answer before them."""
+    mass = _sound_mass(solve[0])
+    sweeps = {} if primal is None else {"noslip": _sweeps_call(engine, m, d, solve, primal, *mass)}
+    return sweeps | _finish_calls(engine, d, solve, *mass)
