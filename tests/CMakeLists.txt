@@ -50,7 +50,7 @@ function(truestep_add_python_test name environment labels)
 endfunction()
 
 if(TARGET python)
-  foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engines every_output
+  foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engine_processes engines every_output
                forces hip_resources layout library_power many_worlds mujoco_releases mujoco_sensors mutation needs nothing_lost outcomes own_cones pytest_plugin regen_races sensors solve_gates steppers
                tutorial warp)
     truestep_add_python_test(${name} python "")

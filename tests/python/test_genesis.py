@@ -6,11 +6,11 @@ import genesis as gs
 import mujoco
 import numpy as np
 import pytest
+from known_failures import assert_only_the_engine_fails_as_known
 from truestep import DeviceError, InputError, adapters
 from truestep.adapters import Unsupported, audit, genesis_parameters, inject, replay, shadow
 from truestep.adapters.genesis import Genesis
 from truestep.adapters.genesis_scene import view
-from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.randomization import randomize
 
 SCENES = Path(__file__).parent / "scenes/genesis"
@@ -198,14 +198,7 @@ def test_its_timed_steps_are_taken(engine):
 
 @pytest.mark.parametrize("scene", sorted(set(SCENES.glob("*.xml")) - {RIGHT}), ids=lambda path: path.stem)
 def test_each_known_failure_is_there_and_mujoco_does_not_have_it(scene):
-    def first_step(engine, known=None):
-        state = {"qvel": engine.start["qvel"]}
-        return shadow(engine, 1, control_scale=0, state=state, known=known).report
-
-    assert first_step(Mujoco(scene))
-    report = first_step(Genesis(scene, "cpu"), KNOWN)
-    entries = [entry for entry in report.json["known"] if entry["case"] == scene.stem]
-    assert report and entries and all(entry["matches"] > 0 for entry in entries)
+    assert_only_the_engine_fails_as_known(Genesis(scene, "cpu"), scene, KNOWN)
 
 
 def test_a_default_that_no_stage_covers_costs_only_its_stage():

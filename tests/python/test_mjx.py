@@ -5,10 +5,10 @@ from pathlib import Path
 import mujoco
 import numpy as np
 import pytest
+from known_failures import assert_only_the_engine_fails_as_known
 from truestep import DeviceError, adapters
 from truestep.adapters import Unsupported, audit, shadow
 from truestep.adapters.mjx import Mjx
-from truestep.adapters.mujoco import Mujoco
 from truestep.adapters.randomization import randomize
 
 SCENES = Path(__file__).parent / "scenes/mjx"
@@ -80,14 +80,7 @@ def test_a_row_that_should_be_absent_is_shown_if_it_can_act(field):
 
 @pytest.mark.parametrize("scene", sorted(set(SCENES.glob("*.xml")) - {RIGHT}), ids=lambda path: path.stem)
 def test_each_known_failure_is_there_and_mujoco_does_not_have_it(scene):
-    def first_step(engine, known=None):
-        state = {"qvel": engine.start["qvel"]}
-        return shadow(engine, 1, control_scale=0, state=state, known=known).report
-
-    assert first_step(Mujoco(scene))
-    report = first_step(Mjx(scene, "cpu"), KNOWN)
-    entries = [entry for entry in report.json["known"] if entry["case"] == scene.stem]
-    assert report and entries and all(entry["matches"] > 0 for entry in entries)
+    assert_only_the_engine_fails_as_known(Mjx(scene, "cpu"), scene, KNOWN)
 
 
 def test_what_it_lacks_is_refused_by_name():
