@@ -102,10 +102,13 @@ Allowance for_one_point(const ShapePair& /*pair*/, const Point& /*n*/) { return 
 bool is_refined(const ShapePair& pair, const Point& n) { return is_searched(pair, n) && !pair.collider.native; }
 
 // Portal refinement follows the line between the centres, and not the shortest way. Its point is a mean of the centres
-// and the portal's corners, and so is anywhere in the shapes.
+// and the portal's corners, and so is anywhere in the shapes. The normal is that of B − A where the line leaves it, so
+// the overlap along the normal is at most that along the line.
 Allowance for_portal(const ShapePair& pair, const Point& n) {
+  const Point line = pair.b.centre - pair.a.centre;
   return {.shallower = pair.reach - pair.distance,
           .deeper = pair.distance - separation(pair.a, pair.b, n),
+          .separation = length(line) > 0 ? pair.distance - separation(pair.a, pair.b, unit(line)) : 0,
           .turn = 1,
           .points = pair.a.extent() + pair.b.extent(),
           .patch = HUGE_VAL};
