@@ -112,7 +112,7 @@ class EngineSearch {
     const std::string variant = bad_choice_.variant_of(stage);
     Divergence found{bad.step, bad.world, stage, Cause::rounding, false, {variant}, good_choice_.variant_of(stage),
                      variant};
-    found.whole_step = as_dump(bad_choice_.scenario, bad.calls);
+    found.whole_step = as_dump(bad_choice_.scenario, bad);
     return found;
   }
 

@@ -119,9 +119,13 @@ std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedSt
   return begin_judging(stepper, steps)();
 }
 
-std::map<std::string, StageData> as_dump(const Scenario& scenario, const std::vector<StageCall>& calls) {
+std::map<std::string, StageData> as_dump(const Scenario& scenario, const ShadowedStep& step) {
   std::map<std::string, StageData> stages;
-  for (const StageCall& call : calls) {
+  for (const StageCall& call : step.calls) {
+    // `check` would refuse the whole file for the inputs that a failing stage has handed on.
+    const auto findings = step.findings.find(call.stage->name());
+    if (findings != step.findings.end() && std::ranges::count(findings->second, "inputs", &Finding::check) > 0)
+      continue;
     if (scenario.uncovered.contains(call.stage->name()) || is_whole_step(call) || takes_non_finite(call)) continue;
     StageData& data = stages[call.stage->name()] = stack_calls({&call});
     // An engine's solve is held to the bounds of float32, and `check` goes by the precision of the values.

@@ -30,7 +30,7 @@ std::set<std::string> judge_steps(const Stepper& stepper, std::vector<ShadowedSt
 std::function<std::set<std::string>()> begin_judging(const Stepper& stepper, std::vector<ShadowedStep>& steps);
 
 // The calls of one step that `check` can judge, each with a sample axis.
-std::map<std::string, StageData> as_dump(const Scenario& scenario, const std::vector<StageCall>& calls);
+std::map<std::string, StageData> as_dump(const Scenario& scenario, const ShadowedStep& step);
 
 // Whether the outputs of a stage that has many right answers are, to within rounding, those of the reference.
 bool has_reference_answers(const std::vector<StageCall>& calls);

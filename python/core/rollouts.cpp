@@ -27,12 +27,7 @@ struct Departures {
       const std::string stage = call.stage->name();
       const auto departure = [&](const std::string& what) {
         StageArrays all;
-        for (const auto& [name, data] : as_dump(scenario, step.calls)) {
-          // `check` would refuse the whole file for the inputs that a failing stage has handed on.
-          if (!step.findings.contains(name) ||
-              std::ranges::count(step.findings.at(name), "inputs", &Finding::check) == 0)
-            all[name] = {data.in, data.out};
-        }
+        for (const auto& [name, data] : as_dump(scenario, step)) all[name] = {data.in, data.out};
         return Departure{stage, step.step, step.world, what, all};
       };
       if (const std::string name = first_non_finite(call.out, call); non_finite.empty() && !name.empty())
