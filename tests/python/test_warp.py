@@ -50,6 +50,18 @@ def test_a_fault_is_placed_at_its_step_and_stage(engine, array, stage, tmp_path)
     assert cli("check", found.errors[0].reproducer).status == 1
 
 
+def test_a_wrong_position_of_a_row_fails_though_no_force_depends_on_it(engine, monkeypatch):
+    honest = mjw.step
+
+    def step(m, d):
+        honest(m, d)
+        put(d.efc.pos, get(d.efc.pos) * 1.001)
+
+    monkeypatch.setattr(mjw, "step", step)
+    (error,) = shadow(engine, 82).errors
+    assert error.stage == "rows" and "efc_pos" in error.reason
+
+
 def test_other_tangents_are_no_error_and_hide_none(engine):
     call = engine.call
 

@@ -17,7 +17,7 @@ _LEFT = (
     "xaxis xanchor xpos xquat xipos ximat geom_xpos geom_xmat subtree_com cinert cdof M cdof_dot cvel qfrc_bias "
     "qfrc_passive actuator_force qfrc_actuator qfrc_smooth ten_length ten_J ten_velocity act_dot sensordata tree_asleep"
 )
-_ROWS = "efc_type efc_id efc_D efc_aref efc_frictionloss"
+_ROWS = "efc_type efc_id efc_pos efc_D efc_aref efc_frictionloss"
 _OPTIONS = "solver iterations ls_iterations tolerance ls_tolerance"
 
 

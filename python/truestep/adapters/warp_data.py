@@ -13,6 +13,7 @@ from .geometry import CONTACT_ARRAYS, dense_rows
 
 FIRST_CONTACT_TYPE = 5
 CONSTRAINT_CONTACT = 1
+_ROWS = "type id pos D aref frictionloss"
 
 
 def get(array: Any) -> Array:
@@ -123,7 +124,7 @@ def read_rows(model: Any, data: Any) -> Arrays:
         raise Unsupported(f"the engine has {counts.max()} rows, and room for {data.njmax}; raise --rows")
     most = max(int(counts.max()), 1)
     used = np.arange(most) < counts[:, None]
-    rows = {f"efc_{name}": first_rows(getattr(efc, name), most) for name in ("type", "id", "D", "aref", "frictionloss")}
+    rows = {f"efc_{name}": first_rows(getattr(efc, name), most) for name in _ROWS.split()}
     worlds, of_contacts = np.nonzero(used & (rows["efc_type"] >= FIRST_CONTACT_TYPE))
     rows["efc_id"][worlds, of_contacts] = _Pool(data).ids_in_worlds(rows["efc_id"][worlds, of_contacts], worlds)
     if not model.is_sparse:
