@@ -18,7 +18,8 @@ truestep_compile_in_units(python)
 file(MAKE_DIRECTORY "${package}")
 # The program starts engines with this Python.
 file(WRITE "${PROJECT_BINARY_DIR}/python/interpreter" "${Python_EXECUTABLE}")
-file(GLOB parts CONFIGURE_DEPENDS truestep/*.py truestep/*.pyi truestep/py.typed truestep/accuracy truestep/adapters)
+file(GLOB parts CONFIGURE_DEPENDS truestep/*.py truestep/*.pyi truestep/py.typed truestep/accuracy truestep/adapters
+     truestep/recorder)
 foreach(part IN LISTS parts ITEMS "${PROJECT_BINARY_DIR}/bin" "${PROJECT_BINARY_DIR}/lib" "${PROJECT_BINARY_DIR}/share")
   get_filename_component(name "${part}" NAME)
   file(CREATE_LINK "${part}" "${package}/${name}" SYMBOLIC)

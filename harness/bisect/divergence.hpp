@@ -47,6 +47,7 @@ struct Divergence {
   std::optional<DifferingValue> value{};
   std::optional<SolvePhase> phase{};
   std::vector<Experiment> experiments{};
+  std::optional<Drawing> drawing{};
 
   // For a reproducer: the stage's inputs, those of the step before and of the next world, and the bad side's outputs.
   Arrays inputs{}, earlier_inputs{}, neighbour_inputs{}, outputs{};
@@ -58,6 +59,7 @@ struct Divergence {
     check = failure.check;
     reason = failure.reason;
     ratio = failure.ratio;
+    drawing = failure.drawing;
   }
 };
 

@@ -3,6 +3,7 @@
 #include "harness/capture/newton_system.hpp"
 #include "harness/capture/path.hpp"
 #include "harness/capture/sampling.hpp"
+#include "harness/capture/simulation.hpp"
 #include "harness/capture/solver_problem.hpp"
 #include "harness/capture/solver_stages.hpp"
 #include "harness/core/text.hpp"
@@ -108,6 +109,16 @@ Arrays read_state(const MujocoData& data) {
 Arrays capture_start(const Mujoco& mujoco, const CaptureSettings& settings) {
   const auto [chosen_steps, most_contacts, most_rows] = choose_steps(mujoco, settings);
   return read_start(mujoco, most_contacts, most_rows);
+}
+
+Golden capture_model(const Mujoco& mujoco) {
+  const Simulation within_limits(mujoco, {});
+  Golden golden{.uncovered = uncovered_features(mujoco.model)};
+  golden.sampled = stack({in_float32(step_model(mujoco.model, golden.uncovered))});
+  const MujocoData first = mujoco.forward(std::nullopt);
+  golden.start = read_start(mujoco, static_cast<int>(first("ncon").get(0)), static_cast<int>(first("nefc").get(0)));
+  add_names(golden, mujoco);
+  return golden;
 }
 
 Golden capture(const Mujoco& mujoco, const CaptureSettings& settings) {

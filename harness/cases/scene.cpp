@@ -77,7 +77,23 @@ int run_program(std::vector<std::string> arguments) {
   return status;
 }
 
+void run_capture(const fs::path& model, const fs::path& result, const CaptureSettings& settings) {
+  const int status =
+      run_program({installation_root() / "bin" / "truestep-capture", model, result, std::to_string(settings.steps),
+                   std::to_string(settings.samples), std::to_string(settings.seed)});
+  if (WIFSIGNALED(status)) throw InputError("{}: MuJoCo crashed: {}", model.string(), strsignal(WTERMSIG(status)));
+  if (WEXITSTATUS(status) != 0) {
+    throw InputError("{}: {}", model.string(), fs::exists(result) ? read_text(result) : "truestep-capture failed");
+  }
+}
+
 }  // namespace
+
+Golden compile_model(const fs::path& model) {
+  const TemporaryFolder folder;
+  run_capture(model, folder.path() / "result", {.steps = 0});
+  return model_in(read_hdf5(folder.path() / "result"));
+}
 
 std::map<std::string, std::string> describe_capture(const fs::path& model, const CaptureSettings& settings,
                                                     std::int64_t format_version) {
@@ -91,13 +107,7 @@ Golden capture_inputs(const fs::path& model, const CaptureSettings& settings) {
   auto provenance = describe_capture(model, settings);
   const TemporaryFolder folder;
   const fs::path result = folder.path() / "result";
-  const int status =
-      run_program({installation_root() / "bin" / "truestep-capture", model, result, std::to_string(settings.steps),
-                   std::to_string(settings.samples), std::to_string(settings.seed)});
-  if (WIFSIGNALED(status)) throw InputError("{}: MuJoCo crashed: {}", model.string(), strsignal(WTERMSIG(status)));
-  if (WEXITSTATUS(status) != 0) {
-    throw InputError("{}: {}", model.string(), fs::exists(result) ? read_text(result) : "truestep-capture failed");
-  }
+  run_capture(model, result, settings);
   Golden golden = read_golden_file(result);
   add_linked_stages(golden);
   golden.provenance.merge(provenance);

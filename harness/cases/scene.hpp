@@ -11,6 +11,9 @@ namespace truestep {
 std::map<std::string, std::string> describe_capture(const fs::path& model, const CaptureSettings& settings,
                                                     std::int64_t format_version = golden_format_version);
 
+// The model and its start alone, which even a model has whose first step blows up.
+Golden compile_model(const fs::path& model);
+
 // Inputs, sample labels and provenance, before Stage::link_inputs.
 Golden capture_inputs(const fs::path& model, const CaptureSettings& settings);
 

@@ -1,19 +1,12 @@
 // `bisect`.
 #include "harness/bisect/dumps.hpp"
 #include "harness/cli/interruption.hpp"
+#include "harness/cli/outputs.hpp"
 #include "harness/cli/reporter.hpp"
 #include "harness/report/bisection.hpp"
 
 namespace truestep {
 namespace {
-
-// In the working folder, under a name that no file has yet.
-fs::path fresh_reproducer_path(const std::string& case_name, const Divergence& found) {
-  const std::string stem = fmt::format("{}-{}-step-{}", case_name, found.stage, found.step);
-  fs::path path = fs::absolute(stem + ".h5");
-  for (int number = 2; fs::exists(path); ++number) path = fs::absolute(fmt::format("{}-{}.h5", stem, number));
-  return path;
-}
 
 Bisection bisect_sides(const Options& options, BisectPlan plan) {
   const std::optional<fs::path> good = dump_named(plan.good);
@@ -54,8 +47,7 @@ ExitStatus bisect_command(const Options& options) {
   Bisection found = bisect_sides(options, plan);
   const std::optional<Divergence>& main = found.main();
   if (main && (!main->inputs.empty() || !main->whole_step.empty())) {
-    const fs::path path =
-        options.output.empty() ? fresh_reproducer_path(found.case_name, *main) : fs::absolute(options.output);
+    const fs::path path = reproducer_path(options, found.case_name, main->stage, main->step);
     try {
       found.reproducer = found.judged_as_dump
                              ? write_dump_reproducer(path, *main)

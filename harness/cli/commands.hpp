@@ -4,6 +4,7 @@
 #include "harness/bisect/bisection.hpp"
 #include "harness/cases/goldens.hpp"
 #include "harness/check/dump.hpp"
+#include "harness/explain/recording.hpp"
 #include "harness/regen/regeneration.hpp"
 #include "harness/rollout/rollout.hpp"
 #include "harness/verify/baseline.hpp"
@@ -34,6 +35,9 @@ struct Options {
   std::string fail_on = "bits";
   std::optional<int> contacts, rows;
   double control_scale = 1;
+  std::string model;  // of mjlab's dump
+  std::optional<double> speed_limit;
+  std::set<std::string> given;  // the long names of the options on the command line
 
   // Throws InputError if no plug-in is for that device.
   [[nodiscard]] DeviceChoice chosen_device() const;
@@ -51,6 +55,8 @@ ExitStatus diff_command(const Options& options);
 ExitStatus bench_command(const Options& options);
 ExitStatus rollout_command(const Options& options);
 ExitStatus bisect_command(const Options& options);
+ExitStatus explain_command(const Options& options);
+ExitStatus reduce_command(const Options& options);
 ExitStatus check_command(const Options& options);
 ExitStatus report_command(const Options& options);
 
@@ -67,8 +73,12 @@ struct NamedScenario {
   std::string expected{};  // as in Outcome
 };
 
+// Whether MuJoCo runs a model first, to see how large its buffers have to be.
+enum class Sizing { by_a_run, by_its_start };
+
 // `pipelines` are those that will run it.
-NamedScenario load_scenario(const std::string& name, const Options& options, std::vector<std::string> pipelines);
+NamedScenario load_scenario(const std::string& name, const Options& options, std::vector<std::string> pipelines,
+                            Sizing sizing = Sizing::by_a_run);
 
 // Cases of the library, goldens and models, by name or path. No names means the whole library.
 std::vector<Subject> load_subjects(const std::vector<std::string>& names, const Options& options);

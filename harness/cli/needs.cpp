@@ -33,8 +33,13 @@ bool may_use_a_gpu(const std::string& command, const Options& options) {
 void print_needs(const std::string& command, const Options& options) {
   if (command == "capture" || command == "regen") return fmt::print("capture\n");
   if (command == "check" || command == "report" || command == "diff") return;
-  if (names_a_model(options)) fmt::print("capture\n");
-  if (std::ranges::any_of(pipelines_of(options), names_an_engine)) fmt::print("python\n");
+  if (names_a_model(options) || command == "reduce") fmt::print("capture\n");
+  // The fault in a recording is reduced under its engine.
+  const auto needs_python = [&](const std::string& name) {
+    return extension_of(name) == ".npz" || (command == "reduce" && names_a_file(name) && names_a_golden(name));
+  };
+  if (std::ranges::any_of(pipelines_of(options), names_an_engine) || std::ranges::any_of(options.names, needs_python))
+    fmt::print("python\n");
   const bool lists_faults = command == "list" && options.names == std::vector<std::string>{"faults"};
   std::vector<std::string> modules{""};
   if (lists_faults || !options.verification.fault.empty()) modules.emplace_back("-faults");

@@ -6,7 +6,7 @@ namespace truestep {
 namespace {
 
 std::vector<fs::path> inputs_of(const std::string& command, const Options& options) {
-  std::vector<fs::path> inputs{options.known, options.module};
+  std::vector<fs::path> inputs{options.known, options.module, options.model};
   inputs.insert(inputs.end(), options.plugins.begin(), options.plugins.end());
   const bool takes_only_files = command == "check" || command == "report" || command == "diff" || command == "capture";
   for (const std::string& name : options.names) {
@@ -24,7 +24,21 @@ std::vector<fs::path> inputs_of(const std::string& command, const Options& optio
   return inputs;
 }
 
+FileKind kind_of_output(const std::string& command) {
+  if (command == "reduce") return FileKind::reduction;
+  return command == "capture" ? FileKind::golden : FileKind::reproducer;
+}
+
 }  // namespace
+
+fs::path reproducer_path(const Options& options, const std::string& case_name, const std::string& stage,
+                         std::int64_t step) {
+  if (!options.output.empty()) return fs::absolute(options.output);
+  const std::string stem = fmt::format("{}-{}-step-{}", case_name, stage, step);
+  fs::path path = fs::absolute(stem + ".h5");
+  for (int number = 2; fs::exists(path); ++number) path = fs::absolute(fmt::format("{}-{}.h5", stem, number));
+  return path;
+}
 
 void require_safe_outputs(const std::string& command, const Options& options) {
   require_safe_outputs({{"--json", options.json, FileKind::result},
@@ -33,7 +47,7 @@ void require_safe_outputs(const std::string& command, const Options& options) {
                         {"--markdown", options.markdown, FileKind::markdown},
                         {"--resources", options.resources, FileKind::resources},
                         {"--record", options.rollout.record, FileKind::trace},
-                        {"--output", options.output, command == "capture" ? FileKind::golden : FileKind::reproducer},
+                        {"--output", options.output, kind_of_output(command)},
                         {"--baseline", options.update ? options.speed_baseline : "", FileKind::speeds}},
                        inputs_of(command, options));
 }

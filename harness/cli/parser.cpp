@@ -44,6 +44,7 @@ class Parser {
     declare_checks();
     declare_rollout();
     declare_bisect();
+    declare_explain();
     declare_goldens();
     declare_own_kernels();
   }
@@ -66,6 +67,9 @@ class Parser {
     set_job_count(jobs_);
     const CLI::App& command = *app_.get_subcommands().front();
     const std::string& name = command.get_name();
+    for (const CLI::Option* option : command.get_options()) {
+      if (!option->empty()) options_.given.insert(option->get_single_name());
+    }
     if (only_needs_) {
       print_needs(name, options_);
       return exit_held;
@@ -77,7 +81,7 @@ class Parser {
     options_.verification.shard = Shard::parse(shard_);
     options_.work = describe_work(command);
     for (const std::string& path : options_.plugins) load_plugin(path);
-    if (name == "rollout" || name == "bench") report_crashes(exit_failed);
+    if (name == "rollout" || name == "bench" || name == "explain" || name == "reduce") report_crashes(exit_failed);
     if (name == "bisect") report_crashes(exit_no_device);
     return commands_.at(name)(options_);
   }
@@ -281,6 +285,38 @@ class Parser {
     app.add_option("-o,--output", options_.output, "The reproducer; CASE-STAGE-step-N.h5 by default")
         ->type_name("FILE.h5");
     add_step_options(app);
+  }
+
+  void add_inquiry_options(CLI::App& app) {
+    RolloutPlan& plan = options_.rollout;
+    app.add_option("what", options_.names, "A recording, mjlab's dump (FILE.npz), a scene of the library, or a model")
+        ->required()
+        ->expected(1);
+    app.add_option("--pipeline", plan.pipeline, "What runs a model, as in rollout")->capture_default_str();
+    app.add_option("--steps", plan.steps, "Steps to run a model for")->check(long_run)->capture_default_str();
+    app.add_option("--worlds", plan.worlds.count, "Worlds of a model; 8 by default")
+        ->check(CLI::Range(1, static_cast<int>(limit::worlds)));
+    app.add_option("--first-world", plan.worlds.first, "The number of the first of them")->check(CLI::Range(0, most));
+    app.add_option("--seed", options_.capture.seed, "Seed of their velocities and controls")->capture_default_str();
+    app.add_option("--speed-limit", options_.speed_limit,
+                   "A joint has blown up at so many rad/s, and a slide at a tenth as many m/s; 1000, or a recording's")
+        ->check(CLI::Range(1e-3, 1e9));
+    app.add_option("--model", options_.model, "The model of mjlab's dump, in place of the .mjb beside it")
+        ->type_name("FILE");
+    add_step_options(app);
+    app.remove_option(app.get_option("--shard"));
+  }
+
+  void declare_explain() {
+    CLI::App& explain = add("explain", "Say why a world has blown up", explain_command);
+    add_inquiry_options(explain);
+    explain.add_option("-o,--output", options_.output, "The reproducer of a fault; CASE-STAGE-step-N.h5 by default")
+        ->type_name("FILE.h5");
+    CLI::App& reduce = add("reduce", "Cut a failing scene down to a small model that fails alike", reduce_command);
+    add_inquiry_options(reduce);
+    reduce.add_option("-o,--output", options_.output, "The model to write")->type_name("SMALL.xml")->required();
+    for (const char* report : {"--known", "--junit", "--html", "--markdown"})
+      reduce.remove_option(reduce.get_option(report));
   }
 
   void declare_goldens() {

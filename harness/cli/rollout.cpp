@@ -38,10 +38,21 @@ Scenario scenario_of(const std::string& name, const fs::path& source, const std:
   return scenario;
 }
 
-NamedScenario find_scenario(const std::string& name, const Options& options, bool only_engines) {
+Scenario uncaptured_scenario(const fs::path& path) {
+  const Golden golden = compile_model(path);
+  if (const auto features = golden.features_against_rollouts(); !features.empty())
+    throw InputError("{} cannot be rolled out: the step does not cover {}", path.string(), join(features, "; "));
+  Scenario scenario = scenario_in(golden, path.stem());
+  scenario.source = path;
+  return scenario;
+}
+
+NamedScenario find_scenario(const std::string& name, const Options& options, bool only_engines, Sizing sizing) {
   if (names_a_file(name)) {
     require_file(name);
     const bool stored = names_a_golden(name);
+    if (!stored && !only_engines && sizing == Sizing::by_its_start)
+      return {uncaptured_scenario(name), shell_word(name)};
     const auto golden = [&] { return stored ? load_golden(fs::path(name)) : capture_inputs(name, {.samples = 1}); };
     return {scenario_of(fs::path(name).stem(), stored ? "" : name, golden, only_engines), shell_word(name)};
   }
@@ -55,10 +66,11 @@ NamedScenario find_scenario(const std::string& name, const Options& options, boo
 
 }  // namespace
 
-NamedScenario load_scenario(const std::string& name, const Options& options, std::vector<std::string> pipelines) {
+NamedScenario load_scenario(const std::string& name, const Options& options, std::vector<std::string> pipelines,
+                            Sizing sizing) {
   std::erase_if(pipelines, [](const std::string& text) { return text.empty() || text.starts_with("trace:"); });
   NamedScenario named =
-      find_scenario(name, options, !pipelines.empty() && std::ranges::all_of(pipelines, names_an_engine));
+      find_scenario(name, options, !pipelines.empty() && std::ranges::all_of(pipelines, names_an_engine), sizing);
   for (const auto& [flag, setting, value] :
        {std::tuple("contacts", "nconmax", options.contacts), std::tuple("rows", "njmax", options.rows)}) {
     if (!value) continue;

@@ -161,6 +161,14 @@ Arrays pick(const Arrays& from, const std::vector<std::string>& names) {
   return picked;
 }
 
+Arrays under(const Arrays& arrays, const std::string& group) {
+  const std::string prefix = group + "/";
+  Arrays found;
+  for (auto at = arrays.lower_bound(prefix); at != arrays.end() && at->first.starts_with(prefix); ++at)
+    found.emplace(at->first.substr(prefix.size()), at->second);
+  return found;
+}
+
 Arrays in_float32(Arrays arrays) {
   for (auto& [name, array] : arrays) {
     if (array.type() == Type::float64) array = array.converted(Type::float32);

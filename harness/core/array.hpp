@@ -103,6 +103,7 @@ int sample_count(const Arrays& arrays);
 std::size_t byte_count(const Arrays& arrays);
 Arrays gather(const Arrays& arrays, std::span<const int> samples);
 Arrays pick(const Arrays& from, const std::vector<std::string>& names);  // those that are there
+Arrays under(const Arrays& arrays, const std::string& group);            // those named GROUP/NAME, by NAME
 Arrays in_float32(Arrays arrays);                                        // those that are float64
 Arrays sample_of(const Arrays& arrays, int sample);
 

@@ -1,5 +1,6 @@
 // truestep-capture MODEL RESULT STEPS SAMPLES SEED: the only program that links MuJoCo. `truestep` runs it.
-// RESULT gets the inputs in the layout of a golden or, if the exit status is not 0, the reason as text.
+// RESULT gets the inputs in the layout of a golden or, if the exit status is not 0, the reason as text. With 0
+// steps it gets the model alone.
 #include <dlfcn.h>
 
 #include "harness/capture/capture.hpp"
@@ -43,7 +44,9 @@ int main(int argc, char** argv) {
     const ModelPointer model = load_model(argv[1]);
     const DataPointer data(mj_makeData(model.get()), mj_deleteData);
     const CaptureSettings settings{std::stoi(argv[3]), std::stoi(argv[4]), std::stoll(argv[5])};
-    write_golden_file(result_path, capture(linked_mujoco(*model, *data), settings));
+    const Mujoco mujoco = linked_mujoco(*model, *data);
+    settings.steps == 0 ? write_hdf5(result_path, content_of_model(capture_model(mujoco)))
+                        : write_golden_file(result_path, capture(mujoco, settings));
   } catch (const std::exception& error) {
     give_up(error.what());
   }

@@ -42,6 +42,7 @@ Json as_json(const std::optional<Divergence>& found) {
             {"experiments", Json::array()}};
   if (!found->check.empty()) json.update({{"check", found->check}, {"reason", found->reason}});
   if (found->ratio) json["ratio"] = std::min(*found->ratio, std::numeric_limits<double>::max());
+  if (found->drawing) json["drawing"] = *found->drawing;
   if (found->phase) json.update({{"iteration", found->phase->iteration}, {"phase", found->phase->name}});
   for (const auto& [what, shows] : found->experiments)
     json["experiments"].push_back({{"what", what}, {"shows", shows}});

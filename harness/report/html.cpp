@@ -2,6 +2,8 @@
 #include <set>
 
 #include "harness/core/text.hpp"
+#include "harness/report/drawings.hpp"
+#include "harness/report/explanation.hpp"
 #include "harness/report/pages.hpp"
 #include "harness/report/plots.hpp"
 #include "harness/report/remarks.hpp"
@@ -34,6 +36,8 @@ figure { margin: 0; max-width: 100% } figcaption { font-size: 12px; color: #5660
 .heat { shape-rendering: crispEdges; background: #f4f6f8 } .plot text { font-size: 11px; fill: #566070 }
 .grid { stroke: #e1e5ea } polyline { fill: none; stroke-width: 1.6 } .dashes { stroke-dasharray: 4 3; opacity: .6 }
 .legend { list-style: none; padding: 0; font-size: 13px; margin: 8px 0 } .path li { margin: 6px 0 }
+.drawing { background: #f4f6f8 } .drawing polygon { fill-opacity: .22; stroke-width: 1.2 } .drawing path { stroke-width: 1.8 }
+.mark { stroke: #b3261e; stroke-dasharray: 4 3 } .words { white-space: pre-wrap; margin: 6px 0 } .history .plot { width: 480px }
 </style></head><body>
 )";
 
@@ -120,6 +124,7 @@ std::string failure_section(const std::vector<Outcome>& outcomes) {
             fmt::format("<figure>{}<figcaption>{}, {} × {}: orange and red are over the bound</figcaption></figure>",
                         heat_map_svg(*map), escaped(map->name), map->rows, map->columns);
       html += "</div>\n";
+      if (result.drawing) html += drawing_figure(*result.drawing);
     }
   }
   if (count > most_shown_failures)
@@ -175,6 +180,7 @@ std::string divergence_item(const char* title, const Json& found) {
   if (found.contains("check"))
     html += fmt::format("<li>{}: {}</li>", text_at(found, "check"),
                         escaped(join(split(found.at("reason").get<std::string>(), '\n'), "; ")));
+  if (found.contains("drawing")) html += "<li>" + drawing_figure(found.at("drawing").get<Drawing>()) + "</li>";
   for (const Json& experiment : found.at("experiments"))
     html += fmt::format("<li>Tried: {}. It {}.</li>", text_at(experiment, "what"),
                         experiment.at("shows") == true ? "shows" : "does not show");
@@ -230,9 +236,11 @@ std::string as_html(const Tally& tally) {
                       escaped(tally.device()));
   for (const Remark& remark : remarks_on(tally, most_shown_failures))
     html += fmt::format(R"(<p class="{}">{}</p>)", remark.grave ? "missing" : "note", escaped(remark.text));
-  html += failure_section(outcomes);
+  for (const Json& explanation : merged.at("explanations")) html += explanation_section(explanation);
+  // An explanation has its one failure in its own words.
+  if (outcomes.size() > merged.at("explanations").size()) html += failure_section(outcomes);
   for (const Json& bisect : merged.at("bisects")) html += bisect_section(bisect);
-  html += matrix_section(outcomes);
+  if (outcomes.size() > merged.at("explanations").size()) html += matrix_section(outcomes);
   for (const Json& rollout : merged.at("rollouts")) html += drift_section(rollout);
   return html + speed_section(merged.at("timings")) + "\n</body></html>\n";
 }

@@ -12,7 +12,7 @@ namespace truestep {
 namespace {
 
 // The entries of the first say which part they are of.
-constexpr std::array lists_by_part{"runs", "results", "timings", "rollouts", "bisects", "omitted"};
+constexpr std::array lists_by_part{"runs", "results", "timings", "rollouts", "bisects", "explanations", "omitted"};
 constexpr std::array lists_of_text{"assumed", "missing"};
 
 void require_a_result(const Json& json) {
@@ -42,7 +42,8 @@ class Merger {
     devices_.insert(device.value("description", device.at("name").get<std::string>()));
     if (json.contains("shard")) command = add_shard(json.at("shard"), source);
     if (json.contains("rollout")) json["rollouts"] = Json::array({json.at("rollout")});
-    if (json.contains("cause")) json["bisects"] = Json::array({json});
+    if (json.contains("explanation")) json["explanations"] = Json::array({json.at("explanation")});
+    if (json.contains("cause") && !json.contains("explanation")) json["bisects"] = Json::array({json});
 
     const std::set<int> parts = number_parts(json, command);
     for (Known entry : json.value("known", std::vector<Known>{})) {
@@ -52,7 +53,7 @@ class Merger {
       if (!entry.parts.empty()) add_known(known_, entry);
     }
     add_results(json.at("results"));
-    for (const std::string list : {"runs", "timings", "rollouts", "bisects"})
+    for (const std::string list : {"runs", "timings", "rollouts", "bisects", "explanations"})
       merged_[list].insert(merged_[list].end(), json.at(list).begin(), json.at(list).end());
     for (const char* list : {"omitted", "assumed", "missing"}) {
       for (const Json& entry : json.value(list, Json::array())) {

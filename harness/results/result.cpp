@@ -54,6 +54,25 @@ std::string Outcome::command_for(const Result& result) const {
   return alone && !chosen ? fmt::format("{} --sample {}", command, *result.sample) : command;
 }
 
+void to_json(Json& json, const Drawing& drawing) {
+  json = {{"half_width", drawing.half_width}, {"geoms", Json::array()}, {"truth", Json::array()}};
+  for (const auto& [label, views] : drawing.geoms) json["geoms"].push_back({{"label", label}, {"views", views}});
+  if (drawing.shows_kernel) json["kernel"] = Json::array();
+  for (const auto& [key, contacts] : {std::pair("truth", &drawing.truth), std::pair("kernel", &drawing.kernel)}) {
+    for (const auto& [pos, normal, dist] : *contacts)
+      json[key].push_back({{"pos", pos}, {"normal", normal}, {"dist", dist}});
+  }
+}
+
+void from_json(const Json& json, Drawing& drawing) {
+  drawing = {.half_width = json.at("half_width"), .shows_kernel = json.contains("kernel")};
+  for (const Json& geom : json.at("geoms")) drawing.geoms.push_back({geom.at("label"), geom.at("views")});
+  for (const auto& [key, contacts] : {std::pair("truth", &drawing.truth), std::pair("kernel", &drawing.kernel)}) {
+    for (const Json& one : json.value(key, Json::array()))
+      contacts->push_back({one.at("pos"), one.at("normal"), one.at("dist")});
+  }
+}
+
 void to_json(Json& json, const Result& result) {
   json = {{"check", result.check}, {"verdict", name_of(result.verdict)}};
   // JSON has no infinity.
@@ -63,6 +82,7 @@ void to_json(Json& json, const Result& result) {
   if (result.sample) json["sample"] = *result.sample;
   if (result.step) json["step"] = *result.step;
   if (result.world) json["world"] = *result.world;
+  if (result.drawing) json["drawing"] = *result.drawing;
   if (const auto& map = result.map)
     json["map"] = {{"name", map->name}, {"rows", map->rows}, {"columns", map->columns}, {"cells", map->cells}};
 }
@@ -80,6 +100,7 @@ void from_json(const Json& json, Result& result) {
   if (json.contains("world")) result.world = json.at("world").get<std::int64_t>();
   result.repeat = json.value("repeat", "");
   result.rule = json.value("rule", "");
+  if (json.contains("drawing")) result.drawing = json.at("drawing").get<Drawing>();
   if (!json.contains("map")) return;
   const Json& map = json.at("map");
   result.map = {map.at("name"), map.at("rows"), map.at("columns"), map.at("cells")};

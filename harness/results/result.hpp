@@ -21,6 +21,7 @@ struct Result {
   std::string repeat{};  // the command, of a result that was read from JSON
   std::string rule{};    // that excused the worst sample
   std::string known{};   // of a failure that is expected: why
+  std::optional<Drawing> drawing{};
 
   [[nodiscard]] bool fails() const { return verdict == Verdict::fail && known.empty(); }
   // ", sample 3" or the like, or nothing.
@@ -85,6 +86,8 @@ struct Outcome {
   [[nodiscard]] std::string command_for(const Result& result) const;
 };
 
+void to_json(Json& json, const Drawing& drawing);
+void from_json(const Json& json, Drawing& drawing);
 void to_json(Json& json, const Result& result);
 void from_json(const Json& json, Result& result);
 void to_json(Json& json, const Coverage& coverage);

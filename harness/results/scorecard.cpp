@@ -63,7 +63,8 @@ void Scorecard::add(const std::vector<Finding>& findings, const SamplePlace& pla
                         .step = place.step,
                         .world = place.world,
                         .map = finding.map,
-                        .rule = finding.verdict == Verdict::fail ? "" : finding.rule};
+                        .rule = finding.verdict == Verdict::fail ? "" : finding.rule,
+                        .drawing = finding.drawing};
     if (finding.uncovered) {
       uncovered_.try_emplace(finding.check, finding.reason);
       continue;

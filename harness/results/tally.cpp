@@ -166,7 +166,11 @@ std::string Tally::headline() const {
   const auto add = [&](std::size_t count, const char* one, const char* several) {
     if (count > 0) parts.push_back(counted(count, one, several));
   };
-  if (!outcomes_.empty()) {
+  for (const Json& explanation : merged_.at("explanations")) {
+    const std::string cause = explanation.at("cause");
+    parts.push_back(cause != "none" ? "the cause is " + cause : "no cause was found");
+  }
+  if (outcomes_.size() > merged_.at("explanations").size()) {
     parts.push_back(fmt::format("{} of {} failed", std::ranges::count(outcomes_, Verdict::fail, &Outcome::verdict),
                                 counted(outcomes_.size(), "run", "runs")));
   }

@@ -59,7 +59,8 @@ class Rollout {
     const auto started = Clock::now();
     try {
       stepper_ = choice_.start(plan_.worlds, Probes{!plan_.hash_only, trace_.has_value()});
-      if (!plan_.hash_only && scenario_.is_covered()) envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
+      if (!plan_.hash_only && plan_.with_envelope && scenario_.is_covered())
+        envelope_.emplace(find_envelope(), plan_.worlds.first, sample_);
       // The table wires our own kernels, so no array can go astray between them.
       if (!plan_.hash_only && !choice_.kernels) continuity_.emplace(*stepper_);
       Progress progress("rollout", plan_.steps);
@@ -90,7 +91,8 @@ class Rollout {
  private:
   [[nodiscard]] bool is_interrupted() const { return plan_.interrupted && plan_.interrupted(); }
   [[nodiscard]] bool must_stop() const {
-    return is_interrupted() || !events_.empty() || instability_ || (score_.has_failure() && !plan_.keep_going);
+    return is_interrupted() || was_ended_ || !events_.empty() || instability_ ||
+           (score_.has_failure() && !plan_.keep_going);
   }
 
   // With the first step that failed, since a trace holds no values to judge later.
@@ -145,6 +147,7 @@ class Rollout {
     digest_ = digest_of(watched);
     if (plan_.worlds.first == 0 && plan_.worlds.count >= baseline_worlds && done_ < baseline_steps)
       digests_.push_back(hexadecimal(digest_of(watched.first(baseline_worlds))));
+    was_ended_ = plan_.after_step && plan_.after_step(*stepper_, watched);
     if (trace_) trace_->record(*stepper_);
     if (bits_) bits_->observe(done_, watched);
     if (envelope_) envelope_->observe(done_, [&](int world) { return stepper_->read("qpos_next", world); });
@@ -165,7 +168,7 @@ class Rollout {
 
   // The first world that blows up decides. The run ends with this step, in which the others may overflow as well.
   bool is_model_unstable(int world, const Watched& watched, bool full) {
-    if (!instability_ && events_.empty()) {
+    if (!instability_ && events_.empty() && !plan_.after_step) {
       BlowUp blow_up{plan_.worlds.first + world, done_, watched.hash, stepper_->calls(world), {}, evaluation_, full};
       if (full && !is_exploding(blow_up.calls)) return false;
       if (!stepper_->has_screen() && !plan_.hash_only) {
@@ -386,6 +389,7 @@ class Rollout {
   std::size_t waiting_bytes_ = 0;
   std::int64_t done_ = 0, capped_ = 0;
   int evaluation_ = 0;
+  bool was_ended_ = false;
   std::uint64_t digest_ = 0;
   double device_seconds_ = 0;
 };

@@ -19,11 +19,13 @@ struct RolloutPlan {
   WorldRange worlds{};
   int worlds_of_all_shards = 0;  // if these worlds are one shard of a run
   std::int64_t shadowed = 2048;  // world-steps that the reference judges, besides the flagged ones
-  bool hash_only = false, keep_going = false;
+  bool hash_only = false, keep_going = false, with_envelope = true;
   fs::path record{}, envelope{};        // the golden of the envelope, if there may be one
   std::string arguments{};              // that name the scenario on the command line, if a command can repeat the run
   std::function<bool()> interrupted{};  // asked before each step
   std::function<void(const ShadowedStep&)> on_departure{};  // gets each judged step that does not simply pass
+  // Returns whether the run should end. Whoever gives it finds out for itself why a world has blown up.
+  std::function<bool(const Stepper&, std::span<const Watched>)> after_step{};
 };
 
 struct RolloutReport {

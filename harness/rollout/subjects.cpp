@@ -6,19 +6,9 @@
 #include "harness/step/names.hpp"
 
 namespace truestep {
+namespace {
 
-Arrays arrays_of_step(const StageCall& own, const std::vector<StageCall>& calls) {
-  Arrays step = own.out;
-  step.insert(own.in.begin(), own.in.end());
-  for (const StageCall& call : calls) step.insert(call.out.begin(), call.out.end());
-  return step;
-}
-
-std::string subject_of(const std::string& reason, const Scenario& scenario, const StageCall& failed,
-                       const std::vector<StageCall>& calls) {
-  const Arrays step = arrays_of_step(failed, calls);
-  const ModelNames names(scenario, step);
-
+std::string subject_in(const std::string& reason, const ModelNames& names, const StageCall& failed) {
   static const std::regex pair(R"(between geoms (\d+) and (\d+))");
   static const std::regex entry(R"((\w+)\[(\d+(?:,\d+)*)\])");
   std::smatch found;
@@ -38,6 +28,24 @@ std::string subject_of(const std::string& reason, const Scenario& scenario, cons
     index = index * values.extent(axis) + std::stoul(indices[axis]);
   const std::string subject = index < values.size() ? names.of_entry(*field, values, index) : "";
   return subject.empty() ? "" : fmt::format("\n{} is of {}", found[0].str(), subject);
+}
+
+}  // namespace
+
+Arrays arrays_of_step(const StageCall& own, const std::vector<StageCall>& calls) {
+  Arrays step = own.out;
+  step.insert(own.in.begin(), own.in.end());
+  for (const StageCall& call : calls) step.insert(call.out.begin(), call.out.end());
+  return step;
+}
+
+std::string subject_of(const std::string& reason, const Scenario& scenario, const StageCall& failed,
+                       const std::vector<StageCall>& calls, std::vector<std::string>* bare_names) {
+  const Arrays step = arrays_of_step(failed, calls);
+  const ModelNames names(scenario, step);
+  std::string subject = subject_in(reason, names, failed);
+  if (bare_names != nullptr) *bare_names = names.mentioned();
+  return subject;
 }
 
 void name_subjects(ShadowedStep& step, const Scenario& scenario) {

@@ -5,6 +5,7 @@
 #include <optional>
 #include <set>
 
+#include "harness/stages/drawing.hpp"
 #include "harness/stages/script.hpp"
 #include "harness/step/fields.hpp"
 #include "harness/storage/golden.hpp"
@@ -52,6 +53,7 @@ struct Finding {
   bool broke_down = false;      // the sample goes unjudged because the kernel flagged a breakdown
   bool uncovered = false;       // what it skips is a feature outside the coverage, which leaves a run complete
   bool of_whole_stage = false;  // it skips all that the sample has to be judged on
+  std::optional<Drawing> drawing{};
 };
 
 // Runs a stage on a batch of inputs, and returns its outputs.

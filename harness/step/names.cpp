@@ -1,7 +1,7 @@
 #include "harness/step/names.hpp"
 
 #include "reference/forest.hpp"
-#include "truestep/contract.hpp"
+#include "truestep/model.hpp"
 
 namespace truestep {
 
@@ -15,6 +15,7 @@ std::string ModelNames::named(const std::string& kind, int id) const {
   const auto list = scenario_.names.find(kind);
   const bool known =
       list != scenario_.names.end() && id >= 0 && id < std::ssize(list->second) && !list->second[id].empty();
+  if (known && std::ranges::count(mentioned_, list->second[id]) == 0) mentioned_.push_back(list->second[id]);
   return known ? fmt::format("{} '{}'", kind, list->second[id]) : fmt::format("{} {}", kind, id);
 }
 
@@ -36,6 +37,13 @@ std::string ModelNames::of_joint(int joint) const {
   const std::string own = named("joint", joint);
   const int body = at("dof_bodyid", at("jnt_dofadr", joint));
   return own.ends_with('\'') ? own : fmt::format("{} of {}", own, named("body", body));
+}
+
+std::string ModelNames::of_target(int actuator) const {
+  const int type = at("actuator_trntype", actuator);
+  const int target = at("actuator_trnid", 2 * actuator);
+  if (type == transmission::tendon) return " on " + named("tendon", target);
+  return target >= 0 && type <= transmission::joint_in_parent ? " on " + of_joint(target) : "";
 }
 
 std::string ModelNames::of_tree(int tree) const { return "the tree of " + named("body", at("tree_bodyadr", tree)); }

@@ -170,7 +170,7 @@ Arrays Scenario::initial_states(std::int64_t first_world, int count) const {
   const auto trees = model.at("dof_treeid").values<std::int32_t>();
   const Array locked =
       start.contains("dof_locked") ? start.at("dof_locked") : Array(Type::int32, model.at("dof_treeid").shape());
-  for (int world = 0; world < count && !given_states.contains("qvel"); ++world) {
+  for (int world = 0; world < count && !given_states.contains("qvel") && !starts_exactly; ++world) {
     Draws draws{seed, first_world + world, -1};
     const auto velocities = states.at("qvel")[world].values<float>();
     const auto asleep = states.at("tree_asleep")[world].values<std::int32_t>();
@@ -196,7 +196,7 @@ void Scenario::write_controls(std::int64_t world, std::int64_t step, std::span<f
   for (std::size_t id = 0; id < controls.size(); ++id) {
     const double half_range = limited[id] != 0 ? (double{range[2 * id + 1]} - range[2 * id]) / 2 : 1;
     const double spread = driven ? share_of_control_range * half_range : spread_of_held_controls;
-    controls[id] = static_cast<float>(key[id] + control_scale * spread * draws.uniform());
+    controls[id] = starts_exactly ? key[id] : static_cast<float>(key[id] + control_scale * spread * draws.uniform());
   }
 }
 

@@ -30,8 +30,9 @@ struct Scenario {
   std::string chosen_dialect;
   bool whole_steps = false;  // under RK4 only the first evaluation and the end of a step can be seen
   std::int64_t seed = 0;
-  double control_scale = 1;  // of the random part of the controls
-  bool driven = true;        // or else each world holds its first controls, which lie within 0.1 of the keyframe's
+  double control_scale = 1;     // of the random part of the controls
+  bool starts_exactly = false;  // every world has the keyframe's velocities, and holds its controls
+  bool driven = true;           // or else each world holds its first controls, which lie within 0.1 of the keyframe's
 
   [[nodiscard]] int setting(const std::string& key) const { return static_cast<int>(start.at(key).get(0)); }
 

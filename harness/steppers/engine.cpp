@@ -10,14 +10,6 @@
 namespace truestep {
 namespace {
 
-Arrays under(const Arrays& arrays, const std::string& group) {
-  const std::string prefix = group + "/";
-  Arrays found;
-  for (auto at = arrays.lower_bound(prefix); at != arrays.end() && at->first.starts_with(prefix); ++at)
-    found.emplace(at->first.substr(prefix.size()), at->second);
-  return found;
-}
-
 // A world lists only the arrays in which it differs, and an empty one for each that it lacks.
 Arrays with_changes(Arrays model, const Arrays& changes) {
   for (const auto& [name, values] : changes) model[name] = values;
@@ -77,6 +69,7 @@ Scenario Engine::scenario(const Scenario& asked) const {
   own.seed = asked.seed;
   own.control_scale = asked.control_scale;
   own.driven = asked.driven;
+  own.starts_exactly = asked.starts_exactly;
   for (const auto& [setting, value] : asked.chosen_capacities) own.start[setting] = value;
   if (!asked.chosen_dialect.empty()) set_dialect(own.model, rules_named(asked.chosen_dialect), {});
   for (int world = 0; world < body.at("models").get<int>(); ++world)

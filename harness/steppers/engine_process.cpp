@@ -142,4 +142,11 @@ EngineLink start_engine(const std::string& text, const Scenario& scenario, const
   return [engine](const Message& request) { return engine->ask(request); };
 }
 
+std::vector<fs::path> convert_mjlab_dump(const fs::path& dump, const fs::path& model, const fs::path& folder) {
+  const Json request{{"do", "mjlab"}, {"dump", dump.string()}, {"model", model.string()}, {"folder", folder.string()}};
+  const std::vector<std::string> files =
+      EngineProcess("the reader of mjlab's dumps", command_for(request)).ask({request}).body.at("files");
+  return {files.begin(), files.end()};
+}
+
 }  // namespace truestep

@@ -75,11 +75,14 @@ void ReferenceRun::evaluate() {
   }
 }
 
-bool ReferenceRun::is_beyond_float32() const {
-  const reference::Matrix<double> H = problem_.hessian(problem_.residuals(answer_));
+bool ReferenceRun::is_beyond_float32() const { return conditioning(false) > thresholds::solve::worst_conditioning; }
+
+double ReferenceRun::conditioning(bool all_rows) const {
+  const reference::Matrix<double>& J = problem_.J.dense;
+  const reference::Matrix<double> H = all_rows ? problem_.M.dense + J.transpose() * problem_.D.asDiagonal() * J
+                                               : problem_.hessian(problem_.residuals(answer_));
   const auto factored = reference::factor(H);
-  return !factored || 0x1p-24 * reference::dot<double>(H.diagonal(), inverse(*factored).diagonal()) >
-                          thresholds::solve::worst_conditioning;
+  return factored ? 0x1p-24 * reference::dot<double>(H.diagonal(), inverse(*factored).diagonal()) : HUGE_VAL;
 }
 
 void ReferenceRun::find_dynamics() {
@@ -96,7 +99,14 @@ void ReferenceRun::factor_mass() {
 
 void ReferenceRun::solve_mass() { smooth_ = factor_.solve(to_vector(data.reals["qfrc_smooth"])); }
 
-void ReferenceRun::collide() { reference::collision(*model_, data); }
+void ReferenceRun::collide() {
+  reference::collision(*model_, data);
+  const std::vector<std::int32_t>& geoms = data.integers["contact_geom"];
+  for (int contact = 0; !ignored_pairs.empty() && contact < data.integers["ncon"][0]; ++contact) {
+    if (ignored_pairs.contains(std::minmax(geoms[2 * contact], geoms[2 * contact + 1])))
+      data.reals["contact_includemargin"][contact] = -HUGE_VAL;
+  }
+}
 
 void ReferenceRun::sort_contacts() {
   data.integers["contact_order"] =
@@ -150,6 +160,7 @@ void ReferenceRun::integrate() { reference::integrate(*model_, data); }
 void ReferenceRun::show_solution(const Values& qacc) {
   const Values constraint = problem_.J.transposed_times(force_);
   data.reals["qacc"].assign(qacc.begin(), qacc.end());
+  data.reals["efc_force"].assign(force_.begin(), force_.end());
   data.reals["qfrc_constraint"].assign(constraint.begin(), constraint.end());
 }
 

@@ -1,6 +1,8 @@
 // One world stepped by the reference, in float64.
 #pragma once
 
+#include <set>
+
 #include "harness/step/model.hpp"
 #include "harness/step/scenario.hpp"
 #include "reference/constraints.hpp"
@@ -24,6 +26,12 @@ class ReferenceRun {
   // Whether the last step's solve was too ill-conditioned for float32.
   [[nodiscard]] bool is_beyond_float32() const;
 
+  // How much its H magnifies a rounding of float32: with the rows that are active at the answer, or with all.
+  [[nodiscard]] double conditioning(bool all_rows) const;
+  [[nodiscard]] const reference::ConstraintProblem<double>& problem() const { return problem_; }
+
+  // The contacts of these two geoms, the lower first, get no rows.
+  std::set<std::pair<int, int>> ignored_pairs;
   // The state is the next step's, and the other arrays the last one's.
   reference::StepData<double> data;
 

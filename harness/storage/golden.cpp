@@ -69,6 +69,12 @@ void spread_model(const Arrays& model, Golden& golden) {
 }
 
 // The attribute has a line "STAGE: FEATURE" for each. Format 1 had one list for the five stages that needed the model.
+void write_uncovered(const Golden& golden, std::map<std::string, std::string>& texts) {
+  for (const auto& [stage, features] : golden.uncovered) {
+    for (const std::string& feature : features) texts["uncovered"] += fmt::format("{}: {}\n", stage, feature);
+  }
+}
+
 void read_uncovered(std::map<std::string, std::string>& texts, Golden& golden) {
   for (const std::string& line : split(take(texts, "uncovered"), '\n')) {
     if (const auto colon = line.find(": "); colon != std::string::npos)
@@ -136,6 +142,22 @@ Golden read_golden_file(const fs::path& path) {
   return golden;
 }
 
+Golden model_in(const Hdf5Content& content) {
+  Golden golden{.provenance = content.texts, .start = in_float32(under(content.arrays, "/start"))};
+  for (const auto& [name, values] : in_float32(under(content.arrays, "/model")))
+    golden.sampled[name] = values.as_batch();
+  read_uncovered(golden.provenance, golden);
+  return golden;
+}
+
+Hdf5Content content_of_model(const Golden& golden) {
+  Hdf5Content content{.arrays = {}, .texts = golden.provenance, .integers = {}};
+  for (const auto& [name, values] : golden.model()) content.arrays["/model/" + name] = values;
+  for (const auto& [name, values] : golden.start) content.arrays["/start/" + name] = values;
+  write_uncovered(golden, content.texts);
+  return content;
+}
+
 void write_golden_file(const fs::path& path, const Golden& golden) {
   Hdf5Content content{
       .arrays = golden.recipe().empty() ? by_path(golden, {"in", "truth", "out"}) : by_path(golden, {"truth"}),
@@ -143,9 +165,7 @@ void write_golden_file(const fs::path& path, const Golden& golden) {
       .integers = {{"format_version", golden_format_version}}};
   if (golden.recipe().empty()) store_model_once(golden, content);
   for (const auto& [name, values] : golden.sampled) content.arrays["/sampled/" + name] = values;
-  for (const auto& [stage, features] : golden.uncovered) {
-    for (const std::string& feature : features) content.texts["uncovered"] += fmt::format("{}: {}\n", stage, feature);
-  }
+  write_uncovered(golden, content.texts);
   content.texts["content_hash"] = golden.content_hash();
   content.texts["inputs_hash"] = golden.inputs_hash();
   if (!golden.sample_labels.empty()) content.texts["samples"] = join(golden.sample_labels, "\n");

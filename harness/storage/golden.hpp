@@ -1,9 +1,8 @@
 // A golden or a dump in memory, and its file. docs/formats.md describes the layout.
 #pragma once
 
-#include "harness/core/array.hpp"
 #include "harness/core/error.hpp"
-#include "harness/core/files.hpp"
+#include "harness/storage/hdf5.hpp"
 
 namespace truestep {
 
@@ -54,6 +53,10 @@ struct NewerFormat : InputError {
 
 // Checks the format version, but neither the hashes nor the arrays.
 Golden read_golden_file(const fs::path& path);
+
+// A model with its start, its names and its uncovered features, and no stage. A recording begins with the same.
+Golden model_in(const Hdf5Content& content);
+Hdf5Content content_of_model(const Golden& golden);
 
 void write_golden_file(const fs::path& path, const Golden& golden);
 

@@ -14,9 +14,9 @@ namespace truestep {
 namespace {
 
 const char* describe(FileKind kind) {
-  constexpr std::array names{
-      "a JSON result",    "a JUnit report", "an HTML report", "a Markdown summary", "a resource file",
-      "a speed baseline", "a golden",       "a trace",        "a reproducer",       "a dump"};
+  constexpr std::array names{"a JSON result",   "a JUnit report",   "an HTML report", "a Markdown summary",
+                             "a resource file", "a speed baseline", "a golden",       "a trace",
+                             "a reproducer",    "a dump",           "a recording",    "a reduced model"};
   return names.at(static_cast<std::size_t>(kind));
 }
 
@@ -26,6 +26,7 @@ std::optional<FileKind> kind_of_hdf5(const fs::path& path) {
     return std::ranges::any_of(file.groups, [&](const auto& group) { return group.first.ends_with(end); });
   };
   const std::string& kind = file.texts["kind"];
+  if (kind == "recording") return FileKind::recording;
   if (kind == "trace") return FileKind::trace;
   if (kind == "reproducer" || kind == "dump-reproducer") return FileKind::reproducer;
   if (has_group("/out")) return FileKind::dump;
@@ -51,6 +52,7 @@ std::optional<FileKind> kind_of_file(const fs::path& path) {
   if (head.starts_with("## truestep") && has("**")) return FileKind::markdown;
   if (head.starts_with("<") && has("<title>truestep report")) return FileKind::html;
   if (head.starts_with("<?xml") && has(R"(<testsuites name="truestep")")) return FileKind::junit;
+  if (head.starts_with("<!-- Reduced by truestep")) return FileKind::reduction;
   return kind_of_json(path);
 }
 

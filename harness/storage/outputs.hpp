@@ -7,7 +7,20 @@
 
 namespace truestep {
 
-enum class FileKind { result, junit, html, markdown, resources, speeds, golden, trace, reproducer, dump };
+enum class FileKind {
+  result,
+  junit,
+  html,
+  markdown,
+  resources,
+  speeds,
+  golden,
+  trace,
+  reproducer,
+  dump,
+  recording,
+  reduction
+};
 
 struct Output {
   std::string option;  // that names it, such as "--json"

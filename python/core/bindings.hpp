@@ -32,6 +32,7 @@ inline std::string report_text(const Json& results) {
 
 void define_colliders(nanobind::module_& module);
 void define_goldens(nanobind::module_& module);
+void define_recordings(nanobind::module_& module);
 void define_rollouts(nanobind::module_& module);
 
 }  // namespace truestep

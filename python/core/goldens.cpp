@@ -72,6 +72,11 @@ Arrays start_of(const CompiledFields& model, const nanobind::handle& running) {
   return capture_start(mujoco_from(model, running), {.samples = 1});
 }
 
+auto model_at_start(const CompiledFields& model, const nanobind::handle& running) {
+  const Golden golden = capture_model(mujoco_from(model, running));
+  return std::tuple(golden.model(), golden.uncovered, golden.start, golden.provenance);
+}
+
 // The golden is also written, if there is a path.
 auto capture_running(const std::string& name, const CompiledFields& model, const nanobind::handle& running,
                      const Settings& given, const std::optional<fs::path>& path) {
@@ -105,6 +110,7 @@ void define_goldens(nanobind::module_& module) {
   module.def("load", load);
   module.def("capture", capture_running, arg(), arg(), arg(), arg(), arg().none());
   module.def("start_of", start_of);
+  module.def("model_at_start", model_at_start);
   module.def("step_model", model_for_stages);
   module.def("rules", rules_named);
 }

@@ -134,6 +134,7 @@ NB_MODULE(_core, module) {
   define_colliders(module);
   // HDF5 is not safe for threads, so what reads or writes a file keeps the interpreter's lock.
   define_goldens(module);
+  define_recordings(module);
   define_rollouts(module);
   module.def("check_file", check_file);
   module.def("write_dump", save_dump);

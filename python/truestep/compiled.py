@@ -73,6 +73,11 @@ def step_model(model: Any) -> tuple[Arrays, dict[str, list[str]]]:
     return _core.step_model(describe(model))
 
 
+def at_start(model: Any) -> tuple[Arrays, dict[str, list[str]], Arrays, dict[str, str]]:
+    """The same in float32, with the start and the attributes that name its parts. It takes no step."""
+    return _core.model_at_start(describe(model), Running(model))
+
+
 def read_data(data: Any, name: str) -> Array:
     kinds = sys.modules["mujoco"].mjtWarning
     warnings = {

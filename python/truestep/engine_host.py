@@ -43,6 +43,10 @@ def _send(stream: BinaryIO, body: dict[str, Any], arrays: dict[str, Any]) -> Non
 def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
     options = json.loads(requests.readline())["body"]
     _import_truestep()
+    if options["do"] == "mjlab":
+        from truestep.recorder.mjlab import convert
+
+        return _send(replies, {"files": convert(options["dump"], options["model"], options["folder"])}, {})
     import numpy as np
 
     from truestep.adapters.registry import start_engine

@@ -1,6 +1,7 @@
 #include "harness/stages/collision/judge.hpp"
 
 #include "harness/core/text.hpp"
+#include "harness/stages/collision/drawing.hpp"
 #include "harness/stages/collision/entries.hpp"
 #include "harness/stages/collision/field.hpp"
 #include "harness/stages/common/model_stage.hpp"
@@ -288,8 +289,26 @@ std::map<std::pair<int, int>, PairJudgement> judge_each_pair(const Trial& trial)
 
 std::vector<Finding> judge_collision(const Trial& trial) {
   std::vector<Finding> findings{{.check = "contacts"}};
-  for (auto& [geoms, judged] : judge_each_pair(trial)) std::ranges::move(judged.findings, std::back_inserter(findings));
-  return worst_of_each_check(findings);
+  std::map<std::string, std::pair<int, int>> failing_pairs;  // by reason, which names its pair
+  for (auto& [geoms, judged] : judge_each_pair(trial)) {
+    for (Finding& finding : judged.findings) {
+      if (finding.verdict == Verdict::fail && geoms.first >= 0) failing_pairs[finding.reason] = geoms;
+      findings.push_back(std::move(finding));
+    }
+  }
+  findings = worst_of_each_check(findings);
+  std::map<std::pair<int, int>, Drawing> drawings;
+  for (Finding& finding : findings) {
+    const auto pair = failing_pairs.find(finding.reason);
+    if (pair == failing_pairs.end()) continue;
+    const Arrays& in = trial.inputs.front();
+    const auto [drawing, is_new] = drawings.try_emplace(pair->second);
+    if (is_new)
+      drawing->second =
+          draw_geoms(*ModelView(in), in, {pair->second.first, pair->second.second}, trial.outputs.front());
+    finding.drawing = drawing->second;
+  }
+  return findings;
 }
 
 }  // namespace truestep

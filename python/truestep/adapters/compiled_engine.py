@@ -94,10 +94,13 @@ class CompiledEngine(Engine):
             f"{kind}_names": "\n".join(name.replace("\n", " ") for name in names)
             for kind, names in running.names.items()
         }
-        self.start = _core.start_of(compiled.describe(self.compiled), running)
+        self.start = self._start_of(running)
         if "ctrl" in self.start and "actuator_ctrlrange" not in self.model:
             self.start["actuator_ctrlrange"] = self.compiled.actuator_ctrlrange.astype(np.float32)
             self.start["actuator_ctrllimited"] = self.compiled.actuator_ctrllimited.astype(np.int32)
+
+    def _start_of(self, running: compiled.Running) -> Arrays:
+        return _core.start_of(compiled.describe(self.compiled), running)
 
     def _step_model(self, model: Any) -> tuple[Arrays, dict[str, list[str]]]:
         arrays, uncovered = compiled.step_model(model)

@@ -9,7 +9,7 @@ import mujoco_warp as mjw
 import numpy as np
 import warp as wp
 
-from .. import DeviceError, _core
+from .. import DeviceError, _core, compiled
 from ..arrays import Array, Arrays
 from .compiled_engine import CompiledEngine, release_of
 from .engine import STATE, Call, Unsupported, mass_slots, pick
@@ -83,6 +83,10 @@ class MujocoWarp(CompiledEngine):
             copy_options(self._live_model, self.compiled)
         super()._read_model()
 
+    def _start_of(self, running: compiled.Running) -> Arrays:
+        """A live engine has its buffers, so no run has to size them."""
+        return super()._start_of(running) if self._live is None else compiled.at_start(self.compiled)[2]
+
     def _step_model(self, model: Any) -> tuple[Arrays, dict[str, list[str]]]:
         is_conditional = self._live_model is None or self._live_model.opt.graph_conditional
         asks = is_conditional and not np.any(self.parameters.get("dof_damping", 0))
@@ -132,10 +136,10 @@ class MujocoWarp(CompiledEngine):
             features["no-slip"] = "its forces are not judged in a step with a cone on which MuJoCo's iteration gives up"
         return features
 
-    def new_data(self, compiled: Any, worlds: int) -> Any:
+    def new_data(self, model: Any, worlds: int) -> Any:
         contacts, rows = (int(self.start[name]) for name in ("nconmax", "njmax"))
         with wp.ScopedDevice(self.device):
-            return mjw.make_data(compiled, worlds, nconmax=contacts, njmax=rows, njmax_nnz=rows * self.m.nv)
+            return mjw.make_data(model, worlds, nconmax=contacts, njmax=rows, njmax_nnz=rows * self.m.nv)
 
     @cached_property
     def _injector(self) -> Any:

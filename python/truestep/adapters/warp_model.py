@@ -17,7 +17,7 @@ _WHOLE_OPTIONS = (
 _STAGES_OF_CALLBACKS = {"sensor": ["sensors"], "contactfilter": ["collision"]}
 
 
-def _batched_fields(m: Any) -> Iterator[str]:
+def batched_fields(m: Any) -> Iterator[str]:
     for prefix, owner in (("", m), ("opt_", m.opt), ("stat_", getattr(m, "stat", None))):
         for field in dataclasses.fields(owner) if owner is not None else ():
             if tuple(getattr(field.type, "shape", ()))[:1] == ("*",):
@@ -34,12 +34,16 @@ def copy_options(m: Any, compiled: Any) -> None:
 
 
 def read_parameters(m: Any, d: Any, compiled: Any) -> Arrays:
-    """Each world's values of the fields in which any world differs from the MjModel."""
-    fields = {name: get(getattr(*field_of(m, name))) for name in _batched_fields(m)}
+    fields = {name: get(getattr(*field_of(m, name))) for name in batched_fields(m)}
+    return parameters_in(fields | {"eq_active0": get(d.eq_active)}, d.nworld, compiled)
+
+
+def parameters_in(batched: Arrays, worlds: int, compiled: Any) -> Arrays:
+    """Each world's values of the Model's fields in which any world differs from the MjModel."""
+    fields = dict(batched)
     fields["opt_impratio"] = fields.pop("opt_impratio_invsqrt").astype(np.float64) ** -2
     # Each solve is shown with the tolerances that it had.
     del fields["opt_tolerance"], fields["opt_ls_tolerance"]
-    fields["eq_active0"] = get(d.eq_active)
     parameters = {}
     for name, values in fields.items():
         own = np.asarray(getattr(*field_of(compiled, name), ()))
@@ -48,13 +52,13 @@ def read_parameters(m: Any, d: Any, compiled: Any) -> Arrays:
             continue
         values = values.reshape(-1, *own.shape)
         if not np.allclose(values, own.astype(values.dtype), rtol=1e-6 if name == "opt_impratio" else 0, atol=0):
-            parameters[name] = values[np.arange(d.nworld) % len(values)].astype(own.dtype)
+            parameters[name] = values[np.arange(worlds) % len(values)].astype(own.dtype)
     return parameters
 
 
 def put_parameters(m: Any, compiled: Any, parameters: Mapping[str, Array | None]) -> None:
     """A field whose value is None goes back to that of the MjModel. Those that the engine lacks it derives itself."""
-    batched = set(_batched_fields(m))
+    batched = set(batched_fields(m))
     for name, given in parameters.items():
         values = np.asarray(getattr(*field_of(compiled, name)))[None] if given is None else given
         if name == "opt_impratio":

@@ -1,0 +1,33 @@
+// The test for each cause. One that finds its cause returns the step, the stage, the names and the words.
+#pragma once
+
+#include "harness/explain/explanation.hpp"
+#include "harness/explain/inquiry.hpp"
+
+namespace truestep {
+
+using Found = std::optional<Explanation>;
+
+// A parameter, a state that was set or an input that no step can take.
+Found find_unfit_value(const Recording& recording);
+
+// The truth blows up from the step `from` in these three.
+Found find_absurd_input(const Inquiry& inquiry, int from);
+Found find_deep_contact(const Inquiry& inquiry, int from);
+Explanation explain_instability(const Inquiry& inquiry, int from, Detail detail);
+
+Explanation explain_overflow(const Inquiry& inquiry);
+Explanation explain_conditioning(const Inquiry& inquiry, int step);
+Explanation explain_failure(const Recording& recording, const StageFailure& failure);
+// For a step that is far from the true one, of which no stage is known to fail.
+Explanation explain_departure(const Inquiry& inquiry, int step);
+
+std::vector<int> geoms_of_bodies(const Arrays& model, const std::set<int>& bodies);
+// Those of a dof's body and of its parent.
+std::vector<int> geoms_at_dof(const Arrays& model, int dof);
+
+inline int index_in(const Arrays& arrays, const std::string& name, std::size_t index) {
+  return static_cast<int>(arrays.at(name).get(index));
+}
+
+}  // namespace truestep

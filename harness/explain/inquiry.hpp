@@ -1,0 +1,42 @@
+// A recording beside the true step from each of its states. Steps are counted from the recording's first.
+#pragma once
+
+#include "harness/explain/recording.hpp"
+
+namespace truestep {
+
+struct TrueStep {
+  Arrays arrays;  // what the reference has made in the first evaluation, and its qvel_next; empty for a wild state
+  double energy = NAN, depth = NAN;
+  double conditioning = NAN, worst_conditioning = NAN;  // of H times 2⁻²⁴: at the answer, and with all rows active
+  bool departs = false;                                 // the recorded step ends far from this one
+};
+
+class Inquiry {
+ public:
+  // The recording must outlive it, and have a finite model.
+  explicit Inquiry(const Recording& of);
+
+  [[nodiscard]] const TrueStep& truth(int step) const { return truths_.at(step - first); }
+  [[nodiscard]] std::optional<int> first_departure() const;
+  // The first step of the episode from which the speed rises by this factor a step.
+  [[nodiscard]] int rise_from(double factor, double floor) const;
+
+  const Recording& recording;
+  int end;        // the first state that is past the limit, or the one after the last step
+  int episode;    // the last state before that which was set from outside
+  int first;      // the first step that is looked into
+  int onset;      // from where the speed rises to the end
+  bool blows_up;  // in the recording
+
+ private:
+  std::vector<TrueStep> truths_;
+};
+
+// The steps whose stages say most, the best first.
+std::vector<int> telling_steps(const Recording& recording);
+
+// Whether a velocity is further from the true one than other contact points and an early stop can explain.
+bool is_far_off(const Recording& recording, const Array& qvel, const Array& true_qvel);
+
+}  // namespace truestep
