@@ -111,10 +111,12 @@ Found find_absurd_input(const Inquiry& inquiry, int from) {
   const auto& [kick, name, index] = worst;
   if (kick < 1 / steps_to_the_limit) return std::nullopt;
   const Array& values = recording.steps[step].state.at(name);
-  // Where a shorter step carries the input, it is the step that is at fault.
-  if (std::abs(values.get(index)) < absurd_in_any_units &&
-      (!stays_sound(recording, from, {.of_inputs = clear_forces}) || stays_sound(recording, from, {.substeps = 8})))
-    return std::nullopt;
+  const auto is_only_cause = [&, is_large = kick >= (name == "ctrl" ? 1 : 0.1)] {
+    // Where a shorter step carries a moderate input, it is the step that is at fault.
+    return stays_sound(recording, from, {.of_inputs = clear_forces}) &&
+           (is_large || !stays_sound(recording, from, {.substeps = 8}));
+  };
+  if (std::abs(values.get(index)) < absurd_in_any_units && !is_only_cause()) return std::nullopt;
   return blame_entry(recording, step, name, values, index,
                      fmt::format(", which in one step adds {:.2g} times the speed limit", kick));
 }

@@ -11,10 +11,13 @@ namespace {
 
 // A contact is deep from this share of the thinner geom on, and after a reset also from this length on.
 constexpr double deep_share = 0.25, deep_after_reset = 0.01;
+// It has to add this share of the speed limit in its first step.
+constexpr double least_gain = 0.01;
 
 struct Overlap {
   int first, second;
-  double depth = 0, force = 0, thickness = 0;
+  double depth = 0, thickness = 0;
+  double push = 0;  // its force times the acceleration that its rows ask for, which goes as the energy that it adds
 };
 
 double thickness_of(const reference::StepModel& m, int geom) {
@@ -33,7 +36,7 @@ std::vector<Overlap> overlaps_in(const reference::StepModel& m, const Arrays& st
     pair_of(contact).depth = std::max(pair_of(contact).depth, -step.at("contact_dist").get(contact));
   for (int row = 0; row < integer(step, "nefc"); ++row) {
     if (index_in(step, "efc_type", row) >= row_type::frictionless)
-      pair_of(index_in(step, "efc_id", row)).force += std::abs(step.at("efc_force").get(row));
+      pair_of(index_in(step, "efc_id", row)).push += step.at("efc_force").get(row) * step.at("efc_aref").get(row);
   }
   std::vector<Overlap> overlaps;
   for (auto& [geoms, overlap] : pairs) {
@@ -58,9 +61,9 @@ Found find_deep_contact(const Inquiry& inquiry, int from) {
     const auto deep_from = [&](const Overlap& one) {
       return std::min(deep_share * one.thickness, was_set ? deep_after_reset : HUGE_VAL);
     };
-    const Overlap hardest = std::ranges::max(overlaps, {}, &Overlap::force);
-    const double push = recording.speed(arrays.at("qvel_next")) - recording.speed_at(step);
-    if (hardest.depth < deep_from(hardest) || push < 0.01) continue;
+    const Overlap hardest = std::ranges::max(overlaps, {}, &Overlap::push);
+    const double gain = recording.speed(arrays.at("qvel_next")) - recording.speed_at(step);
+    if (hardest.depth < deep_from(hardest) || gain < least_gain) continue;
     Changes without;
     for (const Overlap& one : overlaps) {
       if (one.depth >= deep_from(one) / 2) without.ignored_pairs.insert(std::minmax(one.first, one.second));

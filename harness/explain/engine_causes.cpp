@@ -1,7 +1,7 @@
 // The causes under which the true step is sound: `capacity`, `beyond-float32` and `fault`.
 #include "harness/explain/causes.hpp"
 #include "harness/explain/true_run.hpp"
-#include "harness/stages/common/matrices.hpp"
+#include "harness/stages/common/model_stage.hpp"
 #include "harness/step/names.hpp"
 #include "reference/cholesky.hpp"
 #include "truestep/thresholds.hpp"
@@ -20,7 +20,8 @@ std::string busiest_body(const ModelNames& names, const Arrays& model, const Arr
   }
   if (counts.empty()) return "";
   const auto [body, count] = *std::ranges::max_element(counts, {}, [](const auto& entry) { return entry.second; });
-  return fmt::format("The most contacts are those of {}, with {} of the true step's {}.", names.named("body", body), count, integer(step, "ncon"));
+  return fmt::format("The most contacts are those of {}, with {} of the true step's {}.", names.of_body(body), count,
+                     integer(step, "ncon"));
 }
 
 // The light body at a dof, and the heaviest that it carries.
@@ -34,8 +35,8 @@ std::string blame_masses(const ModelNames& names, const Arrays& model, int dof, 
     if (index_in(model, "body_dofnum", body) > 0 && masses.get(body) < masses.get(light)) light = body;
   }
   geoms = geoms_of_bodies(model, {light, heavy});
-  const std::string first = names.named("body", heavy);
-  const std::string second = names.named("body", light);
+  const std::string first = names.of_body(heavy);
+  const std::string second = names.of_body(light);
   return fmt::format("The masses do it: {} has {:.3g} kg, and {} in the same tree {:.3g} kg. M is weakest at {}.",
                      first, masses.get(heavy), second, masses.get(light),
                      names.of_joint(index_in(model, "dof_jntid", dof)));
@@ -80,15 +81,18 @@ Explanation explain_conditioning(const Inquiry& inquiry, int step) {
   const Recording& recording = inquiry.recording;
   const Arrays& model = recording.scenario.model;
   const TrueStep& truth = inquiry.truth(step);
-  const ModelNames names(recording.scenario, truth.arrays);
+  Arrays rows;
+  const ModelNames names(recording.scenario, rows);
   Explanation found{.cause = Trouble::beyond_float32, .step = step, .stage = "solve"};
   found.sentences = {
       fmt::format("The true step is sound, but no float32 solve can be trusted: H magnifies a rounding to {:.2g} of "
                   "the answer, and "
                   "{} is the most that can be judged.",
-                  std::max(truth.conditioning, truth.worst_conditioning), thresholds::solve::worst_conditioning)};
+                  truth.worst_conditioning, thresholds::solve::worst_conditioning)};
   TrueRun run(recording, step);
-  run.step([&] {
+  run.step([&](int evaluation) {
+    if (evaluation != truth.worst_evaluation) return;
+    rows = arrays_of(run.data(), fields_named("contact_geom efc_type efc_id"), 0);
     const auto& problem = run.reference().problem();
     const auto factored = reference::factor(problem.M.dense);
     const reference::Matrix<double> weights = factored ? inverse(*factored) : problem.M.dense;
@@ -104,10 +108,9 @@ Explanation explain_conditioning(const Inquiry& inquiry, int step) {
     }
     found.sentences.push_back(fmt::format("It is {} that does it, which is {:.2g} times as stiff as its inertia.",
                                           names.of_row(row), stiffness[row]));
-    if (index_in(truth.arrays, "efc_type", row) < row_type::frictionless) return;
-    const int contact = index_in(truth.arrays, "efc_id", row);
-    found.geoms = {index_in(truth.arrays, "contact_geom", 2 * contact),
-                   index_in(truth.arrays, "contact_geom", 2 * contact + 1)};
+    if (index_in(rows, "efc_type", row) < row_type::frictionless) return;
+    const int contact = index_in(rows, "efc_id", row);
+    found.geoms = {index_in(rows, "contact_geom", 2 * contact), index_in(rows, "contact_geom", 2 * contact + 1)};
     found.sentences.push_back(fmt::format(
         "Its friction is {:.3g} and impratio is {:.3g}. Rows grow stiffer as the first falls and the second rises.",
         run.data().reals["contact_friction"][5 * contact], model.at("opt_impratio").get(0)));

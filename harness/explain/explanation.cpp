@@ -13,13 +13,19 @@ namespace {
 
 constexpr std::size_t most_drawn_geoms = 12;
 
+bool is_untrusted(double conditioning) { return conditioning > thresholds::solve::worst_conditioning; }
+
 Explanation cause_in_truth(const Inquiry& inquiry, int from, Detail detail) {
   if (Found found = inquiry.recording.has_inputs ? find_absurd_input(inquiry, from) : std::nullopt) return *found;
   if (Found found = find_deep_contact(inquiry, from)) return *found;
+  // Such rows can defeat the model's solver in float64 too, though its answer would be sound.
+  for (int step = from; step < inquiry.end && inquiry.recording.speed_at(step) < 1; ++step) {
+    if (!is_untrusted(inquiry.truth(step).worst_conditioning)) continue;
+    if (!blows_up_in_truth(inquiry.recording, from, {.converged = true})) return explain_conditioning(inquiry, step);
+    break;
+  }
   return explain_instability(inquiry, from, detail);
 }
-
-bool is_untrusted(double conditioning) { return conditioning > thresholds::solve::worst_conditioning; }
 
 // The failure of the step that has left the truth comes before any other, which may have done no harm.
 Found cause_in_engine(const Inquiry& inquiry) {
@@ -29,9 +35,9 @@ Found cause_in_engine(const Inquiry& inquiry) {
     const auto found = std::ranges::find_if(recording.failures, [&](const StageFailure& one) {
       const auto step = static_cast<int>(one.step - recording.first_step);
       if (step < first || step > last) return false;
-      // A solve that passes through rows which float32 cannot take may end anywhere.
-      return one.stage != "solve" || step < inquiry.first || !inquiry.blows_up ||
-             !is_untrusted(inquiry.truth(step).worst_conditioning);
+      // A stage that solves with a matrix which float32 cannot take may end anywhere.
+      return step::has_word("dynamics collision rows sensors", one.stage) || step < inquiry.first ||
+             !inquiry.blows_up || !is_untrusted(inquiry.truth(step).worst_conditioning);
     });
     return found != recording.failures.end() ? Found(explain_failure(recording, *found)) : std::nullopt;
   };

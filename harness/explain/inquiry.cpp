@@ -8,6 +8,7 @@ namespace truestep {
 namespace {
 
 constexpr int most_inquired_steps = 128;
+constexpr double already_fast = 0.05;
 
 int end_of(const Recording& recording) {
   // A world that was given its speed has not blown up by having it.
@@ -27,17 +28,21 @@ bool has_gone_astray(const Array& qpos, const std::vector<double>& truth) {
 
 TrueStep take_true_step(const Recording& recording, int step) {
   static const std::vector<Field> fields = fields_named(
-      "geom_xpos geom_xmat qfrc_smooth qacc ncon contact_geom contact_dist nefc efc_type efc_id efc_J efc_force");
+      "geom_xpos geom_xmat qfrc_smooth qacc ncon contact_geom contact_dist nefc efc_type efc_id efc_aref efc_force");
   TrueStep truth;
   if (!(recording.speed_at(step) < wild_speed_share)) return truth;
   const RecordedStep& recorded = recording.steps[step];
   const auto qvel = to_vector<double>(recorded.state.at("qvel"));
   TrueRun run(recording, step);
-  run.step([&] {
+  run.step([&](int evaluation) {
+    const double conditioning = run.reference().conditioning(false);
+    const double worst = std::max(conditioning, run.reference().conditioning(true));
+    if (evaluation == 0 || (worst > truth.worst_conditioning && recording.speed(run.data().reals["qvel"]) < 1))
+      std::tie(truth.conditioning, truth.worst_conditioning, truth.worst_evaluation) =
+          std::tuple(conditioning, worst, evaluation);
+    if (evaluation > 0) return;
     truth.arrays = arrays_of(run.data(), fields, static_cast<int>(qvel.size()));
     truth.energy = qvel.dot(run.reference().problem().M.times(qvel)) / 2;
-    truth.conditioning = run.reference().conditioning(false);
-    truth.worst_conditioning = run.reference().conditioning(true);
     truth.depth = 0;
     for (const double dist : run.data().reals["contact_dist"]) truth.depth = std::max(truth.depth, -dist);
   });
@@ -66,8 +71,12 @@ Inquiry::Inquiry(const Recording& of) : recording(of), end(end_of(of)), episode(
   blows_up = recording.speed_at(end) >= (given < 1 ? 1 : 4 * given);
   onset = std::max(first, rise_from(1.02, 1e-3));
   truths_.resize(end - first);
-  if (recording.scenario.is_covered())
-    parallel_for(end - first, [&](int i) { truths_[i] = take_true_step(recording, first + i); });
+  if (!recording.scenario.is_covered()) return;
+  parallel_for(end - first, [&](int i) { truths_[i] = take_true_step(recording, first + i); });
+  // A world that was already fast may owe that to an earlier step which has left the truth.
+  const auto departed = std::ranges::find_if(truths_, &TrueStep::departs);
+  if (recording.speed_at(onset) > already_fast)
+    onset = std::min(onset, first + static_cast<int>(departed - truths_.begin()));
 }
 
 int Inquiry::rise_from(double factor, double floor) const {

@@ -8,8 +8,10 @@ namespace truestep {
 struct TrueStep {
   Arrays arrays;  // what the reference has made in the first evaluation, and its qvel_next; empty for a wild state
   double energy = NAN, depth = NAN;
-  double conditioning = NAN, worst_conditioning = NAN;  // of H times 2⁻²⁴: at the answer, and with all rows active
-  bool departs = false;                                 // the recorded step ends far from this one
+  // Of H, times 2⁻²⁴: at the answer, and the worse of that and of H with all rows active.
+  double conditioning = NAN, worst_conditioning = NAN;
+  int worst_evaluation = 0;  // which those are of
+  bool departs = false;      // the recorded step ends far from this one
 };
 
 class Inquiry {

@@ -13,6 +13,7 @@ using DofForces = reference::Vector<double>;
 // A rise is followed until it has grown so much, and has left ordinary speeds behind. Later all forces are large.
 constexpr double followed_growth = 30, followed_speed = 0.1;
 constexpr int steps_of_a_slow_rise = 200;
+constexpr std::size_t most_suspects = 3;
 
 // The force of each source on the dofs, in one evaluation.
 class ForceSplit {
@@ -115,13 +116,14 @@ Rise measure_rise(const Recording& recording, int from) {
   const ModelView m(recording.scenario.model);
   Rise rise{.factor = std::pow(speeds[last] / std::max(speeds[first], 1e-9), 1.0 / (last - first)), .sources = {}};
   std::map<Source, double> work;
+  std::map<Source, double> earlier_work;
   TrueRun run(recording, from);
   for (int i = 0; i < last; ++i) {
     const DofForces before = to_vector(run.data().reals["qvel"]);
     std::map<Source, DofForces> forces;
     reference::Matrix<double> M;
-    run.step([&] {
-      if (i < first) return;
+    run.step([&](int evaluation) {
+      if (evaluation > 0) return;
       forces = ForceSplit(*m, run.data()).forces;
       M = run.reference().problem().M.dense;
     });
@@ -130,7 +132,9 @@ Rise measure_rise(const Recording& recording, int from) {
     const DofForces after = to_vector(run.data().reals["qvel"]);
     for (const auto& [source, force] : forces) {
       const double done = force.dot(before + after);
-      work[source] += std::isnan(done) ? 0 : recording.scenario.is_rk4() ? std::abs(done) : done;
+      (i < first ? earlier_work : work)[source] += std::isnan(done)              ? 0
+                                                   : recording.scenario.is_rk4() ? std::abs(done)
+                                                                                 : done;
     }
     if (i + 1 < last) continue;
     const auto factored = reference::factor(M);
@@ -138,8 +142,16 @@ Rise measure_rise(const Recording& recording, int from) {
     ((after - before).cwiseAbs2().cwiseProduct(inertias)).maxCoeff(&rise.dof);
     rise.inertia = inertias[rise.dof];
   }
-  for (const auto& [source, done] : work) rise.sources.push_back(source);
-  std::ranges::stable_sort(rise.sources, std::greater(), [&](const Source& source) { return work.at(source); });
+  // The forces of a fast motion may end what a slower rise has begun.
+  for (const auto* works : {&work, &earlier_work}) {
+    std::vector<std::pair<Source, double>> ranked(works->begin(), works->end());
+    std::ranges::stable_sort(ranked, std::greater(), &std::pair<Source, double>::second);
+    ranked.resize(std::min(ranked.size(), most_suspects));
+    for (const auto& [source, done] : ranked) {
+      if (rise.sources.empty() || (done > 0 && std::ranges::count(rise.sources, source) == 0))
+        rise.sources.push_back(source);
+    }
+  }
   return rise;
 }
 

@@ -21,7 +21,7 @@ struct Rise {
   double factor = 1;            // of the speed in one step
   int dof = 0;                  // that gains the most energy
   double inertia = 0;           // that this dof has when all others are free
-  std::vector<Source> sources;  // the one that does the most work first
+  std::vector<Source> sources;  // the few that do the most work, in that order
 };
 
 // The truth must blow up from this step.

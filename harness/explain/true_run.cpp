@@ -32,14 +32,14 @@ TrueRun::TrueRun(const Recording& recording, int from, Changes changes)
     : recording_(recording),
       changes_(std::move(changes)),
       scenario_(changed(recording.scenario, changes_)),
-      run_(scenario_, 0, recording.steps.at(from).state, false),
+      run_(scenario_, 0, recording.steps.at(from).state, changes_.converged),
       next_(from),
       speed_(recording.speed_at(from)) {
   run_.ignored_pairs = changes_.ignored_pairs;
   run_.data.reals["qacc_warmstart"] = finite_values(recording.steps[from].state.at("qacc_warmstart"));
 }
 
-double TrueRun::step(const std::function<void()>& evaluated) {
+double TrueRun::step(const std::function<void(int)>& evaluated) {
   const Arrays& state = recording_.steps[std::min<std::size_t>(next_++, recording_.steps.size() - 1)].state;
   for (const step::State& row : step::state) {
     if (row.carried_from == nullptr && state.contains(row.name))
@@ -47,10 +47,10 @@ double TrueRun::step(const std::function<void()>& evaluated) {
   }
   if (changes_.of_inputs) changes_.of_inputs(run_.data);
   const std::vector<double> controls = run_.data.reals["ctrl"];
-  bool is_first = true;
+  int evaluation = 0;
   for (int substep = 0; substep < changes_.substeps && speed_ < wild_speed_share; ++substep) {
     run_.step(controls, [&] {
-      if (std::exchange(is_first, false) && evaluated) evaluated();
+      if (evaluated) evaluated(evaluation++);
     });
     speed_ = recording_.speed(run_.data.reals["qvel"]);
   }
@@ -65,11 +65,11 @@ std::vector<double> true_speeds(const Recording& recording, int from, int extra,
   return speeds;
 }
 
-bool blows_up_in_truth(const Recording& recording, int from) {
+bool blows_up_in_truth(const Recording& recording, int from, const Changes& changes) {
   // A world that was given a speed over the limit has to go on from there.
   const double first = recording.speed_at(from);
   const double stop = first < 1 ? 1 : 4 * first;
-  return true_speeds(recording, from, steps_of_delay, stop).back() >= stop;
+  return true_speeds(recording, from, steps_of_delay, stop, changes).back() >= stop;
 }
 
 bool stays_sound(const Recording& recording, int from, const Changes& changes) {

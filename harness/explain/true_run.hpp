@@ -12,6 +12,7 @@ struct Changes {
   std::function<void(reference::StepData<double>&)> of_inputs{};
   std::set<std::pair<int, int>> ignored_pairs{};  // of geoms, the lower first
   int substeps = 1;
+  bool converged = false;  // or else each solve ends where the model's tolerance and cap end it
 };
 
 // Sets one entry of an array that others may share.
@@ -27,8 +28,8 @@ class TrueRun {
   TrueRun(const TrueRun&) = delete;
   TrueRun& operator=(const TrueRun&) = delete;
 
-  // Takes one recorded step, and returns the speed after it. `evaluated` sees its first evaluation.
-  double step(const std::function<void()>& evaluated = {});
+  // Takes one recorded step, and returns the speed after it. `evaluated` gets the number of each evaluation.
+  double step(const std::function<void(int)>& evaluated = {});
 
   [[nodiscard]] reference::StepData<double>& data() { return run_.data; }
   [[nodiscard]] const ReferenceRun& reference() const { return run_; }
@@ -46,7 +47,7 @@ class TrueRun {
 std::vector<double> true_speeds(const Recording& recording, int from, int extra, double stop, Changes changes = {});
 
 // Whether the world passes the speed limit about when the recorded one did.
-bool blows_up_in_truth(const Recording& recording, int from);
+bool blows_up_in_truth(const Recording& recording, int from, const Changes& changes = {});
 
 // Whether it stays well under the limit for long after that, and has stopped growing.
 bool stays_sound(const Recording& recording, int from, const Changes& changes);

@@ -6,8 +6,6 @@
 namespace truestep {
 namespace {
 
-constexpr std::size_t most_suspects = 4;
-
 // A body that falls, or a wheel under a steady torque, passes any limit in time.
 bool speeds_up_steadily(const Recording& recording, int from) {
   constexpr int steps = 200;
@@ -31,10 +29,10 @@ Explanation explain_instability(const Inquiry& inquiry, int from, Detail detail)
 
   const Rise rise = measure_rise(recording, from);
   Explanation found{.cause = Trouble::unstable_model, .stage = "integrate", .growth = rise.factor};
-  found.step = std::min(from, inquiry.rise_from(std::sqrt(std::clamp(rise.factor, 1.0, 4.0)), 1e-7));
+  found.step = inquiry.rise_from(std::sqrt(std::clamp(rise.factor, 1.0, 4.0)), 1e-7);
   // A part that only passes the energy on may do more work than the one that makes it, but does not cure it.
   Source culprit = rise.sources.front();
-  for (const Source& suspect : std::span(rise.sources).first(std::min(rise.sources.size(), most_suspects))) {
+  for (const Source& suspect : rise.sources) {
     found.cures = cures_of_source(recording, from, suspect);
     if (found.cures.empty()) continue;
     culprit = suspect;

@@ -19,6 +19,13 @@ std::string ModelNames::named(const std::string& kind, int id) const {
   return known ? fmt::format("{} '{}'", kind, list->second[id]) : fmt::format("{} {}", kind, id);
 }
 
+std::string ModelNames::of_body(int body) const {
+  const std::string own = named("body", body);
+  const bool needs_joint = !own.ends_with('\'') && at("body_jntnum", body) > 0;
+  const std::string joint = needs_joint ? named("joint", at("body_jntadr", body)) : "";
+  return joint.ends_with('\'') ? fmt::format("{} at {}", own, joint) : own;
+}
+
 std::string ModelNames::of_geom(int geom) const {
   const std::string own = named("geom", geom);
   return own.ends_with('\'') ? own : fmt::format("{} of {}", own, named("body", at("geom_bodyid", geom)));
@@ -71,7 +78,7 @@ std::string ModelNames::of_moment_arm(const std::string& kind, const std::string
 
 std::string ModelNames::on_axis(const std::string& own_axis, int index) const {
   const std::string axis = own_axis.starts_with("rk_") ? own_axis.substr(3) : own_axis;
-  if (axis == "nbody") return named("body", index);
+  if (axis == "nbody") return of_body(index);
   if (axis == "njnt") return of_joint(index);
   if (axis == "ngeom") return of_geom(index);
   if (axis == "nu" || axis == "ntrn") return named("actuator", index);

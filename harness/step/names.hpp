@@ -19,6 +19,7 @@ class ModelNames {
   [[nodiscard]] std::string of_contact(int contact) const;
   [[nodiscard]] std::string of_row(int row) const;
   [[nodiscard]] std::string of_tree(int tree) const;
+  [[nodiscard]] std::string of_body(int body) const;
   [[nodiscard]] std::string of_geom(int geom) const;
   [[nodiscard]] std::string of_joint(int joint) const;
   // Such as " on joint 'knee'", or nothing for an actuator that drives neither a joint nor a tendon.
