@@ -50,7 +50,7 @@ function(truestep_add_python_test name environment labels)
 endfunction()
 
 if(TARGET python)
-  foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engine_processes engines every_output
+  foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engine_processes engines every_output explain mjlab_dump recorder reduce
                forces hip_resources layout library_power many_worlds mujoco_releases mujoco_sensors mutation needs nothing_lost outcomes own_cones pytest_plugin regen_races sensors solve_gates steppers
                tutorial warp)
     truestep_add_python_test(${name} python "")
@@ -63,7 +63,7 @@ if(TARGET python)
   # It builds the project twice, and runs the unit tests several times slower.
   set_tests_properties(python:sanitizers PROPERTIES TIMEOUT 7200)
   truestep_add_python_test(mjx mjx full)
-  foreach(name frameworks genesis)
+  foreach(name frameworks genesis genesis_recorder)
     truestep_add_python_test(${name} genesis full)
   endforeach()
 endif()

@@ -8,8 +8,6 @@
 namespace truestep {
 namespace {
 
-const std::vector<std::string> force_inputs{"ctrl", "qfrc_applied", "xfrc_applied"};
-
 // An input is absurd if it alone would take a dof to the speed limit within so many steps, and the world is sound
 // without it. From this size on it is absurd whatever else is wrong.
 constexpr double steps_to_the_limit = 100, absurd_in_any_units = 1e6;
@@ -49,10 +47,6 @@ Found find_unfit_parameter(const Recording& recording) {
 bool is_clamped(const Recording& recording, const std::string& name, std::size_t index) {
   const Arrays& model = recording.scenario.model;
   return name == "ctrl" && model.contains("actuator_ctrllimited") && model.at("actuator_ctrllimited").get(index) != 0;
-}
-
-void clear_forces(reference::StepData<double>& data) {
-  for (const std::string& name : force_inputs) std::ranges::fill(data.reals[name], 0);
 }
 
 // How much of the next velocity is lost with a change of the inputs, as a share of the limit.

@@ -16,6 +16,9 @@ Found find_absurd_input(const Inquiry& inquiry, int from);
 Found find_deep_contact(const Inquiry& inquiry, int from);
 Explanation explain_instability(const Inquiry& inquiry, int from, Detail detail);
 
+// For a step whose stages are right, and which still ends far from the true one.
+Explanation explain_other_contacts(const Inquiry& inquiry, int step);
+
 Explanation explain_overflow(const Inquiry& inquiry);
 Explanation explain_conditioning(const Inquiry& inquiry, int step);
 Explanation explain_failure(const Recording& recording, const StageFailure& failure);

@@ -10,6 +10,7 @@ namespace truestep {
 namespace {
 
 constexpr int steps_after_an_overflow = 16;
+constexpr double telling_mass_ratio = 100;
 
 // The body that most contacts or rows are of.
 std::string busiest_body(const ModelNames& names, const Arrays& model, const Arrays& step) {
@@ -24,7 +25,7 @@ std::string busiest_body(const ModelNames& names, const Arrays& model, const Arr
                      integer(step, "ncon"));
 }
 
-// The light body at a dof, and the heaviest that it carries.
+// The lightest and the heaviest body of the dof's tree.
 std::string blame_masses(const ModelNames& names, const Arrays& model, int dof, std::vector<int>& geoms) {
   const Array& masses = model.at("body_mass");
   int light = index_in(model, "dof_bodyid", dof);
@@ -35,6 +36,10 @@ std::string blame_masses(const ModelNames& names, const Arrays& model, int dof, 
     if (index_in(model, "body_dofnum", body) > 0 && masses.get(body) < masses.get(light)) light = body;
   }
   geoms = geoms_of_bodies(model, {light, heavy});
+  if (masses.get(heavy) < telling_mass_ratio * masses.get(light)) {
+    return fmt::format("M does it: other joints can nearly undo a motion of {}, as in a long chain or a gimbal lock.",
+                       names.of_joint(index_in(model, "dof_jntid", dof)));
+  }
   const std::string first = names.of_body(heavy);
   const std::string second = names.of_body(light);
   return fmt::format("The masses do it: {} has {:.3g} kg, and {} in the same tree {:.3g} kg. M is weakest at {}.",

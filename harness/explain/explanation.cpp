@@ -50,8 +50,12 @@ Found cause_in_engine(const Inquiry& inquiry) {
     if (is_untrusted(inquiry.truth(*departure).worst_conditioning)) return explain_conditioning(inquiry, *departure);
   }
   if (Found found = departure ? std::nullopt : failure_from(0, inquiry.end - 1)) return found;
-  for (int step = inquiry.blows_up ? inquiry.onset : inquiry.end - 1; step < departure.value_or(inquiry.end); ++step) {
-    if (is_untrusted(inquiry.truth(step).conditioning)) return explain_conditioning(inquiry, step);
+  // Where nothing has come of it, it is a cause only if a rounding may take every digit of the answer.
+  const double least = inquiry.blows_up ? thresholds::solve::worst_conditioning : 1;
+  for (int step = inquiry.blows_up ? inquiry.onset : inquiry.first; step < departure.value_or(inquiry.end); ++step) {
+    const TrueStep& truth = inquiry.truth(step);
+    if ((truth.differs && inquiry.blows_up ? truth.worst_conditioning : truth.conditioning) > least)
+      return explain_conditioning(inquiry, step);
   }
   if (!recording.has_inputs && is_untrusted(inquiry.truth(inquiry.end - 1).worst_conditioning))
     return explain_conditioning(inquiry, inquiry.end - 1);
@@ -76,7 +80,7 @@ Explanation find_cause(const Inquiry& inquiry, Detail detail) {
   }
   if (recording.overflow) return explain_overflow(inquiry);
   if (Found found = cause_in_engine(inquiry)) return *found;
-  if (!inquiry.blows_up) return {.sentences = {"The world is sound in all of its steps."}};
+  if (!inquiry.blows_up) return {.sentences = {"Nothing has blown up, and no stage has failed."}};
 
   // Other contact points or a rounding may have led the engine to a state from which the truth blows up too.
   const std::optional<int> departure = inquiry.first_departure();
@@ -85,6 +89,9 @@ Explanation find_cause(const Inquiry& inquiry, Detail detail) {
     if (blows_up_in_truth(recording, from)) return cause_in_truth(inquiry, from, detail);
   }
   if (departure) return explain_departure(inquiry, *departure);
+  for (int step = inquiry.end - 1; step >= inquiry.onset; --step) {
+    if (inquiry.truth(step).differs) return explain_other_contacts(inquiry, step);
+  }
   if (!recording.has_inputs) {
     return {.gap =
                 "the true steps from its states are sound, so the cause is in what the dump lacks: a control, a "

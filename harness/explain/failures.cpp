@@ -19,4 +19,13 @@ void note_failures(const ShadowedStep& step, const Scenario& scenario, std::vect
   }
 }
 
+Verdict verdict_on_stages(const ShadowedStep& step) {
+  std::set<Verdict> verdicts;
+  for (const StageCall& call : step.calls) {
+    if (!call.stage->is(step::of_sensors)) verdicts.insert(step.verdict_of(call.stage->name()));
+  }
+  return verdicts.contains(Verdict::skipped) && !verdicts.contains(Verdict::fail) ? Verdict::skipped
+                                                                                  : *verdicts.rbegin();
+}
+
 }  // namespace truestep

@@ -49,9 +49,11 @@ TrueStep take_true_step(const Recording& recording, int step) {
   truth.arrays["qvel_next"] = to_array(to_vector(run.data().reals["qvel"]), Type::float64);
   if (!recorded.left.contains("qvel_next") || !(recording.speed(truth.arrays.at("qvel_next")) < wild_speed_share))
     return truth;
-  truth.departs =
+  truth.differs =
       is_far_off(recording, recorded.left.at("qvel_next"), truth.arrays.at("qvel_next")) ||
       (recorded.left.contains("qpos_next") && has_gone_astray(recorded.left.at("qpos_next"), run.data().reals["qpos"]));
+  const Verdict verdict = recording.verdict_on(step);
+  truth.departs = truth.differs && (verdict == Verdict::skipped || verdict == Verdict::fail);
   return truth;
 }
 

@@ -11,7 +11,8 @@ struct TrueStep {
   // Of H, times 2⁻²⁴: at the answer, and the worse of that and of H with all rows active.
   double conditioning = NAN, worst_conditioning = NAN;
   int worst_evaluation = 0;  // which those are of
-  bool departs = false;      // the recorded step ends far from this one
+  bool differs = false;      // the recorded step ends far from this one
+  bool departs = false;      // and its stages are not known to be right
 };
 
 class Inquiry {

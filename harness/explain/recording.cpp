@@ -3,6 +3,7 @@
 #include "harness/check/judging.hpp"
 #include "harness/core/validation.hpp"
 #include "harness/explain/failures.hpp"
+#include "harness/explain/inquiry.hpp"
 #include "harness/rollout/whole_step.hpp"
 #include "harness/step/model.hpp"
 #include "harness/step/shapes.hpp"
@@ -81,7 +82,7 @@ void read_steps(const Arrays& all, Recording& recording) {
   }
 }
 
-// The stages are those of a repeat, so they speak only of a step that it has taken in the same way.
+// The stages are those of a repeat, so they clear only a step that it has taken in the same way.
 void judge_shown_step(const Hdf5Content& content, std::int64_t number, Recording& recording) {
   ShadowedStep step{number, recording.world, false, true};
   std::set<std::string> assumed;
@@ -100,9 +101,15 @@ void judge_shown_step(const Hdf5Content& content, std::int64_t number, Recording
       step.skip(*stage, error.what());
     }
   }
-  if (step.calls.empty()) return;
+  const StageCall* last = find_call(step.calls, *find_stage("integrate"));
+  if (last == nullptr) return;
   note_failures(step, recording.scenario, recording.failures);
   recording.shown[number] = step.calls;
+  const Arrays& left = recording.steps[number - recording.first_step].left;
+  const Array repeated = last->out.contains("qvel_next") ? last->out.at("qvel_next") : Array();
+  if (left.contains("qvel_next") && repeated.size() == left.at("qvel_next").size() &&
+      !is_far_off(recording, left.at("qvel_next"), repeated))
+    recording.verdicts[number] = verdict_on_stages(step);
 }
 
 }  // namespace

@@ -42,6 +42,13 @@ struct Recording {
   std::vector<StageFailure> failures{};                    // in the order of the steps
   bool has_inputs = true;                                  // or else its controls are a guess, and it has no forces
   std::vector<Unjudged> unknown{};
+  // The worst verdict on the stages of a step as it was recorded, and that of all steps which are not listed.
+  std::map<std::int64_t, Verdict> verdicts{};
+  Verdict usual_verdict = Verdict::skipped;
+
+  [[nodiscard]] Verdict verdict_on(int step) const {
+    return verdicts.contains(first_step + step) ? verdicts.at(first_step + step) : usual_verdict;
+  }
 
   // The fastest dof's share of its limit, which is infinite for a value that is not finite.
   [[nodiscard]] double speed(std::span<const double> qvel) const;

@@ -111,7 +111,10 @@ Rise measure_rise(const Recording& recording, int from) {
     if (speeds[i] >= std::max(followed_speed, followed_growth * speeds[onset])) last = i;
   }
   int first = last - 1;
-  while (first > onset && speeds[first] > speeds[last] / followed_growth) --first;
+  // A fast rise shows in its last step, where other motion hides least of it.
+  const double followed =
+      speeds[last] > 2 * speeds[first] && speeds[first] > 2 * speeds[std::max(first - 1, 0)] ? 2 : followed_growth;
+  while (first > onset && speeds[first] > speeds[last] / followed) --first;
 
   const ModelView m(recording.scenario.model);
   Rise rise{.factor = std::pow(speeds[last] / std::max(speeds[first], 1e-9), 1.0 / (last - first)), .sources = {}};

@@ -24,6 +24,10 @@ double peak_of(std::span<const double> speeds) { return std::ranges::max(speeds)
 
 }  // namespace
 
+void clear_forces(reference::StepData<double>& data) {
+  for (const std::string& name : force_inputs) std::ranges::fill(data.reals[name], 0);
+}
+
 void change_entry(Arrays& arrays, const std::string& name, std::size_t index, double value) {
   (arrays.at(name) = arrays.at(name).clone()).set(index, value);
 }

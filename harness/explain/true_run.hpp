@@ -15,6 +15,9 @@ struct Changes {
   bool converged = false;  // or else each solve ends where the model's tolerance and cap end it
 };
 
+inline const std::vector<std::string> force_inputs{"ctrl", "qfrc_applied", "xfrc_applied"};
+void clear_forces(reference::StepData<double>& data);
+
 // Sets one entry of an array that others may share.
 void change_entry(Arrays& arrays, const std::string& name, std::size_t index, double value);
 

@@ -13,7 +13,7 @@ namespace {
 
 // The verdicts on a step come some dozens of steps after it.
 constexpr int least_kept_steps = 256, most_kept_world_steps = 1 << 15;
-// From this share of a world's solves on, a run is beyond float32 even if nothing comes of that.
+// From this share of a world's solves on, their conditioning is looked into even if nothing comes of it.
 constexpr double untrusted_share = 0.1;
 // A deep contact is a cause once it throws a body at this share of the limit.
 constexpr double thrown_share = 0.1;
@@ -32,6 +32,11 @@ Arrays with_controls(Arrays state, const Scenario& scenario, std::int64_t world,
   return state;
 }
 
+// A rollout judges only some steps of our kernels.
+bool is_sampled(const StepperChoice& choice, const RolloutPlan& plan) {
+  return choice.kernels && (plan.worlds.count > 8 || plan.steps * plan.worlds.count > plan.shadowed);
+}
+
 class RunWatcher {
  public:
   RunWatcher(const StepperChoice& choice, RolloutPlan plan, double speed_limit)
@@ -41,6 +46,7 @@ class RunWatcher {
           worlds_.emplace_back(World{empty_recording(scenario_, world, speed_limit), scenario_.initial_state(world)});
       own.recording.engine = choice.name;
       own.recording.description = choice.engine ? choice.device.description() : "The pipeline " + choice.name;
+      if (!is_sampled(choice, plan_)) own.recording.usual_verdict = Verdict::pass;
       own.stop = std::max(1.0, 4 * own.recording.speed(own.state.at("qvel")));
     }
     plan_.with_envelope = false;
@@ -124,7 +130,7 @@ class RunWatcher {
       world.has_ended = world.recording.overflow || (events & watch::not_finite) != 0 ||
                         world.recording.speed(left.at("qvel_next")) >= world.stop;
       if (world.has_ended && is_only_fast(world)) {
-        world.stop *= 4;
+        world.recording.speed_limit *= 4;
         world.has_ended = false;
       }
       if (!world.has_ended) {
@@ -145,7 +151,7 @@ class RunWatcher {
     const Recording recording = recording_of(world, world.steps_done);
     if (recording.overflow || !recording.failures.empty() || recording.steps.size() < 2) return false;
     const int last = static_cast<int>(recording.steps.size());
-    if (!(recording.speed_at(last) < 1.02 * recording.speed_at(last - 1))) return false;
+    if (!(recording.speed_at(last) < 1.5 * recording.speed_at(last - 1))) return false;
     const Explanation found = explain(recording, Detail::brief);
     return found.cause == Trouble::none && found.gap.empty();
   }
@@ -169,8 +175,9 @@ class RunWatcher {
     if (step.verdict_of("solve") == Verdict::beyond_float32 && step.sampled) {
       ++world.untrusted;
       world.last_untrusted = step.step;
-      if (world.untrusted == 1) world.recording.shown[step.step] = step.calls;
     }
+    Verdict& verdict = world.recording.verdicts[step.step];
+    verdict = std::max(verdict, verdict_on_stages(step));
     constexpr std::size_t most_kept_failures = 128;
     if (world.recording.failures.size() >= most_kept_failures) return;
     note_failures(step, scenario_, world.recording.failures);
@@ -216,8 +223,7 @@ class RunWatcher {
         std::min<std::int64_t>(world.steps_done, plan_.shadowed / std::min(plan_.worlds.count, 8));
     const auto judged = static_cast<double>(choice_.kernels ? sampled : world.steps_done) * scenario_.evaluations();
     if (world.untrusted == 0 || static_cast<double>(world.untrusted) < untrusted_share * judged) return false;
-    const std::int64_t first = world.recording.shown.begin()->first;
-    world.trouble = first >= world.steps_done - std::ssize(world.steps) ? first : world.last_untrusted;
+    world.trouble = world.last_untrusted;
     return true;
   }
 
@@ -241,9 +247,11 @@ std::int64_t most_wanted(Scenario scenario, RolloutPlan plan, const Overflow& fu
     }
     return false;
   };
-  for (double room = 4.0 * static_cast<double>(full.wanted) + 256; std::exchange(is_full, false) && room < 4 * limit::rows; room *= 4) {
+  for (double room = 4.0 * static_cast<double>(full.wanted) + 256;
+       std::exchange(is_full, false) && room < 4 * limit::rows; room *= 4) {
     for (const auto& [buffer, largest] : {std::pair("njmax", limit::rows), std::pair("nconmax", limit::contacts)})
-      scenario.start[buffer] = scenario.chosen_capacities[buffer] = filled(Type::int32, {}, std::min<double>(room, largest));
+      scenario.start[buffer] = scenario.chosen_capacities[buffer] =
+          filled(Type::int32, {}, std::min<double>(room, largest));
     roll_out(StepperChoice(plan.pipeline, scenario, plan.device, plan.fault), plan);
   }
   return most;
@@ -273,16 +281,17 @@ ExplainedRun explain_run(Scenario scenario, const RolloutPlan& plan, double spee
     }
     if (full && detail == Detail::full) {
       run.explanation.overflow->wanted = most_wanted(scenario, plan, *full);
-      run.explanation.sentences.back() = fmt::format("For the whole run, {} must be at least {}.", full->buffer, run.explanation.overflow->wanted);
+      run.explanation.sentences.back() =
+          fmt::format("For the whole run, {} must be at least {}.", full->buffer, run.explanation.overflow->wanted);
     }
-    // Our kernels were judged on a sample of the steps, so the fault may have begun before the step that showed it.
-    const bool was_sampled = plan.worlds.count > 8 || plan.steps * plan.worlds.count > plan.shadowed;
-    if (run.explanation.cause != Trouble::fault || !choice.kernels || !was_sampled) return run;
+    // The fault may have begun before the step that has shown it.
+    if (run.explanation.cause != Trouble::fault || !is_sampled(choice, plan)) return run;
     RolloutPlan alone = plan;
     alone.worlds = {run.recording->world, 1};
     alone.steps = alone.shadowed = run.recording->first_step + std::ssize(run.recording->steps);
     ExplainedRun again = RunWatcher(choice, alone, speed_limit).run(detail);
-    return again.explanation.cause == Trouble::fault ? again : run;
+    // One that needs its batch does not show alone.
+    return again.explanation.cause == Trouble::fault || (again.recording && !run.explanation.failure) ? again : run;
   }
 }
 

@@ -194,8 +194,11 @@ class Cutter {
     set_numbers(joint, "_qvel", std::array{drift[0], drift[1], drift[2], own_spin[0], own_spin[1], own_spin[2]});
   }
 
-  // A body in the middle of a chain goes, and its children stay where they are: free, or on their own joints.
-  void dissolve(pugi::xml_document& scene, int id, bool as_free) const {
+  // A body goes, and its children stay where they are: free, or on their own joints. Its parent may take its geoms too.
+  enum class Heirs { free, bodies, everything };
+
+  void dissolve(pugi::xml_document& scene, int id, Heirs heirs) const {
+    const bool as_free = heirs == Heirs::free;
     const Parts bodies = select(scene, "//worldbody | //body");
     const auto id_of = [&](const pugi::xml_node& node) {
       return static_cast<int>(std::ranges::find(bodies, node, &pugi::xpath_node::node) - bodies.begin());
@@ -206,7 +209,8 @@ class Cutter {
     const Turn back = conjugate(frame<4>("xquat", id_of(parent)));
     const Turn turn = product(back, frame<4>("xquat", id));
     const Place place = rotated(back, frame<3>("xpos", id) - frame<3>("xpos", id_of(parent)));
-    for (const pugi::xpath_node& found : body.select_nodes("body")) {
+    for (const pugi::xpath_node& found :
+         body.select_nodes(heirs == Heirs::everything ? "body | geom | site" : "body")) {
       const pugi::xml_node child = found.node();
       if (as_free) {
         set_free(child, id_of(child), root);
@@ -214,17 +218,19 @@ class Cutter {
         set_numbers(child, "pos", (place + rotated(turn, tuple_of<3>(child.attribute("pos"), {}))).at);
         set_numbers(child, "quat", product(turn, tuple_of<4>(child.attribute("quat"), {{1, 0, 0, 0}})).at);
       }
-      parent.append_move(child);
+      // The bodies stay behind all else, as their ids do.
+      const pugi::xml_node first_body = child.name() == std::string("body") ? pugi::xml_node() : parent.child("body");
+      first_body.empty() ? parent.append_move(child) : parent.insert_move_before(child, first_body);
     }
     body.parent().remove_child(body);
   }
 
   void dissolve_bodies() {
     for (int id = 1; id <= std::ssize(select(best_, "//body"));) {
-      const auto works = [&](bool as_free) {
-        return attempt("links", [&](pugi::xml_document& trial) { dissolve(trial, id, as_free); });
+      const auto works = [&](Heirs heirs) {
+        return attempt("links", [&](pugi::xml_document& trial) { dissolve(trial, id, heirs); });
       };
-      if (select(best_, "//body")[id - 1].node().child("body").empty() || !(works(true) || works(false))) ++id;
+      if (std::ranges::none_of(std::array{Heirs::free, Heirs::bodies, Heirs::everything}, works)) ++id;
     }
   }
 

@@ -83,7 +83,7 @@ class ModelComparison {
   void compare_hull(int geom) {
     const auto placed = [&](const reference::StepModel& m) {
       return reference::convex_of_geom(m, geom, reference::Point::load(m.geom_pos, geom),
-                            matrix_of(reference::Quat<double>::load(m.geom_quat, geom)));
+                                       matrix_of(reference::Quat<double>::load(m.geom_quat, geom)));
     };
     const reference::Convex wanted = placed(*a_);
     const reference::Convex compiled = placed(*b_);

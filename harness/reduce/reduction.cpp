@@ -54,7 +54,7 @@ class SceneRunner {
     plan.worlds = {0, 1};
     plan.arguments = "";
     plan.steps = found_.failure ? found_.step - step + 1 : std::ssize(recording_.steps) - step + spare_steps;
-    plan.shadowed = found_.cause == Trouble::unstable_model ? 1 : plan.steps;
+    plan.shadowed = plan.steps;
     if (std::optional<Nudge> nudge = Nudge::parse(plan.fault)) {
       nudge->world = 0;
       nudge->step = static_cast<int>(std::max<std::int64_t>(nudge->step - recording_.first_step - step, 0));

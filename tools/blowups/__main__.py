@@ -50,7 +50,10 @@ def main() -> None:
             marks = {"recorded": True, "cause": has_cause, "part": has_part, "stage": has_stage}
             counts.update((planted, column) for column, holds in marks.items() if holds)
             if not all(marks.values()):
-                print(f"{entry['kind']} of {entry['names'][:2]}: {found['cause']} in {found['stage']} of {found['names']}, {entry['file']}", flush=True)
+                print(
+                    f"{entry['kind']} of {entry['names'][:2]}: {found['cause']} in {found['stage']} of {found['names']}, {entry['file']}",
+                    flush=True,
+                )
     columns = ("planted", "recorded", "cause", "part", "stage")
     print(f"{'':16}" + "".join(f"{column:>10}" for column in columns))
     for name, causes in ({cause: [cause] for cause in PLANTS} | {"all": list(PLANTS), "sound": ["none"]}).items():

@@ -73,7 +73,10 @@ class Batch:
         with attach(self._model, self._engine.m, self.d, folder=folder, files=4 * len(self._causes)) as recorder:
             self.run(self.steps_before)
             unplanted = len(recorder.flush())
-            plants = [self._plant_in(i, cause) if cause != "none" else Plant("sound", []) for i, cause in enumerate(self._causes)]
+            plants = [
+                self._plant_in(i, cause) if cause != "none" else Plant("sound", [])
+                for i, cause in enumerate(self._causes)
+            ]
             put_parameters(self._engine.m, self._model, self._parameters)
             self.run(_STEPS_AFTER)
         entries = []

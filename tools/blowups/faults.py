@@ -20,12 +20,17 @@ def mark(stage: str, place: int, size: float) -> list[float]:
 
 def _marked(m: Any, d: Any, stage: str) -> list[tuple[int, int, float]]:
     marks = np.resize(m.opt.magnetic.numpy(), (d.nworld, 3))
-    return [(world, int(marks[world, 1]), marks[world, 2]) for world in np.flatnonzero(marks[:, 0] == _OFFSET + STAGES.index(stage))]
+    return [
+        (world, int(marks[world, 1]), marks[world, 2])
+        for world in np.flatnonzero(marks[:, 0] == _OFFSET + STAGES.index(stage))
+    ]
 
 
 def _contacts_of(d: Any, world: int, geom: int) -> np.ndarray:
     count = min(d.nacon.numpy()[0], d.naconmax)
-    return np.flatnonzero((d.contact.worldid.numpy()[:count] == world) & (d.contact.geom.numpy()[:count] == geom).any(axis=1))
+    return np.flatnonzero(
+        (d.contact.worldid.numpy()[:count] == world) & (d.contact.geom.numpy()[:count] == geom).any(axis=1)
+    )
 
 
 def _deepen_contacts(m: Any, d: Any) -> None:
@@ -54,7 +59,9 @@ def _spoil_velocity(m: Any, d: Any) -> None:
         d.qvel.numpy()[world, dof] += size
 
 
-def _surround(owner: Any, name: str, before: Callable[[Any, Any], None] | None, after: Callable[[Any, Any], None] | None) -> None:
+def _surround(
+    owner: Any, name: str, before: Callable[[Any, Any], None] | None, after: Callable[[Any, Any], None] | None
+) -> None:
     honest = getattr(owner, name)
 
     def faulty(m: Any, d: Any, *rest: Any, **options: Any) -> None:

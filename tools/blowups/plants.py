@@ -77,7 +77,9 @@ class World:
         for joint, (kind, place) in enumerate(zip(model.jnt_type, model.jnt_qposadr, strict=True)):
             if model.jnt_limited[joint] and kind >= _SLIDE:
                 low, high = model.jnt_range[joint]
-                data.qpos[place] = np.clip(self.random.uniform(2 * low - high, 2 * high - low), low - overshoot, high + overshoot)
+                data.qpos[place] = np.clip(
+                    self.random.uniform(2 * low - high, 2 * high - low), low - overshoot, high + overshoot
+                )
             elif kind == _FREE:
                 data.qpos[place + 2] *= self.random.uniform(0, 1)
             elif kind == _SLIDE and abs(model.jnt_axis[joint, 2]) == 1:
@@ -135,7 +137,9 @@ def negative_damper(world: World) -> Plant:
     joint = world.hinge()
     dof = world.model.jnt_dofadr[joint]
     world.reset()
-    world.model.dof_damping[dof] = -world.decades(-0.8, -0.3) / world.model.dof_invweight0[dof] / world.model.opt.timestep
+    world.model.dof_damping[dof] = (
+        -world.decades(-0.8, -0.3) / world.model.dof_invweight0[dof] / world.model.opt.timestep
+    )
     return Plant("negative-damper", world.of_joint(joint))
 
 
@@ -146,7 +150,12 @@ def strong_servo(world: World) -> Plant:
     joint, order = int(model.actuator_trnid[actuator, 0]), world.pick([1, 2])
     world.reset()
     model.actuator_forcerange[actuator] = model.jnt_actfrcrange[joint] = -1e30, 1e30
-    gain = world.decades(0.8, 2) * world.inertia(joint) / model.opt.timestep ** (3 - order) / model.actuator_gear[actuator, 0] ** 2
+    gain = (
+        world.decades(0.8, 2)
+        * world.inertia(joint)
+        / model.opt.timestep ** (3 - order)
+        / model.actuator_gear[actuator, 0] ** 2
+    )
     model.actuator_biasprm[actuator, order] = -gain
     return Plant("strong-servo", [model.actuator(actuator).name, *world.of_joint(joint)])
 
