@@ -78,13 +78,13 @@ ExitStatus explain_command(const Options& options) {
     body["rollout"]["case"] = inquired.case_name;
     if (!recording) {
       explanation["sentences"].push_back(
-          fmt::format("In {} steps of {} worlds nothing has blown up, and no stage has failed.",
-                      to_text(report->details.at("steps")), to_text(report->details.at("worlds"))));
+          fmt::format("In {} steps nothing has blown up in any world, and no stage has failed.",
+                      to_text(report->details.at("steps"))));
     }
   }
   for (const char* key : {"cause", "step", "world", "stage", "names"}) body[key] = explanation.at(key);
   body["explanation"] = explanation;
-  DeviceChoice device = report ? report->device : no_device();
+  DeviceChoice device = report ? report->device : inquired.plan.device;
   if (inquired.is_recorded) device.engine = recording->description;
   const ExitStatus status =
       reporter.finish(device, body, [&](const Tally&) { fmt::print("{}", describe_explanation(explanation)); });

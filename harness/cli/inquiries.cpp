@@ -11,6 +11,10 @@ constexpr int usual_inquired_worlds = 8;
 
 ExplainedRun explain_file(const fs::path& path, const Options& options, Detail detail) {
   Recording recording = read_recording(path);
+  if (recording.has_inputs && options.speed_limit > recording.speed_limit) {
+    throw InputError("--speed-limit is {:g}, and {} ends at its own limit of {:g}; it can only be lowered",
+                     *options.speed_limit, path.string(), recording.speed_limit);
+  }
   recording.speed_limit = options.speed_limit.value_or(recording.speed_limit);
   if (!options.dialect.empty()) set_dialect(recording.scenario.model, rules_named(options.dialect), {});
   return {recording, explain(recording, detail)};

@@ -16,6 +16,14 @@
 namespace truestep {
 namespace {
 
+// A NaN is outside no range.
+CLI::Validator real_range(double low, double high) {
+  const auto is_number = [](const std::string& text) {
+    return std::isnan(std::strtod(text.c_str(), nullptr)) ? text + " is not a number" : "";
+  };
+  return CLI::Range(low, high) & CLI::Validator(is_number, "");
+}
+
 using Command = ExitStatus (*)(const Options&);
 constexpr int most = std::numeric_limits<int>::max();
 const CLI::Range long_run(std::int64_t{1}, std::int64_t{1} << 40);
@@ -169,7 +177,7 @@ class Parser {
     add_kernel_options(app);
     app.add_option("--timeout", options_.verification.timeout,
                    "Seconds after which one call has hung; by default 60, and 10 for each MB of the largest case")
-        ->check(CLI::Range(1e-6, 1e6));
+        ->check(real_range(1e-6, 1e6));
     app.add_flag("-v,--verbose", options_.verbose, "Spell out every failure and skip");
   }
 
@@ -252,7 +260,7 @@ class Parser {
     app.add_option("--rows", options_.rows, "Room for rows in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::rows)));
     app.add_option("--control-scale", options_.control_scale, "Multiplies the random part of the controls")
-        ->check(CLI::Range(0.0, 100.0))
+        ->check(real_range(0.0, 100.0))
         ->capture_default_str();
     add_device_options(app);
   }
@@ -300,7 +308,7 @@ class Parser {
     app.add_option("--seed", options_.capture.seed, "Seed of their velocities and controls")->capture_default_str();
     app.add_option("--speed-limit", options_.speed_limit,
                    "A joint has blown up at so many rad/s, and a slide at a tenth as many m/s; 1000, or a recording's")
-        ->check(CLI::Range(1e-3, 1e9));
+        ->check(real_range(1e-3, 1e9));
     app.add_option("--model", options_.model, "The model of mjlab's dump, in place of the .mjb beside it")
         ->type_name("FILE");
     add_step_options(app);

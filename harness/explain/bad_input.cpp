@@ -2,6 +2,7 @@
 #include "harness/core/text.hpp"
 #include "harness/explain/causes.hpp"
 #include "harness/explain/true_run.hpp"
+#include "harness/stages/common/matrices.hpp"
 #include "harness/step/names.hpp"
 #include "truestep/watch.hpp"
 
@@ -49,6 +50,76 @@ bool is_clamped(const Recording& recording, const std::string& name, std::size_t
   return name == "ctrl" && model.contains("actuator_ctrllimited") && model.at("actuator_ctrllimited").get(index) != 0;
 }
 
+bool is_moderate(const Array& values) {
+  return to_vector<double>(values).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < watch::largest_value;
+}
+
+// A dof that moves nothing takes any force to an infinite acceleration.
+Found find_missing_inertia(const Recording& recording, int step) {
+  constexpr double least_inertia = 1e-15;
+  const Arrays& model = recording.scenario.model;
+  int dof = 0;
+  double inertia = 1;
+  TrueRun run(recording, step);
+  run.step([&](int evaluation) {
+    if (evaluation == 0) inertia = run.reference().problem().M.dense.diagonal().minCoeff(&dof);
+  });
+  if (!(inertia < least_inertia)) return std::nullopt;
+  const int body = index_in(model, "dof_bodyid", dof);
+  const bool has_mass = model.at("body_mass").get(body) >= least_inertia;
+  const char* name = has_mass ? "body_inertia" : "body_mass";
+  return blame_entry(recording, step, name, model.at(name), has_mass ? 3 * body : body,
+                     " in this world's model, so that its joint moves no inertia");
+}
+
+Found find_absurd_gravity(const Recording& recording, int step) {
+  // In m/s². A model in centimetres has more, but also a step in which that adds little.
+  constexpr double on_earth = 9.81, most_usual = 20 * on_earth;
+  const Arrays& model = recording.scenario.model;
+  int axis = 0;
+  const double most = to_vector<double>(model.at("opt_gravity")).cwiseAbs().maxCoeff(&axis);
+  const double kick = most * model.at("opt_timestep").get(0) / recording.limit_of_slides();
+  const auto lessen = [&](Scenario& scenario) {
+    for (int k = 0; k < 3; ++k)
+      change_entry(scenario.model, "opt_gravity", k, model.at("opt_gravity").get(k) * on_earth / most);
+  };
+  if (most < most_usual || kick < 1 / steps_to_the_limit || blows_up_in_truth(recording, step, {lessen}))
+    return std::nullopt;
+  return blame_entry(recording, step, "opt_gravity", model.at("opt_gravity"), axis,
+                     fmt::format(", which in one step adds {:.2g} times the speed limit", kick));
+}
+
+// How many times a usual reset's reach an entry of the state is from the one at rest, and that one.
+std::pair<double, double> reach_of(const Recording& recording, const std::string& name, int index, double value) {
+  constexpr double far_turn_or_slide = 100;
+  const Arrays& model = recording.scenario.model;
+  if (name == "qvel") return {std::abs(value) / recording.limit_of(index), 0};
+  const int joint = joint_at_position(model, index);
+  const double rest = model.at("qpos0").get(index);
+  const double width = model.at("jnt_range").get(2 * joint + 1) - model.at("jnt_range").get(2 * joint);
+  const bool is_limited =
+      index_in(model, "jnt_limited", joint) != 0 && index_in(model, "jnt_type", joint) >= joint_type::slide;
+  return {std::abs(value - rest) / (is_limited ? std::min(1 + 2 * width, far_turn_or_slide) : far_turn_or_slide), rest};
+}
+
+Found find_absurd_reset(const Recording& recording, int step) {
+  for (const std::string name : {"qvel", "qpos"}) {
+    const Array& values = recording.steps[step].state.at(name);
+    Recording tamed = recording;
+    std::pair<double, int> worst{0, 0};
+    for (int i = 0; i < values.extent(0); ++i) {
+      const auto [reach, rest] = reach_of(recording, name, i, values.get(i));
+      if (reach < 1) continue;
+      worst = std::max(worst, {reach, i});
+      change_entry(tamed.steps[step].state, name, i, rest);
+    }
+    if (worst.first > 0 && !blows_up_in_truth(tamed, step))
+      return blame_entry(recording, step, name, values, worst.second,
+                         " after a reset, and the true steps are sound without that");
+  }
+  return std::nullopt;
+}
+
 // How much of the next velocity is lost with a change of the inputs, as a share of the limit.
 double kick_of(const Inquiry& inquiry, int step, const std::function<void(reference::StepData<double>&)>& change) {
   if (inquiry.truth(step).arrays.empty()) return 0;
@@ -71,18 +142,31 @@ Found find_unfit_value(const Recording& recording) {
     // A value that the step has survived was clamped away, or multiplies nothing.
     if (after < 1 && step + 1 < std::ssize(recording.steps) && !own.state.contains("act")) continue;
     for (const step::State& row : step::state) {
-      if (!own.state.contains(row.name) || (row.carried_from != nullptr && !own.was_set && step > 0)) continue;
+      // The step before has left a sound acceleration, so a wild warm start was put there.
+      const bool is_set =
+          row.carried_from == nullptr || own.was_set || step == 0 ||
+          (std::string_view(row.name) == "qacc_warmstart" && recording.steps[step - 1].left.contains("qacc") &&
+           is_moderate(recording.steps[step - 1].left.at("qacc")));
+      if (!own.state.contains(row.name) || !is_set) continue;
       const Array& values = own.state.at(row.name);
       const bool is_speed = std::string_view(row.name) == "qvel";
       for (std::size_t i = 0; i < values.size(); ++i) {
         const double value = std::abs(values.get(i));
         const double most = is_speed ? 1e3 * recording.limit_of(static_cast<int>(i)) : watch::largest_value;
         if (value < most || (!std::isnan(value) && is_clamped(recording, row.name, i))) continue;
-        return blame_entry(recording, step, row.name, values, i, row.carried_from != nullptr ? " after a reset" : "");
+        return blame_entry(recording, step, row.name, values, i,
+                           row.carried_from != nullptr && own.was_set ? " after a reset" : "");
       }
     }
   }
   return std::nullopt;
+}
+
+Found find_absurd_setting(const Inquiry& inquiry, int from) {
+  const Recording& recording = inquiry.recording;
+  if (Found found = find_missing_inertia(recording, from)) return found;
+  if (Found found = find_absurd_gravity(recording, from)) return found;
+  return recording.steps[from].was_set ? find_absurd_reset(recording, from) : std::nullopt;
 }
 
 Found find_absurd_input(const Inquiry& inquiry, int from) {

@@ -11,7 +11,11 @@ using Found = std::optional<Explanation>;
 // A parameter, a state that was set or an input that no step can take.
 Found find_unfit_value(const Recording& recording);
 
-// The truth blows up from the step `from` in these three.
+// An activation that runs away, though a clamp keeps it from the joints.
+Found find_runaway_activation(const Recording& recording, Detail detail);
+
+// The truth blows up from the step `from` in these four.
+Found find_absurd_setting(const Inquiry& inquiry, int from);
 Found find_absurd_input(const Inquiry& inquiry, int from);
 Found find_deep_contact(const Inquiry& inquiry, int from);
 Explanation explain_instability(const Inquiry& inquiry, int from, Detail detail);
@@ -29,8 +33,17 @@ std::vector<int> geoms_of_bodies(const Arrays& model, const std::set<int>& bodie
 // Those of a dof's body and of its parent.
 std::vector<int> geoms_at_dof(const Arrays& model, int dof);
 
+inline std::string describe_growth(double factor) {
+  return factor < 1.5 ? fmt::format("by {:.2g}%", 100 * (factor - 1)) : fmt::format("{:.3g} times", factor);
+}
+
 inline int index_in(const Arrays& arrays, const std::string& name, std::size_t index) {
   return static_cast<int>(arrays.at(name).get(index));
+}
+
+inline int joint_at_position(const Arrays& model, int index) {
+  const auto starts = model.at("jnt_qposadr").values<std::int32_t>();
+  return static_cast<int>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1;
 }
 
 }  // namespace truestep

@@ -13,6 +13,8 @@ constexpr int most_halvings = 24, most_substeps = 64, ample_iterations = 100;
 struct Cure {
   std::string text;
   Changes changes;
+  bool is_gradual = false;
+  bool mends_sign = false;
 };
 
 // The mildest comes first.
@@ -21,11 +23,20 @@ using Doses = std::vector<Cure>;
 // What is offered is what was tried, so a value is rounded before its trial.
 double in_two_digits(double value) { return std::stod(fmt::format("{:.2g}", value)); }
 
-std::vector<std::string> first_that_work(const Recording& recording, int from, const std::vector<Doses>& all) {
+Doses::const_iterator first_that_works(const Recording& recording, int from, const Doses& doses) {
+  return std::ranges::find_if(doses, [&](const Cure& cure) { return stays_sound(recording, from, cure.changes); });
+}
+
+// A dose that is only just enough leaves the model on the edge, so the one after it is offered.
+std::vector<std::string> lasting_cures(const Recording& recording, int from, const std::vector<Doses>& all) {
+  constexpr int most_long_trials = 2;
   std::vector<std::string> texts(all.size());
   parallel_for(static_cast<int>(all.size()), [&](int i) {
-    const auto works = [&](const Cure& cure) { return stays_sound(recording, from, cure.changes); };
-    if (const auto found = std::ranges::find_if(all[i], works); found != all[i].end()) texts[i] = found->text;
+    auto dose = first_that_works(recording, from, all[i]);
+    if (all[i].end() - dose > 1 && dose->is_gradual) ++dose;
+    for (int trial = 0; trial < most_long_trials && dose != all[i].end() && texts[i].empty(); ++trial, ++dose) {
+      if (stays_sound_for_long(recording, from, dose->changes)) texts[i] = dose->text;
+    }
   });
   std::erase(texts, "");
   return texts;
@@ -43,9 +54,21 @@ Doses lowering(const Arrays& model, const std::string& what, const Entries& entr
       for (const auto& [name, index] : entries)
         change_entry(scenario.model, name, index, scenario.model.at(name).get(index) * (lower / now));
     };
-    doses.push_back({fmt::format("{} at {:g}, in place of {:.4g}", what, sign * lower, sign * now), {change}});
+    doses.push_back({fmt::format("{} at {:g}, in place of {:.4g}", what, sign * lower, sign * now), {change}, true});
   }
   return doses;
+}
+
+// For a spring, a damper or a gain. One of the wrong sign feeds every motion, however small it is made.
+Doses calming(const Arrays& model, const std::string& what, const Entries& entries, double sign = 1) {
+  const double now = sign * model.at(entries.front().first).get(entries.front().second);
+  if (now >= 0) return lowering(model, what, entries, sign);
+  const auto change = [=](Scenario& scenario) {
+    for (const auto& [name, index] : entries) {
+      if (name == entries.front().first) change_entry(scenario.model, name, index, 0);
+    }
+  };
+  return {{fmt::format("{} at 0, in place of {:.4g}, which has the wrong sign", what, now), {change}, false, true}};
 }
 
 Doses softening(const Arrays& model, const std::string& what, const Entries& rows) {
@@ -68,8 +91,8 @@ std::vector<Doses> doses_of_actuator(const Arrays& model, const std::string& nam
   if (index_in(model, "actuator_biastype", id) != affine || (value(bias(1)) == 0 && value(bias(2)) == 0))
     return {lowering(model, "the gear of " + name, {{"actuator_gear", 6 * id}})};
   // The gain of a servo is that of the quantity which it controls.
-  if (value(bias(1)) == 0) return {lowering(model, "kv of " + name, {bias(2), gain(0)}, -1)};
-  return {lowering(model, "kv of " + name, {bias(2)}, -1), lowering(model, "kp of " + name, {bias(1), gain(0)}, -1)};
+  if (value(bias(1)) == 0) return {calming(model, "kv of " + name, {bias(2), gain(0)}, -1)};
+  return {calming(model, "kv of " + name, {bias(2)}, -1), calming(model, "kp of " + name, {bias(1), gain(0)}, -1)};
 }
 
 Doses armatures(const Recording& recording, const Rise& rise) {
@@ -91,14 +114,13 @@ Doses armatures(const Recording& recording, const Rise& rise) {
         change_entry(scenario.model, "dof_armature", dof, armature);
       }
     };
-    doses.push_back({fmt::format("an armature of {:g} on {}, in place of {:.4g}", armature, name, now), {change}});
+    doses.push_back(
+        {fmt::format("an armature of {:g} on {}, in place of {:.4g}", armature, name, now), {change}, true});
   }
   return doses;
 }
 
-}  // namespace
-
-std::vector<std::string> cures_of_source(const Recording& recording, int from, const Source& source) {
+std::vector<Doses> doses_of_source(const Recording& recording, const Source& source) {
   const Arrays& model = recording.scenario.model;
   const Arrays no_step;
   const std::string name = name_of_source(ModelNames(recording.scenario, no_step), source);
@@ -109,12 +131,12 @@ std::vector<std::string> cures_of_source(const Recording& recording, int from, c
     Entries dampers;
     for (int k = 0; k < joint_type::dofs[index_in(model, "jnt_type", id)]; ++k)
       dampers.emplace_back("dof_damping", index_in(model, "jnt_dofadr", id) + k);
-    all = {lowering(model, "the stiffness of " + name, {{"jnt_stiffness", id}}),
-           lowering(model, "the damping of " + name, dampers)};
+    all = {calming(model, "the stiffness of " + name, {{"jnt_stiffness", id}}),
+           calming(model, "the damping of " + name, dampers)};
   }
   if (source.kind == Source::tendon) {
-    all = {lowering(model, "the stiffness of " + name, {{"tendon_stiffness", id}}),
-           lowering(model, "the damping of " + name, {{"tendon_damping", id}})};
+    all = {calming(model, "the stiffness of " + name, {{"tendon_stiffness", id}}),
+           calming(model, "the damping of " + name, {{"tendon_damping", id}})};
   }
   if (source.kind == Source::equality) all = {softening(model, name, {{"eq_solref", id}})};
   if (source.kind == Source::joint_limit) all = {softening(model, name, {{"jnt_solref", id}})};
@@ -128,10 +150,10 @@ std::vector<std::string> cures_of_source(const Recording& recording, int from, c
     }
     all = {softening(model, name, rows)};
   }
-  return first_that_work(recording, from, all);
+  return all;
 }
 
-std::vector<std::string> cures_of_step(const Recording& recording, int from, const Rise& rise) {
+std::vector<Doses> doses_of_step(const Recording& recording, const Rise& rise) {
   const Scenario& scenario = recording.scenario;
   Doses integrators;
   for (const auto& [name, kind] :
@@ -154,7 +176,26 @@ std::vector<std::string> cures_of_step(const Recording& recording, int from, con
                                 scenario.setting("iterations"), scenario.setting("ls_iterations")),
                     {change}});
   }
-  return first_that_work(recording, from, {integrators, timesteps, armatures(recording, rise), caps});
+  return {integrators, timesteps, armatures(recording, rise), caps};
+}
+
+}  // namespace
+
+bool has_own_cure(const Recording& recording, int from, const Source& source) {
+  return std::ranges::any_of(doses_of_source(recording, source), [&](const Doses& doses) {
+    return first_that_works(recording, from, doses) != doses.end();
+  });
+}
+
+std::vector<std::string> cures_of(const Recording& recording, int from, const Source& source, const Rise& rise) {
+  std::vector<Doses> all = doses_of_source(recording, source);
+  for (const Doses& doses : all) {
+    // Such a motion grows in continuous time too, so all else would only delay it.
+    if (doses.empty() || !doses.front().mends_sign) continue;
+    if (auto cures = lasting_cures(recording, from, {doses}); !cures.empty()) return cures;
+  }
+  std::ranges::move(doses_of_step(recording, rise), std::back_inserter(all));
+  return lasting_cures(recording, from, all);
 }
 
 }  // namespace truestep

@@ -5,10 +5,10 @@
 
 namespace truestep {
 
-// Those of the source's own parameters: a gain, a spring, a damper or a solref.
-std::vector<std::string> cures_of_source(const Recording& recording, int from, const Source& source);
+// Whether a change of the source's own parameters stops the blow-up: of a gain, a spring, a damper or a solref.
+bool has_own_cure(const Recording& recording, int from, const Source& source);
 
-// The integrator, the timestep, armature on the joint that runs away, and the solver's cap.
-std::vector<std::string> cures_of_step(const Recording& recording, int from, const Rise& rise);
+// Those changes, and those of the integrator, the timestep, the armature and the solver's cap, as far as they last.
+std::vector<std::string> cures_of(const Recording& recording, int from, const Source& source, const Rise& rise);
 
 }  // namespace truestep

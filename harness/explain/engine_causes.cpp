@@ -161,15 +161,24 @@ Explanation explain_departure(const Inquiry& inquiry, int step) {
              !(timestep * error("qacc").maxCoeff() < 0.01 * error(array).maxCoeff())) {
     std::tie(array, stage) = std::pair("qacc", "solve");
   }
-  int dof = 0;
-  error(array).maxCoeff(&dof);
+  int entry = 0;
+  error(array).maxCoeff(&entry);
+  const Arrays& model = recording.scenario.model;
+  int id = index_in(model, "dof_jntid", entry);
+  if (const auto stray = stray_position(left, truth);
+      stray && !is_far_off(recording, left.at("qvel_next"), truth.at("qvel_next"))) {
+    std::tie(array, stage, entry) = std::tuple("qpos_next", "integrate", *stray);
+    id = joint_at_position(model, entry);
+  }
   const ModelNames names(recording.scenario, truth);
-  const std::string joint = names.of_joint(index_in(recording.scenario.model, "dof_jntid", dof));
+  const std::string joint = names.of_joint(id);
   Explanation found{.cause = Trouble::fault, .step = step, .stage = stage, .names = names.mentioned()};
-  found.geoms = geoms_at_dof(recording.scenario.model, dof);
+  found.geoms = geoms_at_dof(model, index_in(model, "jnt_dofadr", id));
   found.sentences = {
       fmt::format("{} has left the true step, which is sound: {}[{}], of {}, is {:.6g} and should be {:.6g}.",
-                  recording.description, array, dof, joint, left.at(array).get(dof), truth.at(array).get(dof))};
+                  recording.description, array, entry, joint, left.at(array).get(entry), truth.at(array).get(entry))};
+  if (inquiry.creeps)
+    found.sentences.emplace_back("The steps after it gain in the same way, and that makes most of the speed.");
   if (stage == "solve")
     found.sentences.emplace_back("The contacts and the rows were not recorded, so the fault may be in those.");
   if (recording.shown.contains(recording.first_step + step))

@@ -16,6 +16,7 @@ constexpr std::size_t most_drawn_geoms = 12;
 bool is_untrusted(double conditioning) { return conditioning > thresholds::solve::worst_conditioning; }
 
 Explanation cause_in_truth(const Inquiry& inquiry, int from, Detail detail) {
+  if (Found found = find_absurd_setting(inquiry, from)) return *found;
   if (Found found = inquiry.recording.has_inputs ? find_absurd_input(inquiry, from) : std::nullopt) return *found;
   if (Found found = find_deep_contact(inquiry, from)) return *found;
   // Such rows can defeat the model's solver in float64 too, though its answer would be sound.
@@ -80,6 +81,8 @@ Explanation find_cause(const Inquiry& inquiry, Detail detail) {
   }
   if (recording.overflow) return explain_overflow(inquiry);
   if (Found found = cause_in_engine(inquiry)) return *found;
+  if (!inquiry.blows_up && recording.speed_at(inquiry.episode) >= 1)
+    return {.sentences = {"The world was set to a speed over the limit, and has not blown up from there."}};
   if (!inquiry.blows_up) return {.sentences = {"Nothing has blown up, and no stage has failed."}};
 
   // Other contact points or a rounding may have led the engine to a state from which the truth blows up too.
@@ -97,7 +100,8 @@ Explanation find_cause(const Inquiry& inquiry, Detail detail) {
                 "the true steps from its states are sound, so the cause is in what the dump lacks: a control, a "
                 "force, this world's parameters, or the engine"};
   }
-  if (recording.speed_at(inquiry.end) < 1.1)
+  const int last = inquiry.end - 1;
+  if (recording.speed_at(inquiry.end) < (recording.has_right_stages(last) ? 1.1 : 1.01))
     return {.sentences = {"The world has only just passed the speed limit, and each step is near the true one."}};
   return {.gap = "each step ends near the true one, and yet the true steps do not blow up"};
 }
@@ -177,6 +181,7 @@ Explanation explain(const Recording& recording, Detail detail) {
   if (found && (detail == Detail::brief || !std::ranges::all_of(recording.scenario.model, is_finite))) return *found;
   const Inquiry inquiry(recording);
   if (!found) found = find_cause(inquiry, detail);
+  if (found->cause == Trouble::none) found = find_runaway_activation(recording, detail).value_or(*found);
   if (detail == Detail::full) add_pictures(inquiry, *found);
   return *found;
 }

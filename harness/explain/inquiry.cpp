@@ -1,5 +1,7 @@
 #include "harness/explain/inquiry.hpp"
 
+#include <ranges>
+
 #include "harness/core/parallel.hpp"
 #include "harness/explain/true_run.hpp"
 #include "harness/stages/common/model_stage.hpp"
@@ -19,11 +21,33 @@ int end_of(const Recording& recording) {
   return static_cast<int>(recording.steps.size());
 }
 
-bool has_gone_astray(const Array& qpos, const std::vector<double>& truth) {
-  for (std::size_t i = 0; i < truth.size(); ++i) {
-    if (!(std::abs(qpos.get(i) - truth[i]) < 1 + 1e-3 * std::abs(truth[i]))) return true;
+// The steps from `first` on that give the dof which ends fastest most of its speed, by many small gains over the truth.
+std::vector<int> creeping_steps(const Inquiry& inquiry) {
+  constexpr double least_sum = 1e-3, steady_share = 0.9;
+  constexpr int least_steps = 4;
+  const Recording& recording = inquiry.recording;
+  if (!inquiry.blows_up || !recording.has_inputs || !std::isfinite(recording.speed_at(inquiry.end))) return {};
+  const Array& last = recording.steps[inquiry.end - 1].left.at("qvel_next");
+  const auto share = [&](const Array& qvel, int dof) { return std::abs(qvel.get(dof)) / recording.limit_of(dof); };
+  const int dof = std::ranges::max(std::views::iota(0, last.extent(0)), {}, [&](int one) { return share(last, one); });
+  std::vector<int> steps;
+  double sum = 0;
+  int losses = 0;
+  for (int step = inquiry.first; step < inquiry.end; ++step) {
+    const Arrays& truth = inquiry.truth(step).arrays;
+    if (truth.empty() || recording.has_right_stages(step)) continue;
+    const double own = share(recording.steps[step].left.at("qvel_next"), dof);
+    const double gain = own - share(truth.at("qvel_next"), dof);
+    // Until a gain stands out from the ordinary, the creep has not begun.
+    if (steps.empty() && !(gain > 1e-5 * own + 1e-6)) continue;
+    sum += gain;
+    losses += gain > 0 ? 0 : 1;
+    steps.push_back(step);
   }
-  return false;
+  const auto count = static_cast<double>(steps.size());
+  if (count < least_steps || count - losses < steady_share * count) return {};
+  const double rise = share(last, dof) - share(recording.steps[inquiry.first].state.at("qvel"), dof);
+  return sum > std::max(least_sum, rise / 2) ? steps : std::vector<int>{};
 }
 
 TrueStep take_true_step(const Recording& recording, int step) {
@@ -47,13 +71,11 @@ TrueStep take_true_step(const Recording& recording, int step) {
     for (const double dist : run.data().reals["contact_dist"]) truth.depth = std::max(truth.depth, -dist);
   });
   truth.arrays["qvel_next"] = to_array(to_vector(run.data().reals["qvel"]), Type::float64);
+  truth.arrays["qpos_next"] = to_array(to_vector(run.data().reals["qpos"]), Type::float64);
   if (!recorded.left.contains("qvel_next") || !(recording.speed(truth.arrays.at("qvel_next")) < wild_speed_share))
     return truth;
-  truth.differs =
-      is_far_off(recording, recorded.left.at("qvel_next"), truth.arrays.at("qvel_next")) ||
-      (recorded.left.contains("qpos_next") && has_gone_astray(recorded.left.at("qpos_next"), run.data().reals["qpos"]));
-  const Verdict verdict = recording.verdict_on(step);
-  truth.departs = truth.differs && (verdict == Verdict::skipped || verdict == Verdict::fail);
+  truth.differs = ends_far_off(recording, recorded.left, truth.arrays);
+  truth.departs = truth.differs && !recording.has_right_stages(step);
   return truth;
 }
 
@@ -66,6 +88,19 @@ bool is_far_off(const Recording& recording, const Array& qvel, const Array& true
   return recording.speed(error) > share_of_limit + share_of_speed * recording.speed(true_qvel);
 }
 
+std::optional<int> stray_position(const Arrays& left, const Arrays& truth) {
+  if (!left.contains("qpos_next") || !truth.contains("qpos_next")) return std::nullopt;
+  for (int i = 0; i < left.at("qpos_next").extent(0); ++i) {
+    const double right = truth.at("qpos_next").get(i);
+    if (!(std::abs(left.at("qpos_next").get(i) - right) < 1 + 1e-3 * std::abs(right))) return i;
+  }
+  return std::nullopt;
+}
+
+bool ends_far_off(const Recording& recording, const Arrays& left, const Arrays& truth) {
+  return is_far_off(recording, left.at("qvel_next"), truth.at("qvel_next")) || stray_position(left, truth);
+}
+
 Inquiry::Inquiry(const Recording& of) : recording(of), end(end_of(of)), episode(end - 1) {
   while (episode > 0 && !recording.steps[episode].was_set) --episode;
   first = std::max(episode, end - most_inquired_steps);
@@ -75,6 +110,10 @@ Inquiry::Inquiry(const Recording& of) : recording(of), end(end_of(of)), episode(
   truths_.resize(end - first);
   if (!recording.scenario.is_covered()) return;
   parallel_for(end - first, [&](int i) { truths_[i] = take_true_step(recording, first + i); });
+  if (const auto creep = first_departure() ? std::vector<int>{} : creeping_steps(*this); !creep.empty()) {
+    creeps = truths_[creep.front() - first].differs = truths_[creep.front() - first].departs = true;
+    onset = std::min(onset, creep.front());
+  }
   // A world that was already fast may owe that to an earlier step which has left the truth.
   const auto departed = std::ranges::find_if(truths_, &TrueStep::departs);
   if (recording.speed_at(onset) > already_fast)

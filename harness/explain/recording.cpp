@@ -11,7 +11,6 @@
 namespace truestep {
 namespace {
 
-constexpr double slides_per_turn = 10;
 constexpr int most_recorded_steps = 1 << 16;
 
 // Each value that is not finite becomes 1, so that the usual checks can look at all else.
@@ -64,6 +63,7 @@ void read_steps(const Arrays& all, Recording& recording) {
                {"qfrc_applied", usual.at("qvel")},
                {"xfrc_applied", Array(Type::float32, {recording.scenario.extents().at("nbody"), 6})},
                {"was_set", Array(Type::int32, {})}});
+  if (usual.contains("act")) like["act_next"] = usual.at("act");
   recording.steps.assign(count, {usual, {}});
   for (const auto& [name, one] : like) {
     const bool is_needed = name == "qvel" || name == "was_set" || (recording.has_inputs && name == "qvel_next");
@@ -106,9 +106,10 @@ void judge_shown_step(const Hdf5Content& content, std::int64_t number, Recording
   note_failures(step, recording.scenario, recording.failures);
   recording.shown[number] = step.calls;
   const Arrays& left = recording.steps[number - recording.first_step].left;
-  const Array repeated = last->out.contains("qvel_next") ? last->out.at("qvel_next") : Array();
-  if (left.contains("qvel_next") && repeated.size() == left.at("qvel_next").size() &&
-      !is_far_off(recording, left.at("qvel_next"), repeated))
+  const auto is_repeated = [&](const char* name) {
+    return left.contains(name) && last->out.contains(name) && left.at(name).size() == last->out.at(name).size();
+  };
+  if (is_repeated("qvel_next") && is_repeated("qpos_next") && !ends_far_off(recording, left, last->out))
     recording.verdicts[number] = verdict_on_stages(step);
 }
 
@@ -119,7 +120,7 @@ double Recording::limit_of(int dof) const {
   const int joint = at("dof_jntid", dof);
   const int type = at("jnt_type", joint);
   const bool slides = type == joint_type::slide || (type == joint_type::free && dof < at("jnt_dofadr", joint) + 3);
-  return slides ? speed_limit / slides_per_turn : speed_limit;
+  return slides ? limit_of_slides() : speed_limit;
 }
 
 double Recording::speed(std::span<const double> qvel) const {

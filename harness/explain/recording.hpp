@@ -14,7 +14,7 @@ inline constexpr double usual_speed_limit = 1000;
 
 struct RecordedStep {
   Arrays state;          // from which it started, with the controls and the applied forces
-  Arrays left;           // as far as they are known: qpos_next, qvel_next, qacc and qfrc_smooth
+  Arrays left;           // as far as they are known: qpos_next, qvel_next, act_next, qacc and qfrc_smooth
   bool was_set = false;  // the state is not the one that the step before has left
 };
 
@@ -49,11 +49,15 @@ struct Recording {
   [[nodiscard]] Verdict verdict_on(int step) const {
     return verdicts.contains(first_step + step) ? verdicts.at(first_step + step) : usual_verdict;
   }
+  [[nodiscard]] bool has_right_stages(int step) const {
+    return verdict_on(step) != Verdict::skipped && verdict_on(step) != Verdict::fail;
+  }
 
   // The fastest dof's share of its limit, which is infinite for a value that is not finite.
   [[nodiscard]] double speed(std::span<const double> qvel) const;
   [[nodiscard]] double speed(const Array& qvel) const;
   [[nodiscard]] double limit_of(int dof) const;
+  [[nodiscard]] double limit_of_slides() const { return speed_limit / 10; }
   // Before a step, or after the last.
   [[nodiscard]] double speed_at(int step) const;
 };

@@ -22,6 +22,17 @@ std::vector<double> finite_values(const Array& values) {
 
 double peak_of(std::span<const double> speeds) { return std::ranges::max(speeds); }
 
+bool stays_sound_for(int extra, const Recording& recording, int from, const Changes& changes) {
+  // Ordinary motion has spikes up to about this share of the limit.
+  constexpr double ordinary_speed = 0.1;
+  const double stop = std::max(1.0, 2 * recording.speed_at(from));
+  const std::vector<double> speeds = true_speeds(recording, from, extra, stop, changes);
+  if (speeds.back() >= stop) return false;
+  // A steady acceleration doubles the speed from the first half to the end.
+  const std::span all(speeds);
+  return peak_of(all.last(all.size() / 4)) <= std::max(ordinary_speed, 3 * peak_of(all.first(all.size() / 2)));
+}
+
 }  // namespace
 
 void clear_forces(reference::StepData<double>& data) {
@@ -77,15 +88,12 @@ bool blows_up_in_truth(const Recording& recording, int from, const Changes& chan
 }
 
 bool stays_sound(const Recording& recording, int from, const Changes& changes) {
-  // Ordinary motion has spikes up to about this share of the limit.
-  constexpr double ordinary_speed = 0.1;
-  const double stop = std::max(1.0, 2 * recording.speed_at(from));
-  const int extra = std::max(steps_of_a_trial / changes.substeps, least_steps_of_a_trial);
-  const std::vector<double> speeds = true_speeds(recording, from, extra, stop, changes);
-  if (speeds.back() >= stop) return false;
-  // A steady acceleration doubles the speed from the first half to the end.
-  const std::span all(speeds);
-  return peak_of(all.last(all.size() / 4)) <= std::max(ordinary_speed, 3 * peak_of(all.first(all.size() / 2)));
+  return stays_sound_for(std::max(steps_of_a_trial / changes.substeps, least_steps_of_a_trial), recording, from,
+                         changes);
+}
+
+bool stays_sound_for_long(const Recording& recording, int from, const Changes& changes) {
+  return stays_sound_for(std::max(steps_of_a_cure / changes.substeps, steps_of_a_trial), recording, from, changes);
 }
 
 int onset_of(std::span<const double> speeds, double factor, double floor) {

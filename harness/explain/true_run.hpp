@@ -55,6 +55,10 @@ bool blows_up_in_truth(const Recording& recording, int from, const Changes& chan
 // Whether it stays well under the limit for long after that, and has stopped growing.
 bool stays_sound(const Recording& recording, int from, const Changes& changes);
 
+// The same over at least so many steps, since a change that only slows a growth is no cure.
+inline constexpr int steps_of_a_cure = 2000;
+bool stays_sound_for_long(const Recording& recording, int from, const Changes& changes);
+
 // The last place from which the speeds rise to their end by more than this factor a step. All under `floor` are alike.
 int onset_of(std::span<const double> speeds, double factor = 1.02, double floor = 1e-3);
 

@@ -58,13 +58,9 @@ Explanation explain_instability(const Inquiry& inquiry, int from, Detail detail)
   Explanation found{.cause = Trouble::unstable_model, .stage = "integrate", .growth = rise.factor};
   found.step = first_step_of(inquiry, rise);
   // A part that only passes the energy on may do more work than the one that makes it, but does not cure it.
-  Source culprit = rise.sources.front();
-  for (const Source& suspect : rise.sources) {
-    found.cures = cures_of_source(recording, from, suspect);
-    if (found.cures.empty()) continue;
-    culprit = suspect;
-    break;
-  }
+  const auto curable =
+      std::ranges::find_if(rise.sources, [&](const Source& one) { return has_own_cure(recording, from, one); });
+  const Source culprit = curable != rise.sources.end() ? *curable : rise.sources.front();
 
   const Arrays no_step;
   const ModelNames names(recording.scenario, no_step);
@@ -76,13 +72,13 @@ Explanation explain_instability(const Inquiry& inquiry, int from, Detail detail)
   const char* force = culprit.kind == Source::bias    ? "the centrifugal and gyroscopic forces on "
                       : culprit.kind == Source::joint ? "the passive forces of "
                                                       : "";
-  found.sentences = {
-      fmt::format("The true step blows up too: the speed of {} grows {:.3g} times in a step.", joint, rise.factor),
-      fmt::format("The energy comes from {}{}.", force, source)};
+  found.sentences = {fmt::format("The true step blows up too: the speed of {} grows {} in a step.", joint,
+                                 describe_growth(rise.factor)),
+                     fmt::format("The energy comes from {}{}.", force, source)};
   if (found.step == 0 && recording.first_step > 0 && !recording.steps.front().was_set)
     found.sentences.emplace_back("It may have begun before the first step that was recorded.");
   if (detail == Detail::brief) return found;
-  std::ranges::move(cures_of_step(recording, from, rise), std::back_inserter(found.cures));
+  found.cures = cures_of(recording, from, culprit, rise);
   if (found.cures.empty())
     found.sentences.emplace_back("No one change of that part, the integrator, the timestep or the armature cures it.");
   return found;

@@ -24,8 +24,8 @@ class SceneRunner {
                        join(Golden{.uncovered = recording.scenario.uncovered}.features_against_rollouts(), "; "));
     }
     if (found.overflow && !step::has_word("njmax nconmax", found.overflow->buffer))
-      throw InputError("{} cannot be reduced: {} is no buffer of one world's contacts or rows", recording.scenario.name,
-                       found.overflow->buffer);
+      throw InputError("{} cannot be run again as one world: {} is no buffer of one world's contacts or rows",
+                       recording.scenario.name, found.overflow->buffer);
   }
 
   // The scene of the state before this step. Throws InputError unless it compiles back to the arrays.
@@ -167,9 +167,9 @@ ExplainedRun run_again(const Recording& recording, const Explanation& found, con
   runner.start_at(found.step, scene);
   runner.plan.shadowed = runner.plan.steps = std::ssize(recording.steps) - found.step + spare_steps;
   ExplainedRun run = runner.run(scene, Detail::full).first;
-  run.explanation.sentences.push_back(
-      fmt::format("This is a run of {} from the state and the controls of step {}, which is its step 0.", plan.pipeline,
-                  recording.first_step + found.step));
+  run.explanation.sentences.push_back(fmt::format(
+      "This is a run of {} from the state and the controls of world {} in step {}, which are its world 0 and step 0.",
+      plan.pipeline, recording.world, recording.first_step + found.step));
   return run;
 }
 

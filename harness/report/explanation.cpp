@@ -18,7 +18,7 @@ std::string title_of(const Json& explanation) {
 std::vector<std::string> paragraphs_of(const Json& explanation) {
   std::vector<std::string> lines = explanation.at("sentences");
   if (!explanation.at("cures").empty()) {
-    lines.push_back("Each of these was tried, and keeps the true steps sound:\n- " +
+    lines.push_back("Each of these was tried, and keeps 2,000 true steps sound:\n- " +
                     join(explanation.at("cures").get<std::vector<std::string>>(), "\n- "));
   }
   if (explanation.contains("reproducer"))

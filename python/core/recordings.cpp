@@ -2,6 +2,7 @@
 #include "harness/explain/causes.hpp"
 #include "harness/storage/outputs.hpp"
 #include "python/core/bindings.hpp"
+#include "truestep/watch.hpp"
 
 namespace truestep {
 namespace {
@@ -29,6 +30,7 @@ std::vector<int> steps_worth_repeating(const RecordingParts& parts) {
 
 void define_recordings(nanobind::module_& module) {
   module.attr("speed_limit") = usual_speed_limit;
+  module.attr("largest_value") = watch::largest_value;
   module.def("write_recording", write_recording);
   module.def("telling_steps", steps_worth_repeating);
 }

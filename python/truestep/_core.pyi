@@ -24,6 +24,7 @@ plain_model: str
 pose_kinds: list[str]
 pairs_of_shapes: int
 speed_limit: float
+largest_value: float
 
 class InputError(ValueError): ...
 class DeviceError(RuntimeError): ...

@@ -28,10 +28,12 @@ def arm(folder, name="arm", **changes):
     return path
 
 
-def record(path, before=None, after=None, steps=400):
+def record(path, before=None, after=None, of_model=None, steps=400):
     """`before` and `after` get the step's number and the data. The file ends with the first step past the limit."""
     model = mujoco.MjModel.from_xml_path(str(path))
     model.opt.disableflags |= int(mujoco.mjtDisableBit.mjDSBL_AUTORESET)
+    if of_model:
+        of_model(model)
     data, rows = mujoco.MjData(model), []
     data.qvel = np.random.default_rng(0).normal(0, 0.05, model.nv)
     for step in range(steps):
@@ -43,7 +45,7 @@ def record(path, before=None, after=None, steps=400):
             after(step, data)
         left = {"qpos_next": data.qpos, "qvel_next": data.qvel, "qacc": data.qacc, "qfrc_smooth": data.qfrc_smooth}
         rows.append(row | {name: values.copy() for name, values in left.items()})
-        if not (abs(data.qvel) < [1000, 1000, 100, 100, 100, 1000, 1000, 1000]).all():
+        if not (abs(data.qvel) < [1000, 1000, 100, 100, 100, 1000, 1000, 1000]).all() or np.isnan(data.qpos).any():
             break
     recording = Recording.of_model(model, "mujoco", "MuJoCo")
     recording.world = 7

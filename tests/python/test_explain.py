@@ -84,12 +84,52 @@ def test_the_growth_is_that_of_the_formula_and_each_cure_works_in_mujoco(tmp_pat
         (at(40, "xfrc_applied", (3, 2), np.inf), "crate"),
         (at(40, "xfrc_applied", (2, 2), 5e4), "lower"),
         (at(40, "qvel", 1, np.nan), "elbow"),
+        (at(40, "qvel", 0, 2e4), "shoulder"),
+        (at(40, "qpos", 0, 5e4), "shoulder"),
     ],
 )
 def test_a_bad_input_is_found_in_its_step(change, name, tmp_path):
     reply = explain(record(arm(tmp_path), change))
     cause, names = found_in(reply)
     assert (cause, reply.json["step"], reply.json["world"]) == ("bad-input", 40, 7) and name in names
+
+
+@pytest.mark.parametrize(
+    ("changes", "entry"),
+    [
+        ({"body_mass": (2, 0), "body_inertia": (2, 0)}, "body_mass[2], of body 'lower'"),
+        ({"opt_gravity": (2, 2e4)}, "opt_gravity[2]"),
+    ],
+)
+def test_a_parameter_that_no_step_can_take_is_a_bad_input(changes, entry, tmp_path):
+    def change(model):
+        for name, (index, value) in changes.items():
+            (model.opt.gravity if name == "opt_gravity" else getattr(model, name))[index] = value
+
+    reply = explain(record(arm(tmp_path), of_model=change))
+    assert found_in(reply)[0] == "bad-input" and entry in reply.text
+
+
+def test_a_gain_of_the_wrong_sign_is_offered_nothing_that_only_delays_it(tmp_path):
+    found = explain(
+        arm(
+            tmp_path,
+            rest='<actuator><general name="push" joint="elbow" biastype="affine" biasprm="0 0 0.5"/></actuator>',
+        )
+    )
+    assert found.json["explanation"]["cures"] == [
+        "kv of actuator 'push' on joint 'elbow' at 0, in place of -0.5, which has the wrong sign"
+    ]
+
+
+def test_an_activation_that_runs_away_behind_a_clamp_is_found(tmp_path):
+    lagging = (
+        '<general name="lag" joint="elbow" dyntype="filter" dynprm="{}" ctrlrange="-1 1" forcerange="-0.01 0.01"/>'
+    )
+    reply = explain(arm(tmp_path, rest=f"<actuator>{lagging.format(0.001)}</actuator>"), "--worlds", 1)
+    assert found_in(reply) == ("unstable-model", {"lag"}) and reply.json["explanation"]["growth"] == pytest.approx(3)
+    assert "the time constant of actuator 'lag' at 0.004" in reply.text
+    assert explain(arm(tmp_path, rest=f"<actuator>{lagging.format(0.004)}</actuator>"), "--worlds", 1).status == 0
 
 
 def test_a_keyframe_may_have_the_bad_input(tmp_path):
@@ -158,6 +198,21 @@ def test_a_recorded_step_that_leaves_the_truth_is_a_fault_though_the_truth_blows
     assert found_in(reply) == ("fault", {"shoulder"}) and (reply.json["step"], reply.json["stage"]) == (40, "integrate")
 
 
+@pytest.mark.parametrize("factor", [1.003, 1.05])
+def test_an_engine_that_gains_a_little_in_every_step_is_at_fault(factor, tmp_path):
+    def gain(_, data):
+        data.qvel[7] *= factor
+
+    model = arm(tmp_path, option='gravity="0 0 0"', height=2)
+    reply = explain(record(model, at(0, "qvel", slice(5, 8), (0, 0, 500)), gain))
+    assert found_in(reply) == ("fault", {"crate"}) and "makes most of the speed" in reply.text
+
+
+def test_a_position_that_the_step_has_lost_is_a_fault(tmp_path):
+    reply = explain(record(arm(tmp_path), after=at(40, "qpos", 4, np.nan)))
+    assert found_in(reply) == ("fault", {"crate"}) and "qpos_next[4]" in reply.text
+
+
 @pytest.mark.parametrize("case", ["quadruped", "hand", "snake_32dof", "mass_ratio_1e6", "workshop"])
 def test_a_sound_run_gets_no_cause(case):
     reply = explain(case, "--steps", 120, "--worlds", 1)
@@ -217,6 +272,8 @@ def test_what_does_not_go_with_a_recording_is_refused(tmp_path):
     path = record(arm(tmp_path, kv=30))
     before = path.read_bytes()
     assert "--steps is for a model" in explain(path, "--steps", 5).text
+    assert "can only be lowered" in explain(path, "--speed-limit", 1e9).text
+    assert "nan is not a number" in explain(path, "--speed-limit", "nan").text
     assert "an input of this run" in explain(path, "--html", path).text and path.read_bytes() == before
     with h5py.File(path, "a") as file:
         file.attrs["format_version"] = 2

@@ -23,6 +23,8 @@ _UNKNOWN = {
 
 def _states_in(dump: Path) -> dict[int, Array]:
     """By step. The entry `_metadata` is a pickle, and is never read."""
+    if not zipfile.is_zipfile(dump):
+        raise _core.InputError(f"{dump} cannot be read as mjlab's dump: it is not a whole .npz archive")
     try:
         with np.load(dump, allow_pickle=False) as file:
             named = filter(None, (re.fullmatch(r"states_step_(\d{1,18})", name) for name in file.files))

@@ -23,7 +23,7 @@ from .recorder import Recorder, Settings, log
 from .recording import Recording, speed_limits
 from .warp_ring import Ring
 
-_LEFT = {"qpos_next": "qpos", "qvel_next": "qvel", "qacc": "qacc", "qfrc_smooth": "qfrc_smooth"}
+_LEFT = {"qpos_next": "qpos", "qvel_next": "qvel", "act_next": "act", "qacc": "qacc", "qfrc_smooth": "qfrc_smooth"}
 #: The engine's flags for the buffers whose counts it does not keep.
 _FLAGGED_BUFFERS = {"NJMAX_NNZ": "njmax_nnz", "CCD": "naccdmax"}
 _SECONDS_BETWEEN_LOOKS = 0.05
@@ -62,7 +62,8 @@ class WarpRecorder(Recorder):
         super().__init__(settings, self._engine.case_name)
         finite = np.finfo(np.float32).max
         limits = {"qpos_next": finite, "qacc": finite, "qvel_next": speed_limits(compiled, settings.speed_limit)}
-        left = {name: getattr(d, own) for name, own in _LEFT.items()}
+        limits["act_next"] = _core.largest_value
+        left = {name: getattr(d, own) for name, own in _LEFT.items() if getattr(d, own).size > 0}
         self._ring = Ring(settings, d, self._state(), left, limits, self._model_fields(m))
         self.bytes = self._ring.bytes
         kinds = getattr(mjw, "OverflowType", None)

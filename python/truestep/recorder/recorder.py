@@ -78,6 +78,8 @@ class Recorder(ABC):
         _core.write_recording(path, recording.parts())
         self.paths.append(path)
         log.warning("World %d got into trouble in step %d. Run: truestep explain %s", recording.world, last, path)
+        if len(self.paths) == self.settings.files:
+            log.warning("That was the recorder's last file. Raise speed_limit if its worlds were only fast.")
         return path
 
     @abstractmethod

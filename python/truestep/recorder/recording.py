@@ -50,13 +50,14 @@ class Recording:
     def take_steps(self, steps: Arrays, first_step: int) -> None:
         """Those before the world's last reset go, since they may have had other parameters."""
         with np.errstate(invalid="ignore"):
-            moved, pushed = (
+            moved, *pushed = (
                 ~np.isclose(steps[name][1:], steps[f"{name}_next"][:-1], 1e-5, 1e-6, equal_nan=True).all(axis=1)
-                for name in ("qpos", "qvel")
+                for name in ("qpos", "qvel", "act")
+                if f"{name}_next" in steps
             )
         first = int(np.flatnonzero(np.r_[True, moved])[-1])
         self.first_step = first_step + first
-        whole = steps | {"was_set": np.r_[first_step == 0, moved | pushed]}
+        whole = steps | {"was_set": np.r_[first_step == 0, np.any([moved, *pushed], axis=0)]}
         self.steps = {name: values[first:] for name, values in whole.items()}
 
     def parts(self) -> "_core.RecordingParts":
