@@ -54,24 +54,6 @@ bool is_moderate(const Array& values) {
   return to_vector<double>(values).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < watch::largest_value;
 }
 
-// A dof that moves nothing takes any force to an infinite acceleration.
-Found find_missing_inertia(const Recording& recording, int step) {
-  constexpr double least_inertia = 1e-15;
-  const Arrays& model = recording.scenario.model;
-  int dof = 0;
-  double inertia = 1;
-  TrueRun run(recording, step);
-  run.step([&](int evaluation) {
-    if (evaluation == 0) inertia = run.reference().problem().M.dense.diagonal().minCoeff(&dof);
-  });
-  if (!(inertia < least_inertia)) return std::nullopt;
-  const int body = index_in(model, "dof_bodyid", dof);
-  const bool has_mass = model.at("body_mass").get(body) >= least_inertia;
-  const char* name = has_mass ? "body_inertia" : "body_mass";
-  return blame_entry(recording, step, name, model.at(name), has_mass ? 3 * body : body,
-                     " in this world's model, so that its joint moves no inertia");
-}
-
 Found find_absurd_gravity(const Recording& recording, int step) {
   // In m/s². A model in centimetres has more, but also a step in which that adds little.
   constexpr double on_earth = 9.81, most_usual = 20 * on_earth;
@@ -162,9 +144,25 @@ Found find_unfit_value(const Recording& recording) {
   return std::nullopt;
 }
 
+Found find_missing_inertia(const Recording& recording, int step) {
+  constexpr double least_inertia = 1e-15;
+  const Arrays& model = recording.scenario.model;
+  int dof = 0;
+  double inertia = 1;
+  TrueRun run(recording, step);
+  run.step([&](int evaluation) {
+    if (evaluation == 0) inertia = run.reference().problem().M.dense.diagonal().minCoeff(&dof);
+  });
+  if (!(inertia < least_inertia)) return std::nullopt;
+  const int body = index_in(model, "dof_bodyid", dof);
+  const bool has_mass = model.at("body_mass").get(body) >= least_inertia;
+  const char* name = has_mass ? "body_inertia" : "body_mass";
+  return blame_entry(recording, step, name, model.at(name), has_mass ? 3 * body : body,
+                     " in this world's model, so that its joint moves no inertia");
+}
+
 Found find_absurd_setting(const Inquiry& inquiry, int from) {
   const Recording& recording = inquiry.recording;
-  if (Found found = find_missing_inertia(recording, from)) return found;
   if (Found found = find_absurd_gravity(recording, from)) return found;
   return recording.steps[from].was_set ? find_absurd_reset(recording, from) : std::nullopt;
 }

@@ -11,6 +11,9 @@ using Found = std::optional<Explanation>;
 // A parameter, a state that was set or an input that no step can take.
 Found find_unfit_value(const Recording& recording);
 
+// A dof that moves nothing, and so takes any force to an infinite acceleration.
+Found find_missing_inertia(const Recording& recording, int step);
+
 // An activation that runs away, though a clamp keeps it from the joints.
 Found find_runaway_activation(const Recording& recording, Detail detail);
 

@@ -72,6 +72,7 @@ Explanation find_cause(const Inquiry& inquiry, Detail detail) {
     return {.gap = "the reference cannot take this model's step, since it does not cover " +
                    join(features.features_against_rollouts(), "; ")};
   }
+  if (Found found = inquiry.blows_up ? find_missing_inertia(recording, inquiry.onset) : std::nullopt) return *found;
   // What has failed or overflowed while the truth was blowing up is an effect.
   const bool is_rising = inquiry.blows_up || recording.speed_at(inquiry.end) > 4 * recording.speed_at(inquiry.onset) ||
                          recording.speed_at(inquiry.end) > 0.1;
