@@ -50,13 +50,18 @@ bool is_clamped(const Recording& recording, const std::string& name, std::size_t
   return name == "ctrl" && model.contains("actuator_ctrllimited") && model.at("actuator_ctrllimited").get(index) != 0;
 }
 
-bool is_moderate(const Array& values) {
-  return to_vector<double>(values).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < watch::largest_value;
+bool comes_from_outside(const Recording& recording, int step, const step::State& row) {
+  if (row.carried_from == nullptr || recording.steps[step].was_set || step == 0) return true;
+  // If the step before has left a sound acceleration, a wild warm start was put there.
+  const Arrays& left = recording.steps[step - 1].left;
+  return std::string_view(row.name) == "qacc_warmstart" && left.contains("qacc") &&
+         to_vector<double>(left.at("qacc")).cwiseAbs().maxCoeff<Eigen::PropagateNaN>() < watch::largest_value;
 }
 
 Found find_absurd_gravity(const Recording& recording, int step) {
   // In m/s². A model in centimetres has more, but also a step in which that adds little.
-  constexpr double on_earth = 9.81, most_usual = 20 * on_earth;
+  constexpr double on_earth = 9.81;
+  constexpr double most_usual = 20 * on_earth;
   const Arrays& model = recording.scenario.model;
   int axis = 0;
   const double most = to_vector<double>(model.at("opt_gravity")).cwiseAbs().maxCoeff(&axis);
@@ -124,12 +129,7 @@ Found find_unfit_value(const Recording& recording) {
     // A value that the step has survived was clamped away, or multiplies nothing.
     if (after < 1 && step + 1 < std::ssize(recording.steps) && !own.state.contains("act")) continue;
     for (const step::State& row : step::state) {
-      // The step before has left a sound acceleration, so a wild warm start was put there.
-      const bool is_set =
-          row.carried_from == nullptr || own.was_set || step == 0 ||
-          (std::string_view(row.name) == "qacc_warmstart" && recording.steps[step - 1].left.contains("qacc") &&
-           is_moderate(recording.steps[step - 1].left.at("qacc")));
-      if (!own.state.contains(row.name) || !is_set) continue;
+      if (!own.state.contains(row.name) || !comes_from_outside(recording, step, row)) continue;
       const Array& values = own.state.at(row.name);
       const bool is_speed = std::string_view(row.name) == "qvel";
       for (std::size_t i = 0; i < values.size(); ++i) {

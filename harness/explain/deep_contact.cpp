@@ -69,9 +69,9 @@ Found find_deep_contact(const Inquiry& inquiry, int from) {
       if (one.depth >= deep_from(one) / 2) without.ignored_pairs.insert(std::minmax(one.first, one.second));
     }
     // Without those contacts the bodies go on into others, so only the steps that were recorded can be asked for.
-    const double reached = std::min(recording.speed_at(inquiry.end), std::max(1.0, 4 * recording.speed_at(step)));
-    const std::vector<double> speeds = true_speeds(recording, step, 0, reached, without);
-    if (speeds.back() >= reached && std::ssize(speeds) <= inquiry.end - step + 1) continue;
+    const double stop = std::min(recording.speed_at(inquiry.end), std::max(1.0, 4 * recording.speed_at(step)));
+    const std::vector<double> speeds = true_speeds(recording, step, 0, stop, without);
+    if (speeds.back() >= stop && std::ssize(speeds) <= inquiry.end - step + 1) continue;
 
     const ModelNames names(recording.scenario, arrays);
     const std::string first = names.of_geom(hardest.first);

@@ -63,29 +63,9 @@ Found cause_in_engine(const Inquiry& inquiry) {
   return std::nullopt;
 }
 
-Explanation find_cause(const Inquiry& inquiry, Detail detail) {
+// The recorded world blows up, though the true steps from its onset do not, and no stage is known to fail.
+Explanation cause_of_later_rise(const Inquiry& inquiry, Detail detail) {
   const Recording& recording = inquiry.recording;
-  if (!recording.scenario.is_covered()) {
-    if (recording.overflow) return explain_overflow(inquiry);
-    if (!recording.failures.empty() && !inquiry.blows_up) return explain_failure(recording, recording.failures.front());
-    const Golden features{.uncovered = recording.scenario.uncovered};
-    return {.gap = "the reference cannot take this model's step, since it does not cover " +
-                   join(features.features_against_rollouts(), "; ")};
-  }
-  if (Found found = inquiry.blows_up ? find_missing_inertia(recording, inquiry.onset) : std::nullopt) return *found;
-  // What has failed or overflowed while the truth was blowing up is an effect.
-  const bool is_rising = inquiry.blows_up || recording.speed_at(inquiry.end) > 4 * recording.speed_at(inquiry.onset) ||
-                         recording.speed_at(inquiry.end) > 0.1;
-  if (is_rising && blows_up_in_truth(recording, inquiry.onset)) {
-    Explanation found = cause_in_truth(inquiry, inquiry.onset, detail);
-    if (found.cause != Trouble::none || (!recording.overflow && recording.failures.empty())) return found;
-  }
-  if (recording.overflow) return explain_overflow(inquiry);
-  if (Found found = cause_in_engine(inquiry)) return *found;
-  if (!inquiry.blows_up && recording.speed_at(inquiry.episode) >= 1)
-    return {.sentences = {"The world was set to a speed over the limit, and has not blown up from there."}};
-  if (!inquiry.blows_up) return {.sentences = {"Nothing has blown up, and no stage has failed."}};
-
   // Other contact points or a rounding may have led the engine to a state from which the truth blows up too.
   const std::optional<int> departure = inquiry.first_departure();
   for (int from = inquiry.onset + 1; from <= departure.value_or(inquiry.end - 1); ++from) {
@@ -105,6 +85,32 @@ Explanation find_cause(const Inquiry& inquiry, Detail detail) {
   if (recording.speed_at(inquiry.end) < (recording.has_right_stages(last) ? 1.1 : 1.01))
     return {.sentences = {"The world has only just passed the speed limit, and each step is near the true one."}};
   return {.gap = "each step ends near the true one, and yet the true steps do not blow up"};
+}
+
+Explanation find_cause(const Inquiry& inquiry, Detail detail) {
+  const Recording& recording = inquiry.recording;
+  if (!recording.scenario.is_covered()) {
+    if (recording.overflow) return explain_overflow(inquiry);
+    if (!recording.failures.empty() && !inquiry.blows_up) return explain_failure(recording, recording.failures.front());
+    const Golden features{.uncovered = recording.scenario.uncovered};
+    return {.gap = "the reference cannot take this model's step, since it does not cover " +
+                   join(features.features_against_rollouts(), "; ")};
+  }
+  if (Found found = find_missing_inertia(recording, inquiry.onset)) return *found;
+  // What has failed or overflowed while the truth was blowing up is an effect.
+  const bool is_rising = inquiry.blows_up || recording.speed_at(inquiry.end) > 4 * recording.speed_at(inquiry.onset) ||
+                         recording.speed_at(inquiry.end) > 0.1;
+  if (is_rising && blows_up_in_truth(recording, inquiry.onset)) {
+    Explanation found = cause_in_truth(inquiry, inquiry.onset, detail);
+    if (found.cause != Trouble::none || (!recording.overflow && recording.failures.empty())) return found;
+  }
+  if (recording.overflow) return explain_overflow(inquiry);
+  if (Found found = cause_in_engine(inquiry)) return *found;
+  if (!inquiry.blows_up && recording.speed_at(inquiry.episode) >= 1)
+    return {.sentences = {"The world was set to a speed over the limit, and has not blown up from there."}};
+  if (!inquiry.blows_up) return {.sentences = {"Nothing has blown up, and no stage has failed."}};
+
+  return cause_of_later_rise(inquiry, detail);
 }
 
 // Those of the bodies that a fault's names lead to.

@@ -1,7 +1,5 @@
 #include "harness/explain/inquiry.hpp"
 
-#include <ranges>
-
 #include "harness/core/parallel.hpp"
 #include "harness/explain/true_run.hpp"
 #include "harness/stages/common/model_stage.hpp"
@@ -23,13 +21,15 @@ int end_of(const Recording& recording) {
 
 // The steps from `first` on that give the dof which ends fastest most of its speed, by many small gains over the truth.
 std::vector<int> creeping_steps(const Inquiry& inquiry) {
-  constexpr double least_sum = 1e-3, steady_share = 0.9;
+  constexpr double least_sum = 1e-3;
+  constexpr double steady_share = 0.9;
   constexpr int least_steps = 4;
   const Recording& recording = inquiry.recording;
   if (!inquiry.blows_up || !recording.has_inputs || !std::isfinite(recording.speed_at(inquiry.end))) return {};
   const Array& last = recording.steps[inquiry.end - 1].left.at("qvel_next");
   const auto share = [&](const Array& qvel, int dof) { return std::abs(qvel.get(dof)) / recording.limit_of(dof); };
-  const int dof = std::ranges::max(std::views::iota(0, last.extent(0)), {}, [&](int one) { return share(last, one); });
+  int dof = 0;
+  for (int other = 1; other < last.extent(0); ++other) dof = share(last, other) > share(last, dof) ? other : dof;
   std::vector<int> steps;
   double sum = 0;
   int losses = 0;
@@ -82,7 +82,8 @@ TrueStep take_true_step(const Recording& recording, int step) {
 }  // namespace
 
 bool is_far_off(const Recording& recording, const Array& qvel, const Array& true_qvel) {
-  constexpr double share_of_limit = 0.01, share_of_speed = 0.1;
+  constexpr double share_of_limit = 0.01;
+  constexpr double share_of_speed = 0.1;
   std::vector<double> error(qvel.size());
   for (std::size_t dof = 0; dof < error.size(); ++dof) error[dof] = qvel.get(dof) - true_qvel.get(dof);
   return recording.speed(error) > share_of_limit + share_of_speed * recording.speed(true_qvel);

@@ -76,6 +76,15 @@ class ForceSplit {
   reference::StepData<double>& data_;
 };
 
+void add_suspects(const std::map<Source, double>& work, std::vector<Source>& suspects) {
+  std::vector<std::pair<Source, double>> ranked(work.begin(), work.end());
+  std::ranges::stable_sort(ranked, std::greater(), &std::pair<Source, double>::second);
+  ranked.resize(std::min(ranked.size(), most_suspects));
+  for (const auto& [source, done] : ranked) {
+    if (suspects.empty() || (done > 0 && std::ranges::count(suspects, source) == 0)) suspects.push_back(source);
+  }
+}
+
 }  // namespace
 
 std::string name_of_source(const ModelNames& names, const Source& source) {
@@ -146,15 +155,8 @@ Rise measure_rise(const Recording& recording, int from) {
     rise.inertia = inertias[rise.dof];
   }
   // The forces of a fast motion may end what a slower rise has begun.
-  for (const auto* works : {&work, &earlier_work}) {
-    std::vector<std::pair<Source, double>> ranked(works->begin(), works->end());
-    std::ranges::stable_sort(ranked, std::greater(), &std::pair<Source, double>::second);
-    ranked.resize(std::min(ranked.size(), most_suspects));
-    for (const auto& [source, done] : ranked) {
-      if (rise.sources.empty() || (done > 0 && std::ranges::count(rise.sources, source) == 0))
-        rise.sources.push_back(source);
-    }
-  }
+  add_suspects(work, rise.sources);
+  add_suspects(earlier_work, rise.sources);
   return rise;
 }
 

@@ -12,7 +12,10 @@ struct Source {
   Kind kind;
   int id, second = -1;  // a contact has two geoms, and the bias force is that of one joint
 
-  auto operator<=>(const Source&) const = default;
+  bool operator==(const Source&) const = default;
+  bool operator<(const Source& other) const {
+    return std::tie(kind, id, second) < std::tie(other.kind, other.id, other.second);
+  }
 };
 
 std::string name_of_source(const ModelNames& names, const Source& source);

@@ -104,23 +104,26 @@ class RunWatcher {
       world.steps.pop_front();
   }
 
+  void read_step(const Stepper& stepper, int number, World& world) const {
+    Arrays left;
+    for (const step::State& row : step::state) {
+      if (row.carried_from == nullptr || (row.traits & step::of_rk4) != 0 || !world.state.contains(row.name)) continue;
+      if (const Array values = stepper.read(row.carried_from, number); values.size() > 0)
+        left[row.carried_from] = values.converted(world.state.at(row.name).type());
+    }
+    if (!left.contains("qvel_next")) throw InputError("{} does not show the next state", choice_.name);
+    add_step(world, left);
+    for (const step::State& row : step::state) {
+      if (row.carried_from != nullptr && left.contains(row.carried_from))
+        world.state[row.name] = left.at(row.carried_from);
+    }
+  }
+
   // Returns whether the run should end.
   bool keep_step(const Stepper& stepper, std::span<const Watched> watched) {
     for (int number = 0; number < plan_.worlds.count; ++number) {
       World& world = worlds_[number];
-      Arrays left;
-      for (const step::State& row : step::state) {
-        if (row.carried_from == nullptr || (row.traits & step::of_rk4) != 0 || !world.state.contains(row.name))
-          continue;
-        if (const Array values = stepper.read(row.carried_from, number); values.size() > 0)
-          left[row.carried_from] = values.converted(world.state.at(row.name).type());
-      }
-      if (!left.contains("qvel_next")) throw InputError("{} does not show the next state", choice_.name);
-      add_step(world, left);
-      for (const step::State& row : step::state) {
-        if (row.carried_from != nullptr && left.contains(row.carried_from))
-          world.state[row.name] = left.at(row.carried_from);
-      }
+      read_step(stepper, number, world);
       const std::int32_t events = watched[number].events;
       if ((events & watch::contacts_full) != 0) {
         world.recording.overflow = overflow_of("nconmax", stepper.read("ncon", number).get(0));
@@ -128,7 +131,7 @@ class RunWatcher {
         world.recording.overflow = overflow_of("njmax", stepper.read("rows_wanted", number).get(0));
       }
       world.has_ended = world.recording.overflow || (events & watch::not_finite) != 0 ||
-                        world.recording.speed(left.at("qvel_next")) >= world.stop;
+                        world.recording.speed(world.state.at("qvel")) >= world.stop;
       if (world.has_ended && is_only_fast(world)) {
         world.recording.speed_limit *= 4;
         world.has_ended = false;

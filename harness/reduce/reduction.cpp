@@ -63,7 +63,7 @@ class SceneRunner {
   }
 
   // Also gives the scenario, as MuJoCo has compiled it.
-  std::pair<ExplainedRun, Scenario> run(const pugi::xml_document& scene, Detail detail) const {
+  [[nodiscard]] std::pair<ExplainedRun, Scenario> run(const pugi::xml_document& scene, Detail detail) const {
     const Scenario compiled = compile(scene);
     Scenario scenario = names_an_engine(plan.pipeline) ? Scenario(compiled.name, file()) : compiled;
     scenario.starts_exactly = true;

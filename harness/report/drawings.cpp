@@ -58,6 +58,7 @@ std::string side_figure(const Drawing& drawing, const char* whose, const std::ve
 
 std::string drawing_figure(const Drawing& drawing) {
   std::vector<std::string> legend;
+  legend.reserve(drawing.geoms.size());
   for (int geom = 0; geom < std::ssize(drawing.geoms); ++geom)
     legend.push_back(
         fmt::format(R"(<span style="color:{}">■</span> {})", series_colour(geom), escaped(drawing.geoms[geom].label)));

@@ -35,19 +35,25 @@ struct PlotAxis {
 
 std::string coordinate(double value) { return fmt::format("{:.1f}", value); }
 
-// With a mark, the axis across is linear and has all points, shown or not.
+// A linear axis across has all points, shown or not.
+void fit_axes(const std::vector<PlotSeries>& series, PlotAxis& across, PlotAxis& up) {
+  for (const PlotSeries& one : series) {
+    for (const auto& [x, y] : one.points) {
+      const bool is_shown = across.shows(x) && up.shows(y);
+      if (is_shown || !across.logarithmic) across.include(x);
+      if (is_shown) up.include(y);
+    }
+  }
+}
+
+// With a mark, the axis across is linear.
 std::string plot_svg(const std::vector<PlotSeries>& series, const std::string& x_label, const std::string& y_label,
                      std::optional<double> mark) {
   PlotAxis across{!mark};
   PlotAxis up;
-  const auto is_shown = [&](const auto& point) { return across.shows(point.first) && up.shows(point.second); };
   if (mark) across.include(*mark);
-  for (const PlotSeries& one : series) {
-    for (const auto& point : one.points) {
-      if (mark || is_shown(point)) across.include(point.first);
-      if (is_shown(point)) up.include(point.second);
-    }
-  }
+  fit_axes(series, across, up);
+  const auto is_shown = [&](const auto& point) { return across.shows(point.first) && up.shows(point.second); };
   if (up.low > up.high) return "";
   const double bottom = plot_height - bottom_margin;
   const double right = plot_width - 2 * thin_margin;

@@ -57,7 +57,9 @@ def test_the_commands_run(page, tmp_path, monkeypatch):
         for pattern, smaller in SMALLER.items():
             command = re.sub(pattern, smaller, command)
         reply = cli(*shlex.split(command))
-        finds_something = "--fault" in command or "--good plain --bad fast" in command
+        finds_something = (
+            "--fault" in command and not command.startswith("reduce")
+        ) or "--good plain --bad fast" in command
         if "--resources" in command and reply.status == 3:
             assert "GPU" in reply.text
         else:
