@@ -58,9 +58,8 @@ def main() -> None:
         low, middle, high = statistics.quantiles(costs)
         print(f"{options.worlds} worlds of {engine.case_name} on {engine.description}")
         print(f"A step takes {without:.4f} ms without the recorder, and {with_it:.4f} ms with it.")
-        print(
-            f"It costs {middle:.2%}, with quartiles of {low:.2%} and {high:.2%}, and holds {recorder.bytes / 1e6:.0f} MB."
-        )
+        print(f"It costs {middle:.2%}, with quartiles of {low:.2%} and {high:.2%}.")
+        print(f"It holds {recorder.bytes / 1e6:.0f} MB.")
         print(f"Those rounds have written {len(recorder.flush())} files.")
 
         world, joint = 4711 % options.worlds, model.njnt - 1

@@ -50,6 +50,15 @@ bool is_clamped(const Recording& recording, const std::string& name, std::size_t
   return name == "ctrl" && model.contains("actuator_ctrllimited") && model.at("actuator_ctrllimited").get(index) != 0;
 }
 
+std::optional<std::size_t> unfit_entry(const Recording& recording, const std::string& name, const Array& values) {
+  for (std::size_t i = 0; i < values.size(); ++i) {
+    const double value = std::abs(values.get(i));
+    const double most = name == "qvel" ? 1e3 * recording.limit_of(static_cast<int>(i)) : watch::largest_value;
+    if (std::isnan(value) || (value >= most && !is_clamped(recording, name, i))) return i;
+  }
+  return std::nullopt;
+}
+
 bool comes_from_outside(const Recording& recording, int step, const step::State& row) {
   if (row.carried_from == nullptr || recording.steps[step].was_set || step == 0) return true;
   // If the step before has left a sound acceleration, a wild warm start was put there.
@@ -130,13 +139,8 @@ Found find_unfit_value(const Recording& recording) {
     if (after < 1 && step + 1 < std::ssize(recording.steps) && !own.state.contains("act")) continue;
     for (const step::State& row : step::state) {
       if (!own.state.contains(row.name) || !comes_from_outside(recording, step, row)) continue;
-      const Array& values = own.state.at(row.name);
-      const bool is_speed = std::string_view(row.name) == "qvel";
-      for (std::size_t i = 0; i < values.size(); ++i) {
-        const double value = std::abs(values.get(i));
-        const double most = is_speed ? 1e3 * recording.limit_of(static_cast<int>(i)) : watch::largest_value;
-        if (value < most || (!std::isnan(value) && is_clamped(recording, row.name, i))) continue;
-        return blame_entry(recording, step, row.name, values, i,
+      if (const auto entry = unfit_entry(recording, row.name, own.state.at(row.name))) {
+        return blame_entry(recording, step, row.name, own.state.at(row.name), *entry,
                            row.carried_from != nullptr && own.was_set ? " after a reset" : "");
       }
     }

@@ -167,8 +167,8 @@ std::vector<int> geoms_of_bodies(const Arrays& model, const std::set<int>& bodie
     if (bodies.contains(index_in(model, "geom_bodyid", geom))) geoms.push_back(geom);
   }
   // Those that collide come first, since a drawing has room for few.
-  std::ranges::stable_partition(geoms, [&](int geom) {
-    return (index_in(model, "geom_contype", geom) | index_in(model, "geom_conaffinity", geom)) != 0;
+  std::ranges::stable_sort(geoms, {}, [&](int geom) {
+    return (index_in(model, "geom_contype", geom) | index_in(model, "geom_conaffinity", geom)) == 0;
   });
   return geoms;
 }

@@ -11,9 +11,11 @@ ARM = """<mujoco model="arm"><option timestep="0.004" {option}/><worldbody>
     <geom name="upper" type="capsule" fromto="0 0 0 0.2 0 0" size="0.02"/>
     <body name="lower" pos="0.2 0 0"><joint name="elbow" axis="0 1 0" damping="0.05" {elbow}/>
       <geom name="lower" type="capsule" fromto="0 0 0 0.2 0 0" size="0.02" {lower}/></body></body>
-  <body name="crate" pos="1 0 {height}"><freejoint name="crate"/><geom name="crate" type="box" size="0.2 0.2 0.2" {crate}/></body>
+  <body name="crate" pos="1 0 {height}"><freejoint name="crate"/>
+    <geom name="crate" type="box" size="0.2 0.2 0.2" {crate}/></body>
 </worldbody><tendon><fixed name="cord" {cord}><joint joint="elbow" coef="1"/></fixed></tendon>
-<actuator><position name="lift" joint="shoulder" kp="5" kv="{kv}"/><motor name="bend" joint="elbow" gear="0.1"/></actuator>
+<actuator><position name="lift" joint="shoulder" kp="5" kv="{kv}"/>
+  <motor name="bend" joint="elbow" gear="0.1"/></actuator>
 {rest}</mujoco>"""
 USUAL = dict.fromkeys(("option", "shoulder", "elbow", "lower", "crate", "cord", "rest"), "") | {
     "kv": 0.1,
@@ -39,7 +41,7 @@ def record(path, before=None, after=None, of_model=None, steps=400):
     for step in range(steps):
         if before:
             before(step, data)
-        row = {name: getattr(data, name).copy() for name in "qpos qvel ctrl qfrc_applied xfrc_applied".split()}
+        row = {name: getattr(data, name).copy() for name in ["qpos", "qvel", "ctrl", "qfrc_applied", "xfrc_applied"]}
         mujoco.mj_step(model, data)
         if after:
             after(step, data)

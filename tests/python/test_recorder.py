@@ -72,9 +72,8 @@ def test_a_bad_world_is_written_alone_and_at_once_with_its_whole_state(tmp_path)
     training.run(90)
     training.change(d.xfrc_applied, (2, 1, 0), 3)
     training.change(d.qfrc_applied, (2, 7), np.nan)
-    before = {
-        name: get(getattr(d, name))[2] for name in "qpos qvel ctrl qacc_warmstart xfrc_applied qfrc_applied".split()
-    }
+    names = ("qpos", "qvel", "ctrl", "qacc_warmstart", "xfrc_applied", "qfrc_applied")
+    before = {name: get(getattr(d, name))[2] for name in names}
     training.run(20)
     # No call of the training loop is needed for that.
     deadline = time.monotonic() + 60

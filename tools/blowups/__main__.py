@@ -1,4 +1,4 @@
-"""python -m tools.blowups MODEL ... --seed N: records what is missing in the folder, explains it, and prints the score."""
+"""Records the planted blow-ups that the folder lacks, explains them all, and prints the score."""
 
 import argparse
 import json
@@ -18,7 +18,7 @@ from .plants import PLANTS
 def explained(entry: dict[str, Any]) -> dict[str, Any]:
     path = Path(entry["file"])
     result, reproducer = path.with_suffix(".json"), path.with_suffix(".reproducer")
-    command = [truestep.prefix / "bin/truestep", "explain", path, "--json", result, "-o", reproducer]
+    command: list[str | Path] = [truestep.prefix / "bin/truestep", "explain", path, "--json", result, "-o", reproducer]
     subprocess.run(command, capture_output=True, check=False)
     found: dict[str, Any] = json.loads(result.read_text())["explanation"]
     return found
@@ -50,10 +50,8 @@ def main() -> None:
             marks = {"recorded": True, "cause": has_cause, "part": has_part, "stage": has_stage}
             counts.update((planted, column) for column, holds in marks.items() if holds)
             if not all(marks.values()):
-                print(
-                    f"{entry['kind']} of {entry['names'][:2]}: {found['cause']} in {found['stage']} of {found['names']}, {entry['file']}",
-                    flush=True,
-                )
+                answer = f"{found['cause']} in {found['stage']} of {found['names']}"
+                print(f"{entry['kind']} of {entry['names'][:2]}: {answer}, {entry['file']}", flush=True)
     columns = ("planted", "recorded", "cause", "part", "stage")
     print(f"{'':16}" + "".join(f"{column:>10}" for column in columns))
     for name, causes in ({cause: [cause] for cause in PLANTS} | {"all": list(PLANTS), "sound": ["none"]}).items():

@@ -1,4 +1,4 @@
-"""One robot's batch of worlds under MuJoCo Warp, with a recorder attached and a plant in each world but the sound ones."""
+"""One robot's batch under MuJoCo Warp, with a recorder, and a plant in each world but the sound ones."""
 
 import copy
 from pathlib import Path

@@ -21,7 +21,7 @@ def mark(stage: str, place: int, size: float) -> list[float]:
 def _marked(m: Any, d: Any, stage: str) -> list[tuple[int, int, float]]:
     marks = np.resize(m.opt.magnetic.numpy(), (d.nworld, 3))
     return [
-        (world, int(marks[world, 1]), marks[world, 2])
+        (int(world), int(marks[world, 1]), marks[world, 2])
         for world in np.flatnonzero(marks[:, 0] == _OFFSET + STAGES.index(stage))
     ]
 

@@ -60,9 +60,9 @@ class WarpRecorder(Recorder):
         self._compiled, self._m, self._d = copy.copy(compiled), m, d
         self._engine = self._engine_for({name: get(array[:1]) for name, array in self._model_fields(m).items()}, 1)
         super().__init__(settings, self._engine.case_name)
-        finite = np.finfo(np.float32).max
+        finite = np.array(np.finfo(np.float32).max)
         limits = {"qpos_next": finite, "qacc": finite, "qvel_next": speed_limits(compiled, settings.speed_limit)}
-        limits["act_next"] = _core.largest_value
+        limits["act_next"] = np.array(_core.largest_value)
         left = {name: getattr(d, own) for name, own in _LEFT.items() if getattr(d, own).size > 0}
         self._ring = Ring(settings, d, self._state(), left, limits, self._model_fields(m))
         self.bytes = self._ring.bytes
@@ -145,7 +145,8 @@ class WarpRecorder(Recorder):
             recording.model = next(iter(engine.world_models()), engine.model)
         except (_core.InputError, mujoco.FatalError) as error:
             # Parameters that MuJoCo refuses may be the very cause, and must not cost the recording.
-            shared = {name: v[0] for name, v in parameters.items() if v[0].shape == np.shape(engine.model.get(name))}
+            known = {name: v[0] for name, v in parameters.items() if name in engine.model}
+            shared = {name: v for name, v in known.items() if v.shape == engine.model[name].shape}
             recording.model = engine.model | shared
             recording.unknown["parameters"] = f"MuJoCo refuses this world's, so they are taken as they are: {error}"
         recording.take_steps(steps, header["first_step"])
@@ -178,7 +179,7 @@ class WarpRecorder(Recorder):
                 stage: ({name: v[world] for name, v in inputs.items()}, {name: v[world] for name, v in outputs.items()})
                 for stage, (inputs, outputs) in calls.items()
             }
-            room -= sum(np.count_nonzero(v) for call in own.values() for side in call for v in side.values())
+            room -= sum(int(np.count_nonzero(v)) for call in own.values() for side in call for v in side.values())
             if room >= 0:
                 recording.repeats[recording.first_step + step] = own
 
