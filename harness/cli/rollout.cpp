@@ -74,7 +74,7 @@ NamedScenario load_scenario(const std::string& name, const Options& options, std
   for (const auto& [flag, setting, value] :
        {std::tuple("contacts", "nconmax", options.contacts), std::tuple("rows", "njmax", options.rows)}) {
     if (!value) continue;
-    named.scenario.start[setting] = named.scenario.chosen_capacities[setting] = filled(Type::int32, {}, *value);
+    named.scenario.choose_capacity(setting, *value);
     named.arguments += fmt::format(" --{} {}", flag, *value);
   }
   if (!options.dialect.empty()) {

@@ -10,6 +10,7 @@ namespace truestep {
 std::string lower_case(std::string text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
+std::string counted(std::size_t count, const char* one, const char* several);
 bool matches_glob(const std::string& pattern, const std::string& text);
 
 // "; did you mean 'x'?" if one of `known` is near `name`, and otherwise nothing.

@@ -44,9 +44,4 @@ inline int index_in(const Arrays& arrays, const std::string& name, std::size_t i
   return static_cast<int>(arrays.at(name).get(index));
 }
 
-inline int joint_at_position(const Arrays& model, int index) {
-  const auto starts = model.at("jnt_qposadr").values<std::int32_t>();
-  return static_cast<int>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1;
-}
-
 }  // namespace truestep

@@ -253,8 +253,7 @@ std::int64_t most_wanted(Scenario scenario, RolloutPlan plan, const Overflow& fu
   for (double room = 4.0 * static_cast<double>(full.wanted) + 256;
        std::exchange(is_full, false) && room < 4 * limit::rows; room *= 4) {
     for (const auto& [buffer, largest] : {std::pair("njmax", limit::rows), std::pair("nconmax", limit::contacts)})
-      scenario.start[buffer] = scenario.chosen_capacities[buffer] =
-          filled(Type::int32, {}, std::min<double>(room, largest));
+      scenario.choose_capacity(buffer, std::min<double>(room, largest));
     roll_out(StepperChoice(plan.pipeline, scenario, plan.device, plan.fault), plan);
   }
   return most;
@@ -278,8 +277,7 @@ ExplainedRun explain_run(Scenario scenario, const RolloutPlan& plan, double spee
     const std::optional<Overflow> full = run.explanation.overflow;
     const std::int64_t most = full && full->buffer == "njmax" ? limit::rows : limit::contacts;
     if (full && !chosen.contains(full->buffer) && full->capacity < most) {
-      const Array room = filled(Type::int32, {}, static_cast<double>(std::min(2 * full->wanted, most)));
-      scenario.start[full->buffer] = scenario.chosen_capacities[full->buffer] = room;
+      scenario.choose_capacity(full->buffer, static_cast<double>(std::min(2 * full->wanted, most)));
       continue;
     }
     if (full && detail == Detail::full) {

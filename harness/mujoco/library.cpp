@@ -21,8 +21,9 @@ static_assert(transmission::body == mjTRN_BODY && activation::muscle == mjDYN_MU
 static_assert(muscle_curve == mjGAIN_MUSCLE && muscle_curve == mjBIAS_MUSCLE);
 static_assert(sensor::magnetometer == mjSENS_MAGNETOMETER && sensor::joint_pos == mjSENS_JOINTPOS &&
               sensor::inside_site == mjSENS_INSIDESITE && sensor::contact == mjSENS_CONTACT);
-// An older release lacks the last fields of a contact.
-static_assert(object::site == mjOBJ_SITE && contact_field::count >= mjNCONDATA);
+static_assert(object::site == mjOBJ_SITE);
+// An older release ends before the two velocities of a contact.
+static_assert(mjNCONDATA == contact_field::count || mjNCONDATA == contact_field::linvel);
 static_assert(solver::cg == mjSOL_CG && solver::newton == mjSOL_NEWTON);
 static_assert(zone::quadratic == mjCNSTRSTATE_QUADRATIC && zone::cone == mjCNSTRSTATE_CONE);
 

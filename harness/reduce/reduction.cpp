@@ -68,9 +68,7 @@ class SceneRunner {
     Scenario scenario = names_an_engine(plan.pipeline) ? Scenario(compiled.name, file()) : compiled;
     scenario.starts_exactly = true;
     if (!dialect_.empty()) set_dialect(scenario.model, rules_named(dialect_), {});
-    if (const auto& full = found_.overflow)
-      scenario.start[full->buffer] = scenario.chosen_capacities[full->buffer] =
-          filled(Type::int32, {}, static_cast<double>(full->capacity));
+    if (const auto& full = found_.overflow) scenario.choose_capacity(full->buffer, static_cast<double>(full->capacity));
     return {explain_run(scenario, plan, recording_.speed_limit, detail), compiled};
   }
 

@@ -78,9 +78,6 @@ SceneSize size_of_scene(const pugi::xml_document& scene) {
 }
 
 std::string describe(const SceneSize& size) {
-  const auto counted = [](std::size_t count, const char* one, const char* several) {
-    return fmt::format("{} {}", count, count == 1 ? one : several);
-  };
   return fmt::format("{}, {}, {}{} and {} bytes", counted(size.bodies, "body", "bodies"),
                      counted(size.geoms, "geom", "geoms"), counted(size.actuators, "actuator", "actuators"),
                      size.vertices > 0 ? fmt::format(", {} vertices", size.vertices) : "", size.bytes);

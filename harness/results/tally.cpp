@@ -18,10 +18,6 @@ RunName run_named_in(const Json& entry) {
           entry.value("part", 0)};
 }
 
-std::string counted(std::size_t count, const char* one, const char* several) {
-  return fmt::format("{} {}", count, count == 1 ? one : several);
-}
-
 }  // namespace
 
 const char* name_of(Ending ending) {

@@ -91,10 +91,7 @@ std::string ModelNames::on_axis(const std::string& own_axis, int index) const {
   if (axis == "ntree" || axis == "trees") return of_tree(index);
   if (axis == "contacts") return of_contact(index);
   if (axis == "rows") return of_row(index);
-  if (axis == "nq") {
-    const auto starts = scenario_.model.at("jnt_qposadr").values<std::int32_t>();
-    return of_joint(static_cast<int>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1);
-  }
+  if (axis == "nq") return of_joint(joint_at_position(scenario_.model, index));
   if (axis != "nC") return "";
   const reference::Forest forest(scenario_.model.at("dof_parentid").values<std::int32_t>(),
                                  scenario_.model.at("dof_simplenum").values<std::int32_t>());
@@ -108,6 +105,11 @@ std::string ModelNames::of_entry(const Field& field, const Array& values, std::s
   const std::string first = on_axis(field.axes[0], static_cast<int>(index / width));
   const std::string second = field.axes.size() > 1 ? on_axis(field.axes[1], static_cast<int>(index % width)) : "";
   return second.empty() ? first : fmt::format("{}, at {}", first, second);
+}
+
+int joint_at_position(const Arrays& model, int index) {
+  const auto starts = model.at("jnt_qposadr").values<std::int32_t>();
+  return static_cast<int>(std::ranges::upper_bound(starts, index) - starts.begin()) - 1;
 }
 
 }  // namespace truestep

@@ -39,4 +39,7 @@ class ModelNames {
   mutable std::vector<std::string> mentioned_;
 };
 
+// The joint that has this entry of qpos.
+int joint_at_position(const Arrays& model, int index);
+
 }  // namespace truestep

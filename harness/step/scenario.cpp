@@ -219,4 +219,8 @@ std::string Scenario::hash() const {
   return hash_text(text);
 }
 
+void Scenario::choose_capacity(const std::string& buffer, double size) {
+  start[buffer] = chosen_capacities[buffer] = filled(Type::int32, {}, size);
+}
+
 }  // namespace truestep

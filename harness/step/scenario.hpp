@@ -61,6 +61,8 @@ struct Scenario {
 
   // All that is carried, and whatever else the start has. The second has a row for each world.
   [[nodiscard]] Arrays initial_state(std::int64_t world) const;
+  // Gives nconmax or njmax this size, whatever the golden has found enough.
+  void choose_capacity(const std::string& buffer, double size);
   [[nodiscard]] Arrays initial_states(std::int64_t first_world, int count) const;
 
   // Writes those of the step, one for each actuator.
