@@ -59,7 +59,7 @@ class EngineSearch {
     }
     std::vector<ShadowedStep> bad = steps_of(*bad_, step);
     if (!is_finite(bad)) return;
-    if (has_parted_ && good_->take_state(states_of(bad))) {
+    if (has_parted_ && good_->is_engine() && good_->take_state(states_of(bad))) {
       has_parted_ = false;
       good_continuity_.forget_state();
     }

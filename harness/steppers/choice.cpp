@@ -61,8 +61,8 @@ void StepperChoice::use_engine(EngineLink link) {
     scenario.source = given_scenario.source;
     given_scenario = scenario;
   }
-  start_ = [&own](const Scenario& run, WorldRange worlds, Probes) {
-    return std::make_unique<EngineStepper>(run, worlds, own);
+  start_ = [&own](const Scenario& run, WorldRange worlds, Probes probes) {
+    return std::make_unique<EngineStepper>(run, worlds, own, probes.only_timed);
   };
 }
 

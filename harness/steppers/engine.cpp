@@ -6,6 +6,7 @@
 #include "harness/core/validation.hpp"
 #include "harness/step/dialects.hpp"
 #include "harness/step/model.hpp"
+#include "truestep/watch.hpp"
 
 namespace truestep {
 namespace {
@@ -55,6 +56,7 @@ Engine::Engine(EngineLink engine_link) : link(std::move(engine_link)), descripti
   options.precision = body.at("precision");
   conventions = body.at("conventions");
   solves_in_place = body.at("solves_in_place");
+  has_census = body.at("has_census");
   for (const auto& [what, reason] : body.at("omitted").items()) omitted.push_back({what, reason, false});
 }
 
@@ -99,8 +101,8 @@ Arrays Engine::model_of(const Scenario& scenario, std::int64_t world) const {
   return model;
 }
 
-EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine)
-    : HostStepper(scenario, worlds, engine.name, engine.options), engine_(engine), unjudged_(engine.omitted) {
+EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine, bool only_timed)
+    : HostStepper(scenario, worlds, engine.name, engine.options), engine_(engine), only_timed_(only_timed), unjudged_(engine.omitted) {
   models_.resize(scenario.world_models.empty() ? 1 : worlds.count);
   parallel_for(static_cast<int>(models_.size()), [&](int world) {
     models_[world] = engine.model_of(scenario, worlds.first + world);
@@ -111,7 +113,8 @@ EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const 
 
 void EngineStepper::start(const Arrays& state) {
   const Json request{
-      {"do", "reset"}, {"nconmax", scenario().setting("nconmax")}, {"njmax", scenario().setting("njmax")}};
+      {"do", "reset"}, {"nconmax", scenario().setting("nconmax")}, {"njmax", scenario().setting("njmax")}, {"only_timed", only_timed_}};
+  has_controls_ = false;
   keeps_warm_start_ = engine_.link({request, state}).body.at("keeps_warm_start");
 }
 
@@ -181,11 +184,23 @@ StageRunner EngineStepper::rerunner(const Stage& stage, const std::vector<int>& 
   };
 }
 
-double EngineStepper::time_steps(int steps) {
-  const double seconds = engine_.link({{{"do", "time"}, {"steps", steps}}}).body.at("seconds");
-  // Only a step that is shown can be watched.
-  step();
-  return seconds;
+// Showing a step of thousands of worlds takes far longer than the step, so an engine with a census shows none.
+Lap EngineStepper::time_steps(int steps) {
+  if (!std::exchange(has_controls_, true)) {
+    if (!engine_.has_census) step();
+    if (engine_.has_census && scenario().start.contains("ctrl")) take_state({{"ctrl", controls_of(0)}});
+  }
+  const Message reply = engine_.link({{{"do", "time"}, {"steps", steps}}});
+  const double seconds = reply.body.at("seconds");
+  if (!engine_.has_census) {
+    step();
+    return lap_of(seconds, {{"nefc", read_all("nefc")}, {"solver_niter", read_all("solver_niter")}}, watch());
+  }
+  bytes_ = static_cast<std::size_t>(reply.arrays.at("bytes").get(0));
+  std::vector<Watched> watched(worlds().count);
+  for (int world = 0; world < worlds().count; ++world)
+    watched[world].events = reply.arrays.at("troubled").get(world) != 0 ? watch::not_finite : 0;
+  return lap_of(seconds, reply.arrays, watched);
 }
 
 bool EngineStepper::has_unseen_choices() const {

@@ -33,7 +33,7 @@ struct Engine {
   DumpOptions options;
   std::vector<std::string> conventions;
   std::vector<Unjudged> omitted;
-  bool solves_in_place = false;
+  bool solves_in_place = false, has_census = false;
 
  private:
   Message description_;
@@ -42,12 +42,13 @@ struct Engine {
 class EngineStepper final : public HostStepper {
  public:
   // The engine must outlive it.
-  EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine);
+  EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine, bool only_timed);
 
   [[nodiscard]] StageRunner rerunner(const Stage& stage, const std::vector<int>& worlds) const override;
   [[nodiscard]] bool reruns_in_place() const override { return engine_.solves_in_place; }
   bool take_state(const Arrays& state) override;
-  double time_steps(int steps) override;
+  Lap time_steps(int steps) override;
+  [[nodiscard]] std::size_t bytes() const override { return bytes_; }
   [[nodiscard]] bool is_engine() const override { return true; }
   [[nodiscard]] bool has_unseen_choices() const override;
   [[nodiscard]] bool keeps_warm_start() const override { return keeps_warm_start_; }
@@ -62,6 +63,8 @@ class EngineStepper final : public HostStepper {
   [[nodiscard]] std::size_t model_number(int world) const { return models_.size() > 1 ? world : 0; }
 
   const Engine& engine_;
+  bool only_timed_, has_controls_ = false;
+  std::size_t bytes_ = 0;
   std::vector<Arrays> models_;                              // of each world, or one for all
   std::map<const Stage*, std::vector<char>> sound_models_;  // whether each has passed the stage's check
   std::set<std::set<std::string>> notes_;

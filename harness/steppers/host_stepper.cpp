@@ -30,12 +30,17 @@ void HostStepper::reset() {
   start(scenario().initial_states(worlds().first, worlds().count));
 }
 
-void HostStepper::evaluate() {
-  const std::int64_t step = evaluations_ / scenario().evaluations();
+Array HostStepper::controls_of(std::int64_t step) const {
   const std::int64_t actuators = scenario().start.contains("ctrl") ? scenario().start.at("ctrl").extent(0) : 0;
-  const Array controls(Type::float32, {worlds().count, actuators});
+  Array controls(Type::float32, {worlds().count, actuators});
   for (int world = 0; world < worlds().count && actuators > 0; ++world)
     scenario().write_controls(worlds().first + world, step, controls[world].values<float>());
+  return controls;
+}
+
+void HostStepper::evaluate() {
+  const std::int64_t step = evaluations_ / scenario().evaluations();
+  const Array controls = controls_of(step);
   const std::size_t shown_before = stages().size();
   auto earlier =
       std::exchange(calls_, advance(step, static_cast<int>(evaluations_ % scenario().evaluations()), controls));

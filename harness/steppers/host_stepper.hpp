@@ -23,6 +23,7 @@ class HostStepper : public Stepper {
 
  protected:
   [[nodiscard]] DumpOptions options_of(const Stage& stage) const;
+  [[nodiscard]] Array controls_of(std::int64_t step) const;
   // `state` has the first state of every world.
   virtual void start(const Arrays& state) = 0;
   // Returns each world's calls of one evaluation. `controls` has a row for each world, and no columns if the model has

@@ -78,11 +78,28 @@ void KernelStepper::fill_buffers(std::size_t bytes) const {
     if (entry.second.filling.size() > 0)
       upload(entry.first, [&](int, Array values) { values.assign(entry.second.filling); });
   }
-  const Arrays state = scenario().initial_states(worlds().first, worlds().count);
+  write_state(scenario().initial_states(worlds().first, worlds().count));
+}
+
+void KernelStepper::write_state(const Arrays& state) const {
   for (const step::State& row : step::state) {
     if (state.contains(row.name))
       write_all(row.carried_from != nullptr ? row.carried_from : row.name, state.at(row.name));
   }
+}
+
+Arrays KernelStepper::next_state() const {
+  Arrays state;
+  for (const step::State& row : step::state) {
+    if (wiring_.buffers.contains(row.name))
+      state[row.name] = read_all(row.carried_from != nullptr ? row.carried_from : row.name);
+  }
+  return state;
+}
+
+bool KernelStepper::take_state(const Arrays& state) {
+  write_state(state);
+  return true;
 }
 
 KernelStepper::Place KernelStepper::find(const std::string& buffer, std::byte* memory) const {
@@ -165,6 +182,7 @@ Array KernelStepper::read(const std::string& buffer, int world) const {
 }
 
 Array KernelStepper::read_all(const std::string& buffer) const {
+  if (!buffer.starts_with(Wiring::of_leader) && !wiring_.buffers.contains(buffer)) return {};
   const Place place = find(buffer, memory_.get());
   return read(place, 0, with_worlds(place.plan.shape, worlds().count));
 }
@@ -258,6 +276,16 @@ double KernelStepper::time(const std::function<void()>& work) const {
   work();
   throw_if_failed(device_.runtime().stop_clock(device_.stream(), &seconds));
   return seconds;
+}
+
+std::vector<std::pair<std::string, double>> KernelStepper::time_parts() const {
+  std::vector<std::pair<std::string, double>> parts;
+  for (const Segment& segment : wiring_.segments) {
+    parts.emplace_back(segment.stage->name(), time([&] {
+                         for (std::size_t link = segment.first; link < segment.end; ++link) instances_[link].enqueue();
+                       }));
+  }
+  return parts;
 }
 
 ShownStage shown_stage(const Link& link) {

@@ -26,16 +26,21 @@ class KernelStepper final : public Stepper {
   [[nodiscard]] std::vector<ShownStage> stages() const override;
   [[nodiscard]] std::vector<StageCall> calls(int world) const override;
   [[nodiscard]] Array read(const std::string& buffer, int world) const override;
+  [[nodiscard]] Array read_all(const std::string& buffer) const override;
   std::span<const Watched> watch() override;
+  [[nodiscard]] Arrays next_state() const override;
+  bool take_state(const Arrays& state) override;
   [[nodiscard]] std::vector<std::uint64_t> stage_hashes() const override;
   [[nodiscard]] StageRunner runner(const Stage& stage) const override;
   [[nodiscard]] bool has_screen() const override { return true; }
   [[nodiscard]] double time(const std::function<void()>& work) const override;
   [[nodiscard]] std::size_t bytes() const override { return bytes_; }
+  // Runs the stages of the last evaluation again, one at a time, and gives the seconds of each with its changes of
+  // format. Their inputs are still there, so their outputs stay as they are.
+  [[nodiscard]] std::vector<std::pair<std::string, double>> time_parts() const;
 
   // What follows is for a bisect between two pipelines of variants.
   [[nodiscard]] StageRunner runner(const Link& link) const;
-  [[nodiscard]] Array read_all(const std::string& buffer) const;
   // One world's buffers, or only those of one link, without the rows and contacts that are padding.
   [[nodiscard]] Arrays snapshot(int world, const Link* link = nullptr) const;
   // The values may be fewer than the buffer's, as those of a snapshot are.
@@ -62,6 +67,7 @@ class KernelStepper final : public Stepper {
                 const KernelStepper* leader);
 
   void fill_buffers(std::size_t bytes) const;  // after clearing so much of the memory
+  void write_state(const Arrays& state) const;
   void catch_up();
   [[nodiscard]] Place find(const std::string& buffer, std::byte* memory) const;
   [[nodiscard]] std::vector<truestep_array> describe(const Link& link) const;

@@ -23,7 +23,18 @@ struct Watched {
 // What a step does besides stepping and watching.
 struct Probes {
   bool screen = false, stage_hashes = false;
+  bool only_timed = false;  // no stage will be looked at or run again, so an engine keeps no room for that
 };
+
+// Some timed steps, and what the last of them has left.
+struct Lap {
+  double seconds = 0;
+  std::optional<double> rows{}, iterations{};  // means over the worlds
+  std::optional<int> troubled_world{};         // the first that is not finite or has a full buffer
+};
+
+// `counts` may have nefc and solver_niter of all worlds. The events are those of truestep/watch.hpp.
+Lap lap_of(double seconds, const Arrays& counts, std::span<const Watched> watched);
 
 // A stage whose inputs and outputs a stepper shows.
 struct ShownStage {
@@ -74,6 +85,8 @@ class Stepper {
   [[nodiscard]] virtual std::vector<StageCall> brief_calls(int world) const { return calls(world); }
   // An array of the step by its name in truestep/step.hpp. It is empty if the stepper does not show it.
   [[nodiscard]] virtual Array read(const std::string& array, int world) const = 0;
+  // The same with a row for each world.
+  [[nodiscard]] virtual Array read_all(const std::string& array) const;
   virtual std::span<const Watched> watch() = 0;
   // With Probes::stage_hashes: for each world and stage, a hash of its outputs in all steps so far.
   [[nodiscard]] virtual std::vector<std::uint64_t> stage_hashes() const = 0;
@@ -87,6 +100,8 @@ class Stepper {
   }
   // Whether that still has the problem, and needs only the options and the start.
   [[nodiscard]] virtual bool reruns_in_place() const { return false; }
+  // What the next step of all worlds will start from. It is empty if the stepper does not have that at hand.
+  [[nodiscard]] virtual Arrays next_state() const { return {}; }
   // Goes on from this state of all worlds. Returns whether it can.
   virtual bool take_state(const Arrays& /*state*/) { return false; }
 
@@ -109,11 +124,7 @@ class Stepper {
   [[nodiscard]] virtual bool follows_scenario(int /*world*/) const { return true; }
 
   // The seconds that these steps or `work` keep the stepper busy, and the memory that it holds on a device.
-  virtual double time_steps(int steps) {
-    return time([&] {
-      for (int done = 0; done < steps; ++done) step();
-    });
-  }
+  virtual Lap time_steps(int steps);
   [[nodiscard]] virtual double time(const std::function<void()>& work) const = 0;
   [[nodiscard]] virtual std::size_t bytes() const { return 0; }
 

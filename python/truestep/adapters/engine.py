@@ -42,6 +42,10 @@ class Engine(ABC):
     keeps_warm_start: bool = False
     #: Whether `solve_again` still has the problem, so that its `inputs` need only the options and the start.
     solves_in_place: bool = False
+    #: Whether `census` tells of the last step, and `set_state` takes the controls alone.
+    has_census: bool = False
+    #: Set before a `reset` whose steps will only be timed.
+    only_timed: bool = False
     #: Whether the engine promises each world the same bits in every run and every batch.
     deterministic: bool = False
     #: The fields of mjModel that `randomize` leaves alone, since the engine has one for all worlds.
@@ -143,6 +147,11 @@ class Engine(ABC):
     def time_steps(self, steps: int) -> float:
         """The seconds for so many steps under the last controls, with nothing read back."""
         raise Unsupported(f"the adapter for {self.name} cannot time its steps")
+
+    def census(self) -> Arrays:
+        """Each world's `nefc` and `solver_niter`, whether it is `troubled` (not finite, or with a full buffer), and the
+        `bytes` that the batch holds on the device."""
+        return {}
 
     def set_parameters(self, parameters: Arrays) -> None:
         """Gives each world its own row of these fields of mjModel, such as `body_mass` or `opt_gravity`."""

@@ -14,6 +14,7 @@ from ..arrays import Array, Arrays
 from .compiled_engine import CompiledEngine, release_of
 from .engine import STATE, Call, Unsupported, mass_slots, pick
 from .warp_data import clone, get, put, read, write
+from .warp_census import take_census
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
 from .warp_noslip import noslip_calls
 from .warp_poison import poison_padding, poisoned_scratch
@@ -39,6 +40,7 @@ class MujocoWarp(CompiledEngine):
     name = "MuJoCo Warp"
     version = VERSION
     solves_in_place = True
+    has_census = True
     notes: tuple[str, ...] = (
         "the solve starts from the warm start whatever its cost",
         "the integrator takes the force M qacc, and not the sum of the smooth and the constraint forces",
@@ -138,8 +140,10 @@ class MujocoWarp(CompiledEngine):
 
     def new_data(self, model: Any, worlds: int) -> Any:
         contacts, rows = (int(self.start[name]) for name in ("nconmax", "njmax"))
+        # A stage that is run alone may be given rows with more entries than the engine expects of the model.
+        entries = None if self.only_timed else rows * self.m.nv
         with wp.ScopedDevice(self.device):
-            return mjw.make_data(model, worlds, nconmax=contacts, njmax=rows, njmax_nnz=rows * self.m.nv)
+            return mjw.make_data(model, worlds, nconmax=contacts, njmax=rows, njmax_nnz=entries)
 
     @cached_property
     def _injector(self) -> Any:
@@ -256,3 +260,6 @@ class MujocoWarp(CompiledEngine):
                 self._take_step()
             wp.synchronize_device()
             return time.perf_counter() - started
+
+    def census(self) -> Arrays:
+        return take_census(self.d)

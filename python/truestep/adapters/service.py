@@ -75,13 +75,15 @@ class Service:
                 return self._describe()
             case "reset":
                 self.engine.start |= {name: np.array(request[name], np.int32) for name in ("nconmax", "njmax")}
+                self.engine.only_timed = request["only_timed"]
                 self.reset(arrays)
                 return {"keeps_warm_start": self.engine.keeps_warm_start}, {}
             case "set_state":
                 self.engine.set_state(arrays)
                 return {}, {}
             case "time":
-                return {"seconds": self.engine.time_steps(request["steps"])}, {}
+                seconds = self.engine.time_steps(request["steps"])
+                return {"seconds": seconds}, to_arrays(self.engine.census(), "engine's census")
             case "rerun":
                 return self._rerun(request["stage"], request["worlds"], arrays)
         shown: Arrays = {}
@@ -123,6 +125,7 @@ class Service:
             "precision": engine.precision,
             "whole_steps": engine.whole_steps,
             "solves_in_place": engine.solves_in_place,
+            "has_census": engine.has_census,
             "conventions": list(engine.notes),
             "omitted": engine.uncovered(),
             "uncovered": engine.uncovered_stages,
