@@ -30,8 +30,8 @@ struct PerWorld {
 };
 
 template <class Team, class Body>
-void launch_per_world(Call& call, const Body& body) {
-  call.launch(team_per_world<Team>(body.problem.worlds, 32), PerWorld<Team, Body>{body});
+void launch_per_world(Call& call, const Body& body, std::size_t shared_bytes = 0) {
+  call.launch({team_per_world<Team>(body.problem.worlds, 32).blocks, 32, shared_bytes}, PerWorld<Team, Body>{body});
 }
 
 // Runs on a copy whose unit strides the compiler knows, which saves much of the address arithmetic.
@@ -47,12 +47,12 @@ struct Packed : Body {
 
 // The problem's `for_arrays` names the arrays that are worth it.
 template <class Body>
-void launch_packed_warps(Call& call, Body body) {
+void launch_packed_warps(Call& call, Body body, std::size_t shared_bytes = 0) {
   body.problem.for_arrays([](auto&... arrays) {
     if (((arrays.data != nullptr && arrays.last_stride() != 1) || ...))
       Call::decline("needs the last axis of each array contiguous");
   });
-  launch_per_world<WarpTeam>(call, Packed<Body>{body});
+  launch_per_world<WarpTeam>(call, Packed<Body>{body}, shared_bytes);
 }
 
 template <class Problem, class... Loops>

@@ -1,4 +1,4 @@
-// A tree's entries of M or of its factor, in shared memory.
+// Arrays on their way to and from shared memory.
 #pragma once
 
 #include <algorithm>
@@ -27,6 +27,21 @@ SIMT_DEVICE void copy_by_warp(const Vector<From>& from, const Vector<float>& to,
     for (int k = 0; k < batch; ++k) {
       if (first + 32 * k < count) to[first + 32 * k] = values[k];
     }
+  }
+}
+
+// By a warp, whose lanes store neighbouring entries however short the rows are.
+SIMT_DEVICE void copy_rows_by_warp(const float* from, int stride, const Matrix<float>& to, int rows, int columns) {
+  const int whole_rows = 32 / columns;
+  const int rest = 32 % columns;
+  int row = simt::Warp::lane() / columns;
+  int column = simt::Warp::lane() % columns;
+  SIMT_UNROLL_4
+  while (row < rows) {
+    to.data[row * to.row_stride + column] = from[row * stride + column];
+    column += rest;
+    row += whole_rows + (column >= columns ? 1 : 0);
+    if (column >= columns) column -= columns;
   }
 }
 

@@ -1,4 +1,5 @@
 // A = J M⁻¹ Jᵀ and b = J a₀ − aref. Both triangles are computed, so A is symmetric only to rounding.
+#include "gpu/common/jacobian.hpp"
 #include "gpu/mass_solve/factor.hpp"
 #include "gpu/module/variant.hpp"
 
@@ -90,6 +91,28 @@ struct BuildBias {
   }
 };
 
+// With packed rows, A stays the product of J and these.
+struct SolvePackedRows {
+  static constexpr int max_threads = 64;
+  Problem problem;
+  Jacobians J;
+
+  SIMT_DEVICE void operator()(int world, int /*item*/) const {
+    for_own<BlockTeam>(problem.nefc[world], [&](int row) {
+      const Vector<float> x = problem.A[world].row(row);
+      float bias = -problem.aref[world][row];
+      J[world].spans_of(row).for_both([&](const Span& span, int place) {
+        for (int k = 0; k < span.count; ++k) {
+          const float entry = x[place + k] = J[world].values(row, place + k);
+          bias = multiply_add(entry, problem.qacc_smooth[world][span.first + k], bias);
+        }
+        problem.factor[world].solve_tree(x.from(place - span.first), problem.factor.forest.tree_of[span.first]);
+      });
+      problem.b[world][row] = bias;
+    });
+  }
+};
+
 void enqueue_serial(Call& call) {
   const Problem problem(call);
   launch_per_item(call, problem.worlds, 1, Serial{problem, call.workspace<float>(problem.J.columns)}, 32);
@@ -98,6 +121,8 @@ void enqueue_serial(Call& call) {
 template <bool SkipZero>
 void enqueue_parallel(Call& call) {
   const Problem problem(call);
+  if (const Jacobians J(call); J.is_packed())
+    return launch_block_per_item(call, problem.worlds, 1, SolvePackedRows{problem, J}, SolvePackedRows::max_threads);
   const int rows = problem.J.rows;
   const auto solved = call.workspace<float>(rows, problem.J.columns);
   launch_per_item(call, problem.worlds, rows, SolveRows{problem, solved, SkipZero});
@@ -126,7 +151,7 @@ const Registration skip_zero{{
     .name = "dual-build/skip-zero",
     .summary = "parallel, but a row solves only the trees that it moves",
     .claims = deterministic,
-    .operands = {{"efc_A"}, {"efc_b"}},
+    .operands = {{"efc_A"}, {"efc_b"}, packable_rows()},
     .twins = {{"dual-build/parallel"}},
     .float32 = enqueue_parallel<true>,
 }};

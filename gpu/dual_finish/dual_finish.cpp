@@ -1,4 +1,5 @@
 // From row forces to qfrc_constraint = Jᵀf, qacc = a₀ + M⁻¹Jᵀf and the total force.
+#include "gpu/common/jacobian.hpp"
 #include "gpu/mass_solve/factor.hpp"
 #include "gpu/module/variant.hpp"
 
@@ -9,7 +10,7 @@ struct Problem {
   Worlds worlds;
   mass_solve::Factor factor;
   Scalars<const std::int32_t> nefc;
-  Matrices<const float> J;
+  Jacobians J;
   Vectors<const float> force, qacc_smooth, qfrc_smooth;
   Vectors<float> qfrc_constraint, qacc, qfrc_total;
 
@@ -17,7 +18,7 @@ struct Problem {
       : worlds(call.worlds()),
         factor(call),
         nefc(call.scalars<const std::int32_t>("nefc")),
-        J(call.matrices<const float>("efc_J")),
+        J(call),
         force(call.vectors<const float>("efc_force")),
         qacc_smooth(call.vectors<const float>("qacc_smooth")),
         qfrc_smooth(call.vectors<const float>("qfrc_smooth")),
@@ -37,10 +38,13 @@ struct Finish {
     if (!problem.worlds.has(world)) return;
     const Vector<float> constraint = problem.qfrc_constraint[world];
     const Vector<float> qacc = problem.qacc[world];
-    const int n = problem.J.columns;
+    const int n = problem.J.dofs;
     for (int dof = Team::lane(); dof < n; dof += Team::width()) {
-      qacc[dof] = constraint[dof] =
-          dot(problem.J[world].transposed().row(dof), problem.force[world], problem.nefc[world]);
+      float sum = 0;
+      SIMT_UNROLL_16
+      for (int row = 0; row < problem.nefc[world]; ++row)
+        sum = multiply_add(problem.J[world](row, dof), problem.force[world][row], sum);
+      qacc[dof] = constraint[dof] = sum;
     }
     Team::sync();
     if (planted(Fault::lock_step_solve)) {  // NOLINT(bugprone-branch-clone): alike only for one thread
@@ -65,7 +69,7 @@ void enqueue_block(Call& call) {
   call.launch({call.worlds().count, call.tunable("width")}, Finish<BlockTeam, WarpTeam>{Problem(call)});
 }
 
-const std::vector<Operand> outputs{{"qfrc_constraint"}, {"qacc"}, {"qfrc_total"}};
+const std::vector<Operand> outputs{{"qfrc_constraint"}, {"qacc"}, {"qfrc_total"}, packable_rows()};
 
 const Registration serial{{
     .name = "dual-finish/serial",

@@ -52,7 +52,7 @@ class WorldScreen {
     cost_ = rows_.evaluate(0).cost;
     for (int row = Warp::lane(); row < rows_.count; row += 32) {
       if (rows_.weight[row] != rows_.D[row]) continue;
-      for (int i = 0; i < n; ++i) squares += rows_.weight[row] * (rows_.J(row, i) * p_[i]) * (rows_.J(row, i) * p_[i]);
+      rows_.J.for_entries(row, [&](int i, float entry) { squares += rows_.weight[row] * (entry * p_[i]) * (entry * p_[i]); });
     }
     return 0x1p-48 * Warp::butterfly_sum(squares);
   }
@@ -113,13 +113,16 @@ class WorldScreen {
  private:
   // M·p and J·p.
   SIMT_DEVICE void multiply() {
-    const auto times_p = [&](const Vector<const float>& row) {
+    for (int i = Warp::lane(); i < n; i += 32) {
       double sum = 0;
-      for (int j = 0; j < n; ++j) sum += row[j] * p_[j];
-      return sum;
-    };
-    for (int i = Warp::lane(); i < n; i += 32) Mp_[i] = times_p(M_.transposed().row(i));
-    for (int row = Warp::lane(); row < rows_.count; row += 32) rows_.v[row] = times_p(rows_.J.row(row));
+      for (int j = 0; j < n; ++j) sum += M_(j, i) * p_[j];
+      Mp_[i] = sum;
+    }
+    for (int row = Warp::lane(); row < rows_.count; row += 32) {
+      double sum = 0;
+      rows_.J.for_entries(row, [&](int j, float entry) { sum += entry * p_[j]; });
+      rows_.v[row] = sum;
+    }
     Warp::sync();
   }
 
@@ -193,6 +196,7 @@ struct Screen {
   static constexpr int most_shared_dofs = 40;
   Worlds worlds;
   Rows rows;
+  Jacobians J;
   mass_solve::Factor factor;
   Matrices<const float> M, friction;
   Vectors<const float> qacc, qfrc_smooth, aref, frictionloss, mu;
@@ -210,7 +214,7 @@ struct Screen {
     const Matrix<double> own = of_rows[w];
     auto* vectors = simt::shared_memory<double>();
     WorldScreen screen(n, M[w], factor[w],
-                       {rows.nefc[w], rows.J[w], friction[w], rows.D[w], frictionloss[w], mu[w], type[w], rows.id[w],
+                       {rows.nefc[w], J[w], friction[w], rows.D[w], frictionloss[w], mu[w], type[w], rows.id[w],
                         rows.contact_dim[w], own.row(0), own.row(1), own.row(2), own.row(3), own.row(4), own.row(5)},
                        vectors, n <= most_shared_dofs ? vectors + dof_vectors * n : triangle[w].data);
     const double floor = simt::sqrt(screen.start_at(qacc[w], qfrc_smooth[w], aref[w]));
@@ -237,7 +241,7 @@ void enqueue(Call& call) {
   const bool shared = n <= Screen::most_shared_dofs;
   call.launch(
       {call.worlds().count, 32, sizeof(double) * (dof_vectors * n + (shared ? triangle_size(n) : 0))},
-      Screen{call.worlds(), Rows(call), mass_solve::Factor(call), call.matrices<const float>("M"),
+      Screen{call.worlds(), Rows(call), Jacobians(call), mass_solve::Factor(call), call.matrices<const float>("M"),
              call.matrices<const float>("contact_friction", Call::optional), reals("qacc"), reals("qfrc_smooth"),
              reals("efc_aref"), reals("efc_frictionloss"), reals("contact_mu", Call::optional),
              call.vectors<const std::int32_t>("efc_type"), call.scalars<const std::int32_t>("solver"),

@@ -1,6 +1,7 @@
 // The solve's cost in float64, for the screen. It shares no arithmetic with the solvers that it looks at.
 #pragma once
 
+#include "gpu/common/jacobian.hpp"
 #include "gpu/common/rows.hpp"
 
 namespace truestep::gpu::instruments {
@@ -8,7 +9,8 @@ namespace truestep::gpu::instruments {
 // A world's rows, at z + alpha·v.
 struct ScreenedRows {
   int count;
-  Matrix<const float> J, friction;
+  Jacobian J;
+  Matrix<const float> friction;
   Vector<const float> D, frictionloss, mu;
   Vector<const std::int32_t> type, id, contact_dim;
   // The curvature on a constraint's rows is diag(weight) + normal·normalᵀ − radial·radialᵀ.

@@ -67,6 +67,7 @@ class Call {
     return {call_.arrays, static_cast<std::size_t>(call_.array_count)};
   }
   [[nodiscard]] bool planted(Fault fault) const { return faults_built_in && settings_.fault == fault; }
+  [[nodiscard]] std::size_t most_shared_bytes() const { return settings_.shared_bytes; }
   [[nodiscard]] bool fits_in_shared(std::size_t bytes) const { return bytes <= settings_.shared_bytes; }
 
   // An array that is not there is an error, unless it is asked for with `optional`.

@@ -201,6 +201,14 @@ inline constexpr std::array fault_catalogue{
                "the forces take D 1% too large in one solve of 10,000"},
     FaultEntry{Fault::needless_work, "P9", "hessian/shared-tiled cholesky/serial",
                "only slower: each term asks whether H needs a rebuild, and H is copied to a buffer that nothing needs"},
+    FaultEntry{Fault::round_cone, "round-cone", "solve/fast solve/sparse",
+               "in H a sliding cone bends along the direction of its slip too"},
+    FaultEntry{Fault::one_sided_row, "one-sided-row", "solve/sparse",
+               "a row on two trees is missing from the list of the second"},
+    FaultEntry{Fault::no_fill, "no-fill", "solve/sparse", "the factor of H updates only the blocks on its diagonal"},
+    FaultEntry{Fault::tight_run, "tight-run", "collision/queued",
+               "the box around a body is that of its first geom"},
+    FaultEntry{Fault::lost_prism, "lost-prism", "collision/queued", "the last prism under a geom is not queued"},
 };
 
 }  // namespace truestep::gpu

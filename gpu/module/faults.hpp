@@ -123,6 +123,11 @@ enum class Fault {
   overwritten_pivot,
   stiff_hardly_ever,
   needless_work,
+  round_cone,
+  one_sided_row,
+  no_fill,
+  tight_run,
+  lost_prism,
 };
 
 #if defined(TRUESTEP_FAULTS)

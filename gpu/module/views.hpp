@@ -74,5 +74,6 @@ struct Worlds {
 SIMT_ANYWHERE constexpr int divide_up(int value, int divisor) { return (value + divisor - 1) / divisor; }
 SIMT_ANYWHERE constexpr int round_up(int value, int multiple) { return divide_up(value, multiple) * multiple; }
 SIMT_ANYWHERE constexpr int smaller(int a, int b) { return a < b ? a : b; }
+SIMT_ANYWHERE constexpr int larger(int a, int b) { return a < b ? b : a; }
 
 }  // namespace truestep::gpu

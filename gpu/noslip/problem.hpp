@@ -1,6 +1,7 @@
 // The arrays of the `noslip` stage.
 #pragma once
 
+#include "gpu/common/jacobian.hpp"
 #include "gpu/common/rules.hpp"
 #include "gpu/common/teams.hpp"
 #include "truestep/contract.hpp"
@@ -16,11 +17,29 @@ struct World {
   Vector<const std::int32_t> type, id, contact_dim;
   Vector<float> force;
   Vector<std::int32_t> sweeps;
+
+  [[nodiscard]] SIMT_DEVICE float entry(int row, int other) const { return A(row, other); }
+};
+
+// A is not stored, but its factors are: a row of `A` has the entries of M⁻¹Jᵀ.
+struct PackedWorld : World {
+  Jacobian J;
+
+  [[nodiscard]] SIMT_DEVICE float entry(int row, int other) const {
+    const RowSpans theirs = J.spans_of(other);
+    float sum = 0;
+    J.spans_of(row).for_both([&](const Span& span, int place) {
+      if (const int their_place = theirs.place(span.first); their_place >= 0)
+        sum = add_products(&J.values(other, their_place), &A(row, place), span.count, sum);
+    });
+    return sum;
+  }
 };
 
 struct Problem {
   Worlds worlds;
   std::int32_t rules;
+  int dofs;
   Scalars<const std::int32_t> nefc, iterations;
   Scalars<const float> tolerance, meaninertia;
   Matrices<const float> A, J, friction;
@@ -32,6 +51,7 @@ struct Problem {
   explicit Problem(const Call& call)
       : worlds(call.worlds()),
         rules(rules_of(call)),
+        dofs(Jacobians(call).dofs),
         nefc(call.scalars<const std::int32_t>("nefc")),
         iterations(call.scalars<const std::int32_t>("noslip_iterations")),
         tolerance(call.scalars<const float>("noslip_tolerance")),
@@ -52,7 +72,7 @@ struct Problem {
   SIMT_DEVICE World operator[](int w) const {
     return {nefc[w],
             iterations[w],
-            tolerance[w] * (meaninertia[w] * static_cast<float>(J.columns)),
+            tolerance[w] * (meaninertia[w] * static_cast<float>(dofs)),
             (rules & rule::relative_noslip) != 0,
             A[w],
             friction[w],

@@ -13,10 +13,10 @@ struct Island {
   [[nodiscard]] SIMT_DEVICE bool has(int row) const { return labels == nullptr || labels[row] == label; }
 };
 
-template <class Team>
+template <class Team, class AnyWorld = World>
 class Sweeps {
  public:
-  SIMT_DEVICE Sweeps(const World& world, const Island& island) : w_(world), island_(island) {}
+  SIMT_DEVICE Sweeps(const AnyWorld& world, const Island& island) : w_(world), island_(island) {}
 
   SIMT_DEVICE void run() const {
     float partial = 0;
@@ -51,30 +51,49 @@ class Sweeps {
       int size = type == row_type::dof_friction || type == row_type::tendon_friction ? 1 : 0;
       if (type == row_type::pyramidal) size = 2;
       if (type == row_type::elliptic) size = w_.contact_dim[w_.id[first++]] - 1;
-      if (size > 0 && island_.has(row)) change += update(type, first, size);
+      // With a size that the compiler knows, a pyramid's block stays in registers.
+      if (size > 0 && island_.has(row))
+        change += type == row_type::pyramidal ? update(row_type::pyramidal, first, Fixed<2>{}) : update(type, first, size);
       row = size > 0 ? first + size : row + 1;
     }
     return change;
   }
 
-  [[nodiscard]] SIMT_DEVICE float residual(int row) const {
+  template <class Size>
+  SIMT_DEVICE void find_residuals(Block& block, int first, Size size) const {
     const bool alone = Team::width() == 1;
     const int end =
         planted(Fault::dropped_tail) && w_.rows > Team::width() ? w_.rows / Team::width() * Team::width() : w_.rows;
-    float partial = alone ? w_.b[row] : 0;
-    for (int other = Team::lane(); other < end; other += Team::width()) {
-      if (island_.has(other)) partial = multiply_add(w_.A(row, other), w_.force[other], partial);
+    for (int i = 0; i < size; ++i) block.residual[i] = alone ? w_.b[first + i] : 0;
+    for_own<Team>(end, [&](int other) {
+      for (int i = 0; i < size && island_.has(other); ++i)
+        block.residual[i] = multiply_add(w_.entry(first + i, other), w_.force[other], block.residual[i]);
+    });
+    for (int i = 0; i < size && !alone; ++i) {
+      const bool absent = planted(Fault::divergent_sum) && Team::lane() >= end;
+      block.residual[i] = absent ? w_.b[first + i] : Team::sum(block.residual[i]) + w_.b[first + i];
     }
-    if (planted(Fault::divergent_sum) && Team::lane() >= end) return w_.b[row];
-    return alone ? partial : Team::sum(partial) + w_.b[row];
   }
 
-  [[nodiscard]] SIMT_DEVICE float update(int type, int first, int size) const {
+  // An entry of packed rows is a sum, so the lanes share those of the block.
+  template <class Size>
+  SIMT_DEVICE void find_entries(Block& block, int first, Size size) const {
+    constexpr bool shares = std::is_same_v<AnyWorld, PackedWorld>;
+    const int lane = Team::lane();
+    const float own = shares && lane < size * size ? w_.entry(first + lane / size, first + lane % size) : 0;
+    for (int i = 0; i < size; ++i) {
+      for (int j = 0; j < size; ++j)
+        block.Q[i][j] = shares ? simt::Warp::shuffle(own, i * size + j) : w_.entry(first + i, first + j);
+    }
+  }
+
+  template <class Size>
+  [[nodiscard]] SIMT_DEVICE float update(int type, int first, Size size) const {
     Block block{.size = size};
-    for (int i = 0; i < size; ++i) block.residual[i] = residual(first + i);
+    find_residuals(block, first, size);
+    find_entries(block, first, size);
     for (int i = 0; i < size; ++i) {
       block.old[i] = w_.force[first + i];
-      for (int j = 0; j < size; ++j) block.Q[i][j] = w_.A(first + i, first + j);
       block.Q[i][i] = at_least(block.Q[i][i], size == 1 ? static_cast<float>(model_guard) : guard);
     }
     if (type == row_type::pyramidal) {
@@ -98,7 +117,7 @@ class Sweeps {
     return undone ? 0 : change;
   }
 
-  const World& w_;
+  const AnyWorld& w_;
   Island island_;
 };
 

@@ -1,4 +1,5 @@
 // One team sweeps all the rows of a world, and stops on their improvement together.
+#include "gpu/common/size_classes.hpp"
 #include "gpu/module/variant.hpp"
 #include "gpu/noslip/sweeps.hpp"
 
@@ -21,6 +22,59 @@ void enqueue(Call& call) {
   call.launch(team_per_world<Team>(call.worlds(), 32), WholeWorld<Team>{Problem(call)});
 }
 
+// Each residual reads all of J, so that is staged in shared memory if it fits, with the spans and the forces.
+struct PackedByWarp {
+  static constexpr int max_threads = 32;
+  Problem problem;
+  Jacobians J;
+  SizeClass size;
+  int room, launched;  // in rows, and in blocks
+
+  // Odd strides keep the lanes to their own banks.
+  static constexpr int span_stride = 5;
+  [[nodiscard]] SIMT_ANYWHERE int stride() const { return J.values.columns | 1; }
+  [[nodiscard]] SIMT_ANYWHERE int floats_of_row() const { return stride() + span_stride + 1; }
+
+  SIMT_DEVICE void operator()() const {
+    SIMT_NO_UNROLL
+    for (int world = simt::block_index(); world < problem.worlds.count; world += launched) {
+      if (!problem.worlds.has(world) || !size.has(problem.nefc[world])) continue;
+      const PackedWorld given{problem[world], J[world]};
+      given.rows <= room ? sweep_on_chip(given) : Sweeps<WarpTeam, PackedWorld>(given, {}).run();
+      WarpTeam::sync();
+    }
+  }
+
+ private:
+  SIMT_DEVICE void sweep_on_chip(const PackedWorld& given) const {
+    auto* const entries = simt::shared_memory<float>();
+    float* const forces = entries + stride() * given.rows;
+    auto* const spans = reinterpret_cast<std::int32_t*>(forces + given.rows);
+    for_own<WarpTeam>(given.rows, [&](int row) {
+      for (int k = 0; k < 4; ++k) spans[span_stride * row + k] = given.J.spans(row, k);
+      SIMT_UNROLL_4
+      for (int k = 0; k < J.values.columns; ++k) entries[stride() * row + k] = given.J.values(row, k);
+    });
+    PackedWorld w = given;
+    w.J = {{entries, stride()}, {spans, span_stride}, J.dofs};
+    w.force = {forces};
+    Sweeps<WarpTeam, PackedWorld>(w, {}).run();
+    for_own<WarpTeam>(given.rows, [&](int row) { given.force[row] = forces[row]; });
+  }
+};
+
+void enqueue_warp(Call& call) {
+  PackedByWarp kernel{Problem(call), Jacobians(call), {}, 0, 0};
+  if (!kernel.J.is_packed()) return enqueue<WarpTeam>(call);
+  const std::size_t bytes_of_row = sizeof(float) * kernel.floats_of_row();
+  for (const SizeClass& size : size_classes(call.worlds(), kernel.J.values.rows)) {
+    kernel.size = size;
+    kernel.room = std::clamp(static_cast<int>(call.most_shared_bytes() / bytes_of_row), 1, larger(size.most, 1));
+    kernel.launched = blocks_for(call.worlds(), bytes_of_row * kernel.room);
+    call.launch({kernel.launched, 32, bytes_of_row * kernel.room}, kernel);
+  }
+}
+
 void enqueue_block(Call& call) {
   call.launch({call.worlds().count, call.tunable("width"), BlockTeam::shared_bytes},
               WholeWorld<BlockTeam>{Problem(call)});
@@ -40,9 +94,9 @@ const Registration warp{{
     .name = "noslip/warp",
     .summary = "a warp for each world shares each residual",
     .claims = deterministic,
-    .operands = outputs,
+    .operands = {outputs[0], outputs[1], packable_rows()},
     .twins = {{"noslip/block:width=32"}},
-    .float32 = enqueue<WarpTeam>,
+    .float32 = enqueue_warp,
 }};
 
 const Registration block{{

@@ -1,6 +1,7 @@
 // Joins the trees that touch, are tied by an equality or fell asleep together, and wakes all of an island or none.
 #pragma once
 
+#include "gpu/common/teams.hpp"
 #include "gpu/rows/problem.hpp"
 
 namespace truestep::gpu::rows {
@@ -19,8 +20,9 @@ SIMT_DEVICE void wake_by_mocap(const Problem& p, int w) {
   for (int id = 0; id < p.contacts(w); ++id) wake(p.body_of(w, id, 0), p.body_of(w, id, 1));
 }
 
-// By one thread. A tree's entry leads to a lower tree of its island, and at last to the least.
-SIMT_DEVICE void find_islands(const Problem& p, int w) {
+// By one thread. A tree's entry leads to a lower tree of its island, and at last to the least. `first_row` has the two
+// trees of each contact.
+SIMT_DEVICE void join_trees(const Problem& p, int w) {
   const DeviceModel& m = p.m;
   const Vector<std::int32_t> island = p.tree_island[w];
   const auto least = [&](int tree) {
@@ -41,8 +43,13 @@ SIMT_DEVICE void find_islands(const Problem& p, int w) {
   for (int id = 0; id < m.neq; ++id) {
     if (m.eq_active0[id] != 0) join(p.operand_tree(id, 0), p.operand_tree(id, 1));
   }
-  for (int id = 0; id < p.contacts(w) && m.ntree > 1 && !planted(Fault::heavy_sleeper); ++id)
-    join(m.body_treeid[p.body_of(w, id, 0)], m.body_treeid[p.body_of(w, id, 1)]);
+  const int contacts = m.ntree > 1 && !planted(Fault::heavy_sleeper) ? p.contacts(w) : 0;
+  SIMT_UNROLL_4
+  for (int id = 0, last = 0; id < contacts; ++id) {
+    const int trees = p.first_row[w][id];
+    if (trees != last) join(trees >> 16, trees & 0xFFFF);
+    last = trees;
+  }
   for (int tree = 0; tree < m.ntree; ++tree) {
     island[tree] = least(tree);
     bool stirs = p.tree_asleep[w][tree] < 0 || p.applied.push(m, w, tree);
@@ -56,6 +63,18 @@ SIMT_DEVICE void find_islands(const Problem& p, int w) {
   for (int tree = 0; tree < m.ntree; ++tree) {
     if (p.awake[w][island[tree]] == 0) island[tree] = -1;
   }
+}
+
+template <class Team>
+SIMT_DEVICE void find_islands(const Problem& p, int w) {
+  for_own<Team>(p.m.ntree > 1 ? p.contacts(w) : 0, [&](int id) {
+    const int a = p.m.body_treeid[p.body_of(w, id, 0)];
+    const int b = p.m.body_treeid[p.body_of(w, id, 1)];
+    p.first_row[w][id] = a < 0 || b < 0 ? 0 : a << 16 | b;
+  });
+  Team::sync();
+  if (Team::lane() == 0) join_trees(p, w);
+  Team::sync();
 }
 
 }  // namespace truestep::gpu::rows

@@ -47,9 +47,9 @@ struct Softness {
   }
 };
 
-SIMT_DEVICE Row friction_row(const Problem& p, int w, int row, int dof) {
+SIMT_DEVICE Row friction_row(const Problem& p, int w, const Entries& row, int dof) {
   const Softness soft(p.m, p.m.dof_solref + 2 * dof, p.m.dof_solimp + 5 * dof, 0);
-  p.J[w](row, dof) = 1;
+  row[dof] = 1;
   return {row_type::dof_friction, dof, 0, soft.regulariser(p.m.dof_invweight0[dof]), soft.reference(p.qvel[w][dof], 0)};
 }
 
@@ -69,20 +69,20 @@ struct Clearance {
   }
 };
 
-SIMT_DEVICE Row limit_row(const Problem& p, int w, int row, int joint, int side) {
+SIMT_DEVICE Row limit_row(const Problem& p, int w, const Entries& row, int joint, int side) {
   const DeviceModel& m = p.m;
   const Clearance clearance(p, w, joint, side);
   const int dof = m.jnt_dofadr[joint];
   float velocity = 0;
   for (int k = 0; k < m.dofs_of(joint); ++k)
-    velocity = multiply_add(p.J[w](row, dof + k) = clearance.direction[k], p.qvel[w][dof + k], velocity);
+    velocity = multiply_add(row[dof + k] = clearance.direction[k], p.qvel[w][dof + k], velocity);
   const float violation = clearance.pos - m.jnt_margin[joint];
   const Softness soft(m, m.jnt_solref + 2 * joint, m.jnt_solimp + 5 * joint, violation);
   return {row_type::joint_limit, joint, clearance.pos, soft.regulariser(m.dof_invweight0[dof]),
           soft.reference(velocity, violation)};
 }
 
-SIMT_DEVICE Row joint_equality_row(const Problem& p, int w, int row, int id) {
+SIMT_DEVICE Row joint_equality_row(const Problem& p, int w, const Entries& row, int id) {
   const DeviceModel& m = p.m;
   const auto shift = [&](int joint) { return p.qpos[w][m.jnt_qposadr[joint]] - m.qpos0[m.jnt_qposadr[joint]]; };
   const float* c = m.eq_data + 11 * id;
@@ -90,13 +90,13 @@ SIMT_DEVICE Row joint_equality_row(const Problem& p, int w, int row, int id) {
   const float y = second >= 0 ? shift(second) : 0;
   const float pos = shift(m.eq_obj1id[id]) - polynomial(y, c[0], c[1], c[2], c[3], c[4]);
   const int dof = m.jnt_dofadr[m.eq_obj1id[id]];
-  p.J[w](row, dof) = 1;
+  row[dof] = 1;
   float velocity = p.qvel[w][dof];
   float weight = m.dof_invweight0[dof];
   if (second >= 0) {
     const int other = m.jnt_dofadr[second];
     const float slope = polynomial(y, c[1], 2 * c[2], 3 * c[3], 4 * c[4]);
-    p.J[w](row, other) -= slope;
+    row[other] -= slope;
     velocity = multiply_add(-slope, p.qvel[w][other], velocity);
     weight += m.dof_invweight0[other];
   }
@@ -119,7 +119,7 @@ struct Attachment {
 };
 
 // Rows 0 to 2 hold two points together, and rows 3 to 5 two orientations.
-SIMT_DEVICE Row body_equality_row(const Problem& p, int w, int row, int id, int k) {
+SIMT_DEVICE Row body_equality_row(const Problem& p, int w, const Entries& row, int id, int k) {
   const DeviceModel& m = p.m;
   const Attachment a(p, w, id, 0);
   const Attachment b(p, w, id, 1);
@@ -144,7 +144,7 @@ SIMT_DEVICE float cone_friction(const Problem& p, int w, int contact) {
          (planted(Fault::rootless_impratio) ? *p.m.opt_impratio : simt::sqrt(*p.m.opt_impratio));
 }
 
-SIMT_DEVICE Row contact_row(const Problem& p, int w, int row, int contact, int k) {
+SIMT_DEVICE Row contact_row(const Problem& p, int w, const Entries& row, int contact, int k) {
   const Vector<const float> frame = p.frame[w].row(contact);
   const Vector<const float> friction = p.friction[w].row(contact);
   const bool has_friction = p.dim[w][contact] > 1;

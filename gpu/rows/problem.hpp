@@ -5,6 +5,7 @@
 // order.
 #pragma once
 
+#include "gpu/common/jacobian.hpp"
 #include "gpu/common/points.hpp"
 
 namespace truestep::gpu::rows {
@@ -13,6 +14,20 @@ namespace truestep::gpu::rows {
 struct Row {
   int type, id;
   float pos, R, aref;
+};
+
+// One row of J, by its dofs. It starts as zeros.
+class Entries {
+ public:
+  SIMT_DEVICE explicit Entries(const Vector<float>& dense) : values_(dense) {}
+  SIMT_DEVICE Entries(const Vector<float>& values, const RowSpans& spans)
+      : values_(values), low_end_(spans.low.end()), low_shift_(spans.low.first), high_shift_(spans.high.first - spans.low.count) {}
+
+  SIMT_DEVICE float& operator[](int dof) const { return values_[dof - (dof < low_end_ ? low_shift_ : high_shift_)]; }
+
+ private:
+  Vector<float> values_;
+  int low_end_ = 0, low_shift_ = 0, high_shift_ = 0;
 };
 
 struct Problem {
@@ -29,6 +44,7 @@ struct Problem {
   Scalars<std::int32_t> nefc, rows_wanted;
   Vectors<std::int32_t> type, id, tree_island;
   Matrices<float> J;
+  Matrices<std::int32_t> spans;  // only if J is packed
   Vectors<float> pos, D, aref, frictionloss, mu;
   Vectors<std::int32_t> first_row, awake;  // of each source, and one more; of each island
 
@@ -38,7 +54,7 @@ struct Problem {
   template <class Visit>
   SIMT_ANYWHERE void for_arrays(const Visit& visit) {
     visit(qpos, qvel, dist, includemargin, subtree_com, cdof, contact_pos, frame, friction, solref, solimp, order, dim,
-          geom, type, id, tree_island, J, pos, D, aref, frictionloss, first_row);
+          geom, type, id, tree_island, J, spans, pos, D, aref, frictionloss, first_row);
   }
 
   [[nodiscard]] SIMT_ANYWHERE int first_tendon_friction() const { return m.neq + m.nv; }
@@ -70,11 +86,11 @@ struct Problem {
   // move both are left out if the points are the same.
   template <class Entry>
   // NOLINTNEXTLINE(modernize-use-nodiscard): some callers want only the row.
-  SIMT_DEVICE float walk_chains(int w, int row, int a, const Vec3& on_a, int b, const Vec3& on_b, bool same_point,
+  SIMT_DEVICE float walk_chains(int w, const Entries& row, int a, const Vec3& on_a, int b, const Vec3& on_b, bool same_point,
                                 const Entry& entry) const {
     float velocity = 0;
     for_relative_jacobian(*this, w, a, on_a, b, on_b, same_point, [&](int dof, const Spatial& column) {
-      velocity = multiply_add(J[w](row, dof) = entry(column), qvel[w][dof], velocity);
+      velocity = multiply_add(row[dof] = entry(column), qvel[w][dof], velocity);
     });
     return velocity;
   }
@@ -113,6 +129,7 @@ inline Problem::Problem(Call& call)
       id(call.vectors<std::int32_t>("efc_id")),
       tree_island(call.vectors<std::int32_t>("tree_island")),
       J(call.matrices<float>("efc_J")),
+      spans(call.matrices<std::int32_t>("efc_spans", Call::optional)),
       pos(call.vectors<float>("efc_pos")),
       D(call.vectors<float>("efc_D")),
       aref(call.vectors<float>("efc_aref")),

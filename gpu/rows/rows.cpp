@@ -1,5 +1,6 @@
 // Counts each source's rows, gives them their places by a prefix sum, and writes them.
 #include "gpu/common/loops.hpp"
+#include "gpu/common/staging.hpp"
 #include "gpu/module/variant.hpp"
 #include "gpu/rows/islands.hpp"
 #include "gpu/rows/tendon_kinds.hpp"
@@ -53,11 +54,10 @@ SIMT_DEVICE int rows_of(const Problem& p, int w, int source) {
   return has_a_row(p, w, source) ? 1 : 0;
 }
 
-// Fills in first_row. Only sources whose rows all fit count towards nefc.
+// Fills in first_row, and returns nefc. Only sources whose rows all fit count towards that.
 template <class Team>
-SIMT_DEVICE void place_rows(const Problem& p, int w) {
-  if (Team::lane() == 0) find_islands(p, w);
-  Team::sync();
+SIMT_DEVICE int place_rows(const Problem& p, int w) {
+  find_islands<Team>(p, w);
   const int sources = p.first_contact() + p.contacts(w);
   int total = 0;
   for (int source = Team::lane(); source - Team::lane() <= sources; source += Team::width()) {
@@ -69,27 +69,28 @@ SIMT_DEVICE void place_rows(const Problem& p, int w) {
   }
   if (Team::lane() == 0) p.rows_wanted[w] = total;
   Team::sync();
+  return total <= p.D.size ? total : p.nefc[w];
 }
 
-// Row k of a source, on a row of J that is 0.
-SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k) {
+// Row k of a source.
+SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k, const Entries& entries) {
   const DeviceModel& m = p.m;
   Row made{};
   if (source >= p.first_contact()) {
-    made = contact_row(p, w, row, p.order[w][source - p.first_contact()], k);
+    made = contact_row(p, w, entries, p.order[w][source - p.first_contact()], k);
   } else if (source >= p.first_tendon_limit()) {
-    made = tendon_limit_row(p, w, row, (source - p.first_tendon_limit()) / 2, (source - p.first_tendon_limit()) % 2);
+    made = tendon_limit_row(p, w, entries, (source - p.first_tendon_limit()) / 2, (source - p.first_tendon_limit()) % 2);
   } else if (source >= p.first_limit()) {
-    made = limit_row(p, w, row, (source - p.first_limit()) / 2, (source - p.first_limit()) % 2);
+    made = limit_row(p, w, entries, (source - p.first_limit()) / 2, (source - p.first_limit()) % 2);
   } else if (source >= p.first_tendon_friction()) {
-    made = tendon_friction_row(p, w, row, source - p.first_tendon_friction());
+    made = tendon_friction_row(p, w, entries, source - p.first_tendon_friction());
   } else if (source >= m.neq) {
-    made = friction_row(p, w, row, source - m.neq);
+    made = friction_row(p, w, entries, source - m.neq);
   } else if (m.eq_type[source] == equality_type::tendon) {
-    made = tendon_equality_row(p, w, row, source);
+    made = tendon_equality_row(p, w, entries, source);
   } else {
-    made = m.eq_type[source] == equality_type::joint ? joint_equality_row(p, w, row, source)
-                                                     : body_equality_row(p, w, row, source, k);
+    made = m.eq_type[source] == equality_type::joint ? joint_equality_row(p, w, entries, source)
+                                                     : body_equality_row(p, w, entries, source, k);
   }
   p.type[w][row] = made.type;
   p.id[w][row] = made.id;
@@ -113,7 +114,7 @@ struct Sources {
     const int first = p.first_row[w][source];
     for (int row = first; row < smaller(p.first_row[w][source + 1], p.nefc[w]); ++row) {
       for (int dof = 0; dof < p.m.nv; ++dof) p.J[w](row, dof) = 0;
-      write_row(p, w, source, row, row - first);
+      write_row(p, w, source, row, row - first, Entries(p.J[w].row(row)));
     }
   }
 };
@@ -134,32 +135,77 @@ void enqueue_parallel(Call& call) {
   }
 }
 
+// The trees that a source moves. A model whose tendons make rows is never packed.
+SIMT_DEVICE RowSpans spans_of(const Problem& p, int w, int source) {
+  const DeviceModel& m = p.m;
+  const auto tree = [&](int side) {
+    if (source >= p.first_contact()) return m.body_treeid[p.body_of(w, p.order[w][source - p.first_contact()], side)];
+    if (source >= p.first_limit()) return m.dof_treeid[m.jnt_dofadr[(source - p.first_limit()) / 2]];
+    return source >= m.neq ? m.dof_treeid[source - m.neq] : p.operand_tree(source, side);
+  };
+  const auto span = [&](int own) { return own < 0 ? Span{} : Span{m.tree_dofadr[own], m.tree_dofnum[own]}; };
+  const int low = smaller(tree(0), tree(1));
+  const int high = larger(tree(0), tree(1));
+  return low < 0 || low == high ? RowSpans{span(high), {}} : RowSpans{span(low), span(high)};
+}
+
+// The rows of J are built in shared memory, so that they reach global memory once and side by side.
 struct ByRow {
   Problem problem;
+  int height;  // how many are built at once
+
+  [[nodiscard]] SIMT_ANYWHERE int stride() const { return problem.J.columns | 1; }
+  [[nodiscard]] SIMT_ANYWHERE int words_of_tables() const { return problem.first_row.size + 2 * problem.m.ntree; }
 
   template <class Team>
   SIMT_DEVICE void run(int w) const {
-    const Problem& p = problem;
-    place_rows<Team>(p, w);
-    const int rows = p.nefc[w];
-    for (int row = 0; row < rows; ++row) {
-      for (int dof = Team::lane(); dof < p.m.nv; dof += Team::width()) p.J[w](row, dof) = 0;
+    Problem p = problem;
+    auto* const tables = simt::shared_memory<std::int32_t>();
+    p.tree_island = {tables, 0, p.m.ntree};
+    p.awake = {tables + p.m.ntree, 0, p.m.ntree};
+    p.first_row = {tables + 2 * p.m.ntree, 0, p.first_row.size};
+    auto* const built = reinterpret_cast<float*>(tables + words_of_tables());
+    const int rows = place_rows<Team>(p, w);
+    for_own<Team>(p.m.ntree, [&](int tree) { problem.tree_island[w][tree] = tables[tree]; });
+    SIMT_NO_UNROLL
+    for (int first = 0; first < rows; first += height) {
+      const int count = smaller(height, rows - first);
+      SIMT_UNROLL_4
+      for (int k = Team::lane(); k < count * stride(); k += Team::width()) built[k] = 0;
+      Team::sync();
+      if (Team::lane() < count) build(p, w, first + Team::lane(), built + Team::lane() * stride());
+      Team::sync();
+      copy_rows_by_warp(built, stride(), {&p.J[w](first, 0), p.J.row_stride}, count, p.J.columns);
+      Team::sync();
     }
-    Team::sync();
-    for (int row = Team::lane(); row < rows; row += Team::width()) {
-      // The last source that starts at this row or before.
-      int source = 0;
-      for (int end = p.first_contact() + p.contacts(w); end - source > 1;) {
-        const int middle = (source + end) / 2;
-        (p.first_row[w][middle] <= row ? source : end) = middle;
-      }
-      write_row(p, w, source, row, row - p.first_row[w][source]);
+  }
+
+ private:
+  SIMT_DEVICE static void build(const Problem& p, int w, int row, float* entries) {
+    // The last source that starts at this row or before.
+    int source = 0;
+    for (int end = p.first_contact() + p.contacts(w); end - source > 1;) {
+      const int middle = (source + end) / 2;
+      (p.first_row[w][middle] <= row ? source : end) = middle;
     }
+    RowSpans spans{{0, p.m.nv}, {}};
+    if (p.spans.data != nullptr) {
+      spans = spans_of(p, w, source);
+      const Vector<std::int32_t> own = p.spans[w].row(row);
+      own[0] = spans.low.first, own[1] = spans.low.count, own[2] = spans.high.first, own[3] = spans.high.count;
+    }
+    write_row(p, w, source, row, row - p.first_row[w][source], Entries({entries}, spans));
   }
 };
 
+void enqueue_warp(Call& call) {
+  const Problem problem(call);
+  const ByRow body{problem, std::clamp(4096 / problem.J.columns, 4, 32)};
+  launch_packed_warps(call, body, sizeof(float) * (body.words_of_tables() + body.height * body.stride()));
+}
+
 Variant rows_variant(const char* name, const char* summary, void (*enqueue)(Call&),
-                     std::vector<Twin> twins = {{"rows/serial"}}) {
+                     std::vector<Twin> twins = {{"rows/serial"}}, const Operand& J = {"efc_J"}) {
   return {.name = name,
           .summary = summary,
           .claims = deterministic,
@@ -167,7 +213,7 @@ Variant rows_variant(const char* name, const char* summary, void (*enqueue)(Call
                        {"rows_wanted"},
                        {"efc_type"},
                        {"efc_id"},
-                       {"efc_J"},
+                       J,
                        {"efc_pos"},
                        {"efc_D"},
                        {"efc_aref"},
@@ -184,7 +230,7 @@ const Registration serial{rows_variant(
 const Registration parallel{rows_variant(
     "rows/parallel", "a thread for each contact, limit or equality, at rows placed before", enqueue_parallel)};
 const Registration warp{rows_variant("rows/warp", "a warp for each world places the rows, and builds one on each lane",
-                                     [](Call& call) { launch_packed_warps(call, ByRow{Problem(call)}); })};
+                                     enqueue_warp, {{"rows/serial"}}, packable_rows())};
 
 }  // namespace
 }  // namespace truestep::gpu::rows

@@ -15,16 +15,16 @@ SIMT_DEVICE bool tendon_moves(const Problem& p, int w, int id) {
 }
 
 // Adds a multiple of the tendon's Jacobian to the row, and returns what that adds to the row's velocity.
-SIMT_DEVICE float add_tendon(const Problem& p, int w, int row, int id, float scale) {
+SIMT_DEVICE float add_tendon(const Problem& p, int w, const Entries& row, int id, float scale) {
   const SparseRows& layout = p.m.tendon_rows;
   for (int slot = layout.rowadr[id]; slot < layout.end(id); ++slot) {
-    float& entry = p.J[w](row, layout.colind[slot]);
+    float& entry = row[layout.colind[slot]];
     entry = multiply_add(scale, p.ten_J[w][slot], entry);
   }
   return scale * layout.times(id, p.ten_J[w], p.qvel[w]);
 }
 
-SIMT_DEVICE Row tendon_friction_row(const Problem& p, int w, int row, int id) {
+SIMT_DEVICE Row tendon_friction_row(const Problem& p, int w, const Entries& row, int id) {
   const Softness soft(p.m, p.m.tendon_solref_fri + 2 * id, p.m.tendon_solimp_fri + 5 * id, 0);
   const float velocity = add_tendon(p, w, row, id, 1);
   return {row_type::tendon_friction, id, 0, soft.regulariser(p.m.tendon_invweight0[id]), soft.reference(velocity, 0)};
@@ -35,7 +35,7 @@ SIMT_DEVICE float tendon_clearance(const Problem& p, int w, int id, int side) {
   return side == 0 ? inside : -inside;
 }
 
-SIMT_DEVICE Row tendon_limit_row(const Problem& p, int w, int row, int id, int side) {
+SIMT_DEVICE Row tendon_limit_row(const Problem& p, int w, const Entries& row, int id, int side) {
   const DeviceModel& m = p.m;
   const float pos = tendon_clearance(p, w, id, side);
   const float violation = pos - (planted(Fault::lost_tendon_margin) ? 0 : m.tendon_margin[id]);
@@ -45,7 +45,7 @@ SIMT_DEVICE Row tendon_limit_row(const Problem& p, int w, int row, int id, int s
           soft.reference(velocity, violation)};
 }
 
-SIMT_DEVICE Row tendon_equality_row(const Problem& p, int w, int row, int id) {
+SIMT_DEVICE Row tendon_equality_row(const Problem& p, int w, const Entries& row, int id) {
   const DeviceModel& m = p.m;
   const auto shift = [&](int tendon) { return p.ten_length[w][tendon] - m.tendon_length0[tendon]; };
   const float* c = m.eq_data + 11 * id;
@@ -61,7 +61,7 @@ SIMT_DEVICE Row tendon_equality_row(const Problem& p, int w, int row, int id) {
     weight += m.tendon_invweight0[second];
     // From the stored row, since the two tendons may cancel in it.
     velocity = 0;
-    for (int dof = 0; dof < m.nv; ++dof) velocity = multiply_add(p.J[w](row, dof), p.qvel[w][dof], velocity);
+    for (int dof = 0; dof < m.nv; ++dof) velocity = multiply_add(row[dof], p.qvel[w][dof], velocity);
   }
   const Softness soft(m, m.eq_solref + 2 * id, m.eq_solimp + 5 * id, pos);
   return {row_type::equality, id, pos, soft.regulariser(weight), soft.reference(velocity, pos)};

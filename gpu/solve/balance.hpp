@@ -27,7 +27,7 @@ SIMT_DEVICE float largest_acceleration(const World& w) {
 }
 
 // What one rounding of aref, and one of this dof's acceleration, do to its entry of Jᵀf.
-SIMT_DEVICE float force_noise(const World& w, int dof) {
+SIMT_DEVICE float force_noise(const auto& w, int dof) {
   float sum = 0;
   SIMT_NO_UNROLL
   for (int row = 0; row < w.rows; ++row) {
@@ -38,7 +38,7 @@ SIMT_DEVICE float force_noise(const World& w, int dof) {
 }
 
 // The gradient is the difference of the two forces. It is nearly always small, which spares the passes over the rows.
-SIMT_DEVICE float final_force(const World& w, int dof, float largest) {
+SIMT_DEVICE float final_force(const auto& w, int dof, float largest) {
   const float unit = w.M(dof, dof) * largest;
   const bool swamped = magnitude(w.grad[dof]) > least_imbalance * unit && has_rigid_row(w) &&
                        force_noise(w, dof) > swamping_noise * unit;

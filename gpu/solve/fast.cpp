@@ -1,46 +1,55 @@
 // `solve/fast`, and its general kernel: a block of 8 × 8 lanes holds all of H as one tile.
-#include <new>
-
+#include "gpu/common/size_classes.hpp"
 #include "gpu/solve/on_chip.hpp"
+#include "gpu/solve/tile.hpp"
 
 namespace truestep::gpu::solve {
 namespace {
+
+using AnyWorld = ChipWorld<true, true>;
 
 template <int Blocks>
 struct ByBlock {
   using OwnTile = Tile<8, Blocks>;
   static constexpr int max_threads = OwnTile::lanes;
   Problem problem;
-  int room;
+  Vectors<float> of_rows;  // for a world whose rows' vectors do not fit
+  int room, launched;
   bool on_chip;
 
   // The room and the dofs' vectors follow it. The room has the window first.
   struct Frame {
     typename OwnTile::Shared tile;
-    World world;
+    AnyWorld world;
     Board board;
   };
 
   SIMT_DEVICE void operator()() const {
-    const int world = simt::block_index();
-    if (!problem.worlds.has(world)) return;
+    SIMT_NO_UNROLL
+    for (int world = simt::block_index(); world < problem.worlds.count; world += launched) {
+      if (!problem.worlds.has(world)) continue;
+      solve(world);
+      simt::sync_block();
+    }
+  }
+
+ private:
+  SIMT_DEVICE void solve(int world) const {
     Frame& frame = *simt::shared_memory<Frame>();
     auto* const window = reinterpret_cast<float*>(&frame + 1);
-    const int rows = problem.rows.nefc[world];
-    const bool rows_fit = on_chip && row_vectors * rows <= room / 2;
-    const int for_window = room - (rows_fit ? row_vectors * rows : 0);
-    if (simt::thread_index() == 0) {
-      // A local copy, with its padding, would go through scratch memory on AMD's cards.
-      World& w = *new (&frame.world) World(problem[world]);
-      place_dof_vectors(w, window + room);
-      if (rows_fit) place_row_vectors(w, window + for_window);
-    }
-    copy_inputs(problem, world, rows, window + room, rows_fit ? window + for_window : nullptr);
+    AnyWorld own{problem[world]};
+    const int rows = own.rows;
+    const bool rows_fit = on_chip && AnyWorld::row_vectors * rows <= room / 2;
+    const int for_window = room - (rows_fit ? AnyWorld::row_vectors * rows : 0);
+    own.move_dof_vectors(window + room);
+    own.move_row_vectors(rows_fit ? window + for_window : of_rows[world].data);
+    // H needs the registers.
+    if (simt::thread_index() == 0) frame.world = own;
     simt::sync_block();
     OwnTile tile(frame.tile,
                  {0, problem.dofs, rows, nullptr, window, on_chip ? for_window / OwnTile::stride : least_window},
                  problem.M[world], problem.rows.J[world]);
-    OnChipSolve<World, OwnTile>(frame.world, tile, frame.board).run(problem);
+    OnChipSolve<AnyWorld, OwnTile>(frame.world, tile, frame.board).run(problem);
   }
 };
 
@@ -49,9 +58,13 @@ void launch_first_that_fits(Call& call, const Problem& problem) {
   constexpr int most_dofs = Kernel::OwnTile::Factor::most_dofs;
   if (problem.dofs <= most_dofs) {
     const std::size_t other = sizeof(typename Kernel::Frame) + sizeof(float) * dof_vectors * problem.dofs;
-    const int room = room_for_rows(problem.dofs, other, Kernel::OwnTile::stride + row_vectors);
-    call.launch({problem.worlds.count, Kernel::max_threads, other + sizeof(float) * room},
-                Kernel{problem, room, call.tunable("on-chip") != 0});
+    const int room = room_for_rows(problem.dofs, other, Kernel::OwnTile::stride + AnyWorld::row_vectors);
+    const std::size_t bytes = other + sizeof(float) * room;
+    // Its registers limit the resident blocks as 48 KiB of shared memory would.
+    const int launched = blocks_for(problem.worlds, 48 * 1024);
+    call.launch({launched, Kernel::max_threads, bytes},
+                Kernel{problem, call.workspace<float>(AnyWorld::row_vectors * problem.capacity), room, launched,
+                       call.tunable("on-chip") != 0});
   } else if constexpr (sizeof...(Larger) > 0) {
     launch_first_that_fits<Larger...>(call, problem);
   } else {
@@ -60,7 +73,7 @@ void launch_first_that_fits(Call& call, const Problem& problem) {
 }
 
 void enqueue(Call& call) {
-  Problem problem(call);
+  Problem problem(call, Problem::on_chip);
   if (problem.M.column_stride != 1 || problem.rows.J.column_stride != 1)
     Call::decline("needs the rows of M and J contiguous");
   problem.worlds = solve_by_warps(call, problem);

@@ -1,10 +1,13 @@
-// `solve/fast` for Newton's method without cones, where H falls into small tiles. A tile is a run of whole trees, and
-// has a warp. A world in which a row joins two tiles is left to the general kernel.
+// `solve/fast` for Newton's method, where H falls into small tiles. A tile is a run of whole trees, and has a warp. A
+// world in which a row joins two tiles is left to the general kernel, and so is one with several tiles and a cone.
 #include "gpu/solve/largest_first.hpp"
 #include "gpu/solve/on_chip.hpp"
+#include "gpu/solve/tile.hpp"
 
 namespace truestep::gpu::solve {
 namespace {
+
+constexpr int most_tiles = 4;
 
 struct Tiling {
   int count = 0;  // 0 if there is none
@@ -21,11 +24,13 @@ Tiling tile_trees(const Forest& forest, int most_dofs) {
   return tiling;
 }
 
-template <int Blocks>
+// With `Cones` it has one tile.
+template <int Blocks, bool Cones>
 struct ByWarps {
+  using OwnWorld = ChipWorld<Cones, false>;
   using OwnTile = Tile<4, Blocks>;
-  static constexpr int max_threads = 32 * most_tiles, resident_blocks = Blocks <= 7 ? 5 : (Blocks <= 9 ? 4 : 3);
-  static constexpr int floats_of_row = row_vectors + 1;  // and its place in a tile's list
+  static constexpr int max_threads = 32 * most_tiles, resident_blocks = Blocks <= 7 && !Cones ? 5 : (Blocks <= 9 ? 4 : 3);
+  static constexpr int floats_of_row = 8;  // the last is the `memo` of a cone, or the row's place in a tile's list
   Problem problem;
   Tiling tiling;
   Scalars<std::int32_t> left;
@@ -51,7 +56,7 @@ struct ByWarps {
 
  private:
   [[nodiscard]] SIMT_DEVICE bool solve(int world) const {
-    PlainWorld w{problem[world]};
+    OwnWorld w{problem[world]};
     const int for_windows = room - floats_of_row * w.rows;
     if (w.options.solver != solver::newton || for_windows < tiling.count * least_window * OwnTile::stride) return false;
 
@@ -59,10 +64,13 @@ struct ByWarps {
     auto* const of_tiles = reinterpret_cast<typename OwnTile::Shared*>(&frame + 1);
     auto* const windows = reinterpret_cast<float*>(of_tiles + tiling.count);
     float* const of_rows = windows + for_windows;
-    place_dof_vectors(w, windows + room);
-    place_row_vectors(w, of_rows);
+    w.move_dof_vectors(windows + room);
+    w.move_row_vectors(of_rows);
     const int tile = own_warp();
-    const bool has_cone = simt::Warp::ballot(copy_inputs(problem, world, w.rows, windows + room, of_rows)) != 0;
+    bool has_cone = false;
+    if (!Cones && problem.mu.size > 0)
+      for_own<BlockTeam>(w.rows, [&](int row) { has_cone = has_cone || w.type[row] == row_type::elliptic; });
+    has_cone = simt::Warp::ballot(has_cone) != 0;
     if (simt::Warp::lane() == 0) frame.has_cone[tile] = has_cone;
 
     TilePlace place{.first_dof = tiling.start[tile],
@@ -73,21 +81,21 @@ struct ByWarps {
                     .window_slots = 0};
     // The windows are not in use yet.
     auto* const masks = reinterpret_cast<std::uint32_t*>(windows);
-    if (tiling.count > 1) mark_rows(w, place, masks);
+    if (!Cones && tiling.count > 1) mark_rows(w, place, masks);
     simt::sync_block();
     SIMT_NO_UNROLL
     for (int other = 0; other < tiling.count; ++other) {
       if (frame.has_cone[other]) return false;
     }
     int slots_before = 0;
-    auto* const lists = reinterpret_cast<std::int32_t*>(of_rows + row_vectors * w.rows);
-    if (tiling.count > 1 && !list_rows(w, masks, lists, place, slots_before)) return false;
+    auto* const lists = reinterpret_cast<std::int32_t*>(of_rows + (floats_of_row - 1) * w.rows);
+    if (!Cones && tiling.count > 1 && !list_rows(w, masks, lists, place, slots_before)) return false;
 
     const int lines = small_window ? least_window * tiling.count : for_windows / OwnTile::stride;
     place.window_slots = w.rows <= lines ? place.slots : lines / tiling.count & ~1;
     place.window += OwnTile::stride * (w.rows <= lines ? slots_before : tile * place.window_slots);
     OwnTile own(of_tiles[tile], place, w.M, w.J);
-    OnChipSolve<PlainWorld, OwnTile>(w, own, frame.board).run(problem);
+    OnChipSolve<OwnWorld, OwnTile>(w, own, frame.board).run(problem);
     return true;
   }
 
@@ -141,8 +149,9 @@ struct ByWarps {
 };
 
 // Takes the smallest tiles of which `most` hold all trees.
-template <class Kernel, class... Larger>
+template <bool Cones, int Blocks, int... Larger>
 bool launch_smallest(Call& call, const Problem& problem, const Scalars<std::int32_t>& left, int most) {
+  using Kernel = ByWarps<Blocks, Cones>;
   const Tiling tiling = tile_trees(call.prepared<ForestTables>().host, Kernel::OwnTile::Factor::most_dofs);
   if (tiling.count > 0 && tiling.count <= most) {
     const std::size_t other = Kernel::bytes_before_room(tiling.count) + sizeof(float) * dof_vectors * problem.dofs;
@@ -152,21 +161,25 @@ bool launch_smallest(Call& call, const Problem& problem, const Scalars<std::int3
                 Kernel{problem, tiling, left, room, call.tunable("on-chip") == 0, order});
     return true;
   }
-  if constexpr (sizeof...(Larger) > 0) return launch_smallest<Larger...>(call, problem, left, most);
+  if constexpr (sizeof...(Larger) > 0) return launch_smallest<Cones, Larger...>(call, problem, left, most);
   return false;
+}
+
+template <bool Cones>
+bool launch_tiles(Call& call, const Problem& problem, const Scalars<std::int32_t>& left, int most) {
+  return launch_smallest<Cones, 5, 7, 9, 12>(call, problem, left, most);
 }
 
 }  // namespace
 
 Worlds solve_by_warps(Call& call, const Problem& problem) {
   const Scalars<std::int32_t> left = call.workspace<std::int32_t>();
+  if (!problem.any_newton) return problem.worlds;
   // No row can leave a single tile, so that is tried first.
-  for (const int most : {1, most_tiles}) {
-    if (problem.any_newton &&
-        launch_smallest<ByWarps<5>, ByWarps<7>, ByWarps<9>, ByWarps<12>>(call, problem, left, most))
-      return {problem.worlds.count, {left.data}};
-  }
-  return problem.worlds;
+  const auto launch_one_tile = problem.has_cones() ? launch_tiles<true> : launch_tiles<false>;
+  if (!launch_one_tile(call, problem, left, 1) && !launch_tiles<false>(call, problem, left, most_tiles))
+    return problem.worlds;
+  return {problem.worlds.count, {left.data}};
 }
 
 }  // namespace truestep::gpu::solve

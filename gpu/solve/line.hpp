@@ -18,7 +18,7 @@ struct Point {
 struct RowSums {
   float cost = 0, slope = 0, curvature = 0, noise = 0;
 
-  SIMT_DEVICE void add_row(const World& w, int row, float alpha) {
+  SIMT_DEVICE void add_row(const auto& w, int row, float alpha) {
     const Zone zone = quadratic_zone(w, row);
     const float v = w.Jv[row];
     const float move = alpha * v;
@@ -33,8 +33,8 @@ struct RowSums {
     if (low < move && move < high) curvature = multiply_add(w.D[row] * v, v, curvature);
   }
 
-  SIMT_DEVICE void add_cone(const World& w, int first, float alpha) {
-    const Cone before(w, first, w.Jaref, 0);
+  SIMT_DEVICE void add_cone(const auto& w, int first, float alpha) {
+    const ConeAtStart before = cone_at_start(w, first);
     const Cone after(w, first, w.Jaref, alpha);
     const bool stuck = before.state == zone::quadratic && after.state == zone::quadratic;
     const float turn = stuck ? alpha * after.curvature : after.slope - before.slope;
@@ -58,7 +58,13 @@ class Line {
         w_(w),
         slope_(team_dot<Team>(w.search, w.grad, n)),
         curvature_(team_dot<Team>(w.search, w.Mv, n)),
-        tolerance_(w.options.threshold * w.options.ls_tolerance * length) {}
+        tolerance_(w.options.threshold * w.options.ls_tolerance * length) {
+    if constexpr (AnyWorld::is_on_chip) {
+      for_own<Team>(w.has_cones() ? w.rows : 0, [&](int row) {
+        if (is_in_cone(w, row) && !w.continues_cone(row)) remember_start(w, row);
+      });
+    }
+  }
 
   SIMT_OUTLINE Point at(float alpha) { return evaluate(alpha); }
 
@@ -68,7 +74,7 @@ class Line {
     for_own<Team>(w_.rows, [&](int row) {
       if (!is_in_cone(w_, row)) {
         sums.add_row(w_, row, alpha);
-      } else if (!continues_cone(w_, row)) {
+      } else if (!w_.continues_cone(row)) {
         sums.add_cone(w_, row, alpha);
       }
     });

@@ -2,52 +2,22 @@
 // the sums that decide.
 #pragma once
 
+#include "gpu/solve/chip_world.hpp"
 #include "gpu/solve/phases.hpp"
-#include "gpu/solve/tile.hpp"
 
 namespace truestep::gpu::solve {
 
-inline constexpr int dof_vectors = 10, row_vectors = 6, most_tiles = 4;
+inline constexpr int most_warps = 8;
 
 // What the warps of a block tell each other.
 struct Board {
   Progress progress;
   bool warm;
-  bool broke[most_tiles];  // by warp
+  bool broke[most_warps];  // by warp
 };
 
 // The shuffle tells the compiler that all lanes agree, which spares the code for warps that have split.
 SIMT_DEVICE int own_warp() { return simt::Warp::shuffle(simt::Warp::index(), 0); }
-
-// These two point the world's vectors into shared memory. Each has its inputs first.
-SIMT_DEVICE void place_dof_vectors(World& w, float* memory) {
-  float* next = memory;
-  const auto take = [&] { return Vector<float>{(next += w.dofs) - w.dofs}; };
-  w.qfrc_smooth = take().read_only(), w.qacc = take(), w.qfrc_constraint = take(), w.grad = take(), w.Mgrad = take();
-  w.search = take(), w.Ma = take(), w.Mv = take(), w.last_grad = take(), w.last_Mgrad = take();
-}
-
-SIMT_DEVICE void place_row_vectors(World& w, float* memory) {
-  float* next = memory;
-  const auto take = [&] { return (next += w.rows) - w.rows; };
-  w.D = {take()}, w.type = {reinterpret_cast<std::int32_t*>(take())},
-  w.state = {reinterpret_cast<std::int32_t*>(take())};
-  w.force = {take()}, w.Jaref = {take()}, w.Jv = {take()};
-}
-
-// `of_rows` is null if the rows stay in global memory. Returns whether this lane met a row of a cone.
-SIMT_DEVICE bool copy_inputs(const Problem& problem, int world, int rows, float* of_dofs, float* of_rows) {
-  for_own<BlockTeam>(problem.dofs, [&](int dof) { of_dofs[dof] = problem.qfrc_smooth[world][dof]; });
-  bool cone = false;
-  if (of_rows == nullptr) return cone;
-  for_own<BlockTeam>(rows, [&](int row) {
-    const std::int32_t type = problem.type[world][row];
-    of_rows[row] = problem.rows.D[world][row];
-    reinterpret_cast<std::int32_t*>(of_rows + rows)[row] = type;
-    cone = cone || type == row_type::elliptic;
-  });
-  return cone;
-}
 
 template <class AnyWorld, class OwnTile>
 class OnChipSolve {
@@ -159,17 +129,5 @@ class OnChipSolve {
   int warp_ = own_warp();
   Progress progress_{};
 };
-
-// The shared memory that a block has for its rows, in floats. It depends on the sizes alone, never on the card: there
-// is room for a usual number of rows, within the 48 KiB that all have.
-inline int room_for_rows(int dofs, std::size_t other_bytes, int floats_of_row) {
-  return smaller((3 * dofs / 2 + 16) * floats_of_row, static_cast<int>((46 * 1024 - other_bytes) / sizeof(float)));
-}
-
-// A window takes at least this many rows.
-inline constexpr int least_window = 8;
-
-// Solves the worlds that it can with a warp for each tile, and returns the others.
-Worlds solve_by_warps(Call& call, const Problem& problem);
 
 }  // namespace truestep::gpu::solve

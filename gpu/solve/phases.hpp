@@ -99,17 +99,17 @@ SIMT_DEVICE void take_step(const World& w, float alpha, Size n) {
 // Stiff rows can lead the search through iterates far larger than the answer, whose rounding stays in Ma and Jaref.
 // A residual that is still within 4 roundings is kept, since only its increments can resolve the force of a stiff row.
 template <class Team>
-SIMT_DEVICE void mend_products_inline(const World& w) {
+SIMT_DEVICE void mend_products_inline(const auto& w) {
   Team::sync();
   for_own<Team>(w.dofs + w.rows, [&](int item) {
     const int row = item - w.dofs;
-    const Vector<const float> entries = row < 0 ? w.M.row(item) : w.J.row(row);
     float fresh = row < 0 ? 0 : -w.aref[row];
     float size = magnitude(fresh);
     SIMT_NO_UNROLL
     for (int dof = 0; dof < w.dofs; ++dof) {
-      fresh = multiply_add(entries[dof], w.qacc[dof], fresh);
-      size = multiply_add(magnitude(entries[dof]), magnitude(w.qacc[dof]), size);
+      const float entry = row < 0 ? w.M(item, dof) : w.J(row, dof);
+      fresh = multiply_add(entry, w.qacc[dof], fresh);
+      size = multiply_add(magnitude(entry), magnitude(w.qacc[dof]), size);
     }
     float& kept = row < 0 ? w.Ma[item] : w.Jaref[row];
     if (magnitude(kept - fresh) > 2 * epsilon<float> * size) kept = fresh;

@@ -30,7 +30,7 @@ SIMT_DEVICE float whole_cost(const World& w) {
 }
 
 // One entry of Jᵀf, given the right one.
-SIMT_DEVICE float spoil_force(const World& w, int dof, float sum) {
+SIMT_DEVICE float spoil_force(const auto& w, int dof, float sum) {
   if (planted(Fault::scaled_force)) return sum * 1.0001F;
   if (!planted(Fault::tf32_gradient)) return sum;
   sum = 0;

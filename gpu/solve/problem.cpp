@@ -2,7 +2,7 @@
 
 namespace truestep::gpu::solve {
 
-Problem::Problem(Call& call)
+Problem::Problem(Call& call, bool is_on_chip)
     : worlds(call.worlds()),
       dofs(call.vectors<const float>("qfrc_smooth").size),
       capacity(call.vectors<const float>("efc_D").size),
@@ -37,13 +37,13 @@ Problem::Problem(Call& call)
       search(call.output_or_workspace<float>("search", dofs)),
       Ma(call.workspace<float>(dofs)),
       Mv(call.workspace<float>(dofs)),
-      Jaref(call.workspace<float>(capacity)),
-      Jv(call.workspace<float>(capacity)),
+      Jaref(call.workspace<float>(is_on_chip ? 0 : capacity)),
+      Jv(call.workspace<float>(is_on_chip ? 0 : capacity)),
       last_grad(call.workspace<float>(dofs)),
       last_Mgrad(call.workspace<float>(dofs)),
       state(call.vectors<std::int32_t>("efc_state")),
       contact_efc_address(call.workspace<std::int32_t>(mu.size)),
-      contact_H(call.workspace<float>(any_newton ? mu.size : 0, cone_block_slots)),
+      contact_H(call.workspace<float>(any_newton && !is_on_chip ? mu.size : 0, cone_block_slots)),
       niter(call.scalars<std::int32_t>("solver_niter")),
       breakdown(call.scalars<std::int32_t>("breakdown")),
       live(call.workspace<std::int32_t>()),

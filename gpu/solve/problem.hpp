@@ -23,6 +23,7 @@ struct Progress {
 };
 
 struct World {
+  static constexpr bool is_on_chip = false;
   int index, dofs, rows;
   Options options;
   mass_solve::WorldFactor factor;
@@ -36,15 +37,21 @@ struct World {
 
   [[nodiscard]] SIMT_DEVICE bool is_newton() const { return options.solver == solver::newton; }
   [[nodiscard]] SIMT_DEVICE bool has_cones() const { return mu.data != nullptr; }
+
+  // The rows of an elliptic contact belong to the thread of its first row.
+  [[nodiscard]] SIMT_DEVICE bool continues_cone(int row) const {
+    return row > 0 && type[row - 1] == row_type::elliptic && id[row - 1] == id[row];
+  }
+  [[nodiscard]] SIMT_DEVICE int cone_dim(int first) const { return contact_dim[id[first]]; }
+  // μ for the first row of a cone, and its friction for each other.
+  [[nodiscard]] SIMT_DEVICE float cone_scale(int first, int k) const {
+    return k == 0 ? mu[id[first]] : friction(id[first], k - 1);
+  }
+  // Of the quadratic zone of a row with friction loss.
+  [[nodiscard]] SIMT_DEVICE float reach(int row) const { return frictionloss[row] / D[row]; }
 };
 
-// A function that takes `const auto& w` and is given this has no code for cones or for CG.
-struct PlainWorld : World {
-  SIMT_DEVICE static constexpr bool is_newton() { return true; }
-  SIMT_DEVICE static constexpr bool has_cones() { return false; }
-};
-
-SIMT_DEVICE bool is_in_cone(const auto& w, int row) { return w.has_cones() && w.type[row] == row_type::elliptic; }
+SIMT_DEVICE bool is_in_cone(const auto& w, int row) { return w.has_cones() && w.type[row] >= row_type::elliptic; }
 
 // A body whose centre of mass lies on its only hinge has an invweight0 of about 0, and its contacts a D of up to 10¹⁵.
 // The solvers take special care only in such a world. The rows of ice, at 10⁹ times the mean inertia, need none.
@@ -77,7 +84,11 @@ struct Problem {
   Scalars<std::int32_t> niter, breakdown, live, live_newton;
   Scalars<float> alpha, decrease;
 
-  explicit Problem(Call& call);
+  // A driver that works on chip has its own place for the vectors of the rows, and forms no block of a cone.
+  static constexpr bool on_chip = true;
+  explicit Problem(Call& call, bool is_on_chip = false);
+
+  [[nodiscard]] bool has_cones() const { return mu.size > 0; }
 
   SIMT_DEVICE World operator[](int w) const {
     return {w,

@@ -16,16 +16,11 @@ SIMT_DEVICE bool has_friction_loss(int type) {
   return type == row_type::dof_friction || type == row_type::tendon_friction;
 }
 
-SIMT_DEVICE Zone quadratic_zone(const World& w, int row) {
+SIMT_DEVICE Zone quadratic_zone(const auto& w, int row) {
   if (w.type[row] == row_type::equality) return {-largest_float, largest_float};
   if (!has_friction_loss(w.type[row])) return {-largest_float, 0};
-  const float reach = w.frictionloss[row] / w.D[row];
+  const float reach = w.reach(row);
   return {-reach, reach};
-}
-
-// The rows of an elliptic contact belong to the thread of its first row.
-SIMT_DEVICE bool continues_cone(const World& w, int row) {
-  return row > 0 && w.type[row - 1] == row_type::elliptic && w.id[row - 1] == w.id[row];
 }
 
 // An elliptic contact at z = from + alpha·Jv, and its cost's derivatives along Jv.
@@ -37,11 +32,12 @@ struct Cone {
   // Of the terms that their rounding depends on. On a stiff cone that slides, N and μT are far larger than `excess`.
   float slope_size = 0, cost_size = 0;
 
-  SIMT_DEVICE Cone(const World& w, int first, const Vector<float>& from, float alpha)
-      : dim(w.contact_dim[w.id[first]]), mu(w.mu[w.id[first]]) {
+  SIMT_DEVICE Cone(const auto& w, int first, const Vector<float>& from, float alpha)
+      : dim(w.cone_dim(first)), mu(w.cone_scale(first, 0)) {
     float UU = 0;
     float UV = 0;
     float VV = 0;
+    SIMT_NO_UNROLL
     for (int k = 0; k < dim; ++k) {
       const float v = w.Jv[first + k];
       const float z = multiply_add(alpha, v, from[first + k]);
@@ -51,7 +47,7 @@ struct Cone {
       slope_size += magnitude(D * z * v);
       curvature = multiply_add(D * v, v, curvature);
       if (k == 0) continue;
-      const float scale = w.friction(w.id[first], k - 1);
+      const float scale = w.cone_scale(first, k);
       UU = multiply_add(scale * z, scale * z, UU);
       UV = multiply_add(scale * z, scale * v, UV);
       VV = multiply_add(scale * v, scale * v, VV);
@@ -79,10 +75,32 @@ struct Cone {
   }
 };
 
+// What a line search needs of a cone at α = 0.
+struct ConeAtStart {
+  int state;
+  float cost, slope, cost_size;
+};
+
+// A world on chip keeps it for all points of the search. A cone has at least three rows.
+SIMT_DEVICE void remember_start(const auto& w, int first) {
+  const Cone cone(w, first, w.Jaref, 0);
+  w.memo[first] = cone.cost, w.memo[first + 1] = cone.slope, w.memo[first + 2] = cone.cost_size;
+}
+
+template <class AnyWorld>
+SIMT_DEVICE ConeAtStart cone_at_start(const AnyWorld& w, int first) {
+  if constexpr (AnyWorld::is_on_chip) {
+    return {w.state[first], w.memo[first], w.memo[first + 1], w.memo[first + 2]};
+  } else {
+    const Cone cone(w, first, w.Jaref, 0);
+    return {cone.state, cone.cost, cone.slope, cone.cost_size};
+  }
+}
+
 // s(Jv) − s(Jaref) of a row or a cone, for the choice of the start.
 SIMT_DEVICE float cost_difference(const auto& w, int row) {
   if (is_in_cone(w, row))
-    return continues_cone(w, row) ? 0 : Cone(w, row, w.Jv, 0).cost - Cone(w, row, w.Jaref, 0).cost;
+    return w.continues_cone(row) ? 0 : Cone(w, row, w.Jv, 0).cost - Cone(w, row, w.Jaref, 0).cost;
   const Zone zone = quadratic_zone(w, row);
   const auto cost = [&](float z) {
     const float inside = clamped(z, zone.low, zone.high);
@@ -108,26 +126,56 @@ SIMT_DEVICE void write_cone_block(const World& w, int first, const Cone& cone) {
   }
 }
 
-SIMT_OUTLINE void update_cone(const World& w, int first) {
+// The same W, as Dm·μ²·(1, −q)(1, −q)ᵀ + Dm·bend·(diag(0, Λ²) − (0, q)(0, q)ᵀ), with q = ΛU/T. On the cone `bend` is
+// at most 1 + μ², so the terms that cancel are no larger than those of a contact that sticks. Jv is not in use between
+// two searches.
+SIMT_DEVICE void keep_cone_weights(const auto& w, int first, const Cone& cone) {
+  const float inverse = 1 / cone.T;
+  const float bent = -cone.Dm * cone.mu * cone.excess * inverse;
+  w.Jv[first] = cone.Dm * cone.mu * cone.mu;
+  w.memo[first] = bent;
+  SIMT_NO_UNROLL
+  for (int row = first + 1; row < first + cone.dim; ++row) {
+    w.Jv[row] = w.scale[row] * (w.scale[row] * w.Jaref[row] * inverse);
+    w.memo[row] = bent * w.scale[row] * w.scale[row];
+  }
+}
+
+template <class AnyWorld>
+SIMT_DEVICE void update_cone_inline(const AnyWorld& w, int first) {
   const Cone cone(w, first, w.Jaref, 0);
   const float normal = -cone.Dm * cone.excess * cone.mu;
+  SIMT_NO_UNROLL
   for (int k = 0; k < cone.dim; ++k) {
     const float z = w.Jaref[first + k];
     float force = cone.state == zone::quadratic ? -w.D[first + k] * z : 0;
     if (cone.state == zone::cone) {
-      const float scale = k == 0 ? 0 : w.friction(w.id[first], k - 1);
+      const float scale = k == 0 ? 0 : w.cone_scale(first, k);
       force = k == 0 ? normal : -normal * scale * (scale * z / cone.T);
     }
     w.force[first + k] = force * stiffness_error(w);
     w.state[first + k] = cone.state;
   }
-  if (cone.state == zone::cone && w.is_newton()) write_cone_block(w, first, cone);
+  if (cone.state != zone::cone || !w.is_newton()) return;
+  if constexpr (AnyWorld::is_on_chip) {
+    keep_cone_weights(w, first, cone);
+  } else {
+    write_cone_block(w, first, cone);
+  }
 }
 
+SIMT_OUTLINE void update_cone(const World& w, int first) { update_cone_inline(w, first); }
+
 // The force and the state of a row, from Jaref.
-SIMT_DEVICE void update_row(const auto& w, int row) {
+template <class AnyWorld>
+SIMT_DEVICE void update_row(const AnyWorld& w, int row) {
   if (is_in_cone(w, row)) {
-    if (!continues_cone(w, row)) update_cone(w, row);
+    if (w.continues_cone(row)) return;
+    if constexpr (AnyWorld::is_on_chip) {
+      update_cone_inline(w, row);
+    } else {
+      update_cone(w, row);
+    }
     return;
   }
   const Zone zone = quadratic_zone(w, row);

@@ -23,8 +23,8 @@ SIMT_DEVICE float gradient_terms(const auto& w, int dof) {
     // The forces of a cone that slides are multiples of μT − N, and have the rounding of μT + |N|.
     if (!w.has_cones() || w.state[row] != zone::cone) {
       cancellation = 1;
-    } else if (!continues_cone(w, row)) {
-      const float mu = w.mu[w.id[row]];
+    } else if (!w.continues_cone(row)) {
+      const float mu = w.cone_scale(row, 0);
       cancellation = 1 + 2 * w.D[row] * at_least(w.Jaref[row], 0) / (multiply_add(mu, mu, 1.0F) * w.force[row]);
     }
     size = multiply_add(magnitude(w.J(row, dof)), cancellation * magnitude(w.force[row]), size);

@@ -7,7 +7,7 @@
 
 #include "gpu/cholesky/cyclic_factor.hpp"
 #include "gpu/common/teams.hpp"
-#include "gpu/solve/planted.hpp"
+#include "gpu/solve/chip_world.hpp"
 
 namespace truestep::gpu::solve {
 
@@ -29,7 +29,7 @@ class Tile {
 
   struct Shared {
     typename Factor::Shared factor[copies];
-    Quad vector[width / 4];
+    Quad vector[2][width / 4];  // the second is for cones
   };
 
   // M and J are the world's, in global memory, with contiguous rows.
@@ -52,7 +52,7 @@ class Tile {
         SIMT_UNROLL
         for (int quad = 0; quad < width / 4; ++quad) {
           const Quad a = quads[quad];
-          const Quad b = shared_.vector[quad];
+          const Quad b = shared_.vector[0][quad];
           SIMT_UNROLL
           for (int e = 0; e < smaller(4, note - 4 * quad); ++e) sum = multiply_add(a.at[e], b.at[e], sum);
         }
@@ -62,7 +62,7 @@ class Tile {
   }
 
   // qfrc_constraint = Jᵀf.
-  SIMT_DEVICE void sum_forces(const World& w) {
+  SIMT_DEVICE void sum_forces(const auto& w) {
     constexpr int passes = divide_up(note, lanes);
     float sums[passes] = {};
     for_windows([&](int first, int count) {
@@ -83,17 +83,21 @@ class Tile {
 
   // Mgrad = H⁻¹g. If rounding makes H indefinite, a heavier diagonal still gives a direction of descent. Returns
   // whether that happened.
-  SIMT_DEVICE bool solve_newton(const World& w) {
+  SIMT_DEVICE bool solve_newton(const auto& w) {
     const int copy = lane() / Factor::lanes;
     Factor factor(shared_.factor[copy], place_.dofs);
     SIMT_NO_UNROLL
     for (float raise = 0;; raise = at_least(64 * raise, 16 * epsilon<float>)) {
       factor.load(M_.data, M_.row_stride, nullptr, copy == 0);
       for_windows([&](int first, int count) {
-        write_notes(first, count, [&](int row) { return w.state[row] == zone::quadratic ? w.D[row] : 0; });
+        write_notes(first, count, [&](int row) { return w.weight(row); });
         SIMT_NO_UNROLL
-        for (int slot = copy; slot < count; slot += copies) add_row(w, factor, first, slot);
+        for (int slot = copy; slot < count; slot += copies) {
+          // Only a block gains by skipping a row.
+          if (copies == 2 || line(slot)[note] != 0) factor.add_product(line(slot), line(slot), line(slot)[note]);
+        }
       });
+      if (w.has_cones()) add_cones(w, factor);
       if constexpr (copies == 2) factor.join_halves();
       factor.load_right_side(w.grad.data + place_.first_dof);
       factor.factor(1 + raise);
@@ -156,7 +160,7 @@ class Tile {
   template <class OfDof>
   SIMT_DEVICE void set_vector(const OfDof& of_dof) const {
     for_own<Crew>(width, [&](int place) {
-      shared_.vector[place / 4].at[place % 4] = place >= padding() && place < note ? of_dof(place - padding()) : 0;
+      shared_.vector[0][place / 4].at[place % 4] = place >= padding() && place < note ? of_dof(place - padding()) : 0;
     });
   }
 
@@ -173,32 +177,41 @@ class Tile {
       for (int k = 0; k < batch; ++k, entry += M_.row_stride)
         column[k] = first + k >= padding() && first + k < note ? *entry : 0;
       SIMT_UNROLL
-      for (int k = 0; k < batch; ++k) sum = multiply_add(column[k], shared_.vector[first / 4 + k / 4].at[k % 4], sum);
+      for (int k = 0; k < batch; ++k) sum = multiply_add(column[k], shared_.vector[0][first / 4 + k / 4].at[k % 4], sum);
     }
     return sum;
   }
 
-  SIMT_DEVICE void add_row(const World& w, Factor& factor, int first, int slot) const {
-    const float* weighted = line(slot);
-    float weight = weighted[note];
-    // Only a block gains by skipping a row, and only it takes cones.
-    if (copies == 1 && weight == 0) {
-      if (!w.has_cones() || w.state[first + slot] != zone::cone) return;
-      const WorldRows rows{w.rows,
-                           J_,
-                           w.D,
-                           w.state.read_only(),
-                           w.id,
-                           w.contact_dim,
-                           w.contact_efc_address.read_only(),
-                           w.contact_H.read_only()};
-      sync();
-      set_vector([&](int dof) { return rows.weighted(first + slot, dof); });
-      sync();
-      weighted = reinterpret_cast<const float*>(shared_.vector);
-      weight = 1;
+  // A tile with cones has all rows. Each half of a warp takes one of a cone's two terms.
+  SIMT_DEVICE void add_cones(const auto& w, Factor& factor) const {
+    auto* const across = reinterpret_cast<float*>(shared_.vector[0]);
+    auto* const along = reinterpret_cast<float*>(shared_.vector[1]);
+    const bool all_in_window = place_.slots <= place_.window_slots;
+    SIMT_NO_UNROLL
+    for (int base = 0; base < w.rows; base += 32) {
+      const int own = base + simt::Warp::lane();
+      SIMT_NO_UNROLL
+      for (std::uint32_t cones = simt::Warp::ballot(own < w.rows && w.starts_sliding_cone(own)); cones != 0;
+           cones &= cones - 1) {
+        const int first = base + simt::count_bits(~cones & (cones - 1));
+        sync();
+        for_own<Crew>(width, [&](int place) {
+          const auto terms = w.cone_terms(first, [&](int k) {
+            if (place < padding() || place == note) return 0.0F;
+            return all_in_window ? line(first + k)[place] : J_(first + k, place - padding());
+          });
+          across[place] = terms.across;
+          along[place] = terms.along;
+        });
+        sync();
+        const auto weights = w.cone_weights(first);
+        SIMT_NO_UNROLL
+        for (int term = lane() / Factor::lanes; term < 2; term += copies) {
+          const float* const vector = term == 0 ? across : along;
+          factor.add_product(vector, vector, term == 0 ? weights.across : weights.along);
+        }
+      }
     }
-    factor.add_product(line(slot), weighted, weight);
   }
 
   Shared& shared_;
@@ -206,5 +219,17 @@ class Tile {
   Matrix<const float> M_, J_;
   int in_window_ = -1;
 };
+
+// The shared memory that a block has for its rows, in floats. It depends on the sizes alone, never on the card: there
+// is room for a usual number of rows, within the 48 KiB that all have.
+inline int room_for_rows(int dofs, std::size_t other_bytes, int floats_of_row) {
+  return smaller((3 * dofs / 2 + 16) * floats_of_row, static_cast<int>((46 * 1024 - other_bytes) / sizeof(float)));
+}
+
+// A window takes at least this many rows.
+inline constexpr int least_window = 8;
+
+// Solves the worlds that it can with a warp for each tile, and returns the others.
+Worlds solve_by_warps(Call& call, const Problem& problem);
 
 }  // namespace truestep::gpu::solve

@@ -5,7 +5,7 @@ namespace truestep {
 Lockstep::Lockstep(const StepperChoice& good, const StepperChoice& bad, WorldRange worlds)
     : good_side(good),
       bad_side(bad),
-      bad(bad.scenario, *bad.kernels, worlds, Probes{.screen = true}),
+      bad(bad.scenario, *bad.kernels, worlds, Probes{.screen = true, .dense_rows = true}),
       good(good.scenario, *good.kernels, this->bad) {}
 
 void Lockstep::shuffle(std::uint64_t seed) const {

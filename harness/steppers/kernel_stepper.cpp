@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "harness/steppers/dependencies.hpp"
+#include "harness/steppers/packed_rows.hpp"
 #include "harness/verify/runs.hpp"
 #include "truestep/watch.hpp"
 
@@ -176,7 +177,22 @@ Array KernelStepper::read(const Place& place, int world, const Shape& shape) con
   return values;
 }
 
+bool KernelStepper::is_packed(const std::string& buffer) const {
+  return wiring_.has_packed_rows() && (buffer == "efc_J" || buffer == "efc_A");
+}
+
+Array KernelStepper::unpack(const std::string& buffer, std::byte* memory, int world, std::int64_t rows) const {
+  const auto first_rows = [&](const std::string& name) {
+    const Place place = find(name, memory);
+    return read(place, world, {rows, place.plan.shape[1]});
+  };
+  const int dofs = scenario().model.at("dof_parentid").extent(0);
+  if (buffer == "efc_J") return unpacked_jacobian(first_rows(buffer), first_rows(Wiring::spans), dofs);
+  return unpacked_dual_matrix(first_rows(buffer), first_rows("efc_J"), first_rows(Wiring::spans), dofs);
+}
+
 Array KernelStepper::read(const std::string& buffer, int world) const {
+  if (is_packed(buffer)) return unpack(buffer, memory_.get(), world, wiring_.buffers.at(buffer).shape[0]);
   const Place place = find(buffer, memory_.get());
   return read(place, world, place.plan.shape);
 }
@@ -216,6 +232,7 @@ Arrays KernelStepper::snapshot_in(std::byte* memory, int world, const Link* link
   }
   Arrays arrays;
   const auto add = [&](const std::string& buffer) {
+    if (buffer == Wiring::spans) return;
     const std::string name = bare_name(buffer);
     const Place place = find(buffer, memory);
     // Only what is in use of the first axis comes from the device.
@@ -223,6 +240,10 @@ Arrays KernelStepper::snapshot_in(std::byte* memory, int world, const Link* link
     const char* count = field_named(name).count();
     if (count != nullptr)
       shape[0] = std::clamp(static_cast<std::int64_t>(counts.at(count).get(0)), std::int64_t{1}, shape[0]);
+    if (is_packed(buffer)) {
+      arrays[buffer] = unpack(buffer, memory, world, shape[0]);
+      return;
+    }
     const Array values = read(place, world, shape);
     const Shape used = count != nullptr ? with_length(name, shape, count, shape[0]) : shape;
     arrays[buffer] = used == shape ? values : block_of(values, used);
@@ -294,8 +315,11 @@ ShownStage shown_stage(const Link& link) {
 
 StageCall call_of(const Link& link, const Arrays& buffers) {
   StageCall call{link.stage, link.constants, {}};
-  for (const auto& [name, buffer] : link.inputs) call.in[name] = buffers.at(buffer);
-  for (const auto& [name, buffer] : link.outputs) call.out[name] = buffers.at(buffer);
+  for (const auto& [bindings, arrays] : {std::pair(&link.inputs, &call.in), std::pair(&link.outputs, &call.out)}) {
+    for (const auto& [name, buffer] : *bindings) {
+      if (buffer != Wiring::spans) (*arrays)[name] = buffers.at(buffer);
+    }
+  }
   return call;
 }
 

@@ -17,7 +17,7 @@ class KernelStepper final : public Stepper {
 
   // A follower, whose step is that of Wiring::follow. The leader may be on another device.
   KernelStepper(const Scenario& scenario, const Pipeline& pipeline, const KernelStepper& leader)
-      : KernelStepper(scenario, pipeline, leader.worlds(), {}, &leader) {}
+      : KernelStepper(scenario, pipeline, leader.worlds(), {.dense_rows = true}, &leader) {}
 
   void reset() override;
   // Queues the next step: as a graph, if all its variants can be recorded.
@@ -72,6 +72,8 @@ class KernelStepper final : public Stepper {
   [[nodiscard]] Place find(const std::string& buffer, std::byte* memory) const;
   [[nodiscard]] std::vector<truestep_array> describe(const Link& link) const;
   [[nodiscard]] Array read(const Place& place, int world, const Shape& shape) const;
+  [[nodiscard]] bool is_packed(const std::string& buffer) const;
+  [[nodiscard]] Array unpack(const std::string& buffer, std::byte* memory, int world, std::int64_t rows) const;
   [[nodiscard]] Arrays snapshot_in(std::byte* memory, int world, const Link* link) const;
   void upload(const std::string& buffer, const std::function<void(int world, Array values)>& fill) const;
   void enqueue() const;

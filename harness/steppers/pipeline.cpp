@@ -4,6 +4,7 @@
 
 #include "harness/core/text.hpp"
 #include "harness/stages/stage.hpp"
+#include "harness/steppers/packed_rows.hpp"
 #include "truestep/contract.hpp"
 
 namespace truestep {
@@ -12,7 +13,30 @@ namespace {
 // solve/fast keeps H in registers, which hold no more.
 constexpr int most_dofs_of_fast = 135;
 
-std::vector<std::string> standard_variants(const std::string& base, const Scenario& scenario) {
+// solve/sparse cuts each tree into blocks of 6 dofs.
+constexpr int most_blocks_of_sparse = 256;
+// Up to here one warp holds all of H, whatever trees it has.
+constexpr int most_dofs_of_a_tile = 47;
+
+// Only a graph takes a chosen Hessian or Cholesky.
+std::string fastest_solve(const Scenario& scenario, bool has_chosen_parts) {
+  const int dofs = scenario.start.at("qvel").extent(0);
+  int blocks = 0;
+  for (const std::int32_t size : scenario.model.at("tree_dofnum").values<std::int32_t>()) blocks += (size + 5) / 6;
+  const bool of_many_trees = dofs > most_dofs_of_a_tile && packed_width(scenario.model) > 0;
+  if (dofs <= most_dofs_of_fast)
+    return of_many_trees || scenario.setting("solver") == solver::cg ? "solve/sparse" : "solve/fast";
+  return of_many_trees && blocks <= most_blocks_of_sparse && !has_chosen_parts ? "solve/sparse"
+                                                                               : "solve/graph:cholesky=tile16";
+}
+
+bool is_inside_solve(const std::string& part) {
+  const Stage* stage = find_stage(part.substr(0, part.find('=')));
+  return stage != nullptr && stage->is(step::in_solve);
+}
+
+std::vector<std::string> standard_variants(const std::vector<std::string>& parts, const Scenario& scenario) {
+  const std::string& base = parts.front();
   std::string names;
   if (base == "plain") {
     names =
@@ -24,7 +48,7 @@ std::vector<std::string> standard_variants(const std::string& base, const Scenar
         "dynamics/warp mass-factor/warp mass-solve/warp collision/parallel contact-sort/warp-bitonic "
         "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp sensors/warp "
         "integrate/warp:factor=warp:solve=warp";
-    names += scenario.start.at("qvel").extent(0) <= most_dofs_of_fast ? " solve/fast" : " solve/graph:cholesky=tile16";
+    names += " " + fastest_solve(scenario, std::ranges::any_of(parts, is_inside_solve));
   } else if (base == "reference") {
     throw InputError("the reference runs no kernel, so it takes no variant and no device");
   } else {
@@ -63,13 +87,10 @@ Pipeline::Pipeline(const std::string& text, const Scenario& scenario, const Devi
       fault(fault_name.empty() || nudge ? nullptr : &module.fault(fault_name)) {
   try {
     std::vector<std::string> parts = split(name, ',');
-    for (const std::string& variant : standard_variants(parts[0], scenario))
+    for (const std::string& variant : standard_variants(parts, scenario))
       variants.emplace(stage_of(variant), module.select(variant).front());
     // The stages inside the solve tune it, so they come after it.
-    std::stable_partition(parts.begin() + 1, parts.end(), [](const std::string& part) {
-      const Stage* stage = find_stage(part.substr(0, part.find('=')));
-      return stage == nullptr || !stage->is(step::in_solve);
-    });
+    std::stable_partition(parts.begin() + 1, parts.end(), std::not_fn(is_inside_solve));
     for (const std::string& part : std::span(parts).subspan(1)) {
       const auto equals = part.find('=');
       if (equals == std::string::npos) throw InputError("'{}' should be STAGE=VARIANT", part);

@@ -23,6 +23,7 @@ struct Watched {
 // What a step does besides stepping and watching.
 struct Probes {
   bool screen = false, stage_hashes = false;
+  bool dense_rows = false;  // its buffers will be written or compared as they lie on the device
   bool only_timed = false;  // no stage will be looked at or run again, so an engine keeps no room for that
 };
 

@@ -6,6 +6,7 @@
 #include "harness/stages/common/trees.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "harness/step/dialects.hpp"
+#include "harness/steppers/packed_rows.hpp"
 #include "truestep/contract.hpp"
 #include "truestep/model.hpp"
 #include "truestep/watch.hpp"
@@ -46,6 +47,7 @@ class WiringBuilder {
 
   void wire(Probes probes) {
     add_state();
+    if (!probes.dense_rows && !probes.stage_hashes && may_pack_rows()) add_packed_rows();
     const Stage* early = scenario_.has_adhesion() ? add_contacts_for_adhesion() : nullptr;
     Names screened;
     for (const Stage* stage : stages_) {
@@ -68,6 +70,24 @@ class WiringBuilder {
   void add_buffer(const std::string& name, const Field& field) {
     const Shape shape = shape_of(field, extents_);
     wiring_.buffers.try_emplace(name, BufferPlan{field.type(), {shape.begin() + 1, shape.end()}});
+  }
+
+  [[nodiscard]] bool may_pack_rows() const {
+    const auto takes_them = [&](const Stage* stage) {
+      const truestep_operand* operand = pipeline_.variants.at(stage->name()).operand("efc_J");
+      const bool has_rows = stage->takes("efc_J") || std::ranges::count(stage->outputs(), "efc_J", &Field::array) > 0;
+      return !has_rows || (operand != nullptr && (operand->flags & TRUESTEP_PACKABLE) != 0);
+    };
+    // A nudge counts the entries of the dense form.
+    return !pipeline_.nudge && packed_width(scenario_.model) > 0 && !has_rows_of_tendons(scenario_.model) &&
+           std::ranges::all_of(stages_, takes_them);
+  }
+
+  void add_packed_rows() {
+    const BufferPlan entries{Type::float32, {extents_.at("rows"), packed_width(scenario_.model)}};
+    wiring_.buffers["efc_J"] = entries;
+    if (scenario_.has_noslip()) wiring_.buffers["efc_A"] = entries;
+    wiring_.buffers[Wiring::spans] = {Type::int32, {extents_.at("rows"), 4}};
   }
 
   // The stepper fills in each world's own state.
@@ -177,6 +197,9 @@ class WiringBuilder {
       names[field.name] = buffer;
       segment.outputs.push_back(buffer);
       add_buffer(buffer, field);
+    }
+    for (auto* bindings : {&link.inputs, &link.outputs}) {
+      if (wiring_.has_packed_rows() && bindings->contains("efc_J")) (*bindings)[Wiring::spans] = Wiring::spans;
     }
     segment.own = wiring_.links.size();
     wiring_.links.push_back(link);

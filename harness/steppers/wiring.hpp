@@ -36,6 +36,7 @@ struct Compared {
 // it.
 struct Wiring {
   static constexpr std::string_view of_leader = "leader/";
+  static constexpr const char* spans = "efc_spans";
 
   // A nudge's world is counted from `first_world`.
   Wiring(const Scenario& scenario, const Pipeline& pipeline, Probes probes, std::int64_t first_world);
@@ -44,6 +45,8 @@ struct Wiring {
   // the buffer `scores` says how far the two are apart in each compared one.
   void follow(const Wiring& leader, const Module& module);
 
+  // Whether efc_J and efc_A lie on the device without their zeros.
+  [[nodiscard]] bool has_packed_rows() const { return buffers.contains(spans); }
   [[nodiscard]] const Link& link_of(std::size_t segment) const { return links[segments[segment].own]; }
 
   std::map<std::string, BufferPlan> buffers;

@@ -63,7 +63,12 @@ enum {
 enum {
   TRUESTEP_OPTIONAL = 1, /* an output that the caller may leave out */
   TRUESTEP_KEPT = 2,     /* an output that is also state: the caller leaves it alone between calls */
-  TRUESTEP_PARTIAL = 4   /* an output of which only some entries are written */
+  TRUESTEP_PARTIAL = 4,  /* an output of which only some entries are written */
+  /* Of efc_J: the variant gives the same bits if the caller packs the rows. The call then has the int32 array efc_spans
+   * [W,rows,4], with the first dof and the number of dofs of the lower tree that a row moves, and then of the higher
+   * one. Both are 0 for no tree. A row of efc_J has the entries of those dofs alone. A row of efc_A has those of
+   * inv(M) J' in the same layout, so that A[r,s] is the sum of its products with row s of J, in ascending order. */
+  TRUESTEP_PACKABLE = 8
 };
 
 /* How a variant stores one of its stage's arrays. A variant lists every output that it writes, every optional

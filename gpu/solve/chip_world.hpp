@@ -1,0 +1,88 @@
+// A world whose vectors lie in shared memory, with what each row needs of its contact beside it. The line search then
+// follows no index into global memory.
+#pragma once
+
+#include "gpu/solve/row_costs.hpp"
+
+namespace truestep::gpu::solve {
+
+inline constexpr int dof_vectors = 10;
+
+// A function that takes `const auto& w` has no code for what these leave out.
+template <bool Cones, bool Cg>
+struct ChipWorld : World {
+  static constexpr bool is_on_chip = true;
+  static constexpr int row_vectors = Cones ? 8 : 7;
+
+  // The first row of a cone has its dimension added to its `type`. `scale` has a cone's μ and then its frictions, or
+  // how far the quadratic zone of a row with friction loss reaches. `memo` and Jv keep what the next phase needs of a
+  // cone: see remember_start and keep_cone_weights.
+  Vector<float> scale{}, memo{};
+
+  [[nodiscard]] SIMT_DEVICE bool is_newton() const { return !Cg || World::is_newton(); }
+  [[nodiscard]] SIMT_DEVICE bool has_cones() const { return Cones && World::has_cones(); }
+  [[nodiscard]] SIMT_DEVICE bool continues_cone(int row) const { return type[row] == row_type::elliptic; }
+  [[nodiscard]] SIMT_DEVICE int cone_dim(int first) const { return type[first] - row_type::elliptic; }
+  [[nodiscard]] SIMT_DEVICE float cone_scale(int first, int k) const { return scale[first + k]; }
+  [[nodiscard]] SIMT_DEVICE float reach(int row) const { return scale[row]; }
+
+  // These point the vectors at their memory, and fill in the inputs. The caller places the barrier.
+  SIMT_DEVICE void move_dof_vectors(float* memory) {
+    for_own<BlockTeam>(dofs, [&](int dof) { memory[dof] = qfrc_smooth[dof]; });
+    float* next = memory;
+    const auto take = [&] { return Vector<float>{(next += dofs) - dofs}; };
+    qfrc_smooth = take().read_only(), qacc = take(), qfrc_constraint = take(), grad = take(), Mgrad = take();
+    search = take(), Ma = take(), Mv = take(), last_grad = take(), last_Mgrad = take();
+  }
+
+  SIMT_DEVICE void move_row_vectors(float* memory) {
+    float* next = memory;
+    const auto take = [&] { return (next += rows) - rows; };
+    float* const own_D = take();
+    auto* const own_type = reinterpret_cast<std::int32_t*>(take());
+    state = {reinterpret_cast<std::int32_t*>(take())}, force = {take()}, Jaref = {take()}, Jv = {take()};
+    scale = {take()}, memo = {next};
+    for_own<BlockTeam>(rows, [&](int row) {
+      const int kind = own_type[row] = type[row];
+      own_D[row] = D[row];
+      if (has_friction_loss(kind)) scale[row] = World::reach(row);
+      if (!has_cones() || kind != row_type::elliptic || World::continues_cone(row)) return;
+      const int dim = World::cone_dim(row);
+      own_type[row] = kind + dim;
+      SIMT_NO_UNROLL
+      for (int k = 0; k < dim; ++k) scale[row + k] = World::cone_scale(row, k);
+    });
+    D = {own_D}, type = {own_type};
+  }
+
+  // What a row weighs by itself in H. A cone that slides has two more terms, those of `cone_terms`.
+  [[nodiscard]] SIMT_DEVICE float weight(int row) const {
+    if (state[row] == zone::quadratic) return D[row];
+    return has_cones() && state[row] == zone::cone && continues_cone(row) ? memo[row] : 0;
+  }
+
+  [[nodiscard]] SIMT_DEVICE bool starts_sliding_cone(int row) const {
+    return has_cones() && state[row] == zone::cone && !continues_cone(row);
+  }
+
+  // H gets weight·v·vᵀ for each of two vectors v: the direction in which the cone's surface is left, and the direction
+  // of the slip, along which the surface does not bend.
+  struct ConeTerms {
+    float across, along;
+  };
+
+  [[nodiscard]] SIMT_DEVICE ConeTerms cone_weights(int first) const {
+    return {Jv[first], planted(Fault::round_cone) ? 0 : -memo[first]};
+  }
+
+  // One entry of each vector. entry(k) is that of the cone's row k.
+  template <class Entry>
+  [[nodiscard]] SIMT_DEVICE ConeTerms cone_terms(int first, const Entry& entry) const {
+    float along = 0;
+    SIMT_NO_UNROLL
+    for (int k = 1; k < cone_dim(first); ++k) along = multiply_add(Jv[first + k], entry(k), along);
+    return {entry(0) - along, along};
+  }
+};
+
+}  // namespace truestep::gpu::solve
