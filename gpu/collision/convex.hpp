@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/collision/hulls.hpp"
+#include "gpu/collision/pairs.hpp"
 #include "gpu/collision/primitives.hpp"
 
 namespace truestep::gpu::collision {
@@ -9,9 +10,10 @@ namespace truestep::gpu::collision {
 // The type `hfield` stands for one prism of a field.
 struct Convex : Geom {
   int type;
-  float extent;  // of a sphere about p that holds it
+  const float* box;  // its `bounds`
   const Hulls* hulls;
   int mesh;
+  float extent = box[bounds::extent];  // of a sphere about p that holds it
   int vertex = -1;  // of the hull: the latest support, from which the next search starts
   Axes top{};       // of a prism: its upper corners, counter-clockwise. It reaches down to size.z.
 
@@ -24,6 +26,14 @@ struct Convex : Geom {
   // No vertex of the cluster is further than this along a unit vector in the hull's frame.
   [[nodiscard]] SIMT_DEVICE float cluster_bound(int cluster, const Vec3& n) const {
     return dot(n, load_vec3(hulls->spheres, 4 * cluster)) + hulls->spheres[4 * cluster + 3];
+  }
+
+  // No point is further than this along a unit vector. It is exact for a sphere, a capsule and a box.
+  [[nodiscard]] SIMT_DEVICE float bound_along(const Vec3& direction) const {
+    const Vec3 n = X.to_local(direction);
+    if (type == shape::sphere) return dot(direction, p) + size.x;
+    if (type == shape::capsule) return dot(direction, p) + multiply_add(magnitude(n.z), size.y, size.x);
+    return dot(direction, p) + dot(n, load_vec3(box, bounds::centre)) + dot(magnitudes(n), load_vec3(box, bounds::half));
   }
 
   // The point of the core that is furthest along a unit vector.

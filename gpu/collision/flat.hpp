@@ -13,7 +13,7 @@ SIMT_DEVICE Vec3 normal_of_top(const Axes& top) { return unit(cross(top.y - top.
 // It looks along a direction, and is given in the shape's own frame.
 class Flat {
  public:
-  static constexpr int cap_corners = 16;
+  static constexpr int cap_corners = 16, kept_corners = 16;
 
   int count = 0;  // of its corners: 2 for an edge, and 0 for a plane or for nothing
   bool is_face = false;
@@ -26,9 +26,12 @@ class Flat {
     if (convex.type == shape::box) find_on_box(n);
     if (convex.type == shape::cylinder) take_face({0, 0, n.z < 0 ? -1.0F : 1.0F}, cap_corners, n);
     aim_side(direction);
-    if (convex.type != shape::mesh) return;
-    convex.support(direction);
-    find_on_hull(n);
+    if (convex.type == shape::mesh) {
+      convex.support(direction);
+      find_on_hull(n);
+    }
+    SIMT_NO_UNROLL
+    for (int k = 0; is_face && k < smaller(count, kept_corners); ++k) kept_[k] = find_corner(k);
   }
 
   [[nodiscard]] SIMT_DEVICE const Convex& shape() const { return shape_; }
@@ -47,16 +50,7 @@ class Flat {
   // Counter-clockwise about the normal.
   [[nodiscard]] SIMT_DEVICE Vec3 corner(int k) const {
     if (!is_face) return k == 0 ? start_ : end_;
-    if (shape_.type == shape::mesh)
-      return shape_.hull_vertex(shape_.hulls->corners[shape_.hulls->corner_start[face_] + k]);
-    if (shape_.type == shape::hfield) return shape_.top[k];
-    if (shape_.type == shape::cylinder) {
-      const Circle at = on_circle(static_cast<float>(k) * (6.2831853F / cap_corners));
-      return {at.cosine * shape_.size.x, at.sine * shape_.size.x * normal.z, shape_.size.y * normal.z};
-    }
-    const Vec3 signs = normal.with((face_ + 1) % 3, k == 0 || k == 3 ? 1 : -1)
-                           .with((face_ + 2) % 3, k < 2 ? normal[face_] : -normal[face_]);
-    return {signs.x * shape_.size.x, signs.y * shape_.size.y, signs.z * shape_.size.z};
+    return k < kept_corners ? kept_[k] : corner_of_hull(k);
   }
 
   // Whether a line passes through this face. The line is in the pair's frame, and leads outwards.
@@ -87,6 +81,22 @@ class Flat {
   }
 
  private:
+  [[nodiscard]] SIMT_DEVICE Vec3 corner_of_hull(int k) const {
+    return shape_.hull_vertex(shape_.hulls->corners[shape_.hulls->corner_start[face_] + k]);
+  }
+
+  [[nodiscard]] SIMT_DEVICE Vec3 find_corner(int k) const {
+    if (shape_.type == shape::mesh) return corner_of_hull(k);
+    if (shape_.type == shape::hfield) return shape_.top[k];
+    if (shape_.type == shape::cylinder) {
+      const Circle at = on_circle(static_cast<float>(k) * (6.2831853F / cap_corners));
+      return {at.cosine * shape_.size.x, at.sine * shape_.size.x * normal.z, shape_.size.y * normal.z};
+    }
+    const Vec3 signs = normal.with((face_ + 1) % 3, k == 0 || k == 3 ? 1 : -1)
+                           .with((face_ + 2) % 3, k < 2 ? normal[face_] : -normal[face_]);
+    return {signs.x * shape_.size.x, signs.y * shape_.size.y, signs.z * shape_.size.z};
+  }
+
   SIMT_DEVICE void take_face(const Vec3& outwards, int corners, const Vec3& n) {
     if (dot(outwards, n) < 0 || length(cross(outwards, n)) > level_sine) return;
     normal = outwards;
@@ -137,6 +147,7 @@ class Flat {
   const Convex& shape_;
   int face_ = 0;  // of a hull, or the axis of a box
   Vec3 start_{}, end_{};
+  Vec3 kept_[kept_corners];
 };
 
 }  // namespace truestep::gpu::collision

@@ -70,7 +70,7 @@ class FieldUnder {
 };
 
 // Once the list is full, the shallower of the two nearest contacts gives way. So it does if they are as one.
-SIMT_DEVICE void keep_spread(Touches& out, Touch touch, float same) {
+SIMT_OUTLINE void keep_spread(Touches& out, Touch touch, float same) {
   const auto apart = [](const Touch& a, const Touch& b) { return length(a.pos - b.pos); };
   int nearest = 0;
   for (int k = 1; k < out.count; ++k)
@@ -117,71 +117,126 @@ SIMT_DEVICE bool leave_by_top(ConvexPair& pair, const Vec3& n, float reach, Touc
   return inside;
 }
 
-// A geom that has sunk in further than it is from a wall would be pushed sideways for ever. So it leaves along the
-// top's normal, or else straight up, and by an inner wall only if no other contact is as deep.
+// What one search for contacts gives: that of two convex shapes, or of a geom and one prism.
+struct Meeting {
+  static constexpr int most = 5;  // four corners, and the deepest
+  int count;                      // −1 if they are apart
+  Touch found[most];
+  // Only of a prism: its tolerance, the dist of its deepest contact, and the deepest one that may stand in for it.
+  float noise, dist;
+  Touch deepest;
+
+  SIMT_DEVICE void take(const Touches& touches) {
+    count = touches.count;
+    for (int k = 0; k < count; ++k) found[k] = touches.found[k];
+  }
+};
+
+// The prisms under a geom, row by row. It is in the field's axes, with the geom's centre as the origin.
+class Prisms {
+ public:
+  SIMT_DEVICE Prisms(const DeviceModel& m, const Convex& ground, const Convex& geom, float margin)
+      : field_(m, ground.mesh, ground.X.to_local(geom.p - ground.p)), pair_{ground, geom, 0}, margin_(margin) {
+    const Axes& X = ground.X;
+    pair_.a.p = {};
+    pair_.a.X = no_turn;
+    pair_.b.p = {};
+    pair_.b.X = {X.to_local(geom.X.x), X.to_local(geom.X.y), X.to_local(geom.X.z)};
+    first_column_ = field_.cell_at(0, -reach_along({-1, 0, 0}));
+    first_row_ = field_.cell_at(1, -reach_along({0, -1, 0}));
+    of_a_row_ = 2 * larger(field_.cell_at(0, reach_along({1, 0, 0})) - first_column_ + 1, 0);
+    count = of_a_row_ * larger(field_.cell_at(1, reach_along({0, 1, 0})) - first_row_ + 1, 0);
+  }
+
+  // Whether the geom reaches down to the prism's highest corner, and to the plane of its top.
+  [[nodiscard]] SIMT_DEVICE bool may_touch(int prism) const {
+    const Axes top = top_of(prism);
+    if (!(at_least(at_least(top.x.z, top.y.z), top.z.z) >= -reach_along({0, 0, -1}))) return false;
+    const Vec3 down = -normal_of_top(top);
+    return multiply_add(1e-5F, length(top.x) + field_.cell_width(), reach_along(down)) >= dot(down, top.x);
+  }
+
+  // A geom that has sunk in further than it is from a wall would be pushed sideways for ever. So it leaves along the
+  // top's normal, or else straight up, and by an inner wall only if no other contact is as deep.
+  SIMT_DEVICE void meet(int prism, bool several, Meeting& met) {
+    pair_.a.top = top_of(prism);
+    // No prism depends on the one before, so they may be met in any order.
+    pair_.b.vertex = -1;
+    Touch own{};
+    met.count = -1;
+    if (!meet_prism(pair_, field_, margin_, own)) return;
+    met.count = 0;
+    met.noise = pair_.tolerance();
+    met.dist = own.dist;
+    const bool inner = field_.is_inner(pair_.a.top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
+    Touch lifted{};
+    const bool sideways = inner && dot(own.normal, normal_of_top(pair_.a.top)) < 0.9F;
+    met.deepest = sideways && leave_by_top(pair_, {0, 0, 1}, own.dist, lifted) ? lifted : own;
+    if (inner && !leave_by_top(pair_, normal_of_top(pair_.a.top), margin_, own)) return;
+    Touches patch{margin_, 1, {own}};
+    if (several && !inner && !planted(Fault::one_point_face)) {
+      patch.count = 0;
+      rest_on_patch(patch, pair_, own);
+    }
+    met.take(patch);
+  }
+
+  int count;
+
+ private:
+  [[nodiscard]] SIMT_DEVICE float reach_along(const Vec3& direction) const {
+    return multiply_add(1e-5F, pair_.b.extent, pair_.b.bound_along(direction) + at_least(margin_, 0));
+  }
+
+  [[nodiscard]] SIMT_DEVICE Axes top_of(int prism) const {
+    return field_.top_of(first_row_ + prism / of_a_row_, first_column_ + prism % of_a_row_ / 2, prism % 2);
+  }
+
+  FieldUnder field_;
+  ConvexPair pair_;
+  float margin_;
+  int first_column_, first_row_, of_a_row_;
+};
+
+// Gathers the meetings of a geom's prisms, in their order.
 struct FieldContacts {
   Touches& out;
-  bool several;
+  float extent;  // of the geom
   Touch deepest{0x1p127F, {}, {}};
   float needed = 0x1p127F;  // the dist of the deepest prism
   float noise = 0;
 
-  SIMT_DEVICE void add_prism(ConvexPair& pair, const FieldUnder& field) {
-    Touch own{};
-    if (!meet_prism(pair, field, out.margin, own)) return;
-    noise = at_least(noise, pair.tolerance());
-    needed = own.dist < needed ? own.dist : needed;
-    const bool inner = field.is_inner(pair.a.top, own.pos.plus(own.normal, -own.dist / 2), own.normal);
-    Touch lifted{};
-    const bool sideways = inner && dot(own.normal, normal_of_top(pair.a.top)) < 0.9F;
-    if (sideways && leave_by_top(pair, {0, 0, 1}, own.dist, lifted) && lifted.dist < deepest.dist) deepest = lifted;
-    if (own.dist < deepest.dist) deepest = own;
-    if (inner && !leave_by_top(pair, normal_of_top(pair.a.top), out.margin, own)) return;
-    Touches patch{out.margin, 1, {own}};
-    if (several && !inner && !planted(Fault::one_point_face)) {
-      patch.count = 0;
-      rest_on_patch(patch, pair, own);
-    }
-    for (int k = 0; k < patch.count; ++k) keep(pair, patch.found[k]);
+  SIMT_DEVICE void add(const Meeting& met) {
+    if (met.count < 0) return;
+    noise = at_least(noise, met.noise);
+    needed = met.dist < needed ? met.dist : needed;
+    if (met.deepest.dist < deepest.dist) deepest = met.deepest;
+    for (int k = 0; k < met.count; ++k) keep_spread(out, met.found[k], extent / 64);
   }
 
-  SIMT_DEVICE void finish(const ConvexPair& pair) {
+  // It brings the contacts to the world's frame.
+  SIMT_DEVICE void finish(const Axes& X, const Vec3& centre) {
     bool has_deepest = !(deepest.dist <= out.margin);
     for (int k = 0; k < out.count; ++k) has_deepest = has_deepest || out.found[k].dist <= needed + 2 * noise;
-    if (!has_deepest) keep(pair, deepest);
+    if (!has_deepest) keep_spread(out, deepest, extent / 64);
+    for (int k = 0; k < out.count; ++k) {
+      out.found[k].pos = centre + X.to_world(out.found[k].pos);
+      out.found[k].normal = unit(X.to_world(out.found[k].normal));
+    }
   }
-
-  SIMT_DEVICE void keep(const ConvexPair& pair, const Touch& touch) { keep_spread(out, touch, pair.b.extent / 64); }
 };
 
 SIMT_OUTLINE void field_convex(Touches& out, const DeviceModel& m, const Convex& ground, const Convex& geom,
                                bool several) {
-  const Axes& X = ground.X;
-  const FieldUnder field(m, ground.mesh, X.to_local(geom.p - ground.p));
-  ConvexPair pair{ground, geom, 0};
-  pair.a.p = {};
-  pair.a.X = no_turn;
-  pair.b.p = {};
-  pair.b.X = {X.to_local(geom.X.x), X.to_local(geom.X.y), X.to_local(geom.X.z)};
-  const auto furthest = [&](int axis, float sign) {
-    return pair.b.support(Vec3{}.with(axis, sign))[axis] + sign * (pair.b.radius() + at_least(out.margin, 0));
-  };
-  const float lowest = furthest(2, -1);
-  const int first_column = field.cell_at(0, furthest(0, -1));
-  const int last_column = field.cell_at(0, furthest(0, 1));
-  const int last_row = field.cell_at(1, furthest(1, 1));
-  FieldContacts contacts{out, several};
-  for (int row = field.cell_at(1, furthest(1, -1)); row <= last_row; ++row) {
-    for (int prism = 2 * first_column; prism <= 2 * last_column + 1; ++prism) {
-      const Axes top = pair.a.top = field.top_of(row, prism / 2, prism % 2);
-      if (at_least(at_least(top.x.z, top.y.z), top.z.z) >= lowest) contacts.add_prism(pair, field);
-    }
+  Prisms prisms(m, ground, geom, out.margin);
+  FieldContacts contacts{out, geom.extent};
+  for (int prism = 0; prism < prisms.count; ++prism) {
+    if (!prisms.may_touch(prism)) continue;
+    Meeting met;
+    prisms.meet(prism, several, met);
+    contacts.add(met);
   }
-  contacts.finish(pair);
-  for (int k = 0; k < out.count; ++k) {
-    out.found[k].pos = geom.p + X.to_world(out.found[k].pos);
-    out.found[k].normal = unit(X.to_world(out.found[k].normal));
-  }
+  contacts.finish(ground.X, geom.p);
 }
 
 }  // namespace truestep::gpu::collision

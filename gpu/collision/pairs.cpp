@@ -175,32 +175,34 @@ std::vector<Pair> list_pairs(const ModelTables& tables, bool larger_margin) {
 PairTables::PairTables(Call& call) {
   const ModelTables& tables = call.prepared<ModelTables>();
   const Host& m = tables.host;
-  std::array<std::vector<std::int32_t>, 3> integers;
+  std::vector<std::int32_t> dims;
   std::vector<float> reach;
   std::vector<float> materials;
   std::vector<float> all_bounds(static_cast<std::size_t>(m.ngeom) * bounds::size);
   std::vector<bool> bounded(m.ngeom);
+  extents.resize(m.ngeom);
   // Only a geom that collides has its hull or its field in the model.
   const auto radius_of = [&](int geom) {
     float* own = &all_bounds[static_cast<std::size_t>(geom) * bounds::size];
     if (!bounded[geom]) std::copy_n(bounds_of(m, geom, call.planted(Fault::tight_box)).begin(), bounds::size, own);
     bounded[geom] = true;
     all_primitive = all_primitive && shape::is_primitive(m.geom_type[geom]);
-    return own[bounds::extent];
+    return extents[geom] = own[bounds::extent];
   };
   for (auto [a, b, dim, values] : list_pairs(tables, call.planted(Fault::larger_margin))) {
     if (m.geom_type[b] <= shape::hfield) continue;
-    integers[0].push_back(a);
-    integers[1].push_back(b);
-    integers[2].push_back(dim);
+    first.push_back(a);
+    second.push_back(b);
+    dims.push_back(dim);
+    margins.push_back(values[material::reported]);
     // Two boxes measure their distance along one axis, which can be √3 times less than that of their corners.
     reach.push_back(1.001F * (radius_of(a) + radius_of(b)) + 2 * std::abs(values[material::reported]));
     for (float& friction : std::span(values).subspan(material::friction, 5))
       friction = std::max(friction, static_cast<float>(least_friction));
     materials.insert(materials.end(), values.begin(), values.end());
   }
-  device = {static_cast<int>(reach.size()), call.table(integers[0]), call.table(integers[1]),
-            call.table(integers[2]),        call.table(reach),       call.table(materials),
+  device = {static_cast<int>(reach.size()), call.table(first), call.table(second),
+            call.table(dims),        call.table(reach),       call.table(materials),
             call.table(all_bounds)};
 }
 

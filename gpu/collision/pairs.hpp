@@ -28,6 +28,9 @@ struct PairTables {
   explicit PairTables(Call& call);
 
   Pairs device;
+  // On the host: the geoms of each pair, and its margin; and the extent of each geom.
+  std::vector<std::int32_t> first, second;
+  std::vector<float> margins, extents;
   bool all_primitive = true;
 };
 

@@ -70,13 +70,33 @@ class Patch {
     float enters, leaves;
   };
 
+  // The inward normals of a face's sides, as seen along a direction in its own frame. Side k ends at corner k.
+  class Sides {
+   public:
+    SIMT_DEVICE Sides(const Flat& face, const Vec3& along) : face_(face), along_(along) {
+      SIMT_NO_UNROLL
+      for (int side = 0; side < smaller(face.count, Flat::kept_corners); ++side) kept_[side] = find(side);
+    }
+
+    SIMT_DEVICE Vec3 operator[](int side) const { return side < Flat::kept_corners ? kept_[side] : find(side); }
+
+   private:
+    [[nodiscard]] SIMT_OUTLINE Vec3 find(int side) const {
+      return unit(cross(along_, face_.corner(side) - face_.corner((side > 0 ? side : face_.count) - 1)));
+    }
+
+    const Flat& face_;
+    Vec3 along_;
+    Vec3 kept_[Flat::kept_corners];
+  };
+
   // The part of an edge that lies over a face, as seen along a direction. All are in the face's own frame.
-  [[nodiscard]] SIMT_DEVICE Shares part_over(const Flat& other, const Vec3& start, const Vec3& end,
+  [[nodiscard]] SIMT_DEVICE Shares part_over(const Flat& other, const Sides& sides, const Vec3& start, const Vec3& end,
                                              const Vec3& along) const {
     float enters = 0;
     float leaves = 1;
     Vec3 last = other.count > 0 ? other.corner(other.count - 1) : Vec3{};
-    Vec3 before = other.count > 0 ? unit(cross(along, last - other.corner(other.count - 2))) : Vec3{};
+    Vec3 before = other.count > 0 ? sides[other.count - 1] : Vec3{};
     const auto clip = [&](const Vec3& inwards) {
       // Without the tolerance, rounding could clip both of two edges that coincide.
       const float first = dot(inwards, start - last) + tolerance_;
@@ -85,13 +105,12 @@ class Patch {
       if (first >= 0 && second < 0) leaves = -at_least(-leaves, -first / (first - second));
     };
     for (int side = 0; side < other.count && enters <= leaves; ++side) {
-      const Vec3 next = other.corner(side);
-      const Vec3 inwards = unit(cross(along, next - last));
+      const Vec3 inwards = sides[side];
       clip(inwards);
       // The tolerance would lengthen the tip of a sliver by far more than itself.
       if (dot(inwards, before) < -0.9F) clip(cross(inwards, along));
       before = inwards;
-      last = next;
+      last = other.corner(side);
     }
     return {enters, leaves};
   }
@@ -103,12 +122,14 @@ class Patch {
     const Convex& frame = other.shape();
     Vec3 along = frame.X.to_local(normal_);
     if (dot(along, other.normal) < 0) along = -along;
+    const Sides sides(other, along);
+    SIMT_NO_UNROLL
     for (int edge = 0; edge < (own.is_face ? own.count : own.count / 2); ++edge) {
       const Vec3 from = own.shape().placed(own.corner(edge));
-      const Vec3 to = own.shape().placed(own.corner((edge + 1) % own.count));
+      const Vec3 to = own.shape().placed(own.corner(edge + 1 < own.count ? edge + 1 : 0));
       const Vec3 start = frame.X.to_local(from - frame.p);
       const Vec3 end = frame.X.to_local(to - frame.p);
-      const auto [enters, leaves] = part_over(other, start, end, along);
+      const auto [enters, leaves] = part_over(other, sides, start, end, along);
       if (!(enters <= leaves)) continue;
       visit(from.plus(to - from, enters), nullptr);
       if (leaves < 1 || !own.is_face) visit(from.plus(to - from, leaves), nullptr);
@@ -137,41 +158,64 @@ class Patch {
     }
   }
 
-  // The corner that scores highest, and the one that scores lowest, if they are further from 0 than `least`.
+  // What each choice of corners looks for, and the corners that score highest and lowest, if they are further from 0
+  // than the scores start.
   struct Extremes {
+    int choice;
+    Vec3 from, aside;
     Touch touches[2];
     float scores[2];
     bool found[2];
+
+    SIMT_DEVICE void offer(const Touch& touch) {
+      const Vec3 step = touch.pos - from;
+      const float across = choice == 1 ? length(step) : dot(aside, step);
+      const float own = choice == 0 ? -touch.dist : across;
+      const int side = own > scores[0] ? 0 : 1;
+      if (side == 1 && !(-own > scores[1])) return;
+      touches[side] = touch;
+      scores[side] = side == 0 ? own : -own;
+      found[side] = true;
+    }
   };
 
-  // A face can have any number of corners, so they are found again for each score and not stored.
-  template <class Score>
-  [[nodiscard]] SIMT_DEVICE Extremes extremes(float least, const Score& score) const {
-    Extremes best{{}, {least, least}, {}};
-    const auto visit = [&](const Vec3& point, const Flat* hull) {
-      Touch touch = touch_at(point, hull);
-      if (!admit(touch)) return;
-      const float own = score(touch);
-      const int side = own > best.scores[0] ? 0 : 1;
-      if (side == 1 && !(-own > best.scores[1])) return;
-      best.touches[side] = touch;
-      best.scores[side] = side == 0 ? own : -own;
-      best.found[side] = true;
-    };
+  // A face can have any number of corners. If they are more than these, they are found again for each choice.
+  struct Candidates {
+    static constexpr int most = 48;
+    int count = 0;
+    float dist[most];
+    Vec3 pos[most];
+  };
+
+  SIMT_OUTLINE void offer_point(const Vec3& point, const Flat* hull, Extremes& best, Candidates& all) const {
+    Touch touch = touch_at(point, hull);
+    if (!admit(touch)) return;
+    best.offer(touch);
+    if (all.count < Candidates::most) all.dist[all.count] = touch.dist, all.pos[all.count] = touch.pos;
+    ++all.count;
+  }
+
+  SIMT_DEVICE void find_extremes(Extremes& best, Candidates& all) const {
+    if (best.choice > 0 && all.count <= Candidates::most) {
+      for (int k = 0; k < all.count; ++k) best.offer({all.dist[k], all.pos[k], normal_});
+      return;
+    }
+    const auto visit = [&](const Vec3& point, const Flat* hull) { offer_point(point, hull, best, all); };
+    SIMT_NO_UNROLL
     for (int turn = 0; turn < 2; ++turn) clip_edges(turn == 0 ? b_ : a_, turn == 0 ? a_ : b_, visit);
     add_level_vertices(visit);
-    return best;
   }
 
   // The deepest, the furthest from that, and the furthest on each side of their line.
   SIMT_DEVICE int choose_corners(Touch (&chosen)[4]) const {
+    Candidates all;
     int count = 0;
+    SIMT_NO_UNROLL
     for (int choice = 0; choice < 3 && count == choice; ++choice) {
       const Vec3 aside = choice == 2 ? unit(cross(normal_, chosen[1].pos - chosen[0].pos)) : Vec3{};
-      const Extremes best = extremes(choice == 0 ? -0x1p127F : 8 * tolerance_, [&](const Touch& touch) {
-        if (choice == 0) return -touch.dist;
-        return choice == 1 ? length(touch.pos - chosen[0].pos) : dot(aside, touch.pos - chosen[0].pos);
-      });
+      const float least = choice == 0 ? -0x1p127F : 8 * tolerance_;
+      Extremes best{choice, choice > 0 ? chosen[0].pos : Vec3{}, aside, {}, {least, least}, {}};
+      find_extremes(best, all);
       if (best.found[0]) chosen[count++] = best.touches[0];
       if (best.found[1] && choice == 2) chosen[count++] = best.touches[1];
     }

@@ -45,7 +45,7 @@ std::vector<std::string> standard_variants(const std::vector<std::string>& parts
         "integrate/serial";
   } else if (base == "fast") {
     names =
-        "dynamics/warp mass-factor/warp mass-solve/warp collision/parallel contact-sort/warp-bitonic "
+        "dynamics/warp mass-factor/warp mass-solve/warp collision/queued contact-sort/warp-bitonic "
         "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp sensors/warp "
         "integrate/warp:factor=warp:solve=warp";
     names += " " + fastest_solve(scenario, std::ranges::any_of(parts, is_inside_solve));

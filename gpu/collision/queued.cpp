@@ -1,0 +1,223 @@
+// `collision/queued`: a broad phase, and then a thread for each search of the general collider.
+//
+// A world has few such searches, and they are long and branch much. A warp for each world would leave most lanes idle,
+// and run the others one after another. Here the lanes of a warp take the same place in the queues of 32 worlds, which
+// is mostly the same pair of geoms.
+#include "gpu/collision/broad_phase.hpp"
+#include "gpu/collision/problem.hpp"
+#include "gpu/common/size_classes.hpp"
+
+namespace truestep::gpu::collision {
+namespace {
+
+// Of a world.
+struct Queues {
+  // A pair that may touch, and the searches that it takes.
+  struct Near {
+    std::int32_t pair, first_search, searches;
+  };
+  struct Search {
+    std::int32_t pair, prism;
+  };
+
+  Vectors<Near> near;
+  Vectors<Search> searches;
+  Vectors<Meeting> meetings;  // of each search
+  Scalars<std::int32_t> near_count, search_count;
+  Scalars<std::int32_t> overflowed;  // such a world has empty queues
+
+  Queues(Call& call, int pairs, int contacts)
+      : near(call.workspace<Near>(smaller(pairs, 4 * room_for(call, contacts)))),
+        searches(call.workspace<Search>(room_for(call, contacts))),
+        meetings(call.workspace<Meeting>(searches.size)),
+        near_count(call.workspace<std::int32_t>()),
+        search_count(call.workspace<std::int32_t>()),
+        overflowed(call.workspace<std::int32_t>()) {}
+
+ private:
+  static int room_for(const Call& call, int contacts) { return call.tunable("short") != 0 ? 4 : 64 + contacts; }
+};
+
+// Tests the pairs of a batch, and writes their contacts after the `count` before them.
+template <class Test>
+SIMT_DEVICE void add_contacts(const Problem<false>& problem, int world, int pair, int& count, const Test& test) {
+  Touches touches;
+  if (pair >= 0) test(touches);
+  const int first = WarpTeam::allot(touches.count, count);
+  if (touches.count > 0) problem.write(world, pair, touches, first);
+}
+
+// A model of primitives needs no queue.
+struct OfPrimitives {
+  static constexpr int max_threads = 32;
+  Problem<false> problem;
+  BoxTables boxes;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index();
+    if (!problem.worlds.has(world)) return;
+    int count = 0;
+    BroadPhase(boxes, problem, world).for_batches([&](int pair) {
+      add_contacts(problem, world, pair, count, [&](Touches& touches) {
+        if (problem.may_touch(world, pair)) problem.test(world, pair, touches);
+      });
+    });
+    if (simt::Warp::lane() == 0) problem.ncon[world] = count;
+  }
+};
+
+SIMT_DEVICE bool is_on_field(const auto& problem, int pair) {
+  return problem.m.geom_type[problem.pairs.first[pair]] == shape::hfield;
+}
+
+SIMT_DEVICE Prisms prisms_of(const Problem<true>& problem, int world, int pair) {
+  return {problem.m, problem.convex_of(world, problem.pairs.first[pair]),
+          problem.convex_of(world, problem.pairs.second[pair]), problem.margin_of(pair)};
+}
+
+struct FillQueues {
+  static constexpr int max_threads = 32;
+  Problem<true> problem;
+  BoxTables boxes;
+  Queues queues;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index();
+    int near = 0;
+    int searches = 0;
+    if (problem.worlds.has(world))
+      BroadPhase(boxes, problem, world).for_batches([&](int pair) { add(world, pair, near, searches); });
+    if (simt::Warp::lane() != 0) return;
+    const bool overflowed = near > queues.near.size || searches > queues.searches.size;
+    queues.overflowed[world] = overflowed ? 1 : 0;
+    queues.near_count[world] = overflowed ? 0 : near;
+    queues.search_count[world] = overflowed ? 0 : searches;
+  }
+
+ private:
+  SIMT_DEVICE void add(int world, int pair, int& near, int& searches) const {
+    const bool close = pair >= 0 && problem.may_touch(world, pair);
+    const bool general = close && !problem.is_primitive(pair);
+    const bool on_field = general && is_on_field(problem, pair);
+    int count = general && !on_field ? 1 : 0;
+    int first = 0;
+    // The prisms are counted, and then listed.
+    SIMT_NO_UNROLL
+    for (int pass = 0; pass < 2; ++pass) {
+      if (on_field && (pass == 0 || count > 0)) count = list_prisms(world, pair, pass == 0 ? queues.searches.size : first);
+      if (pass == 0) first = WarpTeam::allot(count, searches);
+    }
+    if (general && !on_field && first < queues.searches.size) queues.searches[world][first] = {pair, 0};
+    const bool listed = close && (!general || count > 0);
+    const int place = WarpTeam::allot_one(listed, near);
+    if (listed && place < queues.near.size) queues.near[world][place] = {pair, first, count};
+  }
+
+  // It stops counting once the queue must overflow, since a large geom can have millions.
+  [[nodiscard]] SIMT_DEVICE int list_prisms(int world, int pair, int first) const {
+    const Prisms prisms = prisms_of(problem, world, pair);
+    int count = 0;
+    SIMT_NO_UNROLL
+    for (int prism = 0; prism < prisms.count - (planted(Fault::lost_prism) ? 1 : 0) && count <= queues.searches.size;
+         ++prism) {
+      if (!prisms.may_touch(prism)) continue;
+      if (first + count < queues.searches.size) queues.searches[world][first + count] = {pair, prism};
+      ++count;
+    }
+    return count;
+  }
+};
+
+struct RunSearches {
+  static constexpr int max_threads = 32, resident_blocks = 16;
+  // Each takes every `takers`-th search of its world.
+  static constexpr int takers = 48;
+  Problem<true> problem;
+  Queues queues;
+  int worlds_of_warp, groups;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index() % groups * worlds_of_warp + simt::thread_index();
+    if (world >= problem.worlds.count) return;
+    const bool several = *problem.m.opt_multiccd != 0;
+    SIMT_NO_UNROLL
+    for (int place = simt::block_index() / groups; place < queues.search_count[world]; place += takers) {
+      const auto [pair, prism] = queues.searches[world][place];
+      Meeting& met = queues.meetings[world][place];
+      if (is_on_field(problem, pair)) {
+        prisms_of(problem, world, pair).meet(prism, several, met);
+        continue;
+      }
+      Touches touches;
+      touches.margin = problem.margin_of(pair);
+      convex_convex(touches, problem.convex_of(world, problem.pairs.first[pair]),
+                    problem.convex_of(world, problem.pairs.second[pair]), several);
+      met.take(touches);
+    }
+  }
+};
+
+struct Gather {
+  static constexpr int max_threads = 32;
+  Problem<false> problem;
+  Queues queues;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index();
+    if (!problem.worlds.has(world)) return;
+    const int listed = queues.near_count[world];
+    int count = 0;
+    SIMT_NO_UNROLL
+    for (int place = simt::Warp::lane(); place - simt::Warp::lane() < listed; place += 32) {
+      const Queues::Near near = place < listed ? queues.near[world][place] : Queues::Near{-1, 0, 0};
+      add_contacts(problem, world, near.pair, count, [&](Touches& touches) { collect(world, near, touches); });
+    }
+    if (simt::Warp::lane() == 0) problem.ncon[world] = count;
+  }
+
+ private:
+  SIMT_DEVICE void collect(int world, const Queues::Near& near, Touches& touches) const {
+    if (near.searches == 0) return problem.test(world, near.pair, touches);
+    const Meeting* const met = &queues.meetings[world][near.first_search];
+    if (!is_on_field(problem, near.pair)) {
+      for (; touches.count < met->count; ++touches.count) touches.found[touches.count] = met->found[touches.count];
+      return;
+    }
+    const int geom = problem.pairs.second[near.pair];
+    touches.margin = problem.margin_of(near.pair);
+    FieldContacts contacts{touches, problem.pairs.bounds[bounds::size * geom + bounds::extent]};
+    for (int k = 0; k < near.searches; ++k) contacts.add(met[k]);
+    contacts.finish(problem.shape_of(world, problem.pairs.first[near.pair]).X, problem.shape_of(world, geom).p);
+  }
+};
+
+void enqueue(Call& call) {
+  const BoxTables& boxes = call.prepared<BoxTables>();
+  const Worlds worlds = call.worlds();
+  const simt::Grid by_warps{worlds.count, 32, BroadPhase::shared_bytes(boxes)};
+  // With thousands of geoms the boxes would leave few warps on a multiprocessor, or not fit at all.
+  if (by_warps.shared_bytes > 46 * 1024) return launch_parallel(call, worlds);
+  if (call.prepared<PairTables>().all_primitive) return call.launch(by_warps, OfPrimitives{Problem<false>(call), boxes});
+  const Problem<true> problem(call);
+  const Queues queues(call, problem.pairs.count, problem.dim.size);
+  call.launch(by_warps, FillQueues{problem, boxes, queues});
+  // Lanes that branch apart take turns, so a small batch is spread over more warps.
+  const int worlds_of_warp = smaller(divide_up(worlds.count, small_batch), 32);
+  const int groups = divide_up(worlds.count, worlds_of_warp);
+  call.launch({groups * RunSearches::takers, worlds_of_warp}, RunSearches{problem, queues, worlds_of_warp, groups});
+  call.launch({worlds.count, 32}, Gather{Problem<false>(call), queues});
+  launch_parallel(call, {worlds.count, {queues.overflowed.data}});
+}
+
+const Registration registration{{
+    .name = "collision/queued",
+    .summary = "boxes of bodies and of geoms prune the pairs, and each search of the general collider gets a thread",
+    .claims = deterministic,
+    .operands = outputs(),
+    .tunables = {{"short", 0, 0, 1}},
+    .twins = {{"collision/serial"}, {"collision/queued:short=1"}},
+    .float32 = enqueue,
+}};
+
+}  // namespace
+}  // namespace truestep::gpu::collision
