@@ -56,9 +56,27 @@ if(MATHDX_DIR)
   add_dependencies(cublasdx cuda)
 endif()
 
+# The peers of `truestep bench cholesky`.
+function(truestep_add_peer name)
+  truestep_add_module(${name} vendor/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${ARGN} CUDA::cudart_static)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endfunction()
+
 find_package(CUDAToolkit)
 if(TARGET CUDA::cusolver)
-  truestep_add_module(cusolver vendor/cusolver.cpp)
-  target_link_libraries(cusolver PRIVATE CUDA::cusolver CUDA::cudart_static)
-  set_target_properties(cusolver PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  truestep_add_peer(cusolver CUDA::cusolver)
+endif()
+
+find_path(LIBMATHDX_DIR include/libcusolverdx.h HINTS "${TRUESTEP_DEPS}/libmathdx")
+if(LIBMATHDX_DIR)
+  # CMake has a target for nvJitLink only from 3.26 on.
+  truestep_add_peer(cusolverdx "${LIBMATHDX_DIR}/lib/libmathdx.so.0" CUDA::nvrtc "${CUDAToolkit_LIBRARY_DIR}/libnvJitLink.so")
+  target_include_directories(cusolverdx SYSTEM PRIVATE "${LIBMATHDX_DIR}/include")
+endif()
+
+find_path(MAGMA_DIR include/magma_v2.h HINTS "${TRUESTEP_DEPS}/magma")
+if(MAGMA_DIR)
+  truestep_add_peer(magma "${MAGMA_DIR}/lib/libmagma.so")
+  target_include_directories(magma SYSTEM PRIVATE "${MAGMA_DIR}/include")
 endif()

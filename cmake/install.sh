@@ -4,6 +4,8 @@
 deps=${root:?}/.deps
 mujoco_version=4.2.0
 mathdx_version=25.6.0
+libmathdx_version=0.5.0.7
+magma_version=2.9.0
 rocm_device_libs_version=6.4.3
 
 say() { echo "run: $*" >&2; }
@@ -69,14 +71,25 @@ install_mathdx() {
   rm -rf "$deps/partial"
 }
 
+install_libmathdx() {
+  [ ! -d "$deps/libmathdx" ] || return 0
+  say "downloading NVIDIA's libmathdx $libmathdx_version, which has its own licence, into $deps/libmathdx"
+  unpack_wheel "nvidia-libmathdx-cu13==$libmathdx_version"
+  mv "$deps"/partial/nvidia_libmathdx_cu13-*.dist-info/licenses "$deps/partial/nvidia/cu13"
+  mv "$deps/partial/nvidia/cu13" "$deps/libmathdx"
+  rm -rf "$deps/partial"
+}
+
+# With a second argument of --with-deps, all that the package needs comes too.
 install_from_conda_forge() {
-  local conda name=${1%%=*}
+  local conda name=${1%%=*} alone=(--no-deps)
+  [ "${2:-}" != --with-deps ] || alone=()
   [ ! -d "$deps/$name" ] || return 0
   conda=$(command -v micromamba mamba conda | head -n 1) || true
   [ -n "$conda" ] || stop "$name is missing, and there is no micromamba or conda to fetch it"
   say "downloading $1 from conda-forge into $deps/$name"
   fresh_folder
-  "$conda" create --quiet --yes --no-deps --override-channels --channel conda-forge --prefix "$deps/partial/one" "$1" >&2 ||
+  "$conda" create --quiet --yes "${alone[@]}" --override-channels --channel conda-forge --prefix "$deps/partial/one" "$1" >&2 ||
     stop "$conda could not download $name"
   mv "$deps/partial/one" "$deps/$name"
   rm -rf "$deps/partial"

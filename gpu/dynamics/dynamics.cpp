@@ -1,32 +1,36 @@
 // Three ways to deal the same loops to threads, and one that places the bodies by pointer jumping.
-#include "gpu/common/loops.hpp"
-#include "gpu/dynamics/extended_forces.hpp"
+#include "gpu/dynamics/loops.hpp"
 #include "gpu/dynamics/pointer_jumping.hpp"
-#include "gpu/dynamics/positions.hpp"
-#include "gpu/dynamics/tendons.hpp"
-#include "gpu/module/variant.hpp"
 
 namespace truestep::gpu::dynamics {
-namespace {
 
-template <class P, class... First>
-using WholeStage =
-    std::conditional_t<std::is_same_v<P, Extended>,
-                       InTurn<P, First..., InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Tendons, Composites,
-                              MassRows, TendonInertia, AxisRates, BodyForces, TendonForces, FluidForces, Transmissions,
-                              ActuatorLimits, ExtendedDofForces>,
-                       InTurn<P, First..., InertialFrames, GeomFrames, Centres, Inertias, DofAxes, Composites, MassRows,
-                              AxisRates, BodyForces, Actuators, DofForces>>;
-
-// Calls enqueue(problem), with the kind of problem that the model needs.
-template <class Enqueue>
-void with_problem(Call& call, const Enqueue& enqueue) {
-  if (has_extended_forces(call.prepared<ModelTables>().host)) {
-    enqueue(Extended(call));
-  } else {
-    enqueue(Problem(call));
+BodyLevels::BodyLevels(Call& call) {
+  const Model<float>& m = call.prepared<ModelTables>().host;
+  std::vector<std::int32_t> depth(m.nbody);
+  std::vector<std::int32_t> start;
+  std::vector<std::int32_t> bodies;
+  std::vector<std::int32_t> levels;
+  for (int body = 1; body < m.nbody; ++body) depth[body] = depth[m.body_parentid[body]] + 1;
+  for (int level = 0; std::ssize(bodies) < m.nbody; ++level) {
+    start.push_back(static_cast<int>(bodies.size()));
+    for (int body = 0; body < m.nbody; ++body) {
+      if (depth[body] == level) bodies.push_back(body);
+    }
+    levels.resize(bodies.size(), level);
   }
+  start.push_back(m.nbody);
+  device = {static_cast<int>(start.size()) - 1, call.table(start), call.table(bodies)};
+  of_place = call.table(levels);
 }
+
+std::vector<Operand> outputs() {
+  std::vector<Operand> operands;
+  for (const char* name : {"xpos", "xquat", "xanchor", "xaxis", "xipos", "ximat", "geom_xpos", "geom_xmat", "subtree_com", "cinert", "cdof", "M", "cvel", "cdof_dot", "qfrc_bias", "qfrc_passive", "actuator_force", "qfrc_actuator", "qfrc_smooth", "ten_length", "ten_J", "ten_velocity", "actuator_length", "actuator_J", "actuator_velocity", "act_dot"})
+    operands.push_back({name});
+  return operands;
+}
+
+namespace {
 
 // Which parts have a thread for each item.
 struct Spreading {
@@ -51,7 +55,7 @@ void launch_after_poses(Call& call, const P& problem, Spreading spread) {
 
 void enqueue_serial(Call& call) {
   with_problem(call, [&]<class P>(const P& problem) {
-    launch_per_world<Solo>(call, WholeStage<P, StaticBodies, Trees>{problem});
+    launch_per_world<Solo>(call, AfterFrames<P, StaticBodies, Trees, GeomFrames>{problem});
   });
 }
 
@@ -70,29 +74,8 @@ void enqueue_pointer_jumping(Call& call) {
   });
 }
 
-// The bodies by their distance from the world.
-struct BodyLevels {
-  Levels device;
-
-  explicit BodyLevels(Call& call) {
-    const Model<float>& m = call.prepared<ModelTables>().host;
-    std::vector<std::int32_t> depth(m.nbody);
-    std::vector<std::int32_t> start;
-    std::vector<std::int32_t> bodies;
-    for (int body = 1; body < m.nbody; ++body) depth[body] = depth[m.body_parentid[body]] + 1;
-    for (int level = 0; std::ssize(bodies) < m.nbody; ++level) {
-      start.push_back(static_cast<int>(bodies.size()));
-      for (int body = 0; body < m.nbody; ++body) {
-        if (depth[body] == level) bodies.push_back(body);
-      }
-    }
-    start.push_back(m.nbody);
-    device = {static_cast<int>(start.size()) - 1, call.table(start), call.table(bodies)};
-  }
-};
-
 template <class P>
-struct ByLevels : WholeStage<P> {
+struct ByLevels : AfterFrames<P, GeomFrames> {
   Levels levels;
 
   template <class Team>
@@ -102,7 +85,7 @@ struct ByLevels : WholeStage<P> {
         place_body(this->problem, world, levels.dofs[place]);
       Team::sync();
     }
-    WholeStage<P>::template run<Team>(world);
+    AfterFrames<P, GeomFrames>::template run<Team>(world);
   }
 };
 
@@ -112,38 +95,11 @@ void enqueue_warp(Call& call) {
   });
 }
 
-const std::vector<Operand> outputs{{"xpos"},
-                                   {"xquat"},
-                                   {"xanchor"},
-                                   {"xaxis"},
-                                   {"xipos"},
-                                   {"ximat"},
-                                   {"geom_xpos"},
-                                   {"geom_xmat"},
-                                   {"subtree_com"},
-                                   {"cinert"},
-                                   {"cdof"},
-                                   {"M"},
-                                   {"cvel"},
-                                   {"cdof_dot"},
-                                   {"qfrc_bias"},
-                                   {"qfrc_passive"},
-                                   {"actuator_force"},
-                                   {"qfrc_actuator"},
-                                   {"qfrc_smooth"},
-                                   {"ten_length"},
-                                   {"ten_J"},
-                                   {"ten_velocity"},
-                                   {"actuator_length"},
-                                   {"actuator_J"},
-                                   {"actuator_velocity"},
-                                   {"act_dot"}};
-
 const Registration serial{{
     .name = "dynamics/serial",
     .summary = "one thread for each world runs every loop in turn",
     .claims = deterministic,
-    .operands = outputs,
+    .operands = outputs(),
     .float32 = enqueue_serial,
 }};
 
@@ -151,7 +107,7 @@ const Registration parallel{{
     .name = "dynamics/parallel",
     .summary = "a kernel for each loop, with a thread for each dof, body or tree",
     .claims = deterministic,
-    .operands = outputs,
+    .operands = outputs(),
     .tunables = {{"positions", 1, 0, 1}, {"inertia", 1, 0, 1}, {"forces", 1, 0, 1}},
     .twins = {{"dynamics/serial"}},
     .float32 = enqueue_parallel,
@@ -161,7 +117,7 @@ const Registration warp{{
     .name = "dynamics/warp",
     .summary = "a warp for each world runs all loops in one kernel, and places the bodies level by level",
     .claims = deterministic,
-    .operands = outputs,
+    .operands = outputs(),
     .twins = {{"dynamics/serial"}},
     .float32 = enqueue_warp,
 }};
@@ -170,7 +126,7 @@ const Registration pointer_jumping{{
     .name = "dynamics/pointer-jumping",
     .summary = "as parallel, but a thread for each body composes the poses in log2(depth) rounds",
     .claims = deterministic & ~TRUESTEP_SHARP,
-    .operands = outputs,
+    .operands = outputs(),
     .float32 = enqueue_pointer_jumping,
 }};
 

@@ -43,7 +43,8 @@ struct LocalPoses {
     Pose pose{load_vec3(m.body_pos, 3 * body), load_quat(m.body_quat, 4 * body)};
     if (const int mocap = m.body_mocapid[body]; mocap >= 0)
       pose = {load_vec3(p.mocap_pos[w].row(mocap)), unit(load_quat(p.mocap_quat[w].row(mocap)))};
-    for (int k = 0; k < m.body_jntnum[body]; ++k) pose = move_by_joint(p, w, m.body_jntadr[body] + k, pose);
+    for (int joint = m.body_jntadr[body]; joint < m.body_jntadr[body] + m.body_jntnum[body]; ++joint)
+      pose = move_by_joint(p, w, joint, step_of_joint(p, w, joint), pose);
     store_pose(p.poses[w].row(body), pose);
   }
 };

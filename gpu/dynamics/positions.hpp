@@ -5,36 +5,69 @@
 
 namespace truestep::gpu::dynamics {
 
-SIMT_DEVICE Pose move_by_joint(const Problem& p, int w, int joint, Pose pose) {
+// What a joint does, apart from the pose that it starts from. Its size is odd, for the banks of shared memory.
+struct JointStep {
+  int type;
+  Vec3 axis;
+  Vec3 point;  // the pivot, or a free joint's position
+  Quat turn;
+  float shift, unused;
+};
+
+SIMT_DEVICE JointStep step_of_joint(const Problem& p, int w, int joint) {
   const DeviceModel& m = p.m;
-  const int type = m.jnt_type[joint];
   const Vector<const float> q = p.qpos[w].from(m.jnt_qposadr[joint]);
-  const Vec3 axis = load_vec3(m.jnt_axis, 3 * joint);
-  const Vec3 pivot = load_vec3(m.jnt_pos, 3 * joint);
-  if (type == joint_type::free) pose = {load_vec3(q), unit(load_quat(q, 3))};
-  const Vec3 along = type == joint_type::free ? axis : pose.r.rotate(axis);
-  const Vec3 anchor = type == joint_type::free ? pose.p : pose.p + pose.r.rotate(pivot);
+  JointStep step{m.jnt_type[joint], load_vec3(m.jnt_axis, 3 * joint), load_vec3(m.jnt_pos, 3 * joint), {},
+                 q[0] - m.qpos0[m.jnt_qposadr[joint]], 0};
+  if (step.type == joint_type::free) step.point = load_vec3(q);
+  if (m.turns_freely(joint)) step.turn = unit(load_quat(q, m.straight_dofs(joint)));
+  if (step.type == joint_type::hinge) step.turn = rotation(step.axis, step.shift);
+  return step;
+}
+
+SIMT_DEVICE Pose move_by_joint(const Problem& p, int w, int joint, const JointStep& step, const Pose& pose) {
+  const bool is_free = step.type == joint_type::free;
+  const Vec3 along = is_free ? step.axis : pose.r.rotate(step.axis);
+  const Vec3 anchor = is_free ? step.point : pose.p + pose.r.rotate(step.point);
   store(p.xaxis[w].row(joint), along);
   store(p.xanchor[w].row(joint), anchor);
-  if (type == joint_type::free) return pose;
-  const float shift = q[0] - m.qpos0[m.jnt_qposadr[joint]];
-  if (type == joint_type::slide) return {pose.p.plus(along, shift), pose.r};
-  const Quat r = pose.r * (type == joint_type::ball ? unit(load_quat(q)) : rotation(axis, shift));
-  return {anchor - r.rotate(pivot), r};
+  if (is_free) return {step.point, step.turn};
+  if (step.type == joint_type::slide) return {pose.p.plus(along, step.shift), pose.r};
+  const Quat r = pose.r * step.turn;
+  return {anchor - r.rotate(step.point), r};
+}
+
+// Likewise for a body. The world and a mocap body have no parent.
+struct BodyStep {
+  int body, parent, first_joint, end_joint;
+  Pose local;
+};
+
+SIMT_DEVICE BodyStep step_of_body(const Problem& p, int w, int body) {
+  const DeviceModel& m = p.m;
+  BodyStep step{body, -1, m.body_jntadr[body], m.body_jntadr[body] + m.body_jntnum[body], {{}, {1, {}}}};
+  if (const int mocap = m.body_mocapid[body]; mocap >= 0) {
+    step.local = {load_vec3(p.mocap_pos[w].row(mocap)), unit(load_quat(p.mocap_quat[w].row(mocap)))};
+  } else if (body > 0) {
+    step.parent = m.body_parentid[body];
+    step.local = {load_vec3(m.body_pos, 3 * body), load_quat(m.body_quat, 4 * body)};
+  }
+  return step;
 }
 
 // Its parent has been placed.
+template <class StepOfJoint>
+SIMT_DEVICE void place_body(const Problem& p, int w, const BodyStep& step, const StepOfJoint& step_of) {
+  Pose pose = step.parent >= 0 ? p.pose(w, step.parent).then(step.local.p, step.local.r) : step.local;
+  SIMT_NO_UNROLL
+  for (int joint = step.first_joint; joint < step.end_joint; ++joint)
+    pose = move_by_joint(p, w, joint, step_of(joint), pose);
+  store(p.xpos[w].row(step.body), pose.p);
+  store(p.xquat[w].row(step.body), unit(pose.r));
+}
+
 SIMT_DEVICE void place_body(const Problem& p, int w, int body) {
-  const DeviceModel& m = p.m;
-  Pose pose{{}, {1, {}}};
-  if (const int mocap = m.body_mocapid[body]; mocap >= 0) {
-    pose = {load_vec3(p.mocap_pos[w].row(mocap)), unit(load_quat(p.mocap_quat[w].row(mocap)))};
-  } else if (body > 0) {
-    pose = p.pose(w, m.body_parentid[body]).then(load_vec3(m.body_pos, 3 * body), load_quat(m.body_quat, 4 * body));
-  }
-  for (int k = 0; k < m.body_jntnum[body]; ++k) pose = move_by_joint(p, w, m.body_jntadr[body] + k, pose);
-  store(p.xpos[w].row(body), pose.p);
-  store(p.xquat[w].row(body), unit(pose.r));
+  place_body(p, w, step_of_body(p, w, body), [&](int joint) { return step_of_joint(p, w, joint); });
 }
 
 struct StaticBodies {

@@ -1,84 +1,15 @@
 // The next state. An implicit step first solves for its acceleration, with variants of the stages for M.
 #include "gpu/common/loops.hpp"
+#include "gpu/common/schedule.hpp"
+#include "gpu/common/staging.hpp"
 #include "gpu/integrate/extended_implicit.hpp"
 #include "gpu/integrate/full_implicit.hpp"
+#include "gpu/integrate/next_state.hpp"
 #include "gpu/integrate/runge_kutta.hpp"
 #include "gpu/module/part.hpp"
 
 namespace truestep::gpu::integrate {
 namespace {
-
-struct Sleep {
-  SIMT_ANYWHERE static int items(const Problem& /*p*/) { return 1; }
-  SIMT_DEVICE static void run(const Problem& p, int w, int /*item*/) {
-    const DeviceModel& m = p.m;
-    const Vector<const std::int32_t> island = p.tree_island[w];
-    for (int tree = 0; tree < m.ntree; ++tree) p.restless[w][tree] = 0;
-    for (int tree = 0; tree < m.ntree; ++tree) {
-      int state = p.tree_asleep[w][tree];
-      if (island[tree] >= 0) {
-        state = rests(p, w, tree) ? smaller((state < 0 ? state : fully_awake) + 1, -1) : fully_awake;
-        if (state < (planted(Fault::early_sleeper) ? -2 : -1)) p.restless[w][island[tree]] = 1;
-      }
-      p.asleep_next[w][tree] = state;
-    }
-    for (int tree = 0; tree < m.ntree; ++tree) {
-      if (island[tree] >= 0 && p.restless[w][island[tree]] == 0) p.asleep_next[w][tree] = island[tree];
-    }
-  }
-
- private:
-  SIMT_DEVICE static bool rests(const Problem& p, int w, int tree) {
-    const DeviceModel& m = p.m;
-    bool slow = m.tree_may_sleep[tree] != 0;
-    for (int k = 0, dof = m.tree_dofadr[tree]; slow && k < m.tree_dofnum[tree]; ++k, ++dof)
-      slow = p.qvel[w][dof] == 0 || m.dof_length[dof] * magnitude(p.qvel[w][dof]) < *m.opt_sleep_tolerance;
-    return slow && !p.applied.push(m, w, tree);
-  }
-};
-
-struct Velocities {
-  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nv; }
-  SIMT_DEVICE static void run(const Problem& p, int w, int dof) {
-    if (!p.implicit) p.qacc_step[w][dof] = p.qacc[w][dof];
-    const bool asleep = p.asleep_next[w][p.m.dof_treeid[dof]] >= 0;
-    p.qvel_next[w][dof] = asleep ? 0 : multiply_add(*p.m.opt_timestep, p.qacc_step[w][dof], p.qvel[w][dof]);
-  }
-};
-
-struct Positions {
-  SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nbody; }
-  SIMT_DEVICE static void run(const Problem& p, int w, int body) {
-    const DeviceModel& m = p.m;
-    const float h = *m.opt_timestep;
-    for (int joint = m.body_jntadr[body]; joint < m.body_jntadr[body] + m.body_jntnum[body]; ++joint) {
-      const Vector<const float> q = p.qpos[w].from(m.jnt_qposadr[joint]);
-      const Vector<float> next = p.qpos_next[w].from(m.jnt_qposadr[joint]);
-      const Vector<const float> v =
-          (planted(Fault::old_velocity) ? p.qvel[w] : p.qvel_next[w].read_only()).from(m.jnt_dofadr[joint]);
-      const int straight = m.straight_dofs(joint);
-      for (int k = 0; k < straight; ++k) next[k] = multiply_add(h, v[k], q[k]);
-      if (!m.turns_freely(joint)) continue;
-      const Quat turn = load_quat(q, straight);
-      const Vec3 spin = load_vec3(v, straight);
-      const bool asleep = p.asleep_next[w][m.body_treeid[body]] >= 0;
-      const bool unguarded = planted(Fault::unguarded_spin);
-      const Vec3 axis = unguarded ? spin * (1 / length(spin)) : unit(spin);
-      store(next.from(straight), asleep && !unguarded ? turn : unit(turn) * rotation(axis, h * length(spin)));
-    }
-  }
-};
-
-// The target of an integrating servo on a rotation stays within half a turn of the length.
-struct Activations {
-  SIMT_ANYWHERE static int items(const Extended& p) { return p.m.na; }
-  SIMT_DEVICE static void run(const Extended& p, int w, int slot) {
-    const int id = p.m.act_actuatorid[slot];
-    const float act = next_activation(p.m, id, p.act[w][slot], p.act_dot[w][slot]);
-    const float period = p.m.actuator_disabled[id] == disabled_by_flag ? 0 : period_of_servo(p.m, id);
-    p.act_next[w][slot] = wrapped(act, p.actuator_length[w][id], period);
-  }
-};
 
 // qacc_step = A⁻¹·force.
 void solve_implicit(Call& call, const Problem& problem) {
@@ -121,18 +52,18 @@ template <class Launch>
 void enqueue(Call& call) {
   const Model<float>& host = call.prepared<ModelTables>().host;
   if (*host.opt_integrator == integrator::rk4) {
-    Launch::template loops<Sleep, RkVelocities, RkPositions, RkActivations>(call, RungeKutta(call));
+    Launch::template loops<Rest, Sleep, RkVelocities, RkPositions, RkActivations>(call, RungeKutta(call));
   } else if (has_extended_forces(host) || *host.opt_integrator == integrator::implicit) {
     const Extended problem(call);
     if (problem.implicit) accelerate(call, problem, Launch::in_parallel);
-    Launch::template loops<Sleep, Velocities, Positions, Activations>(call, problem);
+    Launch::template loops<Rest, Sleep, Velocities, Positions, Activations>(call, problem);
   } else {
     const Problem problem(call);
     if (problem.implicit) {
       launch_loops<ImplicitRows>(call, problem, Launch::in_parallel);
       solve_all_trees(call, problem, Launch::in_parallel);
     }
-    Launch::template loops<Sleep, Velocities, Positions>(call, problem);
+    Launch::template loops<Rest, Sleep, Velocities, Positions>(call, problem);
   }
 }
 
@@ -154,6 +85,71 @@ struct KernelPerLoop {
     launch_loops<Loops...>(call, problem);
   }
 };
+
+// The whole implicit step by a warp, with its matrix in shared memory.
+template <class P>
+struct Fused {
+  static constexpr bool extended = std::is_same_v<P, Extended>;
+  P problem;
+  Schedule schedule;
+  bool has_lone_bodies;
+
+  template <class Team>
+  SIMT_DEVICE void run(int w) const {
+    P p = problem;
+    auto* const A = simt::shared_memory<float>();
+    float* const x = A + schedule.entries;
+    float* const reciprocals = x + p.m.nv;
+    p.A = {A, 0, schedule.entries};
+    p.force = {reciprocals + p.m.nv, 0, p.m.nv};
+    run_loops<Team, Rest, Sleep>(p, w);
+    start_matrix(p, w, x);
+    if constexpr (extended) {
+      if (*p.m.opt_integrator != integrator::euler) run_loops<Team, TendonResistances, ActuatorResistances>(p, w);
+      run_loops<Team, ExtendedRows>(p, w);
+    }
+    schedule.factor_in_place(A, [&](int dof, float /*pivot*/, float reciprocal) { reciprocals[dof] = reciprocal; });
+    schedule.solve_in_place(A, [&](int dof) { return reciprocals[dof]; });
+    copy_by_warp(Vector<float>{x}, p.qacc_step[w], p.m.nv);
+    Team::sync();
+    if (has_lone_bodies) run_loops<Team, LoneBodies>(p, w);
+    run_loops<Team, Velocities, Positions>(p, w);
+    if constexpr (extended) run_loops<Team, Activations>(p, w);
+  }
+
+ private:
+  // As ImplicitRows. Only the entries within a joint have a resistance, and to the others it adds 0.
+  SIMT_DEVICE void start_matrix(const Problem& p, int w, float* x) const {
+    SIMT_UNROLL_4
+    for (int slot = simt::Warp::lane(); slot < schedule.entries; slot += 32) p.A[w][slot] = p.M[w][slot] + 0.0F;
+    WarpTeam::sync();
+    for_own<WarpTeam>(p.m.nv, [&](int dof) {
+      const int within = smaller(dof - p.m.jnt_dofadr[p.m.dof_jntid[dof]], p.forest.depth(dof));
+      SIMT_NO_UNROLL
+      for (int back = 0; back <= within; ++back) {
+        const int slot = p.forest.diagonal(dof) - back;
+        p.A[w][slot] = implicit_entry(p, w, dof, dof - back, p.M[w][slot]);
+      }
+      x[dof] = p.force[w][dof] = p.qfrc_smooth[w][dof] + p.qfrc_constraint[w][dof];
+    });
+    WarpTeam::sync();
+  }
+};
+
+template <class P>
+void launch_fused(Call& call, const P& problem) {
+  const Schedule& schedule = call.prepared<Schedule>();
+  const bool lone = has_lone_bodies(call.prepared<ModelTables>().host);
+  launch_per_world<WarpTeam>(call, Fused<P>{problem, schedule, lone},
+                             schedule.shared_bytes() + 2 * sizeof(float) * problem.m.nv);
+}
+
+void enqueue_fused(Call& call) {
+  const Model<float>& host = call.prepared<ModelTables>().host;
+  if (!Problem::is_implicit(host) || *host.opt_integrator == integrator::implicit || !call.prepared<Schedule>().fits)
+    return enqueue<OneKernel<WarpTeam>>(call);
+  has_extended_forces(host) ? launch_fused(call, Extended(call)) : launch_fused(call, Problem(call));
+}
 
 const std::vector<Operand> outputs{{"qacc_step"},    {"qvel_next"},    {"qpos_next"},      {"tree_asleep_next"},
                                    {"act_next"},     {"rk_done_next"}, {"rk_qpos_next"},   {"rk_act_next"},
@@ -188,6 +184,16 @@ const Registration warp{{
     .tunables = parts,
     .twins = {{"integrate/serial"}},
     .float32 = enqueue<OneKernel<WarpTeam>>,
+}};
+
+const Registration fused{{
+    .name = "integrate/fused",
+    .summary = "a warp for each world builds, factors and solves the implicit step on chip, in the same kernel",
+    .claims = deterministic,
+    .operands = outputs,
+    .tunables = {choice("factor", {"warp"}), choice("solve", {"warp"})},
+    .twins = {{"integrate/warp:factor=warp:solve=warp"}},
+    .float32 = enqueue_fused,
 }};
 
 }  // namespace

@@ -31,7 +31,7 @@ struct Problem {
   Vectors<float> qacc_step, qvel_next, qpos_next;
   Vectors<std::int32_t> asleep_next;
   Vectors<float> A, force;  // A has the layout of M
-  Vectors<std::int32_t> restless;
+  Vectors<std::int32_t> rest;
   Matrices<float> blocks{};  // the rows of whole blocks, from their tree's first dof on; only an Extended has them
 
   explicit Problem(Call& call)
@@ -59,9 +59,8 @@ struct Problem {
         asleep_next(call.vectors<std::int32_t>("tree_asleep_next")),
         A(call.workspace<float>(implicit ? M.size : 0)),
         force(call.workspace<float>(m.nv)),
-        restless(call.workspace<std::int32_t>(m.ntree)) {}
+        rest(call.workspace<std::int32_t>(m.ntree)) {}
 
- private:
   static bool is_implicit(const Model<float>& host) {
     bool damped = host.npolydof > 0;
     for (int dof = 0; dof < host.nv; ++dof) damped = damped || host.dof_damping[dof] > 0;

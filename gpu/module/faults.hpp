@@ -128,6 +128,8 @@ enum class Fault {
   no_fill,
   tight_run,
   lost_prism,
+  hasty_pass,
+  early_child,
 };
 
 #if defined(TRUESTEP_FAULTS)

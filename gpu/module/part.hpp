@@ -60,4 +60,11 @@ class Part {
   void* workspace_ = nullptr;
 };
 
+// Leaves the whole call to another variant of its stage.
+inline void enqueue_instead(Call& call, const std::string& variant) {
+  Part part(call, variant);
+  part.settle();
+  part.enqueue(call.worlds().active.data);
+}
+
 }  // namespace truestep::gpu

@@ -30,6 +30,26 @@ void enqueue(Call& call) {
       call, InTurn<Problem, IdleContacts, ContactWrenches, BodyWrenches, TendonPushes, Readings>{Problem(call)});
 }
 
+// The lanes of a warp read one sensor in 32 worlds, so none waits for another kind of sensor.
+struct AcrossWorlds {
+  static constexpr int max_threads = 32;
+  Problem problem;
+
+  SIMT_DEVICE void operator()() const {
+    const int world = simt::block_index() / problem.m.nsensor * max_threads + simt::thread_index();
+    if (problem.worlds.has(world)) Readings::run(problem, world, simt::block_index() % problem.m.nsensor);
+  }
+};
+
+void enqueue_across_worlds(Call& call) {
+  const Problem problem(call);
+  const std::int64_t blocks = std::int64_t{divide_up(problem.worlds.count, AcrossWorlds::max_threads)} * problem.m.nsensor;
+  if (blocks > INT32_MAX) Call::decline("needs more than 2^31 blocks");
+  if (problem.needs_contacts)
+    launch_per_world<WarpTeam>(call, InTurn<Problem, IdleContacts, ContactWrenches, BodyWrenches, TendonPushes>{problem});
+  if (blocks > 0) call.launch({static_cast<int>(blocks), AcrossWorlds::max_threads}, AcrossWorlds{problem});
+}
+
 const Registration serial{{
     .name = "sensors/serial",
     .summary = "one thread for each world reads the sensors in turn",
@@ -46,6 +66,15 @@ const Registration warp{{
     .operands = {{"sensordata"}},
     .twins = {{"sensors/serial"}},
     .float32 = enqueue<WarpTeam>,
+}};
+
+const Registration across_worlds{{
+    .name = "sensors/across-worlds",
+    .summary = "as warp, but the lanes of a warp then read the same sensor in 32 worlds",
+    .claims = deterministic,
+    .operands = {{"sensordata"}},
+    .twins = {{"sensors/serial"}},
+    .float32 = enqueue_across_worlds,
 }};
 
 }  // namespace

@@ -10,17 +10,19 @@
 namespace truestep {
 namespace {
 
-// The vendor's library, if its module is built and loads.
+// Other people's libraries, as far as their modules load. Only that of cuSOLVER is built unasked.
 std::vector<Variant> vendor_variants(const DeviceChoice& choice, const Stage& stage) {
-  if (choice.kind != "cuda") return {};
-  try {
-    std::vector<Variant> variants = Module(Module::path_of("cusolver")).variants();
-    std::erase_if(variants, [&](const Variant& one) { return stage_of(one.base_name()) != stage.name(); });
-    return variants;
-  } catch (const DeviceError& error) {
-    fmt::print(stderr, "warning: cuSOLVER is not timed: {}\n", error.what());
-    return {};
+  std::vector<Variant> variants;
+  for (const std::string name : {"cusolver", "cusolverdx", "magma"}) {
+    if (choice.kind != "cuda" || stage.name() != "cholesky") break;
+    if (name != "cusolver" && !fs::exists(Module::path_of(name))) continue;
+    try {
+      std::ranges::copy(Module(Module::path_of(name)).variants(), std::back_inserter(variants));
+    } catch (const DeviceError& error) {
+      fmt::print(stderr, "warning: {} is not timed: {}\n", name, error.what());
+    }
   }
+  return variants;
 }
 
 class Bench {
@@ -112,7 +114,7 @@ class Bench {
   }
 
   [[nodiscard]] Table tabulate(const Json& entries) const {
-    Table table({"variant", ">median us", ">fastest", ">slowest", ">vs " + (against_ ? against_->name() : "cuSOLVER"),
+    Table table({"variant", ">median us", ">fastest", ">slowest", ">vs " + (against_ ? against_->name() : "best peer"),
                  ">error/bound", "verdict"});
     for (const Json& entry : entries) {
       const std::string driver = entry.value("driver", "");

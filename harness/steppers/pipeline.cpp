@@ -45,9 +45,9 @@ std::vector<std::string> standard_variants(const std::vector<std::string>& parts
         "integrate/serial";
   } else if (base == "fast") {
     names =
-        "dynamics/warp mass-factor/warp mass-solve/warp collision/queued contact-sort/warp-bitonic "
-        "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp sensors/warp "
-        "integrate/warp:factor=warp:solve=warp";
+        "dynamics/on-chip mass-factor/scheduled mass-solve/scheduled collision/queued contact-sort/warp-bitonic "
+        "rows/warp dual-build/skip-zero noslip/warp dual-finish/warp sensors/across-worlds "
+        "integrate/fused";
     names += " " + fastest_solve(scenario, std::ranges::any_of(parts, is_inside_solve));
   } else if (base == "reference") {
     throw InputError("the reference runs no kernel, so it takes no variant and no device");
