@@ -1,8 +1,10 @@
 // The floating-point operations of the kernels. In the strict profile no back end contracts or reorders them.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 #include "gpu/module/faults.hpp"
 #include "gpu/module/profile.hpp"
@@ -47,6 +49,7 @@ SIMT_DEVICE Real multiply_add(Real a, Real b, Real c) {
 
 template <class Real>
 SIMT_DEVICE Real magnitude(Real value) {
+  if constexpr (std::is_floating_point_v<Real>) return std::abs(value);
   return value < 0 ? -value : value;
 }
 

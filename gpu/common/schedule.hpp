@@ -10,63 +10,70 @@
 
 namespace truestep::gpu {
 
-// V[target] −= V[left]·V[right]. In a factorisation V[left] is first multiplied by 1 / V[pivot].
-struct alignas(8) Update {
-  static constexpr std::uint16_t idle = 0xFFFF;
-  std::uint16_t target = idle, left = 0, right = 0, pivot = 0;
+// V[target] −= V[left]·V[right], where V[left] is first multiplied by V[scale] in a factorisation. The places are in
+// bytes, and a lane without work has a float of its own to spoil, so a pass needs neither arithmetic nor a branch for
+// them. In a pass of reciprocals, V[target] = 1 / V[left].
+struct alignas(16) Update {
+  std::int32_t target, left, right, scale;
 };
 
 struct Passes {
-  int count;
-  const Update* updates;  // 32 for each pass, and for one more that is idle
+  static constexpr std::int32_t of_reciprocals = -1;  // as the `scale` of all lanes
+  int count;                                          // a multiple of `unrolled`
+  const Update* updates;                              // 32 for each pass
+
+  static constexpr int unrolled = 4;
 
   // By a warp. It has a barrier before and after it.
-  template <bool Divides>
+  template <bool Factors>
   SIMT_DEVICE void run(float* V) const {
+    const auto at = [&](int bytes) -> float& { return *reinterpret_cast<float*>(reinterpret_cast<char*>(V) + bytes); };
     const Update* next = updates + simt::Warp::lane();
-    Update own = count > 0 ? *next : Update{};
-    SIMT_UNROLL_4
-    for (int pass = 0; pass < count; ++pass) {
-      const Update now = own;
-      own = *(next += 32);
-      WarpTeam::sync();
-      if (now.target == Update::idle) continue;
-      const float left = Divides ? V[now.left] * (1 / V[now.pivot]) : V[now.left];
-      V[now.target] = multiply_add(-left, V[now.right], V[now.target]);
+    SIMT_NO_UNROLL
+    for (int pass = 0; pass < count; pass += unrolled, next += 32 * unrolled) {
+      Update own[unrolled];
+      SIMT_UNROLL
+      for (int k = 0; k < unrolled; ++k) own[k] = next[32 * k];
+      SIMT_UNROLL
+      for (const auto& [target, left, right, scale] : own) {
+        WarpTeam::sync();
+        if (Factors && scale == of_reciprocals) {
+          at(target) = 1 / (left == target ? 1 : at(left));
+        } else {
+          at(target) = multiply_add(Factors ? -(at(left) * at(scale)) : -at(left), at(right), at(target));
+        }
+      }
     }
     WarpTeam::sync();
   }
 };
 
-// V has the entries of the whole forest, and then x. With Call::prepared.
+// V has the entries of the whole forest, then x, then 1 / D, and then a float for each lane. With Call::prepared.
 struct Schedule {
   explicit Schedule(Call& call);
 
   // Whether V leaves enough warps on a multiprocessor, and the lists stay in its cache. If not, they are empty.
   bool fits = false;
-  int entries;
-  Forest forest;
+  int entries, dofs;
   Passes factor{}, forward{}, backward{};
+  const std::int32_t* scale_of_entry = nullptr;  // its place in V, or −1 on the diagonal
 
-  [[nodiscard]] std::size_t shared_bytes() const { return sizeof(float) * (entries + forest.dofs); }
+  [[nodiscard]] SIMT_ANYWHERE int floats() const { return entries + 2 * dofs + 32; }
+  [[nodiscard]] SIMT_DEVICE float* x(float* V) const { return V + entries; }
+  [[nodiscard]] SIMT_DEVICE float* reciprocals(float* V) const { return V + entries + dofs; }
 
-  // V then has LᵀDL. Calls take(dof, its pivot, the reciprocal).
-  template <class Take>
-  SIMT_DEVICE void factor_in_place(float* V, const Take& take) const {
+  // V then has LᵀDL and 1 / D. The caller places the barrier after it.
+  SIMT_DEVICE void factor_in_place(float* V) const {
     factor.run<true>(V);
-    for_own<WarpTeam>(forest.dofs, [&](int dof) {
-      const int diagonal = forest.diagonal(dof);
-      const float reciprocal = 1 / V[diagonal];
-      take(dof, V[diagonal], reciprocal);
-      SIMT_UNROLL_4
-      for (int slot = forest.row_start[dof]; slot < diagonal; ++slot) V[slot] *= reciprocal;
-    });
+    SIMT_UNROLL_4
+    for (int slot = simt::Warp::lane(); slot < entries; slot += 32) {
+      if (const int scale = scale_of_entry[slot]; scale >= 0) V[slot] *= V[scale];
+    }
   }
 
-  template <class Reciprocal>
-  SIMT_DEVICE void solve_in_place(float* V, const Reciprocal& reciprocal) const {
+  SIMT_DEVICE void solve_in_place(float* V) const {
     forward.run<false>(V);
-    for_own<WarpTeam>(forest.dofs, [&](int dof) { V[entries + dof] *= reciprocal(dof); });
+    for_own<WarpTeam>(dofs, [&](int dof) { x(V)[dof] *= reciprocals(V)[dof]; });
     backward.run<false>(V);
   }
 };

@@ -124,6 +124,25 @@ SIMT_DEVICE float team_dot(const Vector<A>& a, const Vector<B>& b, Size n) {
   }
 }
 
+// Several dot products in one pass, each with the bits of `team_dot`. factors(i) gives a pair for each.
+template <int Count>
+struct Floats {
+  float at[Count];
+};
+
+template <class Team, int Count, class Size, class Factors>
+SIMT_DEVICE Floats<Count> team_dots(Size n, const Factors& factors) {
+  Floats<Count> sums{};
+  for_own<Team>(n, [&](int i) {
+    const Floats<2 * Count> own = factors(i);
+    SIMT_UNROLL
+    for (int k = 0; k < Count; ++k) sums.at[k] = multiply_add(own.at[2 * k], own.at[2 * k + 1], sums.at[k]);
+  });
+  SIMT_UNROLL
+  for (float& sum : sums.at) sum = Team::sum(sum);
+  return sums;
+}
+
 // One thread calls body(world, item) for each item of each active world.
 template <class Body>
 struct PerItem {

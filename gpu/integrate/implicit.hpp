@@ -35,6 +35,7 @@ SIMT_DEVICE float implicit_entry(const Problem& p, int w, int i, int j, float in
   float resistance = i == j && !planted(Fault::lost_damping) ? m.dof_damping[i] : 0;
   const bool driven =
       *m.opt_integrator != integrator::euler && m.dof_jntid[j] == joint && m.nu > 0 && !is_joint_saturated(p, w, joint);
+  SIMT_NO_UNROLL
   for (int place = m.actuator_start[joint]; driven && place < m.actuator_start[joint + 1]; ++place) {
     const int id = m.actuators[place];
     if (is_at_own_limit(p, w, id)) continue;
@@ -71,12 +72,15 @@ struct LoneBodies {
     const int first = m.tree_dofadr[tree];
     float A[6][7];
     fill(p, w, first, A);
+    SIMT_UNROLL
     for (int k = 0; k < 5; ++k) {
+      SIMT_UNROLL
       for (int i = k + 1; i < 6; ++i) {
         const float multiplier = A[i][k] / A[k][k];
         for (int j = k + 1; j < 7; ++j) A[i][j] = multiply_add(-multiplier, A[k][j], A[i][j]);
       }
     }
+    SIMT_UNROLL
     for (int i = 5; i >= 0; --i) {
       for (int j = i + 1; j < 6; ++j) A[i][6] = multiply_add(-A[i][j], A[j][6], A[i][6]);
       p.qacc_step[w][first + i] = A[i][6] /= A[i][i];
@@ -93,18 +97,27 @@ struct LoneBodies {
       I = I + load_inertia(p.cinert[w].row(body));
     Spatial spin{};
     for (int k = 3; k < 6; ++k) spin = spin.plus(S(k), p.qvel[w][first + k]);
+    // Only the entries of a joint without actuators are so plain, but that is nearly every free joint.
+    const int joint = p.m.dof_jntid[first];
+    const bool plain = p.blocks.columns == 0 && p.m.actuator_start[joint] == p.m.actuator_start[joint + 1];
+    SIMT_UNROLL
     for (int j = 0; j < 6; ++j) {
       const Spatial change = j < 3 ? Spatial{} : S(j).cross_force(I * spin) + spin.cross_force(I * S(j));
+      SIMT_UNROLL
       for (int i = 0; i < 6; ++i) {
         const int row = first + (i > j ? i : j);
         const int back = i > j ? i - j : j - i;
         const float inertia = back <= p.forest.depth(row) ? p.M[w][p.forest.diagonal(row) - back] : 0;
-        const float entry =
-            p.blocks.columns > 0 ? p.blocks[w](first + i, j) : implicit_entry(p, w, first + i, first + j, inertia);
+        const float damping = i == j && !planted(Fault::lost_damping) ? p.m.dof_damping[row] : 0;
+        const float entry = plain ? multiply_add(*p.m.opt_timestep, damping, inertia) : any_entry(p, w, first + i, first + j, j, inertia);
         A[i][j] = multiply_add(*p.m.opt_timestep, dot(S(i), change), entry);
       }
       A[j][6] = p.force[w][first + j];
     }
+  }
+
+  SIMT_DEVICE static float any_entry(const Problem& p, int w, int row, int dof, int column, float inertia) {
+    return p.blocks.columns > 0 ? p.blocks[w](row, column) : implicit_entry(p, w, row, dof, inertia);
   }
 };
 

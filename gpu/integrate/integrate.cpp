@@ -86,33 +86,31 @@ struct KernelPerLoop {
   }
 };
 
-// The whole implicit step by a warp, with its matrix in shared memory.
-template <class P>
+// The whole implicit step by a warp, with its matrix in shared memory. Lone bodies take many registers.
+template <class P, bool Lone>
 struct Fused {
   static constexpr bool extended = std::is_same_v<P, Extended>;
   P problem;
   Schedule schedule;
-  bool has_lone_bodies;
 
   template <class Team>
   SIMT_DEVICE void run(int w) const {
     P p = problem;
     auto* const A = simt::shared_memory<float>();
-    float* const x = A + schedule.entries;
-    float* const reciprocals = x + p.m.nv;
+    float* const x = schedule.x(A);
     p.A = {A, 0, schedule.entries};
-    p.force = {reciprocals + p.m.nv, 0, p.m.nv};
+    p.force = {A + schedule.floats(), 0, p.m.nv};
     run_loops<Team, Rest, Sleep>(p, w);
     start_matrix(p, w, x);
     if constexpr (extended) {
       if (*p.m.opt_integrator != integrator::euler) run_loops<Team, TendonResistances, ActuatorResistances>(p, w);
       run_loops<Team, ExtendedRows>(p, w);
     }
-    schedule.factor_in_place(A, [&](int dof, float /*pivot*/, float reciprocal) { reciprocals[dof] = reciprocal; });
-    schedule.solve_in_place(A, [&](int dof) { return reciprocals[dof]; });
-    copy_by_warp(Vector<float>{x}, p.qacc_step[w], p.m.nv);
+    schedule.factor_in_place(A);
+    schedule.solve_in_place(A);
+    for_own<Team>(p.m.nv, [&](int dof) { p.qacc_step[w][dof] = x[dof]; });
     Team::sync();
-    if (has_lone_bodies) run_loops<Team, LoneBodies>(p, w);
+    if constexpr (Lone) run_loops<Team, LoneBodies>(p, w);
     run_loops<Team, Velocities, Positions>(p, w);
     if constexpr (extended) run_loops<Team, Activations>(p, w);
   }
@@ -139,9 +137,10 @@ struct Fused {
 template <class P>
 void launch_fused(Call& call, const P& problem) {
   const Schedule& schedule = call.prepared<Schedule>();
-  const bool lone = has_lone_bodies(call.prepared<ModelTables>().host);
-  launch_per_world<WarpTeam>(call, Fused<P>{problem, schedule, lone},
-                             schedule.shared_bytes() + 2 * sizeof(float) * problem.m.nv);
+  const std::size_t bytes = sizeof(float) * (schedule.floats() + problem.m.nv);
+  if (has_lone_bodies(call.prepared<ModelTables>().host))
+    return launch_per_world<WarpTeam>(call, Fused<P, true>{problem, schedule}, bytes);
+  launch_per_world<WarpTeam>(call, Fused<P, false>{problem, schedule}, bytes);
 }
 
 void enqueue_fused(Call& call) {

@@ -14,11 +14,12 @@ struct Scheduled {
 
   SIMT_DEVICE void operator()(int world, int /*item*/) const {
     auto* const F = simt::shared_memory<float>();
-    float* const bad = F + schedule.entries;
+    float* const bad = schedule.x(F);
     copy_by_warp(problem.M[world], {F}, schedule.entries);
-    schedule.factor_in_place(F, [&](int dof, float pivot, float reciprocal) {
-      problem.qLDiagInv[world][dof] = reciprocal;
-      bad[dof] = problem.is_bad_pivot(world, dof, pivot) ? 1 : 0;
+    schedule.factor_in_place(F);
+    for_own<WarpTeam>(schedule.dofs, [&](int dof) {
+      problem.qLDiagInv[world][dof] = schedule.reciprocals(F)[dof];
+      bad[dof] = problem.is_bad_pivot(world, dof, F[problem.forest.diagonal(dof)]) ? 1 : 0;
     });
     WarpTeam::sync();
     copy_by_warp(Vector<float>{F}, problem.qLD[world], schedule.entries);
@@ -35,7 +36,7 @@ struct Scheduled {
 void enqueue(Call& call) {
   const Schedule& schedule = call.prepared<Schedule>();
   if (!schedule.fits) return enqueue_instead(call, "mass-factor/warp");
-  launch_block_per_item(call, call.worlds(), 1, Scheduled{Problem(call), schedule}, 32, schedule.shared_bytes());
+  launch_block_per_item(call, call.worlds(), 1, Scheduled{Problem(call), schedule}, 32, sizeof(float) * schedule.floats());
 }
 
 const Registration registration{{

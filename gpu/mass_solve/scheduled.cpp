@@ -14,18 +14,21 @@ struct Scheduled {
 
   SIMT_DEVICE void operator()(int world, int /*item*/) const {
     auto* const L = simt::shared_memory<float>();
-    const Vector<float> x{L + schedule.entries};
-    copy_by_warp(problem.y[world], x, schedule.forest.dofs);
+    const Vector<float> x{schedule.x(L)};
+    for_own<WarpTeam>(schedule.dofs, [&](int dof) {
+      x[dof] = problem.y[world][dof];
+      schedule.reciprocals(L)[dof] = problem.factor.qLDiagInv[world][dof];
+    });
     copy_by_warp(problem.factor.qLD[world], {L}, schedule.entries);
-    schedule.solve_in_place(L, [&](int dof) { return problem.factor.qLDiagInv[world][dof]; });
-    copy_by_warp(x, problem.x[world], schedule.forest.dofs);
+    schedule.solve_in_place(L);
+    for_own<WarpTeam>(schedule.dofs, [&](int dof) { problem.x[world][dof] = x[dof]; });
   }
 };
 
 void enqueue(Call& call) {
   const Schedule& schedule = call.prepared<Schedule>();
   if (!schedule.fits) return enqueue_instead(call, "mass-solve/warp");
-  launch_block_per_item(call, call.worlds(), 1, Scheduled{Problem(call), schedule}, 32, schedule.shared_bytes());
+  launch_block_per_item(call, call.worlds(), 1, Scheduled{Problem(call), schedule}, 32, sizeof(float) * schedule.floats());
 }
 
 const Registration registration{{

@@ -36,6 +36,52 @@ struct PackedWorld : World {
   }
 };
 
+// The two edges of a pyramid between small trees, such as free bodies. Their rows of M⁻¹Jᵀ stay in registers.
+class SmallPair {
+ public:
+  static constexpr int most_dofs = 6;
+
+  SIMT_DEVICE static bool fits(const RowSpans& spans) { return larger(spans.low.count, spans.high.count) <= most_dofs; }
+
+  SIMT_DEVICE SmallPair(const PackedWorld& w, int first) : spans_(w.J.spans_of(first)) {
+    SIMT_UNROLL
+    for (int edge = 0; edge < 2; ++edge) {
+      const float* const row = &w.A(first + edge, 0);
+      SIMT_UNROLL
+      for (int k = 0; k < most_dofs; ++k) {
+        low_[edge][k] = k < spans_.low.count ? row[k] : 0;
+        high_[edge][k] = k < spans_.high.count ? row[spans_.low.count + k] : 0;
+      }
+    }
+  }
+
+  // As PackedWorld::entry, for both edges.
+  [[nodiscard]] SIMT_DEVICE Floats<2> entries(const Jacobian& J, int other) const {
+    const RowSpans theirs = J.spans_of(other);
+    Floats<2> sums{};
+    add(spans_.low, low_, theirs, &J.values(other, 0), sums);
+    if (spans_.high.count > 0) add(spans_.high, high_, theirs, &J.values(other, 0), sums);
+    return sums;
+  }
+
+ private:
+  SIMT_DEVICE static void add(const Span& span, const float (&solved)[2][most_dofs], const RowSpans& theirs,
+                              const float* row, Floats<2>& sums) {
+    const bool is_low = theirs.low.first == span.first;
+    if (is_low ? theirs.low.count == 0 : (theirs.high.first != span.first || theirs.high.count == 0)) return;
+    const float* const own = row + (is_low ? 0 : theirs.low.count);
+    SIMT_UNROLL
+    for (int k = 0; k < most_dofs; ++k) {
+      const float entry = k < span.count ? own[k] : 0;
+      sums.at[0] = multiply_add(entry, solved[0][k], sums.at[0]);
+      sums.at[1] = multiply_add(entry, solved[1][k], sums.at[1]);
+    }
+  }
+
+  RowSpans spans_;
+  float low_[2][most_dofs], high_[2][most_dofs];
+};
+
 struct Problem {
   Worlds worlds;
   std::int32_t rules;

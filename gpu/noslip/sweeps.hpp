@@ -87,11 +87,35 @@ class Sweeps {
     }
   }
 
+  // Both of the above at once, with their bits. Returns false if it does not apply.
+  template <class Size>
+  SIMT_DEVICE bool find_small_pair(Block& block, int first, Size /*size*/) const {
+    if constexpr (std::is_same_v<AnyWorld, PackedWorld> && std::is_same_v<Size, Fixed<2>>) {
+      if (!SmallPair::fits(w_.J.spans_of(first))) return false;
+      const SmallPair pair(w_, first);
+      Floats<2> partial{};
+      Floats<2> of_block{};
+      for_own<Team>(w_.rows, [&](int other) {
+        const Floats<2> entries = pair.entries(w_.J, other);
+        for (int i = 0; i < 2; ++i) partial.at[i] = multiply_add(entries.at[i], w_.force[other], partial.at[i]);
+        if (other == first || other == first + 1) of_block = entries;
+      });
+      for (int i = 0; i < 2; ++i) {
+        block.residual[i] = Team::sum(partial.at[i]) + w_.b[first + i];
+        for (int j = 0; j < 2; ++j) block.Q[i][j] = simt::Warp::shuffle(of_block.at[i], (first + j) % 32);
+      }
+      return true;
+    }
+    return false;
+  }
+
   template <class Size>
   [[nodiscard]] SIMT_DEVICE float update(int type, int first, Size size) const {
     Block block{.size = size};
-    find_residuals(block, first, size);
-    find_entries(block, first, size);
+    if (!find_small_pair(block, first, size)) {
+      find_residuals(block, first, size);
+      find_entries(block, first, size);
+    }
     for (int i = 0; i < size; ++i) {
       block.old[i] = w_.force[first + i];
       block.Q[i][i] = at_least(block.Q[i][i], size == 1 ? static_cast<float>(model_guard) : guard);

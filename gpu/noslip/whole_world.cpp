@@ -23,12 +23,13 @@ void enqueue(Call& call) {
 }
 
 // Each residual reads all of J, so that is staged in shared memory if it fits, with the spans and the forces.
+template <bool OnChip>
 struct PackedByWarp {
   static constexpr int max_threads = 32;
   Problem problem;
   Jacobians J;
   SizeClass size;
-  int room, launched;  // in rows, and in blocks
+  int launched;  // blocks
 
   // Odd strides keep the lanes to their own banks.
   static constexpr int span_stride = 5;
@@ -40,7 +41,7 @@ struct PackedByWarp {
     for (int world = simt::block_index(); world < problem.worlds.count; world += launched) {
       if (!problem.worlds.has(world) || !size.has(problem.nefc[world])) continue;
       const PackedWorld given{problem[world], J[world]};
-      given.rows <= room ? sweep_on_chip(given) : Sweeps<WarpTeam, PackedWorld>(given, {}).run();
+      OnChip ? sweep_on_chip(given) : Sweeps<WarpTeam, PackedWorld>(given, {}).run();
       WarpTeam::sync();
     }
   }
@@ -64,15 +65,18 @@ struct PackedByWarp {
 };
 
 void enqueue_warp(Call& call) {
-  PackedByWarp kernel{Problem(call), Jacobians(call), {}, 0, 0};
-  if (!kernel.J.is_packed()) return enqueue<WarpTeam>(call);
-  const std::size_t bytes_of_row = sizeof(float) * kernel.floats_of_row();
-  for (const SizeClass& size : size_classes(call.worlds(), kernel.J.values.rows)) {
-    kernel.size = size;
-    kernel.room = std::clamp(static_cast<int>(call.most_shared_bytes() / bytes_of_row), 1, larger(size.most, 1));
-    kernel.launched = blocks_for(call.worlds(), bytes_of_row * kernel.room);
-    call.launch({kernel.launched, 32, bytes_of_row * kernel.room}, kernel);
+  const Problem problem(call);
+  const Jacobians J(call);
+  if (!J.is_packed()) return enqueue<WarpTeam>(call);
+  const std::size_t bytes_of_row = sizeof(float) * PackedByWarp<true>{problem, J, {}, 0}.floats_of_row();
+  const int most = smaller(static_cast<int>(call.most_shared_bytes() / bytes_of_row), J.values.rows);
+  for (const SizeClass& size : size_classes(problem.worlds, most)) {
+    const std::size_t bytes = bytes_of_row * larger(size.most, 1);
+    const int launched = blocks_for(problem.worlds, bytes);
+    call.launch({launched, 32, bytes}, PackedByWarp<true>{problem, J, size, launched});
   }
+  const int worlds = problem.worlds.count;
+  if (most < J.values.rows) call.launch({worlds, 32}, PackedByWarp<false>{problem, J, {most, J.values.rows}, worlds});
 }
 
 void enqueue_block(Call& call) {

@@ -15,7 +15,7 @@ struct ChipWorld : World {
   static constexpr int row_vectors = Cones ? 8 : 7;
 
   // The first row of a cone has its dimension added to its `type`. `scale` has a cone's μ and then its frictions, or
-  // how far the quadratic zone of a row with friction loss reaches. `memo` and Jv keep what the next phase needs of a
+  // how far the quadratic zone of another row reaches to each side, or −1 for a row that only pushes. `memo` and Jv keep what the next phase needs of a
   // cone: see remember_start and keep_cone_weights.
   Vector<float> scale{}, memo{};
 
@@ -24,7 +24,6 @@ struct ChipWorld : World {
   [[nodiscard]] SIMT_DEVICE bool continues_cone(int row) const { return type[row] == row_type::elliptic; }
   [[nodiscard]] SIMT_DEVICE int cone_dim(int first) const { return type[first] - row_type::elliptic; }
   [[nodiscard]] SIMT_DEVICE float cone_scale(int first, int k) const { return scale[first + k]; }
-  [[nodiscard]] SIMT_DEVICE float reach(int row) const { return scale[row]; }
 
   // These point the vectors at their memory, and fill in the inputs. The caller places the barrier.
   SIMT_DEVICE void move_dof_vectors(float* memory) {
@@ -45,7 +44,7 @@ struct ChipWorld : World {
     for_own<BlockTeam>(rows, [&](int row) {
       const int kind = own_type[row] = type[row];
       own_D[row] = D[row];
-      if (has_friction_loss(kind)) scale[row] = World::reach(row);
+      if (kind != row_type::elliptic) scale[row] = kind == row_type::equality ? largest_float : (has_friction_loss(kind) ? reach(row) : -1);
       if (!has_cones() || kind != row_type::elliptic || World::continues_cone(row)) return;
       const int dim = World::cone_dim(row);
       own_type[row] = kind + dim;

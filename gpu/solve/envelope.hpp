@@ -83,7 +83,7 @@ class Envelope {
         BlockTeam::sync();
         for_rows([&](int I, int a) { divide_by_pivots(I, a, rows_[I].island + step); });
         BlockTeam::sync();
-        for_rows([&](int I, int a) { update_trailing(I, a, rows_[I].island + step); });
+        update_all_trailing(step);
       }
       SIMT_NO_UNROLL
       for (int step = steps - 1; step >= 0; --step) {
@@ -96,7 +96,7 @@ class Envelope {
   }
 
  private:
-  static constexpr int stored_blocks = 0, longest_island = 1;
+  static constexpr int stored_blocks = 0, longest_island = 1, sharers = 3;
 
   struct Square {
     cholesky::Quad quads[block_floats / 4];
@@ -292,19 +292,34 @@ class Envelope {
     return simt::Warp::ballot(bad) != 0;
   }
 
-  SIMT_DEVICE void update_trailing(int I, int a, int K) const {
+  // Only the few rows inside the envelope have work, so each is shared by several threads. A thread first finds its
+  // next row, so that the lanes of a warp work at the same time.
+  SIMT_DEVICE void update_all_trailing(int step) const {
+    constexpr int of_a_block = sharers * block_side;
+    const int items = of_a_block * blocks_.count;
+    const auto has_work = [&](int I) { return rows_[I].island + step < I && rows_[I].island + step >= rows_[I].first; };
+    SIMT_NO_UNROLL
+    for (int item = BlockTeam::lane();; item += BlockTeam::width()) {
+      SIMT_NO_UNROLL
+      while (item < items && !has_work(item / of_a_block)) item += BlockTeam::width();
+      if (item >= items) return;
+      const int I = item / of_a_block;
+      update_trailing(I, item % block_side, rows_[I].island + step, item % of_a_block / block_side);
+    }
+  }
+
+  SIMT_DEVICE void update_trailing(int I, int a, int K, int share) const {
     const BlockRow row = rows_[I];
-    if (K >= I || K < row.first) return;
     Six scaled = line(block(row, K), a);
-    float rest = right_[block_side * I + a];
+    float rest = share == 0 ? right_[block_side * I + a] : 0;
     SIMT_UNROLL
     for (int k = 0; k < block_side; ++k) {
       scaled.at[k] *= -pivots_[block_floats * K + (block_side + 1) * k];
       rest = multiply_add(scaled.at[k], forward_[block_side * K + k], rest);
     }
-    right_[block_side * I + a] = rest;
+    if (share == 0) right_[block_side * I + a] = rest;
     SIMT_NO_UNROLL
-    for (int J = planted(Fault::no_fill) ? I : K + 1; J <= I; ++J) {
+    for (int J = I - share; J > (planted(Fault::no_fill) ? I - 1 : K); J -= sharers) {
       const BlockRow other = rows_[J];
       if (K < other.first) continue;
       Square W = square_at(block(other, K));

@@ -53,12 +53,7 @@ class Line {
  public:
   // Mv and Jv hold M·p and J·p.
   template <class Size>
-  SIMT_DEVICE Line(const AnyWorld& w, Size n)
-      : length(simt::sqrt(team_dot<Team>(w.search, w.search, n))),
-        w_(w),
-        slope_(team_dot<Team>(w.search, w.grad, n)),
-        curvature_(team_dot<Team>(w.search, w.Mv, n)),
-        tolerance_(w.options.threshold * w.options.ls_tolerance * length) {
+  SIMT_DEVICE Line(const AnyWorld& w, Size n) : Line(w, products(w, n)) {
     if constexpr (AnyWorld::is_on_chip) {
       for_own<Team>(w.has_cones() ? w.rows : 0, [&](int row) {
         if (is_in_cone(w, row) && !w.continues_cone(row)) remember_start(w, row);
@@ -105,6 +100,26 @@ class Line {
   const float length;
 
  private:
+  SIMT_DEVICE Line(const AnyWorld& w, const Floats<3>& sums)
+      : length(simt::sqrt(sums.at[0])),
+        w_(w),
+        slope_(sums.at[1]),
+        curvature_(sums.at[2]),
+        tolerance_(w.options.threshold * w.options.ls_tolerance * length) {}
+
+  // Of p with itself, with g and with M·p.
+  template <class Size>
+  SIMT_DEVICE static Floats<3> products(const AnyWorld& w, Size n) {
+    if constexpr (std::is_same_v<Team, Solo>) {
+      return {{dot(w.search, w.search, n), dot(w.search, w.grad, n), dot(w.search, w.Mv, n)}};
+    } else {
+      return team_dots<Team, 3>(n, [&](int dof) {
+        const float p = w.search[dof];
+        return Floats<6>{{p, p, p, w.grad[dof], p, w.Mv[dof]}};
+      });
+    }
+  }
+
   const AnyWorld& w_;
   float slope_, curvature_, tolerance_;
   int evaluations_ = 0;

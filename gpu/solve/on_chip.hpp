@@ -83,7 +83,7 @@ class OnChipSolve {
     Team::sync();
     bool broke = false;
     if (!w_.is_newton()) {
-      w_.factor.template solve<Team>(w_.Mgrad);
+      tile_.precondition(w_);
     } else if (const bool needed = at_start || !stops_anyway(); w_.rows > 0 && (needed || probed)) {
       broke = tile_.solve_newton(w_) && needed;
     }

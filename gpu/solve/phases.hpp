@@ -146,22 +146,20 @@ SIMT_DEVICE void form_gradient(const World& w, Size n) {
 template <class Team, class Size>
 SIMT_DEVICE float cg_beta(const World& w, float gradient_length, Size n) {
   constexpr auto guard = static_cast<float>(model_guard);
-  const auto sum = [&](const auto& term) {
-    float partial = 0;
-    for_own<Team>(n, [&](int dof) { partial = term(dof, partial); });
-    return Team::sum(partial);
-  };
-  const auto g_change = [&](int dof) { return w.grad[dof] - w.last_grad[dof]; };
-  const auto y_change = [&](int dof) { return w.Mgrad[dof] - w.last_Mgrad[dof]; };
   if (w.options.cg_rule == cg_rule::polak_ribiere || planted(Fault::other_cg_rule)) {
-    const float rise = sum([&](int dof, float partial) { return multiply_add(w.grad[dof], y_change(dof), partial); });
-    return at_least(rise / at_least(team_dot<Team>(w.last_grad, w.last_Mgrad, n), guard), 0);
+    const Floats<2> sums = team_dots<Team, 2>(n, [&](int dof) {
+      return Floats<4>{{w.grad[dof], w.Mgrad[dof] - w.last_Mgrad[dof], w.last_grad[dof], w.last_Mgrad[dof]}};
+    });
+    return at_least(sums.at[0] / at_least(sums.at[1], guard), 0);
   }
-  const float along = sum([&](int dof, float partial) { return multiply_add(w.search[dof], g_change(dof), partial); });
-  const float rise = sum([&](int dof, float partial) { return multiply_add(g_change(dof), w.Mgrad[dof], partial); });
-  const float change = sum([&](int dof, float partial) { return multiply_add(g_change(dof), y_change(dof), partial); });
-  const float slope = team_dot<Team>(w.search, w.grad, n);
-  const float length = simt::sqrt(team_dot<Team>(w.search, w.search, n));
+  const Floats<5> sums = team_dots<Team, 5>(n, [&](int dof) {
+    const float p = w.search[dof];
+    const float g_change = w.grad[dof] - w.last_grad[dof];
+    const float y_change = w.Mgrad[dof] - w.last_Mgrad[dof];
+    return Floats<10>{{p, g_change, g_change, w.Mgrad[dof], g_change, y_change, p, w.grad[dof], p, p}};
+  });
+  const auto [along, rise, change, slope, squares] = sums.at;
+  const float length = simt::sqrt(squares);
   const float least = -1 / at_least(length * clamped(gradient_length, 0, 0.01F), guard);
   return along < guard ? 0 : at_least(multiply_add(-2 * change, slope / along, rise) / along, least);
 }

@@ -16,7 +16,12 @@ SIMT_DEVICE bool has_friction_loss(int type) {
   return type == row_type::dof_friction || type == row_type::tendon_friction;
 }
 
-SIMT_DEVICE Zone quadratic_zone(const auto& w, int row) {
+template <class AnyWorld>
+SIMT_DEVICE Zone quadratic_zone(const AnyWorld& w, int row) {
+  if constexpr (AnyWorld::is_on_chip) {
+    const float reach = w.scale[row];
+    return {reach < 0 ? -largest_float : -reach, reach < 0 ? 0 : reach};
+  }
   if (w.type[row] == row_type::equality) return {-largest_float, largest_float};
   if (!has_friction_loss(w.type[row])) return {-largest_float, 0};
   const float reach = w.reach(row);

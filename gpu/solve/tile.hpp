@@ -81,6 +81,9 @@ class Tile {
     }
   }
 
+  // Mgrad = M⁻¹·Mgrad. Only a block takes CG.
+  SIMT_DEVICE static void precondition(const World& w) { w.factor.solve<BlockTeam>(w.Mgrad); }
+
   // Mgrad = H⁻¹g. If rounding makes H indefinite, a heavier diagonal still gives a direction of descent. Returns
   // whether that happened.
   SIMT_DEVICE bool solve_newton(const auto& w) {

@@ -35,19 +35,17 @@ class TreeRows {
   };
   static constexpr int floats_of_run = sizeof(Run) / sizeof(float);
 
-  // A row's spans take two words. `stride` is odd, so that a lane for each row meets no bank conflict.
-  SIMT_ANYWHERE static int floats_of_row(int stride) { return 2 + stride; }
+  static constexpr int floats_of_spans = 2;
 
   // `of_trees` has a word for each tree, and two more.
-  SIMT_DEVICE TreeRows(const Forest& forest, float* of_rows, int rows, int stride, std::int32_t* of_trees)
+  SIMT_DEVICE TreeRows(const Forest& forest, float* spans, float* entries, int stride, std::int32_t* of_trees)
       : forest_(forest),
-        spans_(reinterpret_cast<ShortSpans*>(of_rows)),
-        own_(of_rows + 2 * rows),
+        spans_(reinterpret_cast<ShortSpans*>(spans)),
+        values_(entries),
         stride_(stride),
         run_start_(of_trees) {}
 
-  // By the block. Returns whether the world is taken as dense. The rows' vectors of `w` are in place, and not yet in
-  // use.
+  // By the block. Returns whether a row moves three trees. The rows' vectors of `w` are in place, and not yet in use.
   template <class AnyWorld>
   SIMT_DEVICE bool find_spans(const AnyWorld& w) {
     std::int32_t& is_dense = run_start_[forest_.trees + 1];
@@ -72,16 +70,15 @@ class TreeRows {
       spans_of(row).for_both([&](const Span& span, int place) {
         const float* const from = &w.J.values(row, given.place(span.first));
         SIMT_UNROLL_4
-        for (int k = 0; k < span.count; ++k) own_[row * stride_ + place + k] = from[k];
+        for (int k = 0; k < span.count; ++k) values_[row * stride_ + place + k] = from[k];
       });
     });
-    values_ = own_;
   }
 
   template <class AnyWorld>
   SIMT_DEVICE void take_as_dense(const AnyWorld& w) {
     for_own<BlockTeam>(w.rows, [&](int row) { spans_[row] = shortened({{0, w.dofs}, {}}); });
-    values_ = w.J.values.data;
+    values_ = const_cast<float*>(w.J.values.data);
     stride_ = w.J.values.row_stride;
     BlockTeam::sync();
   }
@@ -117,9 +114,9 @@ class TreeRows {
 
   [[nodiscard]] SIMT_DEVICE float row_times(int row, const float* x) const {
     float sum = 0;
-    spans_of(row).for_both(
-        [&](const Span& span, int place) { sum = add_products(entries(row) + place, x + span.first, span.count, sum); });
-    return sum;
+    const auto [low, high] = spans_of(row);
+    sum = add_products(entries(row), x + low.first, low.count, sum);
+    return add_products(entries(row) + low.count, x + high.first, high.count, sum);
   }
 
   [[nodiscard]] SIMT_DEVICE float column_times(int dof, const float* f) const {
@@ -148,6 +145,13 @@ class TreeRows {
     return tree < 0 ? Span{} : Span{forest_.tree_start[tree], forest_.size(tree)};
   }
 
+  SIMT_DEVICE static bool is_zero(const float* entries, int count) {
+    bool any = entries[0] != 0;
+    SIMT_NO_UNROLL
+    for (int k = 1; k < count && !any; k += 2) any = entries[k] != 0 || entries[smaller(k + 1, count - 1)] != 0;
+    return !any;
+  }
+
   // Only the entries that are not 0 count, so a dense J and a packed one give the same spans. The rows of a cone share
   // theirs. Returns false if they move three trees.
   template <class AnyWorld>
@@ -158,12 +162,15 @@ class TreeRows {
     bool fits = true;
     SIMT_NO_UNROLL
     for (int row = first; row < end; ++row) {
-      w.J.for_entries(row, [&](int dof, float entry) {
-        const int tree = forest_.tree_of[dof];
-        if (entry == 0 || tree == one || tree == other) return;
-        fits = fits && other < 0;
-        other = one;
-        one = tree;
+      w.J.spans_of(row).for_both([&](const Span& span, int place) {
+        SIMT_NO_UNROLL
+        for (int dof = span.first, tree = forest_.tree_of[dof]; dof < span.end(); dof += forest_.size(tree++)) {
+          if (tree == one || tree == other || is_zero(&w.J.values(row, place + dof - span.first), forest_.size(tree)))
+            continue;
+          fits = fits && other < 0;
+          other = one;
+          one = tree;
+        }
       });
     }
     const bool swapped = other >= 0 && other < one;
@@ -213,8 +220,7 @@ class TreeRows {
 
   const Forest& forest_;
   ShortSpans* spans_;
-  float* own_;
-  const float* values_ = nullptr;
+  float* values_;
   int stride_;
   std::int32_t* run_start_;
   Run* runs_ = nullptr;
