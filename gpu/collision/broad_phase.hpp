@@ -41,10 +41,10 @@ class BroadPhase {
     return sizeof(Queues) + sizeof(Box) * (tables.geom_count + tables.body_count);
   }
 
-  // By a warp, with a block of its own.
+  // By a warp. `memory` is shared.
   template <class Problem>
-  SIMT_DEVICE BroadPhase(const BoxTables& tables, const Problem& problem, int world)
-      : tables_(tables), queues_(*simt::shared_memory<Queues>()), boxes_(reinterpret_cast<Box*>(&queues_ + 1)) {
+  SIMT_DEVICE BroadPhase(const BoxTables& tables, const Problem& problem, int world, void* memory)
+      : tables_(tables), queues_(*static_cast<Queues*>(memory)), boxes_(reinterpret_cast<Box*>(&queues_ + 1)) {
     for_own<WarpTeam>(tables.geom_count, [&](int box) {
       const auto [id, slack] = tables.geoms[box];
       const Axes X = load_axes(problem.geom_xmat[world].row(id));
@@ -60,7 +60,8 @@ class BroadPhase {
     for_own<WarpTeam>(tables.body_count, [&](int body) {
       const auto [first, end] = tables.bodies[body];
       Box all{{huge, huge, huge}, {-huge, -huge, -huge}};
-      for (int box = first; box < (planted(Fault::tight_run) ? first + 1 : end); ++box) all.take_in(boxes_[box]);
+      SIMT_UNROLL_4
+      for (int box = first; box < (planted(Fault::tight_run) ? first + 1 : end); ++box) all.take_in(Box{boxes_[box]});
       boxes_[tables.geom_count + body] = all;
     });
     WarpTeam::sync();
@@ -133,9 +134,12 @@ class BroadPhase {
       const BoxTables::Run* const run = tables_.runs + queues_.runs[place % Queues::run_room];
       const Box box = boxes_[run->box];
       first = run->first_pair;
-      SIMT_NO_UNROLL
-      for (int pair = first; pair < run[1].first_pair; ++pair)
-        close |= (box.overlaps(Box{boxes_[tables_.second_box[pair]]}) ? 1U : 0U) << (pair - first);
+      const int count = run[1].first_pair - first;
+      // The run of one pair has had its test.
+      close = count == 1 ? 1 : 0;
+      SIMT_UNROLL_4
+      for (int k = 0; k < (count > 1 ? count : 0); ++k)
+        close |= (box.overlaps(Box{boxes_[tables_.second_box[first + k]]}) ? 1U : 0U) << k;
     }
     run_head_ = smaller(run_head_ + 32, run_tail_);
     WarpTeam::sync();

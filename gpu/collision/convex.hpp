@@ -14,7 +14,7 @@ struct Convex : Geom {
   const Hulls* hulls;
   int mesh;
   float extent = box[bounds::extent];  // of a sphere about p that holds it
-  int vertex = -1;  // of the hull: the latest support, from which the next search starts
+  int vertex = -1;  // of the hull: the latest support
   Axes top{};       // of a prism: its upper corners, counter-clockwise. It reaches down to size.z.
 
   [[nodiscard]] SIMT_DEVICE float radius() const {
@@ -67,23 +67,10 @@ struct Convex : Geom {
     }
   }
 
-  // Climbing from neighbour to neighbour can stall where rounding has dented the hull, and this cannot.
   SIMT_DEVICE Vec3 hull_support(const Vec3& n) {
-    const int first = hulls->cluster_start[mesh];
-    int end = hulls->cluster_start[mesh + 1];
-    if (planted(Fault::lost_cluster) && end - first > 1) --end;
-    if (vertex < 0) vertex = first * cluster_size;
-    float best = dot(n, hull_vertex(vertex));
-    for (int cluster = first; cluster < end; ++cluster) {
-      if (cluster_bound(cluster, n) < best) continue;
-      for (int other = cluster * cluster_size; other < (cluster + 1) * cluster_size; ++other) {
-        const float height = dot(n, hull_vertex(other));
-        if (!(height > best)) continue;
-        best = height;
-        vertex = other;
-      }
-    }
-    return hull_vertex(vertex);
+    const NumberedVertex found = hulls->supports.furthest(mesh, n);
+    vertex = found.number;
+    return found.point;
   }
 };
 

@@ -148,20 +148,31 @@ class Prisms {
     count = of_a_row_ * larger(field_.cell_at(1, reach_along({0, 1, 0})) - first_row_ + 1, 0);
   }
 
-  // Whether the geom reaches down to the prism's highest corner, and to the plane of its top.
+  // False if the geom lies beyond the prism along the vertical, the normal of its top or of a wall, or a direction
+  // across the geom's own z axis and an edge. Few prisms that pass are out of a capsule's reach.
   [[nodiscard]] SIMT_DEVICE bool may_touch(int prism) const {
     const Axes top = top_of(prism);
-    if (!(at_least(at_least(top.x.z, top.y.z), top.z.z) >= -reach_along({0, 0, -1}))) return false;
-    const Vec3 down = -normal_of_top(top);
-    return multiply_add(1e-5F, length(top.x) + field_.cell_width(), reach_along(down)) >= dot(down, top.x);
+    const float noise = 1e-5F * (length(top.x) + field_.cell_width());
+    // The prism's furthest point is on its top, as long as the direction does not lead downwards.
+    const auto reaches = [&](const Vec3& n) {
+      const Vec3 heights = top.to_local(n);
+      return reach_along(-n) + noise >= -at_least(at_least(heights.x, heights.y), heights.z);
+    };
+    const Vec3 aside = unit(cross({0, 0, 1}, pair_.b.X.z));
+    bool close = reaches({0, 0, 1}) && reaches(normal_of_top(top)) && reaches(aside) && reaches(-aside);
+    SIMT_NO_UNROLL
+    for (int k = 0; k < 3 && close; ++k) {
+      const Vec3 edge = top[k < 2 ? k + 1 : 0] - top[k];
+      const Vec3 across = unit(cross(edge, pair_.b.X.z));
+      close = reaches(unit(Vec3{edge.y, -edge.x, 0})) && reaches(across.z < 0 ? -across : across);
+    }
+    return close;
   }
 
   // A geom that has sunk in further than it is from a wall would be pushed sideways for ever. So it leaves along the
   // top's normal, or else straight up, and by an inner wall only if no other contact is as deep.
   SIMT_DEVICE void meet(int prism, bool several, Meeting& met) {
     pair_.a.top = top_of(prism);
-    // No prism depends on the one before, so they may be met in any order.
-    pair_.b.vertex = -1;
     Touch own{};
     met.count = -1;
     if (!meet_prism(pair_, field_, margin_, own)) return;

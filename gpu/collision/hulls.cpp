@@ -9,23 +9,10 @@
 namespace truestep::gpu::collision {
 namespace {
 
-struct HostPoint {
-  double x = 0, y = 0, z = 0;
-
-  double operator[](int k) const { return std::array{x, y, z}[k]; }
-  HostPoint operator-(const HostPoint& b) const { return {x - b.x, y - b.y, z - b.z}; }
-  HostPoint operator+(const HostPoint& b) const { return {x + b.x, y + b.y, z + b.z}; }
-  HostPoint operator*(double s) const { return {x * s, y * s, z * s}; }
-  [[nodiscard]] double dot(const HostPoint& b) const { return x * b.x + y * b.y + z * b.z; }
-  [[nodiscard]] double length() const { return std::sqrt(dot(*this)); }
-  [[nodiscard]] HostPoint cross(const HostPoint& b) const {
-    return {y * b.z - z * b.y, z * b.x - x * b.z, x * b.y - y * b.x};
-  }
-};
-
 struct HullLists {
   std::vector<std::int32_t> cluster_start{0}, link_start{0}, links, corner_start{0}, corners, plane_start{0};
   std::vector<float> spheres, vertices, normals, planes;
+  SupportLists supports;
 };
 
 void append_point(std::vector<float>& values, const HostPoint& point) {
@@ -52,7 +39,7 @@ class HullBuilder {
     for (int i = 0; i < m.hull_facenum[mesh]; ++i) add_triangle(m.hull_face + 3 * (m.hull_faceadr[mesh] + i));
   }
 
-  void build() {
+  void build(bool without_last_cluster) {
     std::vector<int> order(points_.size());
     std::iota(order.begin(), order.end(), 0);
     sort_into_clusters(order);
@@ -63,6 +50,7 @@ class HullBuilder {
     for (std::size_t first = 0; first < order.size(); first += cluster_size)
       add_cluster(std::span(order).subspan(first, cluster_size));
     lists_.cluster_start.push_back(static_cast<int>(lists_.spheres.size() / 4));
+    add_supports(order, without_last_cluster);
 
     // A large triangle has the more accurate normal, so it starts a face.
     std::vector<int> by_area(triangles_.size());
@@ -123,6 +111,18 @@ class HullBuilder {
       high = {std::max(high.x, p.x), std::max(high.y, p.y), std::max(high.z, p.z)};
     }
     return {low, high};
+  }
+
+  void add_supports(std::span<const int> order, bool without_last_cluster) {
+    if (without_last_cluster && order.size() > cluster_size) order = order.first(order.size() - cluster_size);
+    std::vector<HostPoint> points;
+    std::vector<int> numbers;
+    for (const int vertex : order) {
+      if (!numbers.empty() && numbers.back() == numbers_[vertex]) continue;
+      points.push_back(points_[vertex]);
+      numbers.push_back(numbers_[vertex]);
+    }
+    lists_.supports.add_hull(points, numbers);
   }
 
   void add_cluster(std::span<const int> vertices) {
@@ -241,11 +241,12 @@ class HullBuilder {
 HullTables::HullTables(Call& call) {
   const Model<float>& m = call.prepared<ModelTables>().host;
   HullLists lists;
-  for (int mesh = 0; mesh < m.nmesh; ++mesh) HullBuilder(m, mesh, lists).build();
+  for (int mesh = 0; mesh < m.nmesh; ++mesh) HullBuilder(m, mesh, lists).build(call.planted(Fault::lost_cluster));
   device = {call.table(lists.cluster_start), call.table(lists.spheres), call.table(lists.vertices),
             call.table(lists.link_start),    call.table(lists.links),   call.table(lists.normals),
             call.table(lists.corner_start),  call.table(lists.corners), call.table(lists.plane_start),
-            call.table(lists.planes)};
+            call.table(lists.planes),
+{call.table(lists.supports.grids), call.table(lists.supports.cell_start), call.table(lists.supports.vertices)}};
 }
 
 }  // namespace truestep::gpu::collision

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "gpu/collision/support_map.hpp"
 #include "gpu/common/model.hpp"
 
 namespace truestep::gpu::collision {
@@ -22,6 +23,7 @@ struct Hulls {
   const std::int32_t *corner_start, *corners;  // counter-clockwise from outside
   const std::int32_t* plane_start;
   const float* planes;  // the normal and the offset of each triangle of a face
+  SupportMap supports;
 };
 
 // With Call::prepared.

@@ -131,33 +131,42 @@ struct Problem {
     }
   }
 
-  // Those past the capacity are only counted.
-  SIMT_DEVICE void write(int w, int pair, const Touches& touches, int first) const {
+  // All is loaded before anything is stored, since the compiler must assume that a store changes it.
+  SIMT_DEVICE void write(int w, int pair, const Touch touch, int slot) const {
     const int a = pairs.first[pair];
     const int b = pairs.second[pair];
-    const float* values = pairs.materials + material::size * pair;
+    const int own_dim = pairs.dim[pair];
+    struct alignas(16) Material {
+      float at[material::size];
+    };
+    const Material values = reinterpret_cast<const Material*>(pairs.materials)[pair];
     const bool along_capsule = m.geom_type[a] == shape::plane && m.geom_type[b] == shape::capsule;
-    for (int slot = first; slot < smaller(first + touches.count, dim.size); ++slot) {
-      const Touch& touch = touches.found[slot - first];
-      const Vec3 hint =
-          along_capsule ? load_axes(geom_xmat[w].row(b)).z : Vec3{}.with(magnitude(touch.normal.y) < 0.5F ? 1 : 2, 1);
-      const Vec3 tangent = tangent_towards(hint, touch.normal);
-      geom[w](slot, 0) = a;
-      geom[w](slot, 1) = b;
-      dim[w][slot] = pairs.dim[pair];
-      dist[w][slot] = touch.dist;
-      includemargin[w][slot] = values[material::margin];
-      store(pos[w].row(slot), touch.pos);
-      store(frame[w].row(slot), Spatial{touch.normal, tangent});
-      store(frame[w].row(slot).from(6), cross(touch.normal, tangent));
-      for (int k = 0; k < 5; ++k) {
-        friction[w](slot, k) = values[material::friction + k];
-        solimp[w](slot, k) = values[material::solimp + k];
-        if (k >= 2) continue;
-        solref[w](slot, k) = values[material::solref + k];
-        solreffriction[w](slot, k) = values[material::solreffriction + k];
-      }
+    const Vec3 hint =
+        along_capsule ? load_axes(geom_xmat[w].row(b)).z : Vec3{}.with(magnitude(touch.normal.y) < 0.5F ? 1 : 2, 1);
+    const Vec3 tangent = tangent_towards(hint, touch.normal);
+    geom[w](slot, 0) = a;
+    geom[w](slot, 1) = b;
+    dim[w][slot] = own_dim;
+    dist[w][slot] = touch.dist;
+    includemargin[w][slot] = values.at[material::margin];
+    store(pos[w].row(slot), touch.pos);
+    store(frame[w].row(slot), Spatial{touch.normal, tangent});
+    store(frame[w].row(slot).from(6), cross(touch.normal, tangent));
+    SIMT_UNROLL
+    for (int k = 0; k < 5; ++k) {
+      friction[w](slot, k) = values.at[material::friction + k];
+      solimp[w](slot, k) = values.at[material::solimp + k];
+      if (k >= 2) continue;
+      solref[w](slot, k) = values.at[material::solref + k];
+      solreffriction[w](slot, k) = values.at[material::solreffriction + k];
     }
+  }
+
+  // Those past the capacity are only counted.
+  SIMT_DEVICE void write(int w, int pair, const Touches& touches, int first) const {
+    SIMT_NO_UNROLL
+    for (int slot = first; slot < smaller(first + touches.count, dim.size); ++slot)
+      write(w, pair, touches.found[slot - first], slot);
   }
 };
 

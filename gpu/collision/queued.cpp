@@ -5,6 +5,7 @@
 // is mostly the same pair of geoms.
 #include "gpu/collision/broad_phase.hpp"
 #include "gpu/collision/problem.hpp"
+#include "gpu/common/largest_first.hpp"
 #include "gpu/common/size_classes.hpp"
 
 namespace truestep::gpu::collision {
@@ -38,13 +39,32 @@ struct Queues {
   static int room_for(const Call& call, int contacts) { return call.tunable("short") != 0 ? 4 : 64 + contacts; }
 };
 
+// In shared memory, so that each contact has a lane to write it.
+struct Window {
+  Touch touches[32];
+  std::int32_t pairs[32];
+};
+
 // Tests the pairs of a batch, and writes their contacts after the `count` before them.
 template <class Test>
 SIMT_DEVICE void add_contacts(const Problem<false>& problem, int world, int pair, int& count, const Test& test) {
   Touches touches;
   if (pair >= 0) test(touches);
+  Window& window = *simt::shared_memory<Window>();
+  const int lane = simt::Warp::lane();
+  int start = count;
   const int first = WarpTeam::allot(touches.count, count);
-  if (touches.count > 0) problem.write(world, pair, touches, first);
+  SIMT_NO_UNROLL
+  for (const int end = smaller(count, problem.dim.size); start < end; start += 32) {
+    SIMT_NO_UNROLL
+    for (int slot = larger(first, start); slot < smaller(first + touches.count, start + 32); ++slot) {
+      window.touches[slot - start] = touches.found[slot - first];
+      window.pairs[slot - start] = pair;
+    }
+    WarpTeam::sync();
+    if (start + lane < end) problem.write(world, window.pairs[lane], window.touches[lane], start + lane);
+    WarpTeam::sync();
+  }
 }
 
 // A model of primitives needs no queue.
@@ -57,7 +77,7 @@ struct OfPrimitives {
     const int world = simt::block_index();
     if (!problem.worlds.has(world)) return;
     int count = 0;
-    BroadPhase(boxes, problem, world).for_batches([&](int pair) {
+    BroadPhase(boxes, problem, world, simt::shared_memory<Window>() + 1).for_batches([&](int pair) {
       add_contacts(problem, world, pair, count, [&](Touches& touches) {
         if (problem.may_touch(world, pair)) problem.test(world, pair, touches);
       });
@@ -86,7 +106,7 @@ struct FillQueues {
     int near = 0;
     int searches = 0;
     if (problem.worlds.has(world))
-      BroadPhase(boxes, problem, world).for_batches([&](int pair) { add(world, pair, near, searches); });
+      BroadPhase(boxes, problem, world, simt::shared_memory<Window>()).for_batches([&](int pair) { add(world, pair, near, searches); });
     if (simt::Warp::lane() != 0) return;
     const bool overflowed = near > queues.near.size || searches > queues.searches.size;
     queues.overflowed[world] = overflowed ? 1 : 0;
@@ -95,36 +115,45 @@ struct FillQueues {
   }
 
  private:
+  // A pair may need one search, or one for each prism under its geom. Those of the whole batch are dealt to the lanes.
   SIMT_DEVICE void add(int world, int pair, int& near, int& searches) const {
+    const int lane = simt::Warp::lane();
     const bool close = pair >= 0 && problem.may_touch(world, pair);
     const bool general = close && !problem.is_primitive(pair);
-    const bool on_field = general && is_on_field(problem, pair);
-    int count = general && !on_field ? 1 : 0;
-    int first = 0;
-    // The prisms are counted, and then listed.
+    int possible = general ? 1 : 0;
+    if (general && is_on_field(problem, pair))
+      possible = larger(prisms_of(problem, world, pair).count - (planted(Fault::lost_prism) ? 1 : 0), 0);
+    int total = 0;
+    const int before = WarpTeam::allot(possible, total);
+    int first = searches;
+    int count = 0;
+    // A large geom can have millions of prisms, so this ends once the queue has overflowed.
     SIMT_NO_UNROLL
-    for (int pass = 0; pass < 2; ++pass) {
-      if (on_field && (pass == 0 || count > 0)) count = list_prisms(world, pair, pass == 0 ? queues.searches.size : first);
-      if (pass == 0) first = WarpTeam::allot(count, searches);
+    for (int start = 0; start < total && searches <= queues.searches.size; start += 32) {
+      const Queues::Search search = search_of(start + lane, pair, before);
+      const bool needed = start + lane < total && (!is_on_field(problem, search.pair) ||
+                                                   prisms_of(problem, world, search.pair).may_touch(search.prism));
+      const std::uint32_t votes = simt::Warp::ballot(needed);
+      const auto votes_before = [&](int item) {
+        return simt::count_bits(votes & static_cast<std::uint32_t>((std::uint64_t{1} << larger(smaller(item - start, 32), 0)) - 1));
+      };
+      if (const int place = searches + votes_before(start + lane); needed && place < queues.searches.size)
+        queues.searches[world][place] = search;
+      first += votes_before(before);
+      count += votes_before(before + possible) - votes_before(before);
+      searches += simt::count_bits(votes);
     }
-    if (general && !on_field && first < queues.searches.size) queues.searches[world][first] = {pair, 0};
     const bool listed = close && (!general || count > 0);
     const int place = WarpTeam::allot_one(listed, near);
     if (listed && place < queues.near.size) queues.near[world][place] = {pair, first, count};
   }
 
-  // It stops counting once the queue must overflow, since a large geom can have millions.
-  [[nodiscard]] SIMT_DEVICE int list_prisms(int world, int pair, int first) const {
-    const Prisms prisms = prisms_of(problem, world, pair);
-    int count = 0;
-    SIMT_NO_UNROLL
-    for (int prism = 0; prism < prisms.count - (planted(Fault::lost_prism) ? 1 : 0) && count <= queues.searches.size;
-         ++prism) {
-      if (!prisms.may_touch(prism)) continue;
-      if (first + count < queues.searches.size) queues.searches[world][first + count] = {pair, prism};
-      ++count;
-    }
-    return count;
+  // The item belongs to the last lane that has no more items before its own.
+  SIMT_DEVICE static Queues::Search search_of(int item, int pair, int before) {
+    int owner = 0;
+    SIMT_UNROLL
+    for (int step = 16; step > 0; step /= 2) owner += simt::Warp::shuffle(before, owner + step) <= item ? step : 0;
+    return {simt::Warp::shuffle(pair, owner), item - simt::Warp::shuffle(before, owner)};
   }
 };
 
@@ -134,11 +163,13 @@ struct RunSearches {
   static constexpr int takers = 48;
   Problem<true> problem;
   Queues queues;
+  const std::int32_t* order;  // in which neighbours have about as many searches
   int worlds_of_warp, groups;
 
   SIMT_DEVICE void operator()() const {
-    const int world = simt::block_index() % groups * worlds_of_warp + simt::thread_index();
-    if (world >= problem.worlds.count) return;
+    const int own = simt::block_index() % groups * worlds_of_warp + simt::thread_index();
+    if (own >= problem.worlds.count) return;
+    const int world = order != nullptr ? order[own] : own;
     const bool several = *problem.m.opt_multiccd != 0;
     SIMT_NO_UNROLL
     for (int place = simt::block_index() / groups; place < queues.search_count[world]; place += takers) {
@@ -194,18 +225,19 @@ struct Gather {
 void enqueue(Call& call) {
   const BoxTables& boxes = call.prepared<BoxTables>();
   const Worlds worlds = call.worlds();
-  const simt::Grid by_warps{worlds.count, 32, BroadPhase::shared_bytes(boxes)};
+  const simt::Grid by_warps{worlds.count, 32, sizeof(Window) + BroadPhase::shared_bytes(boxes)};
   // With thousands of geoms the boxes would leave few warps on a multiprocessor, or not fit at all.
   if (by_warps.shared_bytes > 46 * 1024) return launch_parallel(call, worlds);
   if (call.prepared<PairTables>().all_primitive) return call.launch(by_warps, OfPrimitives{Problem<false>(call), boxes});
   const Problem<true> problem(call);
   const Queues queues(call, problem.pairs.count, problem.dim.size);
   call.launch(by_warps, FillQueues{problem, boxes, queues});
+  const std::int32_t* const order = order_largest_first(call, worlds, {queues.search_count.data});
   // Lanes that branch apart take turns, so a small batch is spread over more warps.
   const int worlds_of_warp = smaller(divide_up(worlds.count, small_batch), 32);
   const int groups = divide_up(worlds.count, worlds_of_warp);
-  call.launch({groups * RunSearches::takers, worlds_of_warp}, RunSearches{problem, queues, worlds_of_warp, groups});
-  call.launch({worlds.count, 32}, Gather{Problem<false>(call), queues});
+  call.launch({groups * RunSearches::takers, worlds_of_warp}, RunSearches{problem, queues, order, worlds_of_warp, groups});
+  call.launch({worlds.count, 32, sizeof(Window)}, Gather{Problem<false>(call), queues});
   launch_parallel(call, {worlds.count, {queues.overflowed.data}});
 }
 

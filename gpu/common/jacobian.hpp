@@ -35,21 +35,17 @@ struct RowSpans {
   }
 };
 
-// The entries of a free body are loaded at once, and then added in ascending order.
+// A batch of entries is loaded at once, and then added in ascending order. The usual one is a free body's.
+template <int Batch = 6>
 SIMT_DEVICE float add_products(const float* a, const float* b, int count, float sum, int stride_of_a = 1) {
-  constexpr int batch = 6;
+  int first = 0;
   SIMT_NO_UNROLL
-  for (int first = 0; first < count; first += batch) {
-    float left[batch];
-    float right[batch];
+  for (; first + Batch <= count; first += Batch) {
     SIMT_UNROLL
-    for (int k = 0; k < batch; ++k) {
-      left[k] = first + k < count ? a[(first + k) * stride_of_a] : 0;
-      right[k] = first + k < count ? b[first + k] : 0;
-    }
-    SIMT_UNROLL
-    for (int k = 0; k < batch; ++k) sum = multiply_add(left[k], right[k], sum);
+    for (int k = first; k < first + Batch; ++k) sum = multiply_add(a[k * stride_of_a], b[k], sum);
   }
+  SIMT_NO_UNROLL
+  for (; first < count; ++first) sum = multiply_add(a[first * stride_of_a], b[first], sum);
   return sum;
 }
 

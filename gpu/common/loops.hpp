@@ -17,10 +17,17 @@ SIMT_DEVICE void run_loops(const Problem& problem, int world) {
   (run(Loops{}), ...);
 }
 
+// A body may limit its registers, so that this many of its warps fit on a multiprocessor.
+template <class Body>
+inline constexpr int resident_warps_of = 0;
+
+template <class Body>
+requires(Body::resident_warps > 0) inline constexpr int resident_warps_of<Body> = Body::resident_warps;
+
 // A team calls body.run<Team>(world) for each active world.
 template <class Team, class Body>
 struct PerWorld {
-  static constexpr int max_threads = 32;
+  static constexpr int max_threads = 32, resident_blocks = resident_warps_of<Body>;
   Body body;
 
   SIMT_DEVICE void operator()() const {

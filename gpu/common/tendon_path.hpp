@@ -25,24 +25,27 @@ SIMT_DEVICE float follow_span(const Problem& p, int w, int from, int around, int
   const DeviceModel& m = p.m;
   const Vec3 a = site_pose(p, w, from).p;
   const Vec3 b = site_pose(p, w, to).p;
+  // Without a wrap the first part ends at b.
+  Vec3 on = b;
+  Vec3 off{};
+  int middle = m.site_bodyid[to];
+  Wrap wrap{};
   if (around >= 0) {
     const int geom = m.wrap_objid[around];
     const auto side = static_cast<int>(m.wrap_prm[around]);
     const Vec3 centre = load_vec3(p.geom_xpos[w].row(geom));
     const Axes X = load_axes(p.geom_xmat[w].row(geom));
-    const Wrap wrap = wrap_around(m, m.wrap_type[around] == wrap_kind::sphere, m.geom_size[3 * geom],
-                                  X.to_local(a - centre), X.to_local(b - centre), side >= 0,
-                                  side >= 0 ? X.to_local(site_pose(p, w, side).p - centre) : Vec3{});
-    if (wrap.touches) {
-      const Vec3 on = centre + X.to_world(wrap.on);
-      const Vec3 off = centre + X.to_world(wrap.off);
-      straight(m.site_bodyid[from], a, m.geom_bodyid[geom], on);
-      straight(m.geom_bodyid[geom], off, m.site_bodyid[to], b);
-      return length(on - a) + wrap.length + length(b - off);
-    }
+    wrap = wrap_around(m, m.wrap_type[around] == wrap_kind::sphere, m.geom_size[3 * geom], X.to_local(a - centre),
+                       X.to_local(b - centre), side >= 0, side >= 0 ? X.to_local(site_pose(p, w, side).p - centre) : Vec3{});
+    if (wrap.touches) on = centre + X.to_world(wrap.on), off = centre + X.to_world(wrap.off), middle = m.geom_bodyid[geom];
   }
-  straight(m.site_bodyid[from], a, m.site_bodyid[to], b);
-  return length(b - a);
+  // One call serves all lanes, whether their spans wrap or not.
+  SIMT_NO_UNROLL
+  for (int part = 0; part < (wrap.touches ? 2 : 1); ++part) {
+    straight(part == 0 ? m.site_bodyid[from] : middle, part == 0 ? a : off, part == 0 ? middle : m.site_bodyid[to],
+             part == 0 ? on : b);
+  }
+  return wrap.touches ? length(on - a) + wrap.length + length(b - off) : length(b - a);
 }
 
 // These two are the acceleration of a length when every qacc is 0.

@@ -1,6 +1,9 @@
 // The arrays of the `dynamics` stage.
 #pragma once
 
+#include <algorithm>
+#include <numeric>
+
 #include "gpu/common/forest.hpp"
 #include "gpu/common/model.hpp"
 
@@ -66,8 +69,22 @@ struct Problem {
   [[nodiscard]] SIMT_DEVICE Spatial axis(int w, int dof) const { return load_spatial(cdof[w].row(dof)); }
 };
 
+// The longest paths first, so that the lanes of a warp have about as much to do. With Call::prepared.
+struct TendonOrder {
+  const std::int32_t* device;
+
+  explicit TendonOrder(Call& call) {
+    const Model<float>& m = call.prepared<ModelTables>().host;
+    std::vector<std::int32_t> order(m.ntendon);
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::sort(order, {}, [&](int id) { return std::pair(-m.tendon_num[id], id); });
+    device = call.table(order);
+  }
+};
+
 // Of a model that has any of truestep/forces.hpp.
 struct Extended : Problem {
+  const std::int32_t* tendon_order;
   Vectors<const float> act;
   Scalars<const std::int32_t> ncon;
   Matrices<const std::int32_t> contact_geom;
@@ -78,6 +95,7 @@ struct Extended : Problem {
 
   explicit Extended(Call& call)
       : Problem(call),
+        tendon_order(call.prepared<TendonOrder>().device),
         act(call.vectors<const float>("act", m.na == 0)),
         ncon(call.scalars<const std::int32_t>("ncon", Call::optional)),
         contact_geom(call.matrices<const std::int32_t>("contact_geom", Call::optional)),

@@ -9,8 +9,9 @@ namespace truestep::gpu::dynamics {
 
 struct Tendons {
   SIMT_ANYWHERE static int items(const Extended& p) { return p.m.ntendon; }
-  SIMT_DEVICE static void run(const Extended& p, int w, int id) {
+  SIMT_DEVICE static void run(const Extended& p, int w, int place) {
     const DeviceModel& m = p.m;
+    const int id = p.tendon_order[place];
     const RowSum row(m.tendon_rows, id, p.ten_J[w]);
     float sum = 0;
     if (m.is_spatial(id)) {
@@ -32,6 +33,7 @@ struct Tendons {
   SIMT_DEVICE static float add_span(const Extended& p, int w, int from, int around, int to, float share,
                                     const RowSum& row) {
     return follow_span(p, w, from, around, to, [&](int body, const Vec3& point, int next_body, const Vec3& next) {
+      if (p.m.body_last_dof[body] == p.m.body_last_dof[next_body]) return;
       const Vec3 direction = unit(next - point);
       for_relative_jacobian(p, w, next_body, next, body, point, true, [&](int dof, const Spatial& column) {
         row.add(dof, dot(direction, column.linear) * share);

@@ -116,13 +116,16 @@ struct Fused {
   }
 
  private:
-  // As ImplicitRows. Only the entries within a joint have a resistance, and to the others it adds 0.
+  // As ImplicitRows. Only the diagonal and the entries within a joint with actuators have a resistance. To the
+  // others it adds 0.
   SIMT_DEVICE void start_matrix(const Problem& p, int w, float* x) const {
     SIMT_UNROLL_4
     for (int slot = simt::Warp::lane(); slot < schedule.entries; slot += 32) p.A[w][slot] = p.M[w][slot] + 0.0F;
     WarpTeam::sync();
     for_own<WarpTeam>(p.m.nv, [&](int dof) {
-      const int within = smaller(dof - p.m.jnt_dofadr[p.m.dof_jntid[dof]], p.forest.depth(dof));
+      const int joint = p.m.dof_jntid[dof];
+      const bool driven = p.m.actuator_start[joint] < p.m.actuator_start[joint + 1];
+      const int within = driven ? smaller(dof - p.m.jnt_dofadr[joint], p.forest.depth(dof)) : 0;
       SIMT_NO_UNROLL
       for (int back = 0; back <= within; ++back) {
         const int slot = p.forest.diagonal(dof) - back;

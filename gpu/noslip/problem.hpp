@@ -46,12 +46,9 @@ class SmallPair {
   SIMT_DEVICE SmallPair(const PackedWorld& w, int first) : spans_(w.J.spans_of(first)) {
     SIMT_UNROLL
     for (int edge = 0; edge < 2; ++edge) {
-      const float* const row = &w.A(first + edge, 0);
-      SIMT_UNROLL
-      for (int k = 0; k < most_dofs; ++k) {
-        low_[edge][k] = k < spans_.low.count ? row[k] : 0;
-        high_[edge][k] = k < spans_.high.count ? row[spans_.low.count + k] : 0;
-      }
+      const float* const row = w.A.data + (first + edge) * w.A.row_stride;
+      load(low_[edge], row, spans_.low.count);
+      load(high_[edge], row + spans_.low.count, spans_.high.count);
     }
   }
 
@@ -65,6 +62,11 @@ class SmallPair {
   }
 
  private:
+  SIMT_DEVICE static void load(float (&to)[most_dofs], const float* from, int count) {
+    SIMT_UNROLL
+    for (int k = 0; k < most_dofs; ++k) to[k] = k < count ? from[k] : 0;
+  }
+
   SIMT_DEVICE static void add(const Span& span, const float (&solved)[2][most_dofs], const RowSpans& theirs,
                               const float* row, Floats<2>& sums) {
     const bool is_low = theirs.low.first == span.first;

@@ -8,10 +8,12 @@ namespace truestep::gpu::noslip {
 inline constexpr int max_block = max_contact_dim - 1;
 inline constexpr auto guard = static_cast<float>(noslip_guard);
 
-struct Block {
-  int size;
-  float Q[max_block][max_block];  // its part of A
-  float residual[max_block], old[max_block], fresh[max_block];
+// With a `Size` that is Fixed it stays in registers.
+template <class Size, int Most>
+struct SizedBlock {
+  Size size;
+  float Q[Most][Most];  // its part of A
+  float residual[Most], old[Most], fresh[Most];
 
   // The gradient with the block's own forces taken out.
   [[nodiscard]] SIMT_DEVICE float linear_term(int i) const {
@@ -31,12 +33,15 @@ struct Block {
   }
 };
 
+using Block = SizedBlock<int, max_block>;
+using PairBlock = SizedBlock<Fixed<2>, 2>;
+
 SIMT_DEVICE void project_friction_loss(Block& block, float loss) {
   block.fresh[0] = clamped(block.old[0] - block.residual[0] / block.Q[0][0], -loss, loss);
 }
 
 // Two opposite edges of a pyramid keep their sum.
-SIMT_DEVICE void project_pair(Block& block) {
+SIMT_DEVICE void project_pair(PairBlock& block) {
   const auto& Q = block.Q;
   const float middle = (block.old[0] + block.old[1]) / 2;
   const float curvature = (Q[0][0] + Q[1][1]) - (Q[0][1] + Q[1][0]);

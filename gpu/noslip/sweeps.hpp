@@ -51,7 +51,6 @@ class Sweeps {
       int size = type == row_type::dof_friction || type == row_type::tendon_friction ? 1 : 0;
       if (type == row_type::pyramidal) size = 2;
       if (type == row_type::elliptic) size = w_.contact_dim[w_.id[first++]] - 1;
-      // With a size that the compiler knows, a pyramid's block stays in registers.
       if (size > 0 && island_.has(row))
         change += type == row_type::pyramidal ? update(row_type::pyramidal, first, Fixed<2>{}) : update(type, first, size);
       row = size > 0 ? first + size : row + 1;
@@ -60,7 +59,7 @@ class Sweeps {
   }
 
   template <class Size>
-  SIMT_DEVICE void find_residuals(Block& block, int first, Size size) const {
+  SIMT_DEVICE void find_residuals(auto& block, int first, Size size) const {
     const bool alone = Team::width() == 1;
     const int end =
         planted(Fault::dropped_tail) && w_.rows > Team::width() ? w_.rows / Team::width() * Team::width() : w_.rows;
@@ -77,7 +76,7 @@ class Sweeps {
 
   // An entry of packed rows is a sum, so the lanes share those of the block.
   template <class Size>
-  SIMT_DEVICE void find_entries(Block& block, int first, Size size) const {
+  SIMT_DEVICE void find_entries(auto& block, int first, Size size) const {
     constexpr bool shares = std::is_same_v<AnyWorld, PackedWorld>;
     const int lane = Team::lane();
     const float own = shares && lane < size * size ? w_.entry(first + lane / size, first + lane % size) : 0;
@@ -89,7 +88,7 @@ class Sweeps {
 
   // Both of the above at once, with their bits. Returns false if it does not apply.
   template <class Size>
-  SIMT_DEVICE bool find_small_pair(Block& block, int first, Size /*size*/) const {
+  SIMT_DEVICE bool find_small_pair(auto& block, int first, Size /*size*/) const {
     if constexpr (std::is_same_v<AnyWorld, PackedWorld> && std::is_same_v<Size, Fixed<2>>) {
       if (!SmallPair::fits(w_.J.spans_of(first))) return false;
       const SmallPair pair(w_, first);
@@ -111,7 +110,7 @@ class Sweeps {
 
   template <class Size>
   [[nodiscard]] SIMT_DEVICE float update(int type, int first, Size size) const {
-    Block block{.size = size};
+    std::conditional_t<std::is_same_v<Size, int>, Block, PairBlock> block{.size = size};
     if (!find_small_pair(block, first, size)) {
       find_residuals(block, first, size);
       find_entries(block, first, size);
@@ -120,7 +119,7 @@ class Sweeps {
       block.old[i] = w_.force[first + i];
       block.Q[i][i] = at_least(block.Q[i][i], size == 1 ? static_cast<float>(model_guard) : guard);
     }
-    if (type == row_type::pyramidal) {
+    if constexpr (std::is_same_v<Size, Fixed<2>>) {
       project_pair(block);
     } else if (type == row_type::elliptic) {
       project_ellipse(block, w_.friction.row(w_.id[first]), w_.force[first - 1], w_.relative);

@@ -151,11 +151,12 @@ SIMT_DEVICE RowSpans spans_of(const Problem& p, int w, int source) {
 
 // The rows of J are built in shared memory, so that they reach global memory once and side by side.
 struct ByRow {
+  static constexpr int resident_warps = 28;
   Problem problem;
   int height;  // how many are built at once
 
   [[nodiscard]] SIMT_ANYWHERE int stride() const { return problem.J.columns | 1; }
-  [[nodiscard]] SIMT_ANYWHERE int words_of_tables() const { return problem.first_row.size + 2 * problem.m.ntree; }
+  [[nodiscard]] SIMT_ANYWHERE int words_of_tables() const { return problem.first_row.size + 2 * problem.m.ntree + 7 * problem.m.nv; }
 
   template <class Team>
   SIMT_DEVICE void run(int w) const {
@@ -165,6 +166,7 @@ struct ByRow {
     p.awake = {tables + p.m.ntree, 0, p.m.ntree};
     p.first_row = {tables + 2 * p.m.ntree, 0, p.first_row.size};
     auto* const built = reinterpret_cast<float*>(tables + words_of_tables());
+    fetch_inputs(p, w, built - 7 * p.m.nv);
     const int rows = place_rows<Team>(p, w);
     for_own<Team>(p.m.ntree, [&](int tree) { problem.tree_island[w][tree] = tables[tree]; });
     SIMT_NO_UNROLL
@@ -181,6 +183,26 @@ struct ByRow {
   }
 
  private:
+  // A row reads these one after another, and each would wait for the card's memory in its turn.
+  SIMT_DEVICE static void fetch_inputs(Problem& p, int w, float* memory) {
+    const int lane = simt::Warp::lane();
+    if (lane < p.contacts(w)) {
+      const auto fetch = [&](const auto&... arrays) { (simt::prefetch(&arrays[w](lane, 0)), ...); };
+      fetch(p.frame, p.friction, p.contact_pos, p.solref, p.solimp);
+      simt::prefetch(&p.dist[w][lane]);
+      simt::prefetch(&p.includemargin[w][lane]);
+    }
+    if (8 * lane < p.qpos.size) simt::prefetch(&p.qpos[w][8 * lane]);
+    if (lane < p.m.ntree) simt::prefetch(&p.subtree_com[w](p.m.tree_bodyadr[lane], 0));
+    for_own<WarpTeam>(p.m.nv, [&](int dof) {
+      const Spatial axis = load_spatial(p.cdof[w].row(dof));
+      memory[6 * p.m.nv + dof] = p.qvel[w][dof];
+      store({memory + 6 * dof}, axis);
+    });
+    p.cdof = {memory, 0, p.m.nv, 6, 6, 1};
+    p.qvel = {memory + 6 * p.m.nv, 0, p.m.nv};
+  }
+
   SIMT_DEVICE static void build(const Problem& p, int w, int row, float* entries) {
     // The last source that starts at this row or before.
     int source = 0;

@@ -12,6 +12,8 @@
 #define SIMT_UNROLL_4 _Pragma("unroll 4")
 #define SIMT_UNROLL_16 _Pragma("unroll 16")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
+// Without it each thread copies the whole kernel to its stack, if the address of any part is passed on.
+#define SIMT_IN_PLACE __grid_constant__
 #define SIMT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
 // HIP's runtime has CUDA's names under another prefix.
 #define GPU_API(name) cuda##name

@@ -12,6 +12,7 @@
 #define SIMT_UNROLL_16 _Pragma("unroll 16")
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
 // The limits are tuned for NVIDIA's registers, and would send an AMD card's tiles to scratch.
+#define SIMT_IN_PLACE
 #define SIMT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads)
 #define GPU_API(name) hip##name
 

@@ -56,8 +56,9 @@ struct ChipWorld : World {
 
   // What a row weighs by itself in H. A cone that slides has two more terms, those of `cone_terms`.
   [[nodiscard]] SIMT_DEVICE float weight(int row) const {
-    if (state[row] == zone::quadratic) return D[row];
-    return has_cones() && state[row] == zone::cone && continues_cone(row) ? memo[row] : 0;
+    const float stiffness = D[row];
+    if (has_cones() && state[row] == zone::cone) return continues_cone(row) ? memo[row] : 0;
+    return state[row] == zone::quadratic ? stiffness : 0;
   }
 
   [[nodiscard]] SIMT_DEVICE bool starts_sliding_cone(int row) const {

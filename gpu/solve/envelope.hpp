@@ -208,24 +208,33 @@ class Envelope {
       // The trees of a span are neighbours in their island too.
       int J = row_of_tree_[forest_.tree_of[span.first]];
       SIMT_NO_UNROLL
-      for (int dof = span.first; dof < span.end() && J <= I; dof += rows_[J++].size)
-        add_rows(w, run, own, place + dof - span.first, rows_[J].size, line(block(row, J), a));
+      for (int dof = span.first; dof < span.end() && J <= I; dof += rows_[J++].size) {
+        const int others = place + dof - span.first;
+        Six& stored = line(block(row, J), a);
+        if (rows_[J].size == block_side) {
+          add_rows(w, run, own, others, Fixed<block_side>{}, stored);
+        } else {
+          add_rows(w, run, own, others, int{rows_[J].size}, stored);
+        }
+      }
     });
   }
 
   // `own` and `others` are the places in a row of J of this row of H, and of the block's first column.
-  template <class AnyWorld>
-  SIMT_DEVICE void add_rows(const AnyWorld& w, const TreeRows::Run& run, int own, int others, int size,
+  template <class AnyWorld, class Size>
+  SIMT_DEVICE void add_rows(const AnyWorld& w, const TreeRows::Run& run, int own, int others, Size size,
                             Six& stored) const {
     Six sums = stored;
+    const float* left = J_.entries(run.first) + own;
+    const float* right = J_.entries(run.first) + others;
+    const int end = run.first + run.count;
     SIMT_UNROLL_4
-    for (int row = run.first; row < run.first + run.count; ++row) {
-      const float* const entries = J_.entries(row);
-      float weighted = w.weight(row) * entries[own];
+    for (int row = run.first; row < end; ++row, left += J_.stride(), right += J_.stride()) {
+      float weighted = w.weight(row) * *left;
       if (planted(Fault::tf32_hessian)) weighted = as_tf32(weighted);
       SIMT_UNROLL
       for (int b = 0; b < block_side; ++b) {
-        if (b < size) sums.at[b] = multiply_add(weighted, entries[others + b], sums.at[b]);
+        if (b < size) sums.at[b] = multiply_add(weighted, right[b], sums.at[b]);
       }
       if (w.starts_sliding_cone(row)) add_cone(w, row, own, others, size, sums);
     }

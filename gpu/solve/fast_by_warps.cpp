@@ -1,6 +1,6 @@
 // `solve/fast` for Newton's method, where H falls into small tiles. A tile is a run of whole trees, and has a warp. A
 // world in which a row joins two tiles is left to the general kernel, and so is one with several tiles and a cone.
-#include "gpu/solve/largest_first.hpp"
+#include "gpu/common/largest_first.hpp"
 #include "gpu/solve/on_chip.hpp"
 #include "gpu/solve/tile.hpp"
 
@@ -156,7 +156,7 @@ bool launch_smallest(Call& call, const Problem& problem, const Scalars<std::int3
   if (tiling.count > 0 && tiling.count <= most) {
     const std::size_t other = Kernel::bytes_before_room(tiling.count) + sizeof(float) * dof_vectors * problem.dofs;
     const int room = room_for_rows(problem.dofs, other, Kernel::OwnTile::stride + Kernel::floats_of_row);
-    const std::int32_t* const order = order_largest_first(call, problem);
+    const std::int32_t* const order = order_largest_first(call, problem.worlds, problem.rows.nefc);
     call.launch({problem.worlds.count, 32 * tiling.count, other + sizeof(float) * room},
                 Kernel{problem, tiling, left, room, call.tunable("on-chip") == 0, order});
     return true;

@@ -44,7 +44,7 @@ class Tile {
     const Vector<float> search = w.search.from(place_.first_dof);
     set_vector([&](int dof) { return search[dof]; });
     sync();
-    for_own<Crew>(place_.dofs, [&](int dof) { w.Mv[place_.first_dof + dof] = mass_times_vector(dof); });
+    multiply_by_mass(w.Mv.from(place_.first_dof));
     for_windows([&](int first, int count) {
       for_own<Crew>(count, [&](int slot) {
         const auto* quads = reinterpret_cast<const Quad*>(line(slot));
@@ -169,20 +169,33 @@ class Tile {
 
   // M is symmetric, so the lanes read down its columns, side by side. Many loads are in flight before the first is
   // used.
-  [[nodiscard]] SIMT_DEVICE float mass_times_vector(int dof) const {
-    constexpr int batch = Side == 4 ? width : Side;
-    const float* entry = M_.data + (dof - padding() * M_.row_stride);
-    float sum = 0;
+  SIMT_DEVICE void multiply_by_mass(const Vector<float>& product) const {
+    constexpr int passes = divide_up(note, lanes);
+    constexpr int batch = Side == 4 ? 12 : 8;
+    const float* const vector = reinterpret_cast<const float*>(shared_.vector[0]) + padding();
+    const int last = place_.dofs - 1;
+    float sums[passes] = {};
     SIMT_NO_UNROLL
-    for (int first = 0; first < width; first += batch) {
-      float column[batch];
+    for (int first = 0; first <= last; first += batch) {
+      float entries[batch][passes];
       SIMT_UNROLL
-      for (int k = 0; k < batch; ++k, entry += M_.row_stride)
-        column[k] = first + k >= padding() && first + k < note ? *entry : 0;
+      for (int k = 0; k < batch; ++k) {
+        SIMT_UNROLL
+        for (int pass = 0; pass < passes; ++pass)
+          entries[k][pass] = M_(smaller(first + k, last), smaller(lane() + pass * lanes, last));
+      }
       SIMT_UNROLL
-      for (int k = 0; k < batch; ++k) sum = multiply_add(column[k], shared_.vector[0][first / 4 + k / 4].at[k % 4], sum);
+      for (int k = 0; k < batch; ++k) {
+        // The note after the last dof is 0.
+        const float factor = vector[smaller(first + k, last + 1)];
+        SIMT_UNROLL
+        for (int pass = 0; pass < passes; ++pass) sums[pass] = multiply_add(entries[k][pass], factor, sums[pass]);
+      }
     }
-    return sum;
+    SIMT_UNROLL
+    for (int pass = 0; pass < passes; ++pass) {
+      if (lane() + pass * lanes <= last) product[lane() + pass * lanes] = sums[pass];
+    }
   }
 
   // A tile with cones has all rows. Each half of a warp takes one of a cone's two terms.

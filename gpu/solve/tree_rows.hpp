@@ -124,9 +124,7 @@ class TreeRows {
     const int within = dof - forest_.tree_start[tree];
     float sum = 0;
     for_runs(tree, [&](const Run& run) {
-      const float* const column = entries(run.first) + run.place + within;
-      SIMT_UNROLL_4
-      for (int k = 0; k < run.count; ++k) sum = multiply_add(column[k * stride_], f[run.first + k], sum);
+      sum = add_products<4>(entries(run.first) + run.place + within, f + run.first, run.count, sum, stride_);
     });
     return sum;
   }
