@@ -9,9 +9,10 @@ namespace truestep {
 
 std::vector<int> dual_samples(const Golden& golden) {
   const Array& nefc = golden.stages.at("solve").in.at("nefc");
+  const int most = golden.provenance.contains(all_dual_samples) ? limit::rows : limit::dual_rows;
   std::vector<int> samples;
   for (int sample = 0; sample < nefc.extent(0); ++sample) {
-    if (nefc.get(sample) <= limit::dual_rows) samples.push_back(sample);
+    if (nefc.get(sample) <= most) samples.push_back(sample);
   }
   return samples;
 }

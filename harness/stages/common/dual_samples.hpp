@@ -5,7 +5,10 @@
 
 namespace truestep {
 
-// Those with at most limit::dual_rows rows.
+// A golden with this attribute keeps every sample, however large its matrix is.
+inline constexpr const char* all_dual_samples = "all_dual_samples";
+
+// Otherwise those with at most limit::dual_rows rows.
 std::vector<int> dual_samples(const Golden& golden);
 
 // Those samples of arrays that have all of the case's, without the rows that none of them uses. The array `sample`
