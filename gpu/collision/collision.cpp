@@ -58,7 +58,8 @@ struct Parallel {
 };
 
 void enqueue_serial(Call& call) {
-  if (call.prepared<PairTables>().all_primitive) return launch_per_world<Solo>(call, Serial<false>{Problem<false>(call)});
+  if (call.prepared<PairTables>().all_primitive)
+    return launch_per_world<Solo>(call, Serial<false>{Problem<false>(call)});
   launch_per_world<Solo>(call, Serial<true>{Problem<true>(call)});
 }
 

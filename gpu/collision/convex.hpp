@@ -14,8 +14,8 @@ struct Convex : Geom {
   const Hulls* hulls;
   int mesh;
   float extent = box[bounds::extent];  // of a sphere about p that holds it
-  int vertex = -1;  // of the hull: the latest support
-  Axes top{};       // of a prism: its upper corners, counter-clockwise. It reaches down to size.z.
+  int vertex = -1;                     // of the hull: the latest support
+  Axes top{};                          // of a prism: its upper corners, counter-clockwise. It reaches down to size.z.
 
   [[nodiscard]] SIMT_DEVICE float radius() const {
     const bool rounded = type == shape::cylinder && planted(Fault::rounded_rim);
@@ -33,7 +33,8 @@ struct Convex : Geom {
     const Vec3 n = X.to_local(direction);
     if (type == shape::sphere) return dot(direction, p) + size.x;
     if (type == shape::capsule) return dot(direction, p) + multiply_add(magnitude(n.z), size.y, size.x);
-    return dot(direction, p) + dot(n, load_vec3(box, bounds::centre)) + dot(magnitudes(n), load_vec3(box, bounds::half));
+    return dot(direction, p) + dot(n, load_vec3(box, bounds::centre)) +
+           dot(magnitudes(n), load_vec3(box, bounds::half));
   }
 
   // The point of the core that is furthest along a unit vector.

@@ -26,12 +26,17 @@ class Polytope {
     const float tolerance = supports.lattice.in_steps(supports.pair.tolerance());
     for (;;) {
       int nearest = 0;
-      for (int k = 1; k < face_count_; ++k) nearest = distances_[k] < distances_[nearest] ? k : nearest;
+      float least = planes_[0].distance;
+      SIMT_UNROLL_4
+      for (int k = 1; k < face_count_; ++k) {
+        nearest = planes_[k].distance < least ? k : nearest;
+        least = planes_[k].distance < least ? planes_[k].distance : least;
+      }
       const Face face = faces_[nearest];
-      const Vec3 outwards = direction_of(normal(face));
+      const Vec3 outwards = planes_[nearest].outwards;
       const Difference newest = supports.lowest(-outwards);
-      const float enough = planted(Fault::coarse_polytope) ? distances_[nearest] / 10 : tolerance;
-      if (!(dot(outwards, (newest.node - node(face.a)).rounded()) > enough) || !sees(face, newest.node)) {
+      const float enough = planted(Fault::coarse_polytope) ? least / 10 : tolerance;
+      if (!(dot(outwards, (newest.node - node(face.a)).rounded()) > enough) || !sees(nearest, newest.node)) {
         found = {-outwards, supports.latest, pierced_by(outwards)};
         return true;
       }
@@ -44,6 +49,10 @@ class Polytope {
   struct Face {
     std::uint8_t a, b, c;  // counter-clockwise from outside
   };
+  struct alignas(16) Plane {
+    Vec3 outwards;
+    float distance;
+  };
   struct Edge {
     std::uint8_t from, to;
   };
@@ -52,14 +61,19 @@ class Polytope {
   [[nodiscard]] SIMT_DEVICE Area normal(const Face& face) const {
     return normal_of(node(face.a), node(face.b), node(face.c));
   }
-  [[nodiscard]] SIMT_DEVICE bool sees(const Face& face, const Node& point) const {
-    return dot(normal(face), point - node(face.a)) > 0;
+  // Most faces have the point well below them, and need no exact test. A node is shorter than 2²⁸, and the rounded
+  // height is off by at most 32 roundings of that, which is 2⁹.
+  [[nodiscard]] SIMT_DEVICE bool sees(int face, const Node& point) const {
+    const Plane plane = planes_[face];
+    if (dot(plane.outwards, point.rounded()) - plane.distance < -0x1p10F) return false;
+    return dot(normal(faces_[face]), point - node(faces_[face].a)) > 0;
   }
 
   SIMT_DEVICE void add_face(int a, int b, int c) {
     const Face face{static_cast<std::uint8_t>(a), static_cast<std::uint8_t>(b), static_cast<std::uint8_t>(c)};
     faces_[face_count_] = face;
-    distances_[face_count_++] = dot(direction_of(normal(face)), node(a).rounded());
+    const Vec3 outwards = direction_of(normal(face));
+    planes_[face_count_++] = {outwards, dot(outwards, node(a).rounded())};
   }
 
   // The faces that it sees give way to a fan from their rim. An edge that two of them share is not on the rim.
@@ -75,13 +89,13 @@ class Polytope {
       }
     };
     for (int k = face_count_; k-- > 0;) {
+      if (!sees(k, newest.node)) continue;
       const Face face = faces_[k];
-      if (!sees(face, newest.node)) continue;
       toggle(face.a, face.b);
       toggle(face.b, face.c);
       toggle(face.c, face.a);
       faces_[k] = faces_[--face_count_];
-      distances_[k] = distances_[face_count_];
+      planes_[k] = planes_[face_count_];
     }
     vertices_[vertex_count_] = newest;
     for (int k = 0; k < edges; ++k) add_face(rim_[k].from, rim_[k].to, vertex_count_);
@@ -103,7 +117,7 @@ class Polytope {
 
   Difference vertices_[most_vertices];
   Face faces_[2 * most_vertices - 4];
-  float distances_[2 * most_vertices - 4];
+  Plane planes_[2 * most_vertices - 4];
   Edge rim_[3 * most_vertices];
   int vertex_count_ = 4, face_count_ = 0;
 };

@@ -242,11 +242,18 @@ HullTables::HullTables(Call& call) {
   const Model<float>& m = call.prepared<ModelTables>().host;
   HullLists lists;
   for (int mesh = 0; mesh < m.nmesh; ++mesh) HullBuilder(m, mesh, lists).build(call.planted(Fault::lost_cluster));
-  device = {call.table(lists.cluster_start), call.table(lists.spheres), call.table(lists.vertices),
-            call.table(lists.link_start),    call.table(lists.links),   call.table(lists.normals),
-            call.table(lists.corner_start),  call.table(lists.corners), call.table(lists.plane_start),
-            call.table(lists.planes),
-{call.table(lists.supports.grids), call.table(lists.supports.cell_start), call.table(lists.supports.vertices)}};
+  device = {
+      call.table(lists.cluster_start),
+      call.table(lists.spheres),
+      call.table(lists.vertices),
+      call.table(lists.link_start),
+      call.table(lists.links),
+      call.table(lists.normals),
+      call.table(lists.corner_start),
+      call.table(lists.corners),
+      call.table(lists.plane_start),
+      call.table(lists.planes),
+      {call.table(lists.supports.grids), call.table(lists.supports.cell_start), call.table(lists.supports.vertices)}};
 }
 
 }  // namespace truestep::gpu::collision

@@ -201,9 +201,9 @@ PairTables::PairTables(Call& call) {
       friction = std::max(friction, static_cast<float>(least_friction));
     materials.insert(materials.end(), values.begin(), values.end());
   }
-  device = {static_cast<int>(reach.size()), call.table(first), call.table(second),
-            call.table(dims),        call.table(reach),       call.table(materials),
-            call.table(all_bounds)};
+  device = {
+      static_cast<int>(reach.size()), call.table(first),     call.table(second), call.table(dims), call.table(reach),
+      call.table(materials),          call.table(all_bounds)};
 }
 
 }  // namespace truestep::gpu::collision

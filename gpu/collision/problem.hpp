@@ -76,8 +76,7 @@ struct Problem {
     };
     const Geom a = box_of(pairs.first[pair], {});
     const Geom b = box_of(pairs.second[pair], step);
-    const float reach =
-        multiply_add(1e-5F, pairs.reach[pair], margin_of(pair));
+    const float reach = multiply_add(1e-5F, pairs.reach[pair], margin_of(pair));
     for (int k = 0; k < 6; ++k) {
       if (!(separation_along(a, b, k < 3 ? a.X[k] : b.X[k - 3], k).gap <= reach)) return false;
     }

@@ -106,7 +106,9 @@ struct FillQueues {
     int near = 0;
     int searches = 0;
     if (problem.worlds.has(world))
-      BroadPhase(boxes, problem, world, simt::shared_memory<Window>()).for_batches([&](int pair) { add(world, pair, near, searches); });
+      BroadPhase(boxes, problem, world, simt::shared_memory<Window>()).for_batches([&](int pair) {
+        add(world, pair, near, searches);
+      });
     if (simt::Warp::lane() != 0) return;
     const bool overflowed = near > queues.near.size || searches > queues.searches.size;
     queues.overflowed[world] = overflowed ? 1 : 0;
@@ -135,7 +137,8 @@ struct FillQueues {
                                                    prisms_of(problem, world, search.pair).may_touch(search.prism));
       const std::uint32_t votes = simt::Warp::ballot(needed);
       const auto votes_before = [&](int item) {
-        return simt::count_bits(votes & static_cast<std::uint32_t>((std::uint64_t{1} << larger(smaller(item - start, 32), 0)) - 1));
+        return simt::count_bits(
+            votes & static_cast<std::uint32_t>((std::uint64_t{1} << larger(smaller(item - start, 32), 0)) - 1));
       };
       if (const int place = searches + votes_before(start + lane); needed && place < queues.searches.size)
         queues.searches[world][place] = search;
@@ -228,7 +231,8 @@ void enqueue(Call& call) {
   const simt::Grid by_warps{worlds.count, 32, sizeof(Window) + BroadPhase::shared_bytes(boxes)};
   // With thousands of geoms the boxes would leave few warps on a multiprocessor, or not fit at all.
   if (by_warps.shared_bytes > 46 * 1024) return launch_parallel(call, worlds);
-  if (call.prepared<PairTables>().all_primitive) return call.launch(by_warps, OfPrimitives{Problem<false>(call), boxes});
+  if (call.prepared<PairTables>().all_primitive)
+    return call.launch(by_warps, OfPrimitives{Problem<false>(call), boxes});
   const Problem<true> problem(call);
   const Queues queues(call, problem.pairs.count, problem.dim.size);
   call.launch(by_warps, FillQueues{problem, boxes, queues});
@@ -236,7 +240,8 @@ void enqueue(Call& call) {
   // Lanes that branch apart take turns, so a small batch is spread over more warps.
   const int worlds_of_warp = smaller(divide_up(worlds.count, small_batch), 32);
   const int groups = divide_up(worlds.count, worlds_of_warp);
-  call.launch({groups * RunSearches::takers, worlds_of_warp}, RunSearches{problem, queues, order, worlds_of_warp, groups});
+  call.launch({groups * RunSearches::takers, worlds_of_warp},
+              RunSearches{problem, queues, order, worlds_of_warp, groups});
   call.launch({worlds.count, 32, sizeof(Window)}, Gather{Problem<false>(call), queues});
   launch_parallel(call, {worlds.count, {queues.overflowed.data}});
 }

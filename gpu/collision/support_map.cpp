@@ -29,7 +29,8 @@ class CellCutter {
 
   // Heights are linear in the direction, so what holds at the corners holds between them.
   [[nodiscard]] bool hides(int higher, int vertex, const Corners& corners) const {
-    return std::ranges::all_of(corners, [&](const HostPoint& n) { return n.dot(points_[higher] - points_[vertex]) > 0; });
+    return std::ranges::all_of(corners,
+                               [&](const HostPoint& n) { return n.dot(points_[higher] - points_[vertex]) > 0; });
   }
 
   void cut(int face, int row, int column, int size, std::vector<int> vertices) {
@@ -37,7 +38,8 @@ class CellCutter {
     const double border = 1e-6 * side_;
     Corners corners;
     for (int k = 0; k < 4; ++k)
-      corners[k] = direction(face, row + (k < 2 ? -border : size + border), column + (k % 2 == 0 ? -border : size + border));
+      corners[k] =
+          direction(face, row + (k < 2 ? -border : size + border), column + (k % 2 == 0 ? -border : size + border));
     std::vector<int> rivals = vertices;
     if (constexpr std::size_t few = 32; vertices.size() > few) {
       rivals.clear();

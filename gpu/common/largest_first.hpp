@@ -29,7 +29,8 @@ struct LargestFirst {
 };
 
 // The world of each place, or null for a batch that runs all at once.
-inline const std::int32_t* order_largest_first(Call& call, const Worlds& worlds, const Scalars<const std::int32_t>& work) {
+inline const std::int32_t* order_largest_first(Call& call, const Worlds& worlds,
+                                               const Scalars<const std::int32_t>& work) {
   const Scalars<std::int32_t> order = call.workspace<std::int32_t>();
   if (worlds.count <= small_batch) return nullptr;
   constexpr int threads = LargestFirst::max_threads;

@@ -36,8 +36,10 @@ SIMT_DEVICE float follow_span(const Problem& p, int w, int from, int around, int
     const Vec3 centre = load_vec3(p.geom_xpos[w].row(geom));
     const Axes X = load_axes(p.geom_xmat[w].row(geom));
     wrap = wrap_around(m, m.wrap_type[around] == wrap_kind::sphere, m.geom_size[3 * geom], X.to_local(a - centre),
-                       X.to_local(b - centre), side >= 0, side >= 0 ? X.to_local(site_pose(p, w, side).p - centre) : Vec3{});
-    if (wrap.touches) on = centre + X.to_world(wrap.on), off = centre + X.to_world(wrap.off), middle = m.geom_bodyid[geom];
+                       X.to_local(b - centre), side >= 0,
+                       side >= 0 ? X.to_local(site_pose(p, w, side).p - centre) : Vec3{});
+    if (wrap.touches)
+      on = centre + X.to_world(wrap.on), off = centre + X.to_world(wrap.off), middle = m.geom_bodyid[geom];
   }
   // One call serves all lanes, whether their spans wrap or not.
   SIMT_NO_UNROLL

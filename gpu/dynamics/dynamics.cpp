@@ -25,7 +25,32 @@ BodyLevels::BodyLevels(Call& call) {
 
 std::vector<Operand> outputs() {
   std::vector<Operand> operands;
-  for (const char* name : {"xpos", "xquat", "xanchor", "xaxis", "xipos", "ximat", "geom_xpos", "geom_xmat", "subtree_com", "cinert", "cdof", "M", "cvel", "cdof_dot", "qfrc_bias", "qfrc_passive", "actuator_force", "qfrc_actuator", "qfrc_smooth", "ten_length", "ten_J", "ten_velocity", "actuator_length", "actuator_J", "actuator_velocity", "act_dot"})
+  for (const char* name : {"xpos",
+                           "xquat",
+                           "xanchor",
+                           "xaxis",
+                           "xipos",
+                           "ximat",
+                           "geom_xpos",
+                           "geom_xmat",
+                           "subtree_com",
+                           "cinert",
+                           "cdof",
+                           "M",
+                           "cvel",
+                           "cdof_dot",
+                           "qfrc_bias",
+                           "qfrc_passive",
+                           "actuator_force",
+                           "qfrc_actuator",
+                           "qfrc_smooth",
+                           "ten_length",
+                           "ten_J",
+                           "ten_velocity",
+                           "actuator_length",
+                           "actuator_J",
+                           "actuator_velocity",
+                           "act_dot"})
     operands.push_back({name});
   return operands;
 }

@@ -11,13 +11,12 @@ namespace truestep::gpu::dynamics {
 
 // All that follows the frames of the bodies and of the geoms.
 template <class P, class... First>
-using AfterFrames =
-    std::conditional_t<std::is_same_v<P, Extended>,
-                       InTurn<P, First..., InertialFrames, Centres, Inertias, DofAxes, Tendons, Composites, MassRows,
-                              TendonInertia, AxisRates, BodyForces, TendonForces, FluidForces, Transmissions,
-                              ActuatorLimits, ExtendedDofForces>,
-                       InTurn<P, First..., InertialFrames, Centres, Inertias, DofAxes, Composites, MassRows, AxisRates,
-                              BodyForces, Actuators, DofForces>>;
+using AfterFrames = std::conditional_t<
+    std::is_same_v<P, Extended>,
+    InTurn<P, First..., InertialFrames, Centres, Inertias, DofAxes, Tendons, Composites, MassRows, TendonInertia,
+           AxisRates, BodyForces, TendonForces, FluidForces, Transmissions, ActuatorLimits, ExtendedDofForces>,
+    InTurn<P, First..., InertialFrames, Centres, Inertias, DofAxes, Composites, MassRows, AxisRates, BodyForces,
+           Actuators, DofForces>>;
 
 // Calls enqueue(problem), with the kind of problem that the model needs.
 template <class Enqueue>

@@ -2,6 +2,7 @@
 //
 // A lane that stores its body's values one by one touches a sector of the L2 cache with each, and that rate limits
 // `dynamics/warp`. Here every result leaves once, side by side with its neighbours.
+#include "gpu/common/size_classes.hpp"
 #include "gpu/common/staging.hpp"
 #include "gpu/dynamics/loops.hpp"
 #include "gpu/module/part.hpp"
@@ -23,7 +24,8 @@ SIMT_ANYWHERE void for_later_results(P& own, const P& given, const Visit& visit)
   visit(own.xipos, given.xipos, 3), visit(own.ximat, given.ximat, 9), visit(own.subtree_com, given.subtree_com, 3);
   visit(own.cinert, given.cinert, 10), visit(own.cvel, given.cvel, 6);
   visit(own.cdof, given.cdof, 6), visit(own.cdof_dot, given.cdof_dot, 6), visit(own.M, given.M, 1);
-  if constexpr (std::is_same_v<P, Extended>) visit(own.ten_J, given.ten_J, 1), visit(own.actuator_J, given.actuator_J, 1);
+  if constexpr (std::is_same_v<P, Extended>)
+    visit(own.ten_J, given.ten_J, 1), visit(own.actuator_J, given.actuator_J, 1);
 }
 
 SIMT_ANYWHERE int floats_of(const Matrices<float>& array, int columns) { return array.rows * columns; }
@@ -56,7 +58,9 @@ struct OnChip {
   [[nodiscard]] std::size_t shared_bytes() const {
     P own = problem;
     int floats = 0;
-    const auto count = [&](const auto& array, const auto& /*given*/, int columns) { floats += floats_of(array, columns); };
+    const auto count = [&](const auto& array, const auto& /*given*/, int columns) {
+      floats += floats_of(array, columns);
+    };
     for_later_results(own, problem, count);
     floats = std::max({floats + 10 * own.m.nbody, floats_of_geoms, floats_of_step * own.m.njnt});
     for_poses(own, problem, count);
@@ -72,7 +76,9 @@ struct OnChip {
       point_at(array, next, columns);
       next += floats_of(array, columns);
     };
-    const auto hand_over = [&](const auto& own, const auto& given, int columns) { copy_out(own, given, world, columns); };
+    const auto hand_over = [&](const auto& own, const auto& given, int columns) {
+      copy_out(own, given, world, columns);
+    };
 
     copy_by_warp(problem.qvel[world], {next}, p.m.nv);
     p.qvel = {next, 0, p.m.nv};
@@ -126,8 +132,9 @@ struct OnChip {
 void enqueue(Call& call) {
   with_problem(call, [&]<class P>(const P& problem) {
     const OnChip<P> body{problem, call.prepared<BodyLevels>()};
-    // More would leave too few warps on a multiprocessor.
-    if (body.shared_bytes() > 32 * 1024) return enqueue_instead(call, "dynamics/warp");
+    // In a large batch, more would leave too few warps on a multiprocessor.
+    const std::size_t most_kilobytes = problem.worlds.count <= small_batch ? 46 : 14;
+    if (body.shared_bytes() > 1024 * most_kilobytes) return enqueue_instead(call, "dynamics/warp");
     launch_packed_warps(call, body, body.shared_bytes());
   });
 }

@@ -17,8 +17,12 @@ struct JointStep {
 SIMT_DEVICE JointStep step_of_joint(const Problem& p, int w, int joint) {
   const DeviceModel& m = p.m;
   const Vector<const float> q = p.qpos[w].from(m.jnt_qposadr[joint]);
-  JointStep step{m.jnt_type[joint], load_vec3(m.jnt_axis, 3 * joint), load_vec3(m.jnt_pos, 3 * joint), {},
-                 q[0] - m.qpos0[m.jnt_qposadr[joint]], 0};
+  JointStep step{m.jnt_type[joint],
+                 load_vec3(m.jnt_axis, 3 * joint),
+                 load_vec3(m.jnt_pos, 3 * joint),
+                 {},
+                 q[0] - m.qpos0[m.jnt_qposadr[joint]],
+                 0};
   if (step.type == joint_type::free) step.point = load_vec3(q);
   if (m.turns_freely(joint)) step.turn = unit(load_quat(q, m.straight_dofs(joint)));
   if (step.type == joint_type::hinge) step.turn = rotation(step.axis, step.shift);

@@ -52,7 +52,8 @@ class WorldScreen {
     cost_ = rows_.evaluate(0).cost;
     for (int row = Warp::lane(); row < rows_.count; row += 32) {
       if (rows_.weight[row] != rows_.D[row]) continue;
-      rows_.J.for_entries(row, [&](int i, float entry) { squares += rows_.weight[row] * (entry * p_[i]) * (entry * p_[i]); });
+      rows_.J.for_entries(
+          row, [&](int i, float entry) { squares += rows_.weight[row] * (entry * p_[i]) * (entry * p_[i]); });
     }
     return 0x1p-48 * Warp::butterfly_sum(squares);
   }

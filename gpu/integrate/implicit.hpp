@@ -109,7 +109,8 @@ struct LoneBodies {
         const int back = i > j ? i - j : j - i;
         const float inertia = back <= p.forest.depth(row) ? p.M[w][p.forest.diagonal(row) - back] : 0;
         const float damping = i == j && !planted(Fault::lost_damping) ? p.m.dof_damping[row] : 0;
-        const float entry = plain ? multiply_add(*p.m.opt_timestep, damping, inertia) : any_entry(p, w, first + i, first + j, j, inertia);
+        const float entry = plain ? multiply_add(*p.m.opt_timestep, damping, inertia)
+                                  : any_entry(p, w, first + i, first + j, j, inertia);
         A[i][j] = multiply_add(*p.m.opt_timestep, dot(S(i), change), entry);
       }
       A[j][6] = p.force[w][first + j];

@@ -36,7 +36,8 @@ struct Scheduled {
 void enqueue(Call& call) {
   const Schedule& schedule = call.prepared<Schedule>();
   if (!schedule.fits) return enqueue_instead(call, "mass-factor/warp");
-  launch_block_per_item(call, call.worlds(), 1, Scheduled{Problem(call), schedule}, 32, sizeof(float) * schedule.floats());
+  launch_block_per_item(call, call.worlds(), 1, Scheduled{Problem(call), schedule}, 32,
+                        sizeof(float) * schedule.floats());
 }
 
 const Registration registration{{

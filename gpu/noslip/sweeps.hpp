@@ -52,7 +52,8 @@ class Sweeps {
       if (type == row_type::pyramidal) size = 2;
       if (type == row_type::elliptic) size = w_.contact_dim[w_.id[first++]] - 1;
       if (size > 0 && island_.has(row))
-        change += type == row_type::pyramidal ? update(row_type::pyramidal, first, Fixed<2>{}) : update(type, first, size);
+        change +=
+            type == row_type::pyramidal ? update(row_type::pyramidal, first, Fixed<2>{}) : update(type, first, size);
       row = size > 0 ? first + size : row + 1;
     }
     return change;

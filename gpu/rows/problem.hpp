@@ -21,7 +21,10 @@ class Entries {
  public:
   SIMT_DEVICE explicit Entries(const Vector<float>& dense) : values_(dense) {}
   SIMT_DEVICE Entries(const Vector<float>& values, const RowSpans& spans)
-      : values_(values), low_end_(spans.low.end()), low_shift_(spans.low.first), high_shift_(spans.high.first - spans.low.count) {}
+      : values_(values),
+        low_end_(spans.low.end()),
+        low_shift_(spans.low.first),
+        high_shift_(spans.high.first - spans.low.count) {}
 
   SIMT_DEVICE float& operator[](int dof) const { return values_[dof - (dof < low_end_ ? low_shift_ : high_shift_)]; }
 
@@ -86,8 +89,8 @@ struct Problem {
   // move both are left out if the points are the same.
   template <class Entry>
   // NOLINTNEXTLINE(modernize-use-nodiscard): some callers want only the row.
-  SIMT_DEVICE float walk_chains(int w, const Entries& row, int a, const Vec3& on_a, int b, const Vec3& on_b, bool same_point,
-                                const Entry& entry) const {
+  SIMT_DEVICE float walk_chains(int w, const Entries& row, int a, const Vec3& on_a, int b, const Vec3& on_b,
+                                bool same_point, const Entry& entry) const {
     float velocity = 0;
     for_relative_jacobian(*this, w, a, on_a, b, on_b, same_point, [&](int dof, const Spatial& column) {
       velocity = multiply_add(row[dof] = entry(column), qvel[w][dof], velocity);

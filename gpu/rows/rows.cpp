@@ -79,7 +79,8 @@ SIMT_DEVICE void write_row(const Problem& p, int w, int source, int row, int k, 
   if (source >= p.first_contact()) {
     made = contact_row(p, w, entries, p.order[w][source - p.first_contact()], k);
   } else if (source >= p.first_tendon_limit()) {
-    made = tendon_limit_row(p, w, entries, (source - p.first_tendon_limit()) / 2, (source - p.first_tendon_limit()) % 2);
+    made =
+        tendon_limit_row(p, w, entries, (source - p.first_tendon_limit()) / 2, (source - p.first_tendon_limit()) % 2);
   } else if (source >= p.first_limit()) {
     made = limit_row(p, w, entries, (source - p.first_limit()) / 2, (source - p.first_limit()) % 2);
   } else if (source >= p.first_tendon_friction()) {
@@ -156,7 +157,9 @@ struct ByRow {
   int height;  // how many are built at once
 
   [[nodiscard]] SIMT_ANYWHERE int stride() const { return problem.J.columns | 1; }
-  [[nodiscard]] SIMT_ANYWHERE int words_of_tables() const { return problem.first_row.size + 2 * problem.m.ntree + 7 * problem.m.nv; }
+  [[nodiscard]] SIMT_ANYWHERE int words_of_tables() const {
+    return problem.first_row.size + 2 * problem.m.ntree + 7 * problem.m.nv;
+  }
 
   template <class Team>
   SIMT_DEVICE void run(int w) const {

@@ -43,10 +43,12 @@ struct AcrossWorlds {
 
 void enqueue_across_worlds(Call& call) {
   const Problem problem(call);
-  const std::int64_t blocks = std::int64_t{divide_up(problem.worlds.count, AcrossWorlds::max_threads)} * problem.m.nsensor;
+  const std::int64_t blocks =
+      std::int64_t{divide_up(problem.worlds.count, AcrossWorlds::max_threads)} * problem.m.nsensor;
   if (blocks > INT32_MAX) Call::decline("needs more than 2^31 blocks");
   if (problem.needs_contacts)
-    launch_per_world<WarpTeam>(call, InTurn<Problem, IdleContacts, ContactWrenches, BodyWrenches, TendonPushes>{problem});
+    launch_per_world<WarpTeam>(call,
+                               InTurn<Problem, IdleContacts, ContactWrenches, BodyWrenches, TendonPushes>{problem});
   if (blocks > 0) call.launch({static_cast<int>(blocks), AcrossWorlds::max_threads}, AcrossWorlds{problem});
 }
 

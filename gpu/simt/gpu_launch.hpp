@@ -52,7 +52,8 @@ template <class Kernel>
 requires(Kernel::resident_blocks > 0) inline constexpr int resident_blocks_of<Kernel> = Kernel::resident_blocks;
 
 template <class Kernel>
-__global__ void SIMT_LAUNCH_BOUNDS(Kernel::max_threads, resident_blocks_of<Kernel>) entry(const SIMT_IN_PLACE Kernel kernel) {
+__global__ void SIMT_LAUNCH_BOUNDS(Kernel::max_threads, resident_blocks_of<Kernel>)
+    entry(const SIMT_IN_PLACE Kernel kernel) {
   kernel();
 }
 

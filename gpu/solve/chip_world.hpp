@@ -15,8 +15,8 @@ struct ChipWorld : World {
   static constexpr int row_vectors = Cones ? 8 : 7;
 
   // The first row of a cone has its dimension added to its `type`. `scale` has a cone's μ and then its frictions, or
-  // how far the quadratic zone of another row reaches to each side, or −1 for a row that only pushes. `memo` and Jv keep what the next phase needs of a
-  // cone: see remember_start and keep_cone_weights.
+  // how far the quadratic zone of another row reaches to each side, or −1 for a row that only pushes. `memo` and Jv
+  // keep what the next phase needs of a cone: see remember_start and keep_cone_weights.
   Vector<float> scale{}, memo{};
 
   [[nodiscard]] SIMT_DEVICE bool is_newton() const { return !Cg || World::is_newton(); }
@@ -44,7 +44,8 @@ struct ChipWorld : World {
     for_own<BlockTeam>(rows, [&](int row) {
       const int kind = own_type[row] = type[row];
       own_D[row] = D[row];
-      if (kind != row_type::elliptic) scale[row] = kind == row_type::equality ? largest_float : (has_friction_loss(kind) ? reach(row) : -1);
+      if (kind != row_type::elliptic)
+        scale[row] = kind == row_type::equality ? largest_float : (has_friction_loss(kind) ? reach(row) : -1);
       if (!has_cones() || kind != row_type::elliptic || World::continues_cone(row)) return;
       const int dim = World::cone_dim(row);
       own_type[row] = kind + dim;

@@ -29,7 +29,8 @@ template <int Blocks, bool Cones>
 struct ByWarps {
   using OwnWorld = ChipWorld<Cones, false>;
   using OwnTile = Tile<4, Blocks>;
-  static constexpr int max_threads = 32 * most_tiles, resident_blocks = Blocks <= 7 && !Cones ? 5 : (Blocks <= 9 ? 4 : 3);
+  static constexpr int max_threads = 32 * most_tiles,
+                       resident_blocks = Blocks <= 7 && !Cones ? 5 : (Blocks <= 9 ? 4 : 3);
   static constexpr int floats_of_row = 8;  // the last is the `memo` of a cone, or the row's place in a tile's list
   Problem problem;
   Tiling tiling;

@@ -104,8 +104,7 @@ SIMT_DEVICE ConeAtStart cone_at_start(const AnyWorld& w, int first) {
 
 // s(Jv) − s(Jaref) of a row or a cone, for the choice of the start.
 SIMT_DEVICE float cost_difference(const auto& w, int row) {
-  if (is_in_cone(w, row))
-    return w.continues_cone(row) ? 0 : Cone(w, row, w.Jv, 0).cost - Cone(w, row, w.Jaref, 0).cost;
+  if (is_in_cone(w, row)) return w.continues_cone(row) ? 0 : Cone(w, row, w.Jv, 0).cost - Cone(w, row, w.Jaref, 0).cost;
   const Zone zone = quadratic_zone(w, row);
   const auto cost = [&](float z) {
     const float inside = clamped(z, zone.low, zone.high);

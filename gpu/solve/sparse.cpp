@@ -31,8 +31,8 @@ struct SparseProducts {
 
   template <class AnyWorld>
   SIMT_DEVICE void sum_forces(const AnyWorld& w) const {
-    for_own<BlockTeam>(w.dofs,
-                       [&](int dof) { w.qfrc_constraint[dof] = spoil_force(w, dof, J.column_times(dof, w.force.data)); });
+    for_own<BlockTeam>(
+        w.dofs, [&](int dof) { w.qfrc_constraint[dof] = spoil_force(w, dof, J.column_times(dof, w.force.data)); });
   }
 
   SIMT_DEVICE void precondition(const World& w) const {
@@ -95,7 +95,8 @@ struct Sparse {
     if (layout.rows + on_chip > layout.end) return false;
     float* const far = workspace[world].data;
     const int of_vectors = round_up(floats_of_vectors * w.rows, 4);
-    Room room{shared + layout.rows + on_chip, shared + layout.end, far + of_vectors + round_up(layout.stride * w.rows, 4)};
+    Room room{shared + layout.rows + on_chip, shared + layout.end,
+              far + of_vectors + round_up(layout.stride * w.rows, 4)};
     float* const of_rows = OnChip ? shared + layout.rows : far;
     float* const entries = OnChip && !Newton ? of_rows + floats_of_vectors * w.rows : far + of_vectors;
 
@@ -156,9 +157,9 @@ void launch(Call& call, const Problem& problem) {
     return round_up(TreeRows::floats_of_run * (2 * runs + problem.factor.forest.trees), 4) +
            (Newton ? block_floats * std::min(stored_blocks, triangle_size(blocks.count)) : 0);
   };
-  const Vectors<float> workspace =
-      call.workspace<float>(round_up(Sparse<true, true, false>::floats_of_vectors * problem.capacity, 4) +
-                            round_up(least.stride * problem.capacity, 4) + floats_of_lists(problem.capacity, INT32_MAX));
+  const Vectors<float> workspace = call.workspace<float>(
+      round_up(Sparse<true, true, false>::floats_of_vectors * problem.capacity, 4) +
+      round_up(least.stride * problem.capacity, 4) + floats_of_lists(problem.capacity, INT32_MAX));
   const Scalars<std::int32_t> left = call.workspace<std::int32_t>();
 
   // Newton's method has a thread for each row of H. CG spends most of its time in the first warp.
@@ -169,11 +170,13 @@ void launch(Call& call, const Problem& problem) {
     Layout layout = least;
     layout.end = std::max(least.end, std::min(least.end + floats, static_cast<int>(call.most_shared_bytes() / 16 * 4)));
     launched = std::min(launched, blocks_for(problem.worlds, sizeof(float) * layout.end));
-    call.launch({launched, threads, sizeof(float) * layout.end},
-                Own{problem, Jacobians(call), blocks, call.prepared<Schedule>(), workspace, left, layout, size, launched});
+    call.launch(
+        {launched, threads, sizeof(float) * layout.end},
+        Own{problem, Jacobians(call), blocks, call.prepared<Schedule>(), workspace, left, layout, size, launched});
   };
   for (const SizeClass& size : size_classes(problem.worlds, problem.capacity)) {
-    const int usual = Kernel::floats_on_chip(size.most, least.stride) + floats_of_lists(size.most / 12, 5 * blocks.count);
+    const int usual =
+        Kernel::floats_on_chip(size.most, least.stride) + floats_of_lists(size.most / 12, 5 * blocks.count);
     launch_one(std::type_identity<Kernel>{}, size, call.tunable("on-chip") != 0 ? usual : 0, INT32_MAX);
   }
   // It is seldom needed, so one kernel serves all models.

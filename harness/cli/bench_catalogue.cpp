@@ -18,7 +18,8 @@ namespace {
 // A large scene is captured as it is needed, with few samples, since its truth takes long.
 Subject benchmark_subject(const std::string& file, const Options& options) {
   const fs::path path = Library(options.library).goldens().parent_path() / "cases" / "benchmarks" / file;
-  Subject subject{.name = file, .golden = capture_inputs(path, {.steps = 400, .samples = file == "bussing.xml" ? 1 : 8})};
+  Subject subject{.name = file,
+                  .golden = capture_inputs(path, {.steps = 400, .samples = file == "bussing.xml" ? 1 : 8})};
   subject.golden.provenance[all_dual_samples] = "1";
   for (const char* unused : {"hessian", "cholesky"}) subject.golden.stages.erase(unused);
   compute_golden(subject.golden, path);

@@ -34,7 +34,8 @@ void print_needs(const std::string& command, const Options& options) {
   if (command == "capture" || command == "regen") return fmt::print("capture\n");
   if (command == "check" || command == "report" || command == "diff") return;
   const bool of_catalogue = command == "bench" && options.names == std::vector<std::string>{"catalogue"};
-  if (names_a_model(options) || command == "reduce" || (of_catalogue && may_use_a_gpu(command, options))) fmt::print("capture\n");
+  if (names_a_model(options) || command == "reduce" || (of_catalogue && may_use_a_gpu(command, options)))
+    fmt::print("capture\n");
   // The fault in a recording is reduced under its engine.
   const auto needs_python = [&](const std::string& name) {
     return extension_of(name) == ".npz" || (command == "reduce" && names_a_file(name) && names_a_golden(name));

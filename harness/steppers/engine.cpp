@@ -102,7 +102,10 @@ Arrays Engine::model_of(const Scenario& scenario, std::int64_t world) const {
 }
 
 EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const Engine& engine, bool only_timed)
-    : HostStepper(scenario, worlds, engine.name, engine.options), engine_(engine), only_timed_(only_timed), unjudged_(engine.omitted) {
+    : HostStepper(scenario, worlds, engine.name, engine.options),
+      engine_(engine),
+      only_timed_(only_timed),
+      unjudged_(engine.omitted) {
   models_.resize(scenario.world_models.empty() ? 1 : worlds.count);
   parallel_for(static_cast<int>(models_.size()), [&](int world) {
     models_[world] = engine.model_of(scenario, worlds.first + world);
@@ -112,8 +115,10 @@ EngineStepper::EngineStepper(const Scenario& scenario, WorldRange worlds, const 
 }
 
 void EngineStepper::start(const Arrays& state) {
-  const Json request{
-      {"do", "reset"}, {"nconmax", scenario().setting("nconmax")}, {"njmax", scenario().setting("njmax")}, {"only_timed", only_timed_}};
+  const Json request{{"do", "reset"},
+                     {"nconmax", scenario().setting("nconmax")},
+                     {"njmax", scenario().setting("njmax")},
+                     {"only_timed", only_timed_}};
   has_controls_ = false;
   keeps_warm_start_ = engine_.link({request, state}).body.at("keeps_warm_start");
 }

@@ -124,6 +124,15 @@ inline const std::vector<Catch> catches{
     {"P30", "hessian/gemm-128", "humanoid", "repeat"},
     {"stale-force", "solve/fast", "liftoff_zero_rows", "identity-qfrc"},
     {"cost-difference", "solve/monolith", "humanoid", "gate-polished"},
+    {"round-cone", "solve/fast", "hand", "gate-one-step"},
+    {"round-cone", "solve/sparse", "hand", "gate-one-step"},
+    {"one-sided-row", "solve/sparse", "box_pyramid", "gate-shipped"},
+    {"no-fill", "solve/sparse", "box_pyramid", "gate-one-step"},
+    {"tight-run", "collision/queued", "humanoid", "contacts"},
+    {"lost-prism", "collision/queued", "terrain", "exact"},
+    {"hasty-pass", "mass-factor/scheduled", "humanoid", "bound-M"},
+    {"hasty-pass", "mass-solve/scheduled", "humanoid", "bound-x"},
+    {"early-child", "dynamics/on-chip", "humanoid", "repeat", true},
     {"overwritten-pivot", "cholesky/crout-shared", "borders_n33", "bound-L", true},
 };
 

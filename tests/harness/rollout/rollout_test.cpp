@@ -197,7 +197,22 @@ TEST_CASE("bench times the whole step") {
       cli("bench step settling --worlds 2 --repeats 3 --pipeline plain --pipeline fast --device " + device());
   REQUIRE_STATUS(reply, 0);
   REQUIRE(reply.json.at("timings").size() == 2);
-  for (const Json& timing : reply.json.at("timings")) CHECK(timing.at("mean_us") > 0);
+  const Json& plain = reply.json.at("timings").at(0);
+  const Json& fast = reply.json.at("timings").at(1);
+  CHECK(plain.at("mean_us") > 0);
+  CHECK(fast.at("times_the_first") == fast.at("mean_us").get<double>() / plain.at("mean_us").get<double>());
+  CHECK(fast.at("stages_us").at("solve") > 0);
+}
+
+TEST_CASE("bench steps all pipelines from the same states, and counts their rows and iterations") {
+  const Reply reply =
+      cli("bench step hand --worlds 2 --repeats 10 --pipeline plain --pipeline fast --device " + device());
+  REQUIRE_STATUS(reply, 0);
+  const Json& plain = reply.json.at("timings").at(0);
+  const Json& fast = reply.json.at("timings").at(1);
+  CHECK(plain.at("mean_rows") > 0);
+  CHECK(fast.at("mean_rows") == plain.at("mean_rows"));
+  CHECK(fast.at("mean_iterations") >= 1);
 }
 
 TEST_SUITE_END();
