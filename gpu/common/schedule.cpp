@@ -16,14 +16,13 @@ class Dealer {
 
   void add(Update update) {
     const bool inverts = update.scale == Passes::of_reciprocals;
-    const int right = hasty_ ? -1 : written_[update.right];
-    int pass =
-        1 + std::max({written_[update.target], written_[update.left], right, inverts ? -1 : written_[update.scale]});
+    int pass = 1 + std::max({written_[update.target], written_[update.left], written_[update.right],
+                             inverts ? -1 : written_[update.scale]});
     while (pass < std::ssize(passes_) && (passes_[pass].size() == 32 || is_of_reciprocals(passes_[pass]) != inverts))
       ++pass;
     if (pass == std::ssize(passes_)) passes_.emplace_back();
     passes_[pass].push_back(update);
-    written_[update.target] = pass;
+    if (!hasty_ || written_[update.target] < 0) written_[update.target] = pass;
   }
 
   [[nodiscard]] Passes passes(Call& call) {

@@ -209,7 +209,7 @@ inline constexpr std::array fault_catalogue{
     FaultEntry{Fault::tight_run, "tight-run", "collision/queued", "the box around a body is that of its first geom"},
     FaultEntry{Fault::lost_prism, "lost-prism", "collision/queued", "the last prism under a geom is not queued"},
     FaultEntry{Fault::hasty_pass, "hasty-pass", "mass-factor/scheduled mass-solve/scheduled integrate/fused",
-               "an update does not wait for the pass that writes its second operand"},
+               "an entry counts as finished after its first update"},
     FaultEntry{Fault::early_child, "early-child", "dynamics/on-chip", "no barrier between two levels of bodies"},
 };
 

@@ -96,7 +96,7 @@ double ShapePair::turn_to_best(const Point& n) const {
   return bracket[1];
 }
 
-std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
+std::vector<PatchCorner> ShapePair::flush_corners(const Point& n, bool widened) const {
   const auto face = std::ranges::find_if(axes, [&](const Axis& axis) {
     return axis.is_face() && angle_between(axis.direction, n) < 2 * thresholds::contact::flush_slope;
   });
@@ -125,7 +125,8 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
   const std::vector<PatchCorner> all = contact_patch(a, b, *face, error, thresholds::contact::flush_slope);
   std::vector<PatchCorner> patch = flush_among(all);
   // Two edges that nearly coincide cross wherever rounding has it, and may not cross at all.
-  if (flush_among(contact_patch(a, b, *face, -error, thresholds::contact::flush_slope)).size() < 2) return {};
+  std::vector<PatchCorner> outer = flush_among(contact_patch(a, b, *face, -error, thresholds::contact::flush_slope));
+  if (outer.size() < 2) return {};
   // A collider may choose a few corners of a large patch first, and only then see which of them touch.
   if (!is_primitive() && all.size() > 4 && patch.size() < all.size()) return {};
   // Its polygon for a cylinder's cap may reach further than ours, by 0.4 radii along a chord, and its corners rise.
@@ -136,7 +137,7 @@ std::vector<PatchCorner> ShapePair::flush_corners(const Point& n) const {
         margin - error)
       return {};
   }
-  return patch;
+  return widened ? outer : patch;
 }
 
 // Along the shortest line any two points are at least `distance` apart, which limits the cosine.

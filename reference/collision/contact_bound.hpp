@@ -44,7 +44,8 @@ struct ShapePair {
   [[nodiscard]] double turn_to_best(const Point& n) const;
 
   // The corners of the patch on which the shapes rest flush, if n is near the normal of a face that parts them best.
-  [[nodiscard]] std::vector<PatchCorner> flush_corners(const Point& n) const;
+  // Rounding moves the sides of that face: they are taken as far in as it can, or with `widened` as far out.
+  [[nodiscard]] std::vector<PatchCorner> flush_corners(const Point& n, bool widened = false) const;
 
   Convex a, b;
   double margin, reach;  // a contact pushes under the first, and is reported under the second

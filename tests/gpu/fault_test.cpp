@@ -44,7 +44,8 @@ TEST_CASE("a fault that fires once in 10,000 world-steps fails a rollout") {
 }
 
 TEST_CASE("no fault of the catalogue is left out of these tests") {
-  std::set<std::string> tested{"tf32-product", "hang", "stiff-1-in-10000", "P9"};
+  // The last needs a model of its own, which tests/python/test_colliders.py has.
+  std::set<std::string> tested{"tf32-product", "hang", "stiff-1-in-10000", "P9", "tight-run"};
   for (const Catch& expected : catches) tested.insert(expected.fault);
   for (const SolverFault& one : solver_faults) tested.insert(one.fault);
   const Reply listed = cli("list faults");

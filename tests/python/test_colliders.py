@@ -381,3 +381,30 @@ def test_a_model_with_a_missing_or_broken_mesh_is_refused_by_name(asset, words, 
     )
     done = cli("rollout", tmp_path / "robot.xml")
     assert done.status == 2 and "robot.xml" in done.text and words in done.text
+
+
+def test_sides_that_nearly_coincide_ask_for_no_contact_where_rounding_decides_their_crossing():
+    # The upper box stands on an edge, 0.1 mm deep. Its side crosses the lower one's about where it leaves the face.
+    tilt, yaw = 0.018, 1.7e-4
+    lifted = np.array([[1, 0, 0], [0, np.cos(tilt), -np.sin(tilt)], [0, np.sin(tilt), np.cos(tilt)]])
+    turned = np.array([[np.cos(yaw), -np.sin(yaw), 0], [np.sin(yaw), np.cos(yaw), 0], [0, 0, 1]]) @ lifted
+    lower = Shape("box", (0.04, 0.1, 0.05), (0, 0, 0.5))
+    pairs = []
+    for inside in np.linspace(0, 3e-6, 61):
+        centre = np.array([-0.04 + inside, -0.05, 0.5499]) - turned @ [-0.02, -0.05, -0.05]
+        pairs.append((lower, Shape("box", (0.02, 0.05, 0.05), centre, turned), 0))
+    assert {len(ours(*pair)) for pair in pairs} == {2, 3}
+    assert truestep.check_collider(ours, pairs).failures == []
+    assert "support" in failed_checks(ours(*pairs[-1])[:1], *pairs[-1][:2])
+
+
+def test_a_broad_phase_that_forgets_the_second_geom_of_a_body_fails(tmp_path):
+    model = tmp_path / "dumbbells.xml"
+    model.write_text("""<mujoco><worldbody><geom type="plane" size="1 1 .1"/>
+        <body pos="0 0 .099"><freejoint/><geom size=".1" pos="-.3 0 0"/><geom size=".1" pos=".3 0 0"/></body>
+        <body pos=".3 0 .29"><freejoint/><geom size=".1" pos="0 .6 0"/><geom size=".1"/></body>
+        </worldbody></mujoco>""")
+    command = "verify", model, "--variant=collision/queued", "--device=emu32"
+    assert cli(*command).status == 0
+    faulty = cli(*command, "--fault=tight-run")
+    assert faulty.status == 1 and "check presence" in faulty.text

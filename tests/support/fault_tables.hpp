@@ -128,10 +128,9 @@ inline const std::vector<Catch> catches{
     {"round-cone", "solve/sparse", "hand", "gate-one-step"},
     {"one-sided-row", "solve/sparse", "box_pyramid", "gate-shipped"},
     {"no-fill", "solve/sparse", "box_pyramid", "gate-one-step"},
-    {"tight-run", "collision/queued", "humanoid", "contacts"},
-    {"lost-prism", "collision/queued", "terrain", "exact"},
+    {"lost-prism", "collision/queued", "terrain", "depth exact"},
     {"hasty-pass", "mass-factor/scheduled", "humanoid", "bound-M"},
-    {"hasty-pass", "mass-solve/scheduled", "humanoid", "bound-x"},
+    {"hasty-pass", "integrate/fused", "humanoid", "bound-qacc"},
     {"early-child", "dynamics/on-chip", "humanoid", "repeat", true},
     {"overwritten-pivot", "cholesky/crout-shared", "borders_n33", "bound-L", true},
 };

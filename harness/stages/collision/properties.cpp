@@ -158,6 +158,12 @@ class ContactChecks {
     if (patch.size() < 2 || !pair_.rests_on_several() || std::isinf(allowed_.patch)) return {};
     // A patch of a mesh that is this small holds no body level, and another cut of the mesh's faces may lack it.
     const double least = std::min(pair_.a.type == shape::plane ? HUGE_VAL : pair_.a.extent(), pair_.b.extent()) / 16;
+    // Two nearly parallel sides that move by ε cross ε over their angle further on, where the shapes may not touch. The
+    // gap is linear along a side, so only what is flush at both ends of that range is sure to be.
+    const std::vector<Point> widened = positions_of(pair_.flush_corners(n_, true));
+    const auto sure_width = [&](const Point& direction) {
+      return std::min(width_along(patch, direction), width_along(widened, direction));
+    };
     const Point chord = unit(longest_chord(patch));
     std::vector directions{chord, unit(cross(n_, chord))};
     // Points on one edge of a square span half of each diagonal, and the body still tips over them.
@@ -167,7 +173,7 @@ class ContactChecks {
     std::vector<Finding> findings;
     for (const Point& direction : directions) {
       constexpr double share = thresholds::contact::least_span;
-      const double width = width_along(patch, direction);
+      const double width = sure_width(direction);
       if (pair_.b.type == shape::mesh && width < least) continue;
       const double spanned = width_along(positions, direction);
       // Each end is off as far as a point is. A turn of the normal shifts it sideways, by its radius and its depth.
