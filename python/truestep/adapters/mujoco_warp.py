@@ -13,8 +13,8 @@ from .. import DeviceError, _core, compiled
 from ..arrays import Array, Arrays
 from .compiled_engine import CompiledEngine, release_of
 from .engine import STATE, Call, Unsupported, mass_slots, pick
-from .warp_data import clone, get, put, read, write
 from .warp_census import take_census
+from .warp_data import clone, get, put, read, write
 from .warp_model import copy_options, put_parameters, read_parameters, stages_of_callbacks
 from .warp_noslip import noslip_calls
 from .warp_poison import poison_padding, poisoned_scratch

@@ -39,4 +39,9 @@ def take_census(data: Any) -> Arrays:
     if hasattr(data, "overflow"):
         troubled |= get(data.overflow) & sum(int(mjw.OverflowType[name]) for name in _FULL_BUFFERS) != 0
     memory = sum(_allocations(data).values()) + _bytes_of_graphs(data.qpos.device)
-    return {"nefc": rows, "solver_niter": get(data.solver_niter), "troubled": troubled, "bytes": np.array(float(memory))}
+    return {
+        "nefc": rows,
+        "solver_niter": get(data.solver_niter),
+        "troubled": troubled,
+        "bytes": np.array(float(memory)),
+    }
