@@ -26,7 +26,8 @@ struct SupportMap {
   const NumberedVertex* vertices;
 
   [[nodiscard]] SIMT_DEVICE NumberedVertex furthest(int mesh, const Vec3& n) const {
-    const auto [first_cell, side] = grids[mesh];
+    const Grid grid = grids[mesh];
+    const int side = grid.side;
     const int axis = largest(magnitudes(n));
     const float half = static_cast<float>(side) / 2;
     const float scale = half * simt::clamped_reciprocal(magnitude(n[axis]));
@@ -35,7 +36,8 @@ struct SupportMap {
       return exact > 0 ? smaller(static_cast<int>(exact < 2 * half ? exact : 2 * half), side - 1) : 0;
     };
     const int face = 2 * axis + (n[axis] < 0 ? 1 : 0);
-    const int cell = first_cell + (face * side + place(axis == 0 ? n.y : n.x)) * side + place(axis == 2 ? n.y : n.z);
+    const int cell =
+        grid.first_cell + (face * side + place(axis == 0 ? n.y : n.x)) * side + place(axis == 2 ? n.y : n.z);
     const int end = cell_start[cell + 1];
     int best = cell_start[cell];
     float most = dot(n, NumberedVertex{vertices[best]}.point);

@@ -27,7 +27,8 @@ struct Passes {
   // By a warp. It has a barrier before and after it.
   template <bool Factors>
   SIMT_DEVICE void run(float* V) const {
-    const auto at = [&](int bytes) -> float& { return *reinterpret_cast<float*>(reinterpret_cast<char*>(V) + bytes); };
+    char* const start = reinterpret_cast<char*>(V);
+    const auto at = [&](int bytes) -> float& { return *reinterpret_cast<float*>(start + bytes); };
     const Update* next = updates + simt::Warp::lane();
     SIMT_NO_UNROLL
     for (int pass = 0; pass < count; pass += unrolled, next += 32 * unrolled) {

@@ -41,7 +41,7 @@ struct SparseProducts {
   }
 
   template <class AnyWorld>
-  SIMT_DEVICE bool solve_newton(const AnyWorld& w) const {
+  [[nodiscard]] SIMT_DEVICE bool solve_newton(const AnyWorld& w) const {
     if constexpr (Newton) return H.solve_newton(w);
     return false;
   }

@@ -49,7 +49,7 @@ class Scenes {
 // The emulator's times mean nothing, so it takes a small scene of the same kind, as it takes a small batch.
 std::string scene_for(const Optimisation& one, const DeviceChoice& device) {
   const std::string scene = one.scene;
-  if (!device.emulated() || !names_a_file(scene)) return scene;
+  if (!device.emulated() || !names_a_file(scene)) return one.scene;
   return scene == "bussing.xml" ? "cluttered_table" : "tree_81dof";
 }
 

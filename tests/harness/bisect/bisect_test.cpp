@@ -81,27 +81,27 @@ TEST_CASE_FIXTURE(BisectRuns, "faults are placed among many differences, and the
     Culprits culprits;
     std::string phase{};
   };
-  for (const Planted& one : std::vector<Planted>{
-           {"lost-armature", "humanoid", "fast", "dynamics", {"dynamics/warp"}},
-           {"three-corners", "settling", "fast", "collision", {"collision/parallel"}},
-           {"rootless-impratio", "hand", "fast", "rows", {"rows/warp"}},
-           {"lost-damping", "quadruped", "fast", "integrate", {"integrate/warp:factor=warp:solve=warp"}},
-           {"slipping-normal", "cluttered_table", "fast", "noslip", {"noslip/warp"}},
-           {"stiff-1e-2", "humanoid", "fast", "solve", {"solve/fast"}, "row forces"},
-           {"short-step", "humanoid", "fast", "solve", {"solve/fast"}, "line search"},
-           {"P11", "humanoid", "plain,solve=split", "solve", {"solve/split"}, "after convergence"},
-           {"P5",
-            "humanoid",
-            "plain,hessian=serial,cholesky=tile16-fused",
-            "solve",
-            {"cholesky/tile16-fused"},
-            "Newton direction"},
-           {"P3",
-            "humanoid",
-            "plain,hessian=patch-adaptive,cholesky=serial",
-            "solve",
-            {"cholesky/serial", "hessian/patch-adaptive"},
-            "Newton direction"}}) {
+  for (const Planted& one :
+       std::vector<Planted>{{"lost-armature", "humanoid", "fast", "dynamics", {"dynamics/on-chip"}},
+                            {"three-corners", "settling", "fast", "collision", {"collision/queued"}},
+                            {"rootless-impratio", "hand", "fast", "rows", {"rows/warp"}},
+                            {"lost-damping", "quadruped", "fast", "integrate", {"integrate/fused"}},
+                            {"slipping-normal", "cluttered_table", "fast", "noslip", {"noslip/warp"}},
+                            {"stiff-1e-2", "humanoid", "fast", "solve", {"solve/fast"}, "row forces"},
+                            {"short-step", "humanoid", "fast", "solve", {"solve/fast"}, "line search"},
+                            {"P11", "humanoid", "plain,solve=split", "solve", {"solve/split"}, "after convergence"},
+                            {"P5",
+                             "humanoid",
+                             "plain,hessian=serial,cholesky=tile16-fused",
+                             "solve",
+                             {"cholesky/tile16-fused"},
+                             "Newton direction"},
+                            {"P3",
+                             "humanoid",
+                             "plain,hessian=patch-adaptive,cholesky=serial",
+                             "solve",
+                             {"cholesky/serial", "hessian/patch-adaptive"},
+                             "Newton direction"}}) {
     INFO(one.fault);
     const Reply reply = bisect(fmt::format("{} --good plain,solve=monolith --bad {} --fault {} --steps 150 --worlds 2",
                                            one.scene, one.bad, one.fault));
@@ -165,7 +165,7 @@ TEST_CASE_FIXTURE(BisectRuns, "a side may be a trace") {
   const std::string honest = record("honest.h5", run + "--hash-only");
   CHECK(bisect("humanoid --bad fast --good " + honest).status == 0);
   require_blamed(bisect("humanoid --bad fast --fault lost-armature --good " + honest), "fault", "dynamics",
-                 {"dynamics/warp"});
+                 {"dynamics/on-chip"});
 
   const std::string nudge = "--fault nudge:stage=dynamics:output=qfrc_bias:entry=4:world=1:step=17:by=0.1 ";
   const Reply hashed =
@@ -177,7 +177,7 @@ TEST_CASE_FIXTURE(BisectRuns, "a side may be a trace") {
   REQUIRE_STATUS(unjudged, 2);
   CHECK_SAYS(unjudged, "nothing was judged");
   require_blamed(bisect("humanoid --good fast --bad " + record("judged.h5", run + nudge)), "fault", "dynamics",
-                 {"dynamics/warp"});
+                 {"dynamics/on-chip"});
   CHECK_SAYS(bisect("quadruped --bad fast --good " + honest), "was recorded with another model");
 }
 
