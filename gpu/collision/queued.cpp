@@ -161,7 +161,8 @@ struct FillQueues {
 };
 
 struct RunSearches {
-  static constexpr int max_threads = 32, resident_blocks = 16;
+  static constexpr int max_threads = 32;
+  [[maybe_unused]] static constexpr int resident_blocks = 16;
   // Each takes every `takers`-th search of its world.
   static constexpr int takers = 48;
   Problem<true> problem;

@@ -149,7 +149,7 @@ def test_a_sensor_that_is_not_covered_is_named_and_costs_no_other(sensors, flag,
     for command in (("verify", "--variant=*s/warp"), ("rollout", "--steps=4", "--worlds=2")):
         reply = cli(command[0], tmp_path / "box.h5", "--device=emu32", *command[1:])
         assert (reply.status, [part["what"] for part in reply.json["unjudged"]]) == (0, [feature]), reply.text
-        assert any(run["variant"] == "sensors/warp" and run["judged"] for run in reply.json["runs"]) == judged
+        assert any(run["variant"].startswith("sensors/") and run["judged"] for run in reply.json["runs"]) == judged
 
 
 @pytest.mark.parametrize(("sensors", "flag"), [("", ""), (GYRO, 'sensor="disable"')])

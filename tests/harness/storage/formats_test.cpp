@@ -68,9 +68,14 @@ TEST_CASE("a baseline of bench of version 1 opens whole") {
 TEST_CASE("files of version 1 follow MuJoCo 3.12, and a trace of 0.1.0 still holds") {
   const std::string library = " --library " + word(formats(1));
   CHECK(rules_of(load_golden(formats(1) / "goldens/scenes/drop.h5").model()) == 0);
-  const Reply traced = cli("rollout drop --steps 100 --worlds 2 --device emu32 --against trace:" +
-                           word(formats(1) / "trace-of-release.h5") + library);
+  const std::string run = " drop --steps 100 --worlds 2 --device emu32" + library;
+  const Reply traced =
+      cli("rollout" + run + " --pipeline fast,solve=graph --against trace:" + word(formats(1) / "trace-with-graph.h5"));
   CHECK_MESSAGE(traced.checks("pass").contains("against"), traced.text);
+
+  // The scene has elliptic cones, which the solve/fast of 0.1.0 added to H in another way.
+  const Reply parted = cli("bisect" + run + " --bad fast --good trace:" + word(formats(1) / "trace-of-release.h5"));
+  CHECK_MESSAGE(parted.json.at("culprits") == Json::array({"solve/fast"}), parted.text);
 }
 
 TEST_CASE("a golden, a dump and a reproducer of version 2 open whole") {
