@@ -25,34 +25,48 @@ struct ChipWorld : World {
   [[nodiscard]] SIMT_DEVICE int cone_dim(int first) const { return type[first] - row_type::elliptic; }
   [[nodiscard]] SIMT_DEVICE float cone_scale(int first, int k) const { return scale[first + k]; }
 
-  // These point the vectors at their memory, and fill in the inputs. The caller places the barrier.
+  // These fill in the inputs, and point the vectors at their memory. The caller places the barrier.
   SIMT_DEVICE void move_dof_vectors(float* memory) {
+    copy_dof_inputs(memory);
+    place_dof_vectors(memory);
+  }
+
+  SIMT_DEVICE void move_row_vectors(float* memory) {
+    copy_row_inputs(memory);
+    place_row_vectors(memory);
+  }
+
+  SIMT_DEVICE void copy_dof_inputs(float* memory) const {
     for_own<BlockTeam>(dofs, [&](int dof) { memory[dof] = qfrc_smooth[dof]; });
-    float* next = memory;
-    const auto take = [&] { return Vector<float>{(next += dofs) - dofs}; };
+  }
+
+  SIMT_DEVICE void place_dof_vectors(float* memory) {
+    const auto take = [&] { return Vector<float>{(memory += dofs) - dofs}; };
     qfrc_smooth = take().read_only(), qacc = take(), qfrc_constraint = take(), grad = take(), Mgrad = take();
     search = take(), Ma = take(), Mv = take(), last_grad = take(), last_Mgrad = take();
   }
 
-  SIMT_DEVICE void move_row_vectors(float* memory) {
-    float* next = memory;
-    const auto take = [&] { return (next += rows) - rows; };
-    float* const own_D = take();
-    auto* const own_type = reinterpret_cast<std::int32_t*>(take());
-    state = {reinterpret_cast<std::int32_t*>(take())}, force = {take()}, Jaref = {take()}, Jv = {take()};
-    scale = {take()}, memo = {next};
+  // It writes where place_row_vectors has D, `type` and `scale`.
+  SIMT_DEVICE void copy_row_inputs(float* memory) const {
+    auto* const own_type = reinterpret_cast<std::int32_t*>(memory + rows);
+    float* const own_scale = memory + 6 * rows;
     for_own<BlockTeam>(rows, [&](int row) {
       const int kind = own_type[row] = type[row];
-      own_D[row] = D[row];
+      memory[row] = D[row];
       if (kind != row_type::elliptic)
-        scale[row] = kind == row_type::equality ? largest_float : (has_friction_loss(kind) ? reach(row) : -1);
+        own_scale[row] = kind == row_type::equality ? largest_float : (has_friction_loss(kind) ? reach(row) : -1);
       if (!has_cones() || kind != row_type::elliptic || World::continues_cone(row)) return;
       const int dim = World::cone_dim(row);
       own_type[row] = kind + dim;
       SIMT_NO_UNROLL
-      for (int k = 0; k < dim; ++k) scale[row + k] = World::cone_scale(row, k);
+      for (int k = 0; k < dim; ++k) own_scale[row + k] = World::cone_scale(row, k);
     });
-    D = {own_D}, type = {own_type};
+  }
+
+  SIMT_DEVICE void place_row_vectors(float* memory) {
+    const auto take = [&] { return (memory += rows) - rows; };
+    D = {take()}, type = {reinterpret_cast<std::int32_t*>(take())}, state = {reinterpret_cast<std::int32_t*>(take())};
+    force = {take()}, Jaref = {take()}, Jv = {take()}, scale = {take()}, memo = {memory};
   }
 
   // What a row weighs by itself in H. A cone that slides has two more terms, those of `cone_terms`.

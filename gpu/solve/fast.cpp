@@ -1,4 +1,6 @@
 // `solve/fast`, and its general kernel: a block of 8 × 8 lanes holds all of H as one tile.
+#include <new>
+
 #include "gpu/common/size_classes.hpp"
 #include "gpu/solve/on_chip.hpp"
 #include "gpu/solve/tile.hpp"
@@ -37,14 +39,26 @@ struct ByBlock {
   SIMT_DEVICE void solve(int world) const {
     Frame& frame = *simt::shared_memory<Frame>();
     auto* const window = reinterpret_cast<float*>(&frame + 1);
-    AnyWorld own{problem[world]};
-    const int rows = own.rows;
+    // H needs the registers, so the world is made in shared memory. On AMD's cards a local copy of it would go through
+    // scratch memory, and so would the forest if it were only ever copied as a whole.
+    AnyWorld& w = frame.world;
+    if (simt::thread_index() == 0) {
+      new (static_cast<World*>(&w)) World(problem[world]);
+      const Forest& f = problem.factor.forest;
+      w.factor.forest = {f.dofs, f.trees, f.row_start, f.column, f.subtree_end, f.tree_of, f.tree_start, f.block_start};
+    }
+    simt::sync_block();
+    const int rows = w.rows;
     const bool rows_fit = on_chip && AnyWorld::row_vectors * rows <= room / 2;
     const int for_window = room - (rows_fit ? AnyWorld::row_vectors * rows : 0);
-    own.move_dof_vectors(window + room);
-    own.move_row_vectors(rows_fit ? window + for_window : of_rows[world].data);
-    // H needs the registers.
-    if (simt::thread_index() == 0) frame.world = own;
+    float* const for_rows = rows_fit ? window + for_window : of_rows[world].data;
+    w.copy_dof_inputs(window + room);
+    w.copy_row_inputs(for_rows);
+    simt::sync_block();
+    if (simt::thread_index() == 0) {
+      w.place_dof_vectors(window + room);
+      w.place_row_vectors(for_rows);
+    }
     simt::sync_block();
     OwnTile tile(frame.tile,
                  {0, problem.dofs, rows, nullptr, window, on_chip ? for_window / OwnTile::stride : least_window},
