@@ -41,7 +41,8 @@ struct ChipWorld : World {
   }
 
   SIMT_DEVICE void place_dof_vectors(float* memory) {
-    const auto take = [&] { return Vector<float>{(memory += dofs) - dofs}; };
+    float* next = memory;
+    const auto take = [&] { return Vector<float>{(next += dofs) - dofs}; };
     qfrc_smooth = take().read_only(), qacc = take(), qfrc_constraint = take(), grad = take(), Mgrad = take();
     search = take(), Ma = take(), Mv = take(), last_grad = take(), last_Mgrad = take();
   }
@@ -64,9 +65,10 @@ struct ChipWorld : World {
   }
 
   SIMT_DEVICE void place_row_vectors(float* memory) {
-    const auto take = [&] { return (memory += rows) - rows; };
+    float* next = memory;
+    const auto take = [&] { return (next += rows) - rows; };
     D = {take()}, type = {reinterpret_cast<std::int32_t*>(take())}, state = {reinterpret_cast<std::int32_t*>(take())};
-    force = {take()}, Jaref = {take()}, Jv = {take()}, scale = {take()}, memo = {memory};
+    force = {take()}, Jaref = {take()}, Jv = {take()}, scale = {take()}, memo = {next};
   }
 
   // What a row weighs by itself in H. A cone that slides has two more terms, those of `cone_terms`.
