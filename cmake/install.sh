@@ -62,23 +62,18 @@ install_mujoco() {
   rm -rf "$deps/partial"
 }
 
-install_mathdx() {
-  [ ! -d "$deps/mathdx" ] || return 0
-  say "downloading NVIDIA's MathDx $mathdx_version, which has its own licence, into $deps/mathdx"
-  unpack_wheel "nvidia-mathdx==$mathdx_version"
-  mv "$deps"/partial/nvidia_mathdx-*.dist-info/licenses "$deps/partial/nvidia/mathdx"
-  mv "$deps/partial/nvidia/mathdx" "$deps/mathdx"
+# Its arguments are the folder in .deps, the wheel's requirement, and the folder under nvidia/ in that wheel.
+install_from_nvidia() {
+  [ ! -d "$deps/$1" ] || return 0
+  say "downloading NVIDIA's $2, which has its own licence, into $deps/$1"
+  unpack_wheel "$2"
+  mv "$deps"/partial/nvidia_*.dist-info/licenses "$deps/partial/nvidia/$3"
+  mv "$deps/partial/nvidia/$3" "$deps/$1"
   rm -rf "$deps/partial"
 }
 
-install_libmathdx() {
-  [ ! -d "$deps/libmathdx" ] || return 0
-  say "downloading NVIDIA's libmathdx $libmathdx_version, which has its own licence, into $deps/libmathdx"
-  unpack_wheel "nvidia-libmathdx-cu13==$libmathdx_version"
-  mv "$deps"/partial/nvidia_libmathdx_cu13-*.dist-info/licenses "$deps/partial/nvidia/cu13"
-  mv "$deps/partial/nvidia/cu13" "$deps/libmathdx"
-  rm -rf "$deps/partial"
-}
+install_mathdx() { install_from_nvidia mathdx "nvidia-mathdx==$mathdx_version" mathdx; }
+install_libmathdx() { install_from_nvidia libmathdx "nvidia-libmathdx-cu13==$libmathdx_version" cu13; }
 
 # With a second argument of --with-deps, all that the package needs comes too.
 install_from_conda_forge() {

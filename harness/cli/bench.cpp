@@ -12,9 +12,9 @@ namespace {
 
 // Other people's libraries, as far as their modules load. Only that of cuSOLVER is built unasked.
 std::vector<Variant> vendor_variants(const DeviceChoice& choice, const Stage& stage) {
+  if (choice.kind != "cuda" || stage.name() != "cholesky") return {};
   std::vector<Variant> variants;
   for (const std::string name : {"cusolver", "cusolverdx", "magma"}) {
-    if (choice.kind != "cuda" || stage.name() != "cholesky") break;
     if (name != "cusolver" && !fs::exists(Module::path_of(name))) continue;
     try {
       std::ranges::copy(Module(Module::path_of(name)).variants(), std::back_inserter(variants));

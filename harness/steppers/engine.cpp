@@ -192,8 +192,11 @@ StageRunner EngineStepper::rerunner(const Stage& stage, const std::vector<int>& 
 // Showing a step of thousands of worlds takes far longer than the step, so an engine with a census shows none.
 Lap EngineStepper::time_steps(int steps) {
   if (!std::exchange(has_controls_, true)) {
-    if (!engine_.has_census) step();
-    if (engine_.has_census && scenario().start.contains("ctrl")) take_state({{"ctrl", controls_of(0)}});
+    if (!engine_.has_census) {
+      step();
+    } else if (scenario().start.contains("ctrl")) {
+      take_state({{"ctrl", controls_of(0)}});
+    }
   }
   const Message reply = engine_.link({{{"do", "time"}, {"steps", steps}}});
   const double seconds = reply.body.at("seconds");
