@@ -5,6 +5,8 @@ project(truestep VERSION 0.1.0 LANGUAGES C CXX
 # AUTO builds a part if its tools are found, and ON fails if they are not.
 set(TRUESTEP_CUDA AUTO CACHE STRING "Build the CUDA modules: AUTO, ON or OFF")
 set(TRUESTEP_HIP AUTO CACHE STRING "Build the HIP module: AUTO, ON or OFF")
+set(TRUESTEP_HIP_ARCHITECTURES gfx90a gfx942 gfx950 CACHE STRING "The AMD architectures to build for")
+list(JOIN TRUESTEP_HIP_ARCHITECTURES " " hip_architectures)
 set(TRUESTEP_MUJOCO AUTO CACHE STRING "Build the capture of models: AUTO, ON or OFF")
 set(TRUESTEP_PYTHON AUTO CACHE STRING "Build the Python module: AUTO, ON or OFF")
 set(TRUESTEP_DEPS "${PROJECT_SOURCE_DIR}/.deps" CACHE PATH "Where ./run puts what Debian lacks")

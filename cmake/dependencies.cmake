@@ -29,11 +29,6 @@ find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(LZF_INCLUDE_DIR liblzf/lzf.h REQUIRED)
 find_library(LZF_LIBRARY lzf REQUIRED)
 
-# Clang, and so clang-tidy, does not look in GCC's own headers for quadmath.h.
-find_program(TRUESTEP_GCC NAMES gcc REQUIRED)
-execute_process(COMMAND "${TRUESTEP_GCC}" -print-file-name=include
-                OUTPUT_VARIABLE TRUESTEP_QUADMATH_INCLUDE_DIR OUTPUT_STRIP_TRAILING_WHITESPACE)
-
 if(TRUESTEP_PYTHON)
   if(NOT SKBUILD AND EXISTS "${TRUESTEP_DEPS}/python/bin/python")
     set(Python_EXECUTABLE "${TRUESTEP_DEPS}/python/bin/python")

@@ -1,22 +1,23 @@
 # The HIP modules. Included by gpu/CMakeLists.txt. CMake's own HIP language needs a full ROCm installation, so Clang is
-# called directly: ROCm's if there is one, and otherwise a distribution's with newer device libraries.
-set(TRUESTEP_HIP_ARCHITECTURES gfx942 CACHE STRING "The AMD architectures to build for")
-
+# called directly: that of the machine's ROCm, or else a distribution's, with the ROCm that ./run fetches.
 set(has_hip OFF)
 if(TRUESTEP_HIP)
-  set(rocm $ENV{ROCM_PATH} /opt/rocm)
-  find_program(HIP_CLANG NAMES amdclang++ clang++-19 NAMES_PER_DIR HINTS ${rocm} PATH_SUFFIXES bin)
-  find_path(HIP_INCLUDE_DIR hip/hip_runtime.h HINTS ${rocm} PATH_SUFFIXES include)
-  find_library(HIP_LIBRARY amdhip64 HINTS ${rocm} PATH_SUFFIXES lib)
+  set(rocm $ENV{ROCM_PATH} /opt/rocm "${TRUESTEP_DEPS}/rocm")
+  find_program(HIP_CLANG NAMES amdclang++ clang++-22 NAMES_PER_DIR HINTS ${rocm} PATH_SUFFIXES bin NO_CACHE)
+  find_path(HIP_INCLUDE_DIR hip/hip_version.h HINTS ${rocm} PATH_SUFFIXES include NO_CACHE)
+  find_library(HIP_LIBRARY amdhip64 HINTS "${HIP_INCLUDE_DIR}/../lib" NO_CACHE)
   list(GET TRUESTEP_HIP_ARCHITECTURES 0 first)
   string(REGEX REPLACE "^gfx([^:]*).*" "oclc_isa_version_\\1.bc" bitcode "${first}")
-  find_path(HIP_BITCODE_DIR ${bitcode} HINTS ${rocm} "${TRUESTEP_DEPS}/rocm-device-libs"
-            PATH_SUFFIXES amdgcn/bitcode lib/amdgcn/bitcode)
+  find_path(HIP_BITCODE_DIR ${bitcode} HINTS ${rocm} PATH_SUFFIXES amdgcn/bitcode lib/amdgcn/bitcode NO_CACHE)
   if(HIP_CLANG AND HIP_INCLUDE_DIR AND HIP_LIBRARY AND HIP_BITCODE_DIR)
-    set(has_hip ON)
+    # The runtime of ROCm 5 does not know these cards.
+    file(STRINGS "${HIP_INCLUDE_DIR}/hip/hip_version.h" recent REGEX "define HIP_VERSION_MAJOR ([6-9]|[1-9][0-9])$")
+    if(recent)
+      set(has_hip ON)
+    endif()
   endif()
 endif()
-truestep_report_part(TRUESTEP_HIP ${has_hip} "HIP")
+truestep_report_part(TRUESTEP_HIP ${has_hip} "HIP 6 or later")
 if(NOT has_hip)
   return()
 endif()
@@ -25,6 +26,7 @@ get_filename_component(hip_root "${HIP_INCLUDE_DIR}" DIRECTORY)
 list(TRANSFORM TRUESTEP_HIP_ARCHITECTURES PREPEND --offload-arch= OUTPUT_VARIABLE hip_flags)
 list(APPEND hip_flags
   -x hip -std=c++20 -O3 -fPIC -fvisibility=hidden -Wall $<$<BOOL:${TRUESTEP_WERROR}>:-Werror> -DTRUESTEP_HIP
+  "-DTRUESTEP_ARCHITECTURES=\"${hip_architectures}\""
   "--rocm-path=${hip_root}" "--rocm-device-lib-path=${HIP_BITCODE_DIR}"
   "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_BINARY_DIR}/generated"
   -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero

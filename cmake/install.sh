@@ -6,7 +6,9 @@ mujoco_version=4.2.0
 mathdx_version=25.6.0
 libmathdx_version=0.5.0.7
 magma_version=2.9.0
-rocm_device_libs_version=6.4.3
+rocm_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)
+library_packages=(libeigen3-dev libboost-dev libboost-context-dev libhdf5-dev doctest-dev libcli11-dev libfmt-dev
+  nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev liblzf-dev libpugixml-dev)
 
 say() { echo "run: $*" >&2; }
 stop() { say "$*"; exit 2; }
@@ -33,8 +35,7 @@ install_libraries() {
   command -v g++ >/dev/null || tools+=(g++)
   command -v cmake >/dev/null || tools+=(cmake)
   command -v ninja >/dev/null || tools+=(ninja-build)
-  install_packages "${tools[@]}" libeigen3-dev libboost-dev libboost-context-dev libhdf5-dev doctest-dev libcli11-dev \
-    libfmt-dev nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev liblzf-dev libpugixml-dev
+  install_packages "${tools[@]}" "${library_packages[@]}"
 }
 
 # Each download is unpacked beside its place and then renamed, so an interrupted one is never taken for whole.
@@ -75,25 +76,45 @@ install_from_nvidia() {
 install_mathdx() { install_from_nvidia mathdx "nvidia-mathdx==$mathdx_version" mathdx; }
 install_libmathdx() { install_from_nvidia libmathdx "nvidia-libmathdx-cu13==$libmathdx_version" cu13; }
 
-# With a second argument of --with-deps, all that the package needs comes too.
+# Its arguments are the folder in .deps, and what conda takes. An environment cannot be moved, so a mark tells that it is whole.
 install_from_conda_forge() {
-  local conda name=${1%%=*} alone=(--no-deps)
-  [ "${2:-}" != --with-deps ] || alone=()
-  [ ! -d "$deps/$name" ] || return 0
+  local conda place=$deps/$1
+  shift
+  [ "$(cat "$place/.whole" 2>/dev/null)" != "$*" ] || return 0
   conda=$(command -v micromamba mamba conda | head -n 1) || true
-  [ -n "$conda" ] || stop "$name is missing, and there is no micromamba or conda to fetch it"
-  say "downloading $1 from conda-forge into $deps/$name"
-  fresh_folder
-  "$conda" create --quiet --yes "${alone[@]}" --override-channels --channel conda-forge --prefix "$deps/partial/one" "$1" >&2 ||
-    stop "$conda could not download $name"
-  mv "$deps/partial/one" "$deps/$name"
-  rm -rf "$deps/partial"
+  [ -n "$conda" ] || stop "there is no micromamba or conda to fetch this: $*"
+  say "downloading from conda-forge into $place: $*"
+  rm -rf "$place"
+  "$conda" create --quiet --yes --override-channels --channel conda-forge --prefix "$place" "$@" >&2 ||
+    stop "$conda could not download: $*"
+  echo "$*" >"$place/.whole"
 }
 
-# Debian's device libraries stop at gfx90a.
+# Debian's own HIP is of ROCm 5, and an older Clang does not know gfx950.
 install_hip() {
-  install_packages clang-19 clang-tools-19 lld-19 libamdhip64-dev
-  install_from_conda_forge "rocm-device-libs=$rocm_device_libs_version"
+  install_packages clang-22 clang-tools-22 lld-22
+  install_from_conda_forge rocm "${rocm_packages[@]}"
+}
+
+# The cross compiler, qemu, and Debian's libraries for aarch64, which are only unpacked.
+install_aarch64() {
+  local package link
+  install_packages g++-aarch64-linux-gnu qemu-user
+  [ ! -d "$deps/aarch64" ] || return 0
+  say "downloading Debian's libraries for aarch64 into $deps/aarch64"
+  fresh_folder
+  mkdir -p "$deps"/partial/{lists,archives}/partial
+  local apt=(apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User=root
+    -o Dir::State::Lists="$deps/partial/lists" -o Dir::State::status=/dev/null -o Dir::Cache="$deps/partial"
+    -o Debug::NoLocking=1)
+  { "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "${library_packages[@]}"; } >&2 ||
+    stop "apt-get could not download the libraries for aarch64"
+  for package in "$deps"/partial/archives/*.deb; do dpkg-deb --extract "$package" "$deps/partial/root"; done
+  find "$deps/partial/root" -lname '/*' | while read -r link; do
+    ln -sfnr "$deps/partial/root$(readlink "$link")" "$link"
+  done
+  mv "$deps/partial/root" "$deps/aarch64"
+  rm -rf "$deps/partial"
 }
 
 # A virtual environment in .deps, with packages from a file in tests/python.

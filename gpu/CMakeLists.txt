@@ -32,11 +32,14 @@ endfunction()
 
 # std::fma gives the same bits either way, but without the instruction it is a call.
 include(CheckCXXSourceRuns)
-check_cxx_source_runs("int main() { return __builtin_cpu_supports(\"fma\") ? 0 : 1; }" TRUESTEP_HOST_HAS_FMA)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  check_cxx_source_runs("int main() { return __builtin_cpu_supports(\"fma\") ? 0 : 1; }" TRUESTEP_HOST_HAS_FMA)
+endif()
 
 foreach(name emulator emulator-faults emulator-fast-math)
   truestep_add_module(${name} ${kernel_sources} simt/emulator_runtime.cpp simt/scheduler.cpp)
   target_link_libraries(${name} PRIVATE Boost::context)
+  target_precompile_headers(${name} PRIVATE module/variant.hpp)
   target_compile_options(${name} PRIVATE -fno-math-errno $<$<BOOL:${TRUESTEP_HOST_HAS_FMA}>:-mfma>)
 endforeach()
 # -ffast-math itself would also give up NaN, and a module that is linked with it turns on flush-to-zero for the whole

@@ -3,10 +3,13 @@ list(FILTER sources EXCLUDE REGEX "^(cli|mujoco)/")
 add_library(truestep-harness STATIC ${sources})
 target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${LZF_INCLUDE_DIR}")
 target_compile_definitions(truestep-harness PUBLIC TRUESTEP_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(truestep-harness PRIVATE TRUESTEP_HIP_ARCHITECTURES="${hip_architectures}")
 target_link_libraries(truestep-harness
   PUBLIC truestep-reference fmt::fmt nlohmann_json::nlohmann_json
-  PRIVATE ${hdf5} "${LZF_LIBRARY}" pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE Boost::headers ${hdf5} "${LZF_LIBRARY}" pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 truestep_compile_in_units(truestep-harness)
+target_precompile_headers(truestep-harness PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional> <map> <numeric>
+                          <optional> <set> <span> <Eigen/Core> <fmt/format.h> <nlohmann/json.hpp>)
 
 # For a program whose own code is not hot, since that halves the time to compile it. The linker keeps the first copy of
 # each inline function, so the harness has to come first, or it would run on the program's slow copies.

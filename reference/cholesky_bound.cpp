@@ -88,10 +88,10 @@ Matrix<Wide> expected_gram(const Matrix<Wide>& H, const Rounding& rounding, Libe
   if (liberties.any_order) return within_blocks(H, largest);
   const Wide perturbation = scaled_perturbation(H.rows(), rounding);
   for (int halvings = 2; halvings <= 14; halvings += 2) {
-    const Wide least = std::ldexp(Wide{1}, -halvings);
+    const Wide least = std::ldexp(1.0L, -halvings);
     if (2 * perturbation > least) break;
     if (!eigenvalues_exceed(H, least)) continue;
-    const Wide epsilon = std::sqrt(Wide{2}) * perturbation / least;
+    const Wide epsilon = sqrt(Wide{2}) * perturbation / least;
     return largest.cwiseMin(true_gram(factor(H).value()) + (2 + epsilon) * epsilon * largest);
   }
   return largest;

@@ -1,6 +1,7 @@
 #include "reference/float64_solver.hpp"
 
 #include <map>
+#include <utility>
 
 #include "reference/cholesky.hpp"
 #include "reference/islands.hpp"

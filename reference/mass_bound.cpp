@@ -16,7 +16,7 @@ MassFactor<Wide> inverse_magnitudes(const MassFactor<Wide>& factor) {
   MassFactor<Wide> result = factor;
   for (Index i = 0; i < forest.dofs(); ++i) {
     const Vector<Wide> row = factor.upwards(Vector<Wide>::Unit(forest.dofs(), i));
-    for (Index j = forest.parent[i]; j >= 0; j = forest.parent[j]) result.F[forest.slot(i, j)] = std::abs(row[j]);
+    for (Index j = forest.parent[i]; j >= 0; j = forest.parent[j]) result.F[forest.slot(i, j)] = abs(row[j]);
   }
   return result;
 }
@@ -39,17 +39,17 @@ Rebuilt rebuild_tree(const Forest& forest, const Tree& tree, const Vector<Wide>&
       const Wide scaled = L(i) * F[forest.slot(k, k)];
       for (Index j = i; j >= 0; j = forest.parent[j]) {
         rebuilt.M[forest.slot(i, j) - start] += scaled * L(j);
-        rebuilt.bound[forest.slot(i, j) - start] += std::abs(scaled * L(j));
+        rebuilt.bound[forest.slot(i, j) - start] += abs(scaled * L(j));
       }
     }
-    largest = std::max(largest, std::abs(M[forest.slot(k, k)]));
+    largest = std::max(largest, abs(M[forest.slot(k, k)]));
   }
   const Wide slack = 1 / (1 - rounding.gamma(tree.size + 5));
   for (Index i = tree.first; i < tree.first + tree.size; ++i) {
     const Index roundings = forest.descendants[i] + 5;
     for (Index j = i; j >= 0; j = forest.parent[j]) {
       Wide& bound = rebuilt.bound[forest.slot(i, j) - start];
-      const Wide cap = slack * std::sqrt(std::abs(M[forest.slot(i, i)] * M[forest.slot(j, j)]));
+      const Wide cap = slack * sqrt(abs(M[forest.slot(i, i)] * M[forest.slot(j, j)]));
       bound = rounding.gamma(roundings) * std::min(bound, cap) + roundings * (1 + largest) * rounding.underflow;
     }
   }
@@ -98,11 +98,11 @@ Vector<Wide> product_bound(const Matrix<Wide>& A, const Vector<Wide>& x, const V
                            const Rounding& rounding) {
   Vector<Wide> bound(A.rows());
   for (Index i = 0; i < A.rows(); ++i) {
-    Wide size = std::abs(c[i]);
+    Wide size = abs(c[i]);
     Index roundings = 1;
     for (Index j = 0; j < A.cols(); ++j) {
       if (A(i, j) == 0 || x[j] == 0) continue;
-      size += std::abs(A(i, j) * x[j]);
+      size += abs(A(i, j) * x[j]);
       ++roundings;
     }
     bound[i] = rounding.gamma(roundings) * size + roundings * rounding.underflow;

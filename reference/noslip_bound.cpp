@@ -24,7 +24,7 @@ class BlockReview {
     for (Index i = 0; i < block.size; ++i) {
       const Values terms = problem.A.row(block.first + i).transpose().cwiseProduct(f).cwiseAbs();
       const Index roundings = (terms.array() != 0).count() + 2;
-      error_[i] = rounding.gamma(roundings) * (terms.sum() + std::abs(problem.b[block.first + i])) +
+      error_[i] = rounding.gamma(roundings) * (terms.sum() + abs(problem.b[block.first + i])) +
                   (roundings + 8) * rounding.underflow;
     }
     error_ += rounding.gamma(8) * Q_.cwiseAbs().lazyProduct(old_.cwiseAbs() + exact_.cwiseAbs());
@@ -58,8 +58,7 @@ class BlockReview {
   void review_single() {
     const Wide loss = block_.limits[0];
     const Wide slope = residual_[0] + Q_(0, 0) * (fresh_[0] - old_[0]);
-    ratio =
-        std::abs(fresh_[0]) <= loss ? stray_slope(slope, fresh_[0] == -loss, fresh_[0] == loss) / error_[0] : infinity;
+    ratio = abs(fresh_[0]) <= loss ? stray_slope(slope, fresh_[0] == -loss, fresh_[0] == loss) / error_[0] : infinity;
     slack = error_[0] * std::min(error_[0] / Q_(0, 0), 4 * loss);
   }
 
@@ -72,9 +71,9 @@ class BlockReview {
     if (may_be_flat && fresh_[0] == fresh_[1]) ratio = 0;
     ratio = fresh_.minCoeff() < 0
                 ? infinity
-                : std::max(ratio, std::abs(fresh_.sum() - sum) / (rounding_.gamma(3) * sum + 2 * rounding_.underflow));
+                : std::max(ratio, abs(fresh_.sum() - sum) / (rounding_.gamma(3) * sum + 2 * rounding_.underflow));
     const Wide whole_range = 2 * sum * error_.sum();
-    slack = may_be_flat ? whole_range + std::abs(curvature) * sum * sum
+    slack = may_be_flat ? whole_range + abs(curvature) * sum * sum
                         : std::min(error_.sum() * error_.sum() / curvature, whole_range);
     review_undoing(may_be_flat);
   }
@@ -115,16 +114,13 @@ class BlockReview {
       return;
     } else {
       const Matrix<Wide> P = scaled_block(Q_, mu, solution.multiplier);
-      const auto norm = [](const Matrix<Wide>& B, const Values& x) {
-        return std::sqrt(std::abs(x.dot(B.lazyProduct(x))));
-      };
+      const auto norm = [](const Matrix<Wide>& B, const Values& x) { return sqrt(abs(x.dot(B.lazyProduct(x)))); };
       const Values w = solution.x.cwiseQuotient(mu);
       // The iteration stops anywhere within its guard of the rim. Under a relative tolerance t it has then solved for a
       // radius that is longer by t/2, which moves w by at most t/2 of its norm, and scaling it back does so again.
       const Wide tolerance = rounding_.unit > noslip_tolerance_64 ? noslip_tolerance_32 : noslip_tolerance_64;
-      const Wide of_stop = relative_
-                               ? tolerance * norm(P, w)
-                               : std::min(std::sqrt(Wide{noslip_guard}), noslip_guard / normal) * std::sqrt(P.trace());
+      const Wide of_stop = relative_ ? tolerance * norm(P, w)
+                                     : std::min(sqrt(Wide{noslip_guard}), noslip_guard / normal) * sqrt(P.trace());
       Wide bound = ellipse_bound(P, w) + of_stop;
       if (solution.exhausted) {
         // An iteration that is cut short keeps the relative error of its first step.
@@ -144,7 +140,7 @@ class BlockReview {
     const Wide of_rounding =
         rounding_.gamma(16) * (old_.cwiseAbs() + exact_.cwiseAbs()).dot(residual_.cwiseAbs() + error_);
     const bool may_undo = is_noise || exact.value + 2 * exact.error + of_rounding + slack > noslip_guard;
-    if (may_undo && exact.value < noslip_guard + exact.error + of_rounding) slack += 2 * std::abs(exact.value);
+    if (may_undo && exact.value < noslip_guard + exact.error + of_rounding) slack += 2 * abs(exact.value);
     if (fresh_ == old_) {
       if (may_undo) ratio = 0;
     } else if (const Estimate own = change(fresh_); own.value > noslip_guard) {
@@ -174,7 +170,7 @@ SweepReview review_sweep(const NoslipProblem<Wide>& problem, const Values& befor
     const Estimate change = own.change(fresh);
     Estimate& improvement = review.improvement[problem.island[block.first]];
     improvement.value -= change.value;
-    improvement.error += change.error + summing * std::abs(change.value);
+    improvement.error += change.error + summing * abs(change.value);
     f.segment(block.first, block.size) = fresh;
   }
   return review;

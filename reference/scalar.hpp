@@ -2,20 +2,30 @@
 #pragma once
 
 #include <Eigen/Core>
-#include <boost/multiprecision/eigen.hpp>
-#include <boost/multiprecision/float128.hpp>
 #include <limits>
+#include <utility>
+
+#include "reference/binary128.hpp"
+#include "reference/double_double.hpp"
+
+template <>
+struct Eigen::NumTraits<truestep::reference::Binary128> : GenericNumTraits<truestep::reference::Binary128> {};
+template <>
+struct Eigen::NumTraits<truestep::reference::DoubleDouble> : GenericNumTraits<truestep::reference::DoubleDouble> {};
 
 namespace truestep::reference {
 
 // Goldens are computed in this type, with +, −, × and ÷ alone. These are correctly rounded, and no loop here is
 // blocked by cache size or split over threads, so every machine gets the same bits.
-using Exact = boost::multiprecision::float128;
+using Exact = Binary128;
 
-// Judges work in this type: at least 64 bits of mantissa, and fast enough for every output of every run.
-using Wide = long double;
-static_assert(std::numeric_limits<Wide>::digits >= 64);
-inline constexpr Wide infinity = std::numeric_limits<Wide>::infinity();
+// Judges work in this type: at least 64 bits of mantissa, and fast enough for every output of every run. Only x86 has
+// long double in hardware. Since it may be a class, its functions are called without std::.
+using Wide = std::conditional_t<LDBL_MANT_DIG == 64, long double, DoubleDouble>;
+inline constexpr Wide infinity = std::numeric_limits<double>::infinity();
+using std::abs;
+using std::isfinite;
+using std::sqrt;
 
 template <class Real>
 using Matrix = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
@@ -33,18 +43,10 @@ Real dot(const Vector<Real>& a, const Vector<Real>& b) {
 
 template <class Real>
 Real root(const Real& x) {
-  using std::sqrt;
-  if constexpr (std::is_same_v<Real, Exact>) {
-    // The last bit of a library's root is not the same everywhere. Each Newton step doubles the 53 of a double.
-    int exponent = 0;
-    const auto fraction = static_cast<double>(frexp(x, &exponent));
-    Exact estimate = ldexp(Exact(sqrt(std::ldexp(fraction, exponent & 1))), exponent >> 1);
-    for (int step = 0; step < 2 && x > 0; ++step) estimate = (estimate + x / estimate) / 2;
-    return estimate;
-  } else {
-    return sqrt(x);
-  }
+  return sqrt(x);
 }
+
+inline Wide squared(Wide x) { return x * x; }
 
 // A value, and the most that a correct kernel's version of it can be off.
 struct Estimate {

@@ -9,7 +9,6 @@ namespace truestep::reference {
 // The root of φ′, by Newton's method inside a bracket. Half of the digits are enough for the outer iteration.
 template <class Real>
 Real exact_step(const Line<Real>& line) {
-  using std::abs;
   const Real enough = -line.at(0).slope * root(std::numeric_limits<Real>::epsilon());
   Real below = 0;
   std::optional<Real> above;

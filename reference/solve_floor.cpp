@@ -20,7 +20,7 @@ std::optional<Matrix<Wide>> inverse_root(const Matrix<Wide>& A) {
       R(i, j) = sum;
     }
   }
-  for (Index j = 0; j < A.rows(); ++j) R.col(j).head(j + 1) *= 1 / std::sqrt(D[j]);
+  for (Index j = 0; j < A.rows(); ++j) R.col(j).head(j + 1) *= 1 / sqrt(D[j]);
   return R;
 }
 
@@ -71,13 +71,13 @@ Values running_sum_variance(const ListedMatrix<Wide>& A, const Values& x, const 
       squares += sum * sum;
     }
     std::sort(terms.begin(), terms.end());
-    const Wide partial = std::max({-terms.front(), terms.back(), std::abs(c[i]), std::abs(totals[i]) / std::sqrt(3.0L),
-                                   std::sqrt(squares / static_cast<Wide>(terms.size()))});
+    const Wide partial = std::max({-terms.front(), terms.back(), abs(c[i]), abs(totals[i]) / sqrt(3.0L),
+                                   sqrt(squares / static_cast<Wide>(terms.size()))});
     for (auto term = terms.begin(); term != terms.end();) {
       Wide alike = 0;
       // No addition can lose more than its term.
       for (const Wide first = *term; term != terms.end() && *term - first <= unit * partial; ++term)
-        alike += std::min(partial, std::abs(*term) / unit);
+        alike += std::min(partial, abs(*term) / unit);
       variance[i] += 0.18L * alike * alike;
     }
   }
@@ -131,7 +131,7 @@ Wide SolveMetric::error(const Values& a) const {
     const bool quadratic = before.state == zone::quadratic && after.state == zone::quadratic;
     rise += quadratic ? most / 2 : std::max(Wide{0}, std::min(above, most));
   }
-  return std::sqrt(2 * rise);
+  return sqrt(2 * rise);
 }
 
 Values SolveMetric::reach_of_rounding(const Values& size) const {
@@ -174,7 +174,7 @@ Wide SolveMetric::floor_in(const Matrix<Wide>& norm, const Values& size, bool ca
     }
   }
   // A solver takes no step along a direction that is shorter than the model's guard.
-  return rounding.unit * std::sqrt(squares) + model_guard * std::sqrt(H_.trace());
+  return rounding.unit * sqrt(squares) + model_guard * sqrt(H_.trace());
 }
 
 Wide SolveMetric::floor(const Values& size) const { return floor_in(H_inverse_, size, true); }
@@ -193,12 +193,12 @@ Wide SolveMetric::apparent_error(const Values& a, const Values& size) const {
   }
   const Values g = problem.gradient(a);
   const auto factored = factor(H);
-  return factored ? std::sqrt(g.dot(solve(*factored, g))) : infinity;
+  return factored ? sqrt(g.dot(solve(*factored, g))) : infinity;
 }
 
 std::array<Wide, 2> SolveMetric::signed_errors(const Values& a) const {
   const auto along = [&](const Values& w) {
-    const Wide norm = std::sqrt(w.dot(H_inverse_.lazyProduct(w)));
+    const Wide norm = sqrt(w.dot(H_inverse_.lazyProduct(w)));
     return norm > 0 ? w.dot(a - minimiser) / norm : 0;
   };
   return {along(H_.lazyProduct(minimiser)), along(problem.J.transposed_times(force_))};
@@ -209,7 +209,7 @@ std::array<Wide, 2> SolveMetric::signed_errors(const Values& a) const {
 // from world to world.
 Wide SolveMetric::lasting_error() const {
   const Values s = problem.qfrc_smooth.cwiseAbs() + J_size.transposed_times(force_.cwiseAbs());
-  return rounding.unit * std::sqrt((of_force_sums_ - s.cwiseAbs2()).cwiseMax(0).dot(H_inverse_.diagonal()));
+  return rounding.unit * sqrt((of_force_sums_ - s.cwiseAbs2()).cwiseMax(0).dot(H_inverse_.diagonal()));
 }
 
 Wide SolveMetric::conditioning(const Values& a) const {
@@ -226,7 +226,7 @@ Wide SolveMetric::worst_conditioning() const {
 
 Wide SolveMetric::steepness(const Values& a) const {
   const Values g = problem.gradient(a);
-  return std::sqrt(g.dot(M_inverse_.lazyProduct(g)));
+  return sqrt(g.dot(M_inverse_.lazyProduct(g)));
 }
 
 // The slope along p is p·(M a − qfrc_smooth) − Σ f[k]·(J p)[k]. A quadratic row's term is √(2·cost·curvature), so by
@@ -236,7 +236,7 @@ Wide SolveMetric::slope_terms(const Values& a) const {
   Wide cost = 0;
   for (const Constraint<Wide>& c : problem.constraints) cost += problem.respond(c, &z[c.first]).cost;
   const Values smooth = problem.M.times(a) - problem.qfrc_smooth;
-  return std::sqrt(2 * cost) + std::sqrt(smooth.dot(H_inverse_.lazyProduct(smooth)));
+  return sqrt(2 * cost) + sqrt(smooth.dot(H_inverse_.lazyProduct(smooth)));
 }
 
 // The trace of M⁻¹JᵀDJ.
@@ -292,7 +292,7 @@ Values SolveMetric::force_slack(const Values& z, const Values& drift) const {
       const Wide highest = own[0] + reach[0];
       const Wide force = problem.respond(c, own.data()).force[0];
       slack[c.first] = std::max(at_lowest.force[0] - force, force - problem.respond(c, &highest).force[0]) +
-                       rounding.gamma(2) * std::abs(force);
+                       rounding.gamma(2) * abs(force);
     }
   }
   return slack.array() + rounding.underflow;

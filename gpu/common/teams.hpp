@@ -161,9 +161,8 @@ struct PerItem {
 template <class Body>
 void launch_per_item(Call& call, const Worlds& worlds, int items, const Body& body,
                      int width = PerItem<Body>::max_threads) {
-  const std::int64_t blocks = (std::int64_t{worlds.count} * items + width - 1) / width;
-  if (blocks > INT32_MAX) Call::decline("needs more than 2^31 blocks");
-  if (blocks > 0) call.launch({static_cast<int>(blocks), width}, PerItem<Body>{worlds, items, body});
+  const int blocks = Call::require_grid((std::int64_t{worlds.count} * items + width - 1) / width, width);
+  if (blocks > 0) call.launch({blocks, width}, PerItem<Body>{worlds, items, body});
 }
 
 // The same with a block for each item.
@@ -183,7 +182,8 @@ struct BlockPerItem {
 template <class Body>
 void launch_block_per_item(Call& call, const Worlds& worlds, int items, const Body& body, int width,
                            std::size_t shared_bytes = 0) {
-  if (items > 0) call.launch({worlds.count * items, width, shared_bytes}, BlockPerItem<Body>{worlds, items, body});
+  const int blocks = Call::require_grid(std::int64_t{worlds.count} * items, width);
+  if (items > 0) call.launch({blocks, width, shared_bytes}, BlockPerItem<Body>{worlds, items, body});
 }
 
 }  // namespace truestep::gpu

@@ -57,7 +57,7 @@ void Call::synchronize() const {
 }
 
 void Call::as_graph(const std::function<void()>& launches) {
-  if (dry_run_ || is_captured() || !simt::has_loop_nodes) return launches();
+  if (dry_run_ || is_captured() || !simt::has_loop_nodes(call_.stream)) return launches();
   const truestep_runtime& runtime = simt::runtime();
   std::vector<const void*> addresses{call_.active, call_.workspace, call_.stream};
   for (int i = 0; i < call_.array_count; ++i) addresses.push_back(call_.arrays[i]->data);
@@ -81,18 +81,16 @@ void Call::repeat(const std::int32_t* counter, int most, bool as_node,
                   const std::function<void(simt::Condition)>& body) {
   if (dry_run_) return body({});
   const bool captured = is_captured();
-  if constexpr (simt::has_loop_nodes) {
-    if (captured && as_node) {
-      return simt::add_loop_node(call_.stream, [&](void* inner, simt::Condition condition) {
-        void* const outer = std::exchange(call_.stream, inner);
-        if (void* scratch = nullptr; planted(Fault::allocates_in_loop)) {
-          require(simt::runtime().allocate(inner, sizeof(float), &scratch));
-          simt::runtime().release(inner, scratch);
-        }
-        body(condition);
-        call_.stream = outer;
-      });
-    }
+  if (captured && as_node && simt::has_loop_nodes(call_.stream)) {
+    return simt::add_loop_node(call_.stream, [&](void* inner, simt::Condition condition) {
+      void* const outer = std::exchange(call_.stream, inner);
+      if (void* scratch = nullptr; planted(Fault::allocates_in_loop)) {
+        require(simt::runtime().allocate(inner, sizeof(float), &scratch));
+        simt::runtime().release(inner, scratch);
+      }
+      body(condition);
+      call_.stream = outer;
+    });
   }
   for (std::int32_t pass = 0, left = 1; pass < most && left > 0; ++pass) {
     body({});

@@ -136,12 +136,19 @@ class Call {
   // One flag a world, which a reset clears. Only a stateful variant has them.
   [[nodiscard]] Scalars<std::int32_t> primed() const { return {static_cast<std::int32_t*>(call_.workspace)}; }
 
+  static int require_grid(std::int64_t blocks, int threads) {
+    if (blocks > INT32_MAX) decline("needs 2^31 blocks or more");
+    if (blocks * threads > simt::most_grid_threads) decline("needs 2^32 threads or more in one grid");
+    return narrow(blocks);
+  }
+
   template <class Kernel>
   void launch(const simt::Grid& grid, const Kernel& kernel) {
     if (!fits_in_shared(grid.shared_bytes)) {
       decline("needs " + std::to_string(grid.shared_bytes) + " bytes of shared memory, and the device has " +
               std::to_string(settings_.shared_bytes));
     }
+    require_grid(grid.blocks, grid.threads);
     if (dry_run_) return;
     if constexpr (faults_built_in) {
       simt::launch(call_.stream, grid, WithFault<Kernel>{kernel, settings_.fault});
@@ -169,7 +176,7 @@ class Call {
   void as_graph(const std::function<void()>& launches);
 
   // Launches `body` until it leaves the counter on the device at 0, which it must do within `most` passes, and tell the
-  // condition. In a graph this is a loop node, if that is wanted and the back end has them; or else all `most` passes
+  // condition. In a graph this is a loop node, if that is wanted and the device has them; or else all `most` passes
   // are recorded. Outside a graph the host reads the counter after each pass.
   void repeat(const std::int32_t* counter, int most, bool as_node, const std::function<void(simt::Condition)>& body);
 

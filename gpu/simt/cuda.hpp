@@ -3,6 +3,8 @@
 
 #include <cuda_runtime.h>
 
+#include <algorithm>
+
 #define SIMT_DEVICE __device__ __forceinline__
 #define SIMT_ANYWHERE __host__ __device__ __forceinline__
 // For a template that calls what it is given, on the side where that was written.
@@ -14,7 +16,7 @@
 #define SIMT_NO_UNROLL _Pragma("unroll 1")
 // Without it each thread copies the whole kernel to its stack, if the address of any part is passed on.
 #define SIMT_IN_PLACE __grid_constant__
-#define SIMT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, blocks)
+#define SIMT_LAUNCH_BOUNDS(threads, blocks) __launch_bounds__(threads, (blocks_that_fit<threads, blocks>))
 // HIP's runtime has CUDA's names under another prefix.
 #define GPU_API(name) cuda##name
 
@@ -23,13 +25,15 @@ namespace truestep::simt {
 inline constexpr const char* device_kind = "cuda";
 using DeviceProperties = cudaDeviceProp;
 inline constexpr auto shared_limit = cudaDevAttrMaxSharedMemoryPerBlockOptin;
+inline constexpr std::int64_t most_grid_threads = INT64_MAX;
 
-// The driver's stub and a missing driver count as no card. A driver that is too old is a failure.
-inline bool means_no_device(cudaError_t status) {
-  int driver = 0;
-  cudaDriverGetVersion(&driver);
-  return status == cudaErrorNoDevice || status == cudaErrorStubLibrary || driver == 0;
-}
+// The kernels ask for what Hopper's multiprocessor holds. That of a smaller card holds as few as Turing's.
+template <int Threads, int Blocks>
+#if !defined(__CUDA_ARCH__) || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ / 100 == 9 || __CUDA_ARCH__ / 100 == 10
+inline constexpr int blocks_that_fit = Blocks;
+#else
+inline constexpr int blocks_that_fit = std::min({Blocks, 16, 1024 / Threads});
+#endif
 
 SIMT_DEVICE int wave_width() { return 32; }
 SIMT_DEVICE void sync_block() { __syncthreads(); }
@@ -45,8 +49,6 @@ SIMT_DEVICE T wave_shuffle(LaneMask mask, T value, int source_lane) {
 SIMT_DEVICE void prefetch(const float* word) { asm volatile("prefetch.global.L2 [%0];" ::"l"(word)); }
 
 #if CUDART_VERSION >= 13000
-inline constexpr bool has_loop_nodes = true;
-
 struct Condition {
   cudaGraphConditionalHandle handle = 0;
   bool in_graph = false;
@@ -56,8 +58,6 @@ struct Condition {
   }
 };
 #else
-inline constexpr bool has_loop_nodes = false;
-
 struct Condition {
   SIMT_DEVICE void set(bool /*value*/) const {}
 };

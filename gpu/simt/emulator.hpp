@@ -38,6 +38,7 @@ void submit(void* stream, int blocks, int threads, std::size_t shared_bytes, std
 }  // namespace emulator
 
 inline constexpr const char* device_kind = "emulator";
+inline constexpr std::int64_t most_grid_threads = UINT32_MAX;  // as in HIP
 
 inline int thread_index() { return emulator::position.thread; }
 inline int block_index() { return emulator::position.block; }
@@ -83,8 +84,6 @@ inline void atomic_add(float& sum, float term) { sum += term; }
 
 inline void prefetch(const float* /*word*/) {}
 
-inline constexpr bool has_loop_nodes = true;
-
 struct Condition {
   bool* goes_on = nullptr;
 
@@ -99,7 +98,11 @@ inline int count_bits(std::uint32_t word) { return __builtin_popcount(word); }
 template <class Real>
 Real fma(Real a, Real b, Real c) {
   Real result = std::fma(a, b, c);
+#ifdef __aarch64__
+  asm("" : "+w"(result));
+#else
   asm("" : "+x"(result));
+#endif
   return result;
 }
 

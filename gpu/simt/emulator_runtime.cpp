@@ -63,13 +63,19 @@ void enqueue_on_host(void* stream, void (*work)(const void*), const void* argume
   native(stream).enqueue([work, copy = make_table(argument, bytes)] { work(copy.get()); });
 }
 
+const char* describe_device(std::int32_t index, truestep_device* device) {
+  std::snprintf(device->name, sizeof device->name, "emu%d", index == 0 ? 32 : 64);
+  return nullptr;
+}
+
 const char* open_device(std::int32_t index, truestep_device* device) {
   return guarded([&] {
+    describe_device(index, device);
     device->wave_width = index == 0 ? 32 : 64;
     device->shared_bytes = index == 0 ? shared_bytes_at_32 : shared_bytes_at_64;
     device->free_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 2;
-    std::snprintf(device->name, sizeof device->name, "emu%d", device->wave_width);
     device->stream = new Stream{.wave_width = device->wave_width, .shared_bytes = device->shared_bytes};
+    report_loop_nodes(device, has_loop_nodes(device->stream));
   });
 }
 
@@ -167,6 +173,9 @@ std::shared_ptr<void> make_table(const void* from, std::size_t bytes) {
 
 bool is_capturing(void* stream) { return native(stream).capture != nullptr; }
 
+// HIP has none.
+bool has_loop_nodes(void* stream) { return native(stream).wave_width == 32; }
+
 void add_loop_node(void* stream, const std::function<void(void*, Condition)>& body) {
   std::unique_ptr<Graph>& capture = native(stream).capture;
   std::unique_ptr<Graph> outer = std::exchange(capture, std::make_unique<Graph>());
@@ -205,6 +214,8 @@ const truestep_runtime& runtime() {
           },
       .set_schedule = [](void* stream, std::uint64_t schedule) { native(stream).schedule = schedule; },
       .begin_part = begin_part,
+      .describe = describe_device,
+      .select = [](std::int32_t /*index*/) -> const char* { return nullptr; },
   };
   return functions;
 }

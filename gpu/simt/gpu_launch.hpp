@@ -35,12 +35,16 @@ inline void check(GPU_API(Error_t) status) {
   throw std::runtime_error(std::string(GPU_API(GetErrorName)(status)) + ": " + GPU_API(GetErrorString)(status));
 }
 
-// Of the current device. block_word takes one aligned slot.
+inline int current_card() {
+  int card = 0;
+  check(GPU_API(GetDevice)(&card));
+  return card;
+}
+
+// Of the current card. block_word takes one aligned slot.
 inline int most_shared_bytes() {
-  int device = 0;
   int bytes = 0;
-  check(GPU_API(GetDevice)(&device));
-  check(GPU_API(DeviceGetAttribute)(&bytes, shared_limit, device));
+  check(GPU_API(DeviceGetAttribute)(&bytes, shared_limit, current_card()));
   return bytes - static_cast<int>(sizeof(float4));
 }
 

@@ -1,6 +1,7 @@
 // truestep_runtime for CUDA and HIP.
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <mutex>
 #include <numeric>
 #include <set>
@@ -8,8 +9,8 @@
 #include <utility>
 #include <vector>
 
+#include "gpu/simt/gpu_cards.hpp"
 #include "gpu/simt/runtime.hpp"
-#include "gpu/simt/simt.hpp"
 
 namespace truestep::simt {
 namespace {
@@ -23,8 +24,10 @@ struct Clock {
   GPU_API(Event_t) start = nullptr, stop = nullptr;
 };
 
+// An event belongs to the card on which it was made.
 Clock& thread_clock() {
-  thread_local Clock clock;
+  thread_local std::map<int, Clock> clocks;
+  Clock& clock = clocks[current_card()];
   if (clock.start == nullptr) {
     check(GPU_API(EventCreate)(&clock.start));
     check(GPU_API(EventCreate)(&clock.stop));
@@ -59,35 +62,37 @@ class LoopGraphs {
   std::vector<Graph> retired_;
 } loop_graphs;
 
-const char* count_devices(std::int32_t* count) {
-  return guarded([&] {
-    const auto status = GPU_API(GetDeviceCount)(count);
-    if (status == GPU_API(Success)) return;
-    *count = 0;
-    if (!means_no_device(status)) check(status);
-  });
+DeviceProperties name_card(std::int32_t index, truestep_device* device) {
+  DeviceProperties properties{};
+  check(GPU_API(GetDeviceProperties)(&properties, index));
+  std::snprintf(device->name, sizeof device->name, "%s", properties.name);
+  return properties;
+}
+
+// The pool would give its memory back at every synchronisation, and take it anew for the next allocation.
+void keep_pool_filled(std::int32_t index) {
+  GPU_API(MemPool_t) pool = nullptr;
+  std::uint64_t kept_bytes = std::uint64_t{1} << 30;
+  check(GPU_API(DeviceGetDefaultMemPool)(&pool, index));
+  check(GPU_API(MemPoolSetAttribute)(pool, GPU_API(MemPoolAttrReleaseThreshold), &kept_bytes));
 }
 
 const char* open_device(std::int32_t index, truestep_device* device) {
   return guarded([&] {
+    const DeviceProperties properties = name_card(index, device);
     check(GPU_API(SetDevice)(index));
-    DeviceProperties properties{};
-    check(GPU_API(GetDeviceProperties)(&properties, index));
+    require_code_for(properties);
+    if (has_memory_pools()) keep_pool_filled(index);
     std::size_t free_bytes = 0;
     std::size_t total_bytes = 0;
     check(GPU_API(MemGetInfo)(&free_bytes, &total_bytes));
-    Stream stream = nullptr;
-    check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
-    device->stream = stream;
-    // The pool would give its memory back at every synchronisation, and take it anew for the next allocation.
-    GPU_API(MemPool_t) pool = nullptr;
-    std::uint64_t kept_bytes = std::uint64_t{1} << 30;
-    check(GPU_API(DeviceGetDefaultMemPool)(&pool, index));
-    check(GPU_API(MemPoolSetAttribute)(pool, GPU_API(MemPoolAttrReleaseThreshold), &kept_bytes));
-    std::snprintf(device->name, sizeof device->name, "%s", properties.name);
     device->shared_bytes = most_shared_bytes();
     device->free_bytes = static_cast<std::int64_t>(free_bytes);
     device->wave_width = properties.warpSize;
+    Stream stream = nullptr;
+    check(GPU_API(StreamCreateWithFlags)(&stream, GPU_API(StreamNonBlocking)));
+    device->stream = stream;
+    report_loop_nodes(device, has_loop_nodes(stream));
   });
 }
 
@@ -157,14 +162,16 @@ const char* reported(GPU_API(Error_t) status) {
   return guarded([&] { check(status); });
 }
 
-// In stream order, because a plain free waits for the work of every other thread.
+// In stream order where that is possible, because a plain free waits for the work of every other thread.
 void* allocate(Stream stream, std::size_t bytes) {
   void* memory = nullptr;
-  check(GPU_API(MallocAsync)(&memory, bytes, stream));
+  check(has_memory_pools() ? GPU_API(MallocAsync)(&memory, bytes, stream) : GPU_API(Malloc)(&memory, bytes));
   return memory;
 }
 
-void release(Stream stream, void* memory) { reported(GPU_API(FreeAsync)(memory, stream)); }
+void release(Stream stream, void* memory) {
+  guarded([&] { check(has_memory_pools() ? GPU_API(FreeAsync)(memory, stream) : GPU_API(Free)(memory)); });
+}
 
 }  // namespace
 
@@ -193,6 +200,8 @@ bool is_capturing(void* stream) {
 }
 
 #if defined(TRUESTEP_CUDA) && CUDART_VERSION >= 13000
+bool has_loop_nodes(void* /*stream*/) { return true; }
+
 void add_loop_node(void* stream, const std::function<void(void*, Condition)>& body) {
   LoopGraphs::capture_has_loop = true;
   cudaStreamCaptureStatus status{};
@@ -218,12 +227,18 @@ void add_loop_node(void* stream, const std::function<void(void*, Condition)>& bo
   body(inner, {loop.conditional.handle, true});
   check(cudaStreamEndCapture(inner, nullptr));
 }
+#else
+bool has_loop_nodes(void* /*stream*/) { return false; }
+
+void add_loop_node(void* /*stream*/, const std::function<void(void*, Condition)>& /*body*/) {
+  throw std::logic_error("this device has no loop nodes");
+}
 #endif
 
 const truestep_runtime& runtime() {
   static const truestep_runtime functions{
       .struct_size = sizeof(truestep_runtime),
-      .count_devices = count_devices,
+      .count_devices = [](std::int32_t* count) { return guarded([&] { *count = count_cards(); }); },
       .open = open_device,
       .close = [](void* stream) { reported(GPU_API(StreamDestroy)(native(stream))); },
       .allocate = [](void* stream, std::size_t bytes,
@@ -249,6 +264,9 @@ const truestep_runtime& runtime() {
       .stop_clock = stop_clock,
       .set_schedule = [](void*, std::uint64_t) {},
       .begin_part = begin_part,
+      .describe = [](std::int32_t index,
+                     truestep_device* device) { return guarded([&] { name_card(index, device); }); },
+      .select = [](std::int32_t index) { return reported(GPU_API(SetDevice)(index)); },
   };
   return functions;
 }

@@ -21,9 +21,9 @@ namespace truestep::simt {
 inline constexpr const char* device_kind = "hip";
 using DeviceProperties = hipDeviceProp_t;
 inline constexpr auto shared_limit = hipDeviceAttributeMaxSharedMemoryPerBlock;
-inline bool means_no_device(hipError_t status) { return status == hipErrorNoDevice; }
+inline constexpr std::int64_t most_grid_threads = UINT32_MAX;
 
-SIMT_DEVICE int wave_width() { return warpSize; }
+SIMT_DEVICE int wave_width() { return static_cast<int>(__builtin_amdgcn_wavefrontsize()); }
 
 SIMT_DEVICE void sync_block() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
@@ -46,8 +46,6 @@ SIMT_DEVICE T wave_shuffle(LaneMask /*mask*/, T value, int source_lane) {
 }
 
 SIMT_DEVICE void prefetch(const float* /*word*/) {}
-
-inline constexpr bool has_loop_nodes = false;
 
 struct Condition {
   SIMT_DEVICE void set(bool /*value*/) const {}

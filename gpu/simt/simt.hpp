@@ -110,8 +110,10 @@ std::shared_ptr<void> make_table(const void* from, std::size_t bytes);
 
 bool is_capturing(void* stream);
 
-// Adds a do-while node to the capture in progress. `body` launches on the stream that it is given, and one of its
-// threads sets the condition. Only a back end that `has_loop_nodes` defines it.
+bool has_loop_nodes(void* stream);
+
+// Adds a do-while node to the capture in progress, on a device that has them. `body` launches on the stream that it is
+// given, and one of its threads sets the condition.
 void add_loop_node(void* stream, const std::function<void(void* stream, Condition condition)>& body);
 
 }  // namespace truestep::simt

@@ -145,13 +145,18 @@ Json list_devices(const Options& /*options*/) {
   return list;
 }
 
-// For ctest --resource-spec-file, with one test at a time on each card.
+// For ctest --resource-spec-file, with one test at a time on each card. A test of either kind may get any number, so
+// each number is that of a card of every kind that is here.
 Json resource_spec(const Json& devices) {
-  Json cards = Json::array();
+  std::map<std::string, int> counts;
   for (const Json& device : devices) {
-    if (device.at("available") == true && device.at("kind") != "emulator")
-      cards.push_back({{"id", std::to_string(cards.size())}, {"slots", 1}});
+    if (device.at("available") == true && device.at("kind") != "emulator") ++counts[device.at("kind")];
   }
+  Json cards = Json::array();
+  const auto each_kind_has = [&](int id) {
+    return !counts.empty() && std::ranges::all_of(counts, [&](const auto& kind) { return id < kind.second; });
+  };
+  for (int id = 0; each_kind_has(id); ++id) cards.push_back({{"id", std::to_string(id)}, {"slots", 1}});
   // The tests of a missing card still need a slot, to be shown as skipped.
   if (cards.empty()) cards.push_back({{"id", "0"}, {"slots", 1}});
   return {{"version", {{"major", 1}, {"minor", 0}}}, {"local", Json::array({{{"gpus", cards}}})}};

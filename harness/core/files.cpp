@@ -90,6 +90,8 @@ fs::path& installation_root() {
   return root;
 }
 
+bool is_build_tree() { return fs::exists(installation_root() / "share/truestep/CMakeLists.txt"); }
+
 std::string extension_of(const fs::path& path) { return lower_case(path.extension().string()); }
 
 TemporaryFolder::TemporaryFolder() {

@@ -23,6 +23,7 @@ void write_file(const fs::path& path, std::string_view content);
 
 // The folder above the one that holds this program: it has bin/, lib/ and share/. A host such as Python sets it.
 fs::path& installation_root();
+bool is_build_tree();
 
 // Lower-case, with the dot.
 std::string extension_of(const fs::path& path);

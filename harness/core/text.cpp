@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <fnmatch.h>
+#include <regex.h>
 
 #include <algorithm>
 #include <numeric>
@@ -53,6 +54,18 @@ std::string counted(std::size_t count, const char* one, const char* several) {
 
 bool matches_glob(const std::string& pattern, const std::string& text) {
   return fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
+}
+
+std::vector<std::string> find_groups(const char* expression, const std::string& text) {
+  regex_t compiled;
+  if (regcomp(&compiled, expression, REG_EXTENDED) != 0) throw std::logic_error(expression);
+  std::vector<regmatch_t> places(compiled.re_nsub + 1);
+  if (regexec(&compiled, text.c_str(), places.size(), places.data(), 0) != 0) places.clear();
+  regfree(&compiled);
+  std::vector<std::string> groups;
+  groups.reserve(places.size());
+  for (const auto [start, end] : places) groups.push_back(start < 0 ? "" : text.substr(start, end - start));
+  return groups;
 }
 
 std::string suggestion(const std::string& name, const std::vector<std::string>& known) {

@@ -13,6 +13,9 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 std::string counted(std::size_t count, const char* one, const char* several);
 bool matches_glob(const std::string& pattern, const std::string& text);
 
+// The first match of a POSIX extended expression, and then its groups; or nothing. std::regex takes seconds to compile.
+std::vector<std::string> find_groups(const char* expression, const std::string& text);
+
 // "; did you mean 'x'?" if one of `known` is near `name`, and otherwise nothing.
 std::string suggestion(const std::string& name, const std::vector<std::string>& known);
 

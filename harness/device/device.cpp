@@ -5,94 +5,26 @@
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
-#include "harness/core/workers.hpp"
+#include "harness/device/cards.hpp"
 #include "harness/device/plugins.hpp"
 
 namespace truestep {
 namespace {
 
-// The first letter of what the process that looks for cards sends. A card's name or a reason follows.
-constexpr char card_opens = '+', card_fails = '!', module_fails = '-', driver_fails = '?';
-
-std::string on_one_line(char tag, const std::exception& error) { return tag + join(split(error.what(), '\n'), " "); }
-
-void report_devices(const std::string& kind, const Send& send) {
-  char failure = module_fails;
-  try {
-    const Module module(Module::path_of(kind));
-    failure = driver_fails;
-    std::int32_t count = 0;
-    throw_if_failed(module.abi().runtime->count_devices(&count));
-    for (int index = 0; index < count; ++index) {
-      try {
-        send(card_opens + std::string(Device({kind, index}, module).info().name));
-      } catch (const DeviceError& error) {
-        send(on_one_line(card_fails, error));
-      }
-    }
-  } catch (const std::exception& error) {
-    send(on_one_line(failure, error));
-  }
-}
-
-struct Cards {
-  Survey survey{};
-  std::vector<std::string> failures{};  // for each card, and empty if it opens
-  bool module_loads = true;
-};
-
-Cards find_cards(const std::string& kind, Probe probe) {
-  if (!fs::exists(Module::path_of(kind)))
-    return {{.why_none = fmt::format("its module is not built (./run build {})", kind)}};
-  Cards cards{{.why_none = "its module loads, and finds no card"}};
-  const auto fail = [&](const std::string& reason) {
-    cards.survey.why_none = reason;
-    cards.survey.failed = true;
-  };
-  const auto receive = [&](int, const std::string& message) {
-    const char tag = message.front();
-    const std::string text = message.substr(1);
-    if (tag == card_opens) cards.survey.devices.push_back({kind, static_cast<int>(cards.failures.size()), text});
-    if (tag == card_opens || tag == card_fails) cards.failures.push_back(tag == card_fails ? text : "");
-    if (tag == module_fails) cards.module_loads = false;
-    if (tag != card_opens) fail(text);
-  };
-  if (probe == Probe::in_this_process) {
-    report_devices(kind, [&](const std::string& message) { receive(0, message); });
-    return cards;
-  }
-  constexpr double patience = 120;
-  run_in_workers({.count = 1,
-                  .prepare = [&](int) { return kind; },
-                  .work =
-                      [](const std::string& request, const Send& send) {
-                        report_devices(request, send);
-                        return false;
-                      },
-                  .receive = receive,
-                  .finish =
-                      [&](int, const std::optional<Death>& death) {
-                        if (death) fail("its driver " + death->cause);
-                      }},
-                 1, patience);
-  return cards;
-}
-
 DeviceChoice choose_among(const Cards& cards, const std::string& kind, int index) {
   const Survey& found = cards.survey;
-  const auto card = std::ranges::find(found.devices, index, &DeviceChoice::index);
-  if (card != found.devices.end()) return *card;
-  if (found.failed) {
+  if (found.failed || !cards.failure_to_open.empty()) {
     throw DeviceError("the {} back end failed: {}\n  to run on the emulator instead, give --device emu32", kind,
-                      index < std::ssize(cards.failures) ? cards.failures[index] : found.why_none);
+                      found.failed ? found.why_none : cards.failure_to_open);
   }
+  if (index < std::ssize(found.devices)) return found.devices[index];
   // CTest knows these first words, and shows the test as skipped.
   throw DeviceError("device not present: {}:{}: {}", kind, index,
                     found.devices.empty() ? found.why_none : fmt::format("there are {}", found.devices.size()));
 }
 
 DeviceChoice choose_gpu(const std::string& kind, int index, Probe probe) {
-  return choose_among(find_cards(kind, probe), kind, index);
+  return choose_among(find_cards(kind, probe, index), kind, index);
 }
 
 // The card that CTest has given this test, as "id:N,slots:1", or else the first.
@@ -111,14 +43,14 @@ DeviceChoice choose_automatically(Probe probe) {
   if (required == "cuda" || required == "hip") return choose_gpu(required, allotted_card(), probe);
   std::vector<std::string> reasons;
   for (const std::string kind : {"cuda", "hip"}) {
-    const Cards cards = find_cards(kind, probe);
-    if (!cards.failures.empty())
-      return choose_among(cards, kind, allotted_card() % static_cast<int>(cards.failures.size()));
-    // A bundle may hold the module of a runtime that this machine lacks. CUDA's module needs none, so it is broken.
-    const bool is_unsupported = !cards.module_loads && (kind == "hip" || !fs::exists("/dev/nvidiactl"));
-    if (cards.survey.failed && !is_unsupported) return choose_among(cards, kind, 0);
+    const int index = allotted_card();
+    const Cards cards = find_cards(kind, probe, index);
+    const auto count = static_cast<int>(cards.survey.devices.size());
+    if (count > 0 && index >= count) return choose_gpu(kind, index % count, probe);
+    if (count > 0 || cards.survey.failed) return choose_among(cards, kind, index);
     reasons.push_back(fmt::format("{}: {}", kind, cards.survey.why_none));
-    if (cards.survey.failed) fmt::print(stderr, "warning: passing over {}\n", reasons.back());
+    // In a build tree ./run has said why.
+    if (machine_has_card(kind) && !is_build_tree()) fmt::print(stderr, "note: passing over {}\n", reasons.back());
   }
   if (required == "1") {
     throw DeviceError("TRUESTEP_REQUIRE_GPU is 1, and there is no GPU ({})", join(reasons, "; "));
@@ -145,9 +77,8 @@ Module DeviceChoice::load_module(bool with_faults) const {
   if (with_faults && profile != "strict") throw InputError("faults are built only in the strict profile");
   std::string target = with_faults ? kind + "-faults" : kind;
   if (profile != "strict") target += "-" + profile;
-  if (!fs::exists(Module::path_of(target))) {
-    throw DeviceError("the module {} is not built; run: ./run build {}", Module::path_of(target).string(), target);
-  }
+  if (!fs::exists(Module::path_of(target)))
+    throw DeviceError("{}{}", describe_missing(target), emulated() || is_build_tree() ? "" : "; try --device emu32");
   return Module(Module::path_of(target)).with_plugins();
 }
 
@@ -155,7 +86,7 @@ DeviceChoice emulator(int lanes) { return {"emulator", lanes == 64 ? 1 : 0, fmt:
 
 Survey survey(const std::string& kind) {
   if (kind == "emulator") return {.devices = {emulator(32), emulator(64)}};
-  return find_cards(kind, Probe::in_a_child).survey;
+  return find_cards(kind, Probe::in_a_child, std::nullopt).survey;
 }
 
 DeviceChoice choose_device(const std::string& option, Probe probe) {
@@ -182,10 +113,17 @@ DeviceChoice choose_for_module(const fs::path& path, const DeviceChoice& preferr
   return choice;
 }
 
-Device::Device(const DeviceChoice& choice, const Module& module) : module_(module), runtime_(*module.abi().runtime) {
+Device::Device(const DeviceChoice& choice, const Module& module)
+    : module_(module), runtime_(*module.abi().runtime), index_(choice.index) {
   if (const char* error = runtime_.open(choice.index, &info_)) {
     throw DeviceError("cannot open {}:{}: {}", choice.kind, choice.index, error);
   }
+}
+
+void* Device::stream() const {
+  // The module of an earlier release cannot select. A card that fails to will fail the next call too.
+  if (runtime_.struct_size > offsetof(truestep_runtime, select)) runtime_.select(index_);
+  return info_.stream;
 }
 
 std::shared_ptr<std::byte> Device::allocate(std::size_t bytes) const {

@@ -26,7 +26,8 @@ DeviceChoice emulator(int lanes);
 // Of outputs that were made elsewhere.
 inline DeviceChoice no_device() { return {"none", 0, ""}; }
 
-// What a back end finds. GPUs are looked for in a forked process, so this one can still fork afterwards.
+// What a back end finds, without opening any card. GPUs are looked for in a forked process, so this one can still fork
+// afterwards.
 struct Survey {
   std::vector<DeviceChoice> devices;
   std::string why_none;
@@ -64,7 +65,9 @@ class Device {
   [[nodiscard]] const Module& module() const { return module_; }
   [[nodiscard]] const truestep_runtime& runtime() const { return runtime_; }
   [[nodiscard]] const truestep_device& info() const { return info_; }
-  [[nodiscard]] void* stream() const { return info_.stream; }
+
+  // Whoever takes the stream is about to use the device, so this makes it the thread's current one.
+  [[nodiscard]] void* stream() const;
 
   // Throws InputError if the memory at hand is too small.
   [[nodiscard]] std::shared_ptr<std::byte> allocate(std::size_t bytes) const;
@@ -73,6 +76,7 @@ class Device {
  private:
   Module module_;
   const truestep_runtime& runtime_;
+  int index_;
   truestep_device info_{.struct_size = sizeof(truestep_device)};
 };
 

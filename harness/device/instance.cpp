@@ -64,9 +64,15 @@ void Instance::create(std::vector<truestep_array> arrays, void* workspace, const
   created_ = true;
 }
 
+const truestep_call& Instance::call() const {
+  // Since the last call this thread may have used another card.
+  static_cast<void>(device_.stream());
+  return call_;
+}
+
 void Instance::enqueue() const {
   running_variant = variant_.abi().name;
-  const char* failure = variant_.abi().enqueue(handle_, &call_);
+  const char* failure = variant_.abi().enqueue(handle_, &call());
   running_variant = nullptr;
   throw_if_failed(failure);
 }
@@ -74,12 +80,12 @@ void Instance::enqueue() const {
 std::vector<std::byte> Instance::save_state() const {
   if (variant_.abi().state_bytes == nullptr) throw KernelError("it is stateful, but cannot save its state");
   std::vector<std::byte> state(variant_.abi().state_bytes(handle_));
-  throw_if_failed(variant_.abi().save_state(handle_, &call_, state.data()));
+  throw_if_failed(variant_.abi().save_state(handle_, &call(), state.data()));
   return state;
 }
 
 void Instance::restore_state(const std::vector<std::byte>& state) const {
-  throw_if_failed(variant_.abi().restore_state(handle_, &call_, state.data()));
+  throw_if_failed(variant_.abi().restore_state(handle_, &call(), state.data()));
 }
 
 Graph::Graph(const Device& device, const std::function<void()>& enqueue) : device_(device) {

@@ -34,7 +34,7 @@ class Instance {
   // The same arrays, now with their data. `active` may be null.
   void create(std::vector<truestep_array> arrays, void* workspace, const std::int32_t* active);
 
-  void reset() const { throw_if_failed(variant_.abi().reset(handle_, &call_)); }
+  void reset() const { throw_if_failed(variant_.abi().reset(handle_, &call())); }
   void enqueue() const;
 
   [[nodiscard]] std::vector<std::byte> save_state() const;
@@ -42,6 +42,7 @@ class Instance {
 
  private:
   void take_arrays(std::vector<truestep_array> arrays);
+  [[nodiscard]] const truestep_call& call() const;
 
   const Device& device_;
   Variant variant_;

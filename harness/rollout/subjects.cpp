@@ -1,7 +1,5 @@
 #include "harness/rollout/subjects.hpp"
 
-#include <regex>
-
 #include "harness/core/text.hpp"
 #include "harness/step/names.hpp"
 
@@ -9,25 +7,22 @@ namespace truestep {
 namespace {
 
 std::string subject_in(const std::string& reason, const ModelNames& names, const StageCall& failed) {
-  static const std::regex pair(R"(between geoms (\d+) and (\d+))");
-  static const std::regex entry(R"((\w+)\[(\d+(?:,\d+)*)\])");
-  std::smatch found;
-  if (std::regex_search(reason, found, pair))
-    return fmt::format("\nthose are {} and {}", names.of_shape(std::stoi(found[1])),
-                       names.of_shape(std::stoi(found[2])));
-  if (!std::regex_search(reason, found, entry)) return "";
+  if (const auto pair = find_groups("between geoms ([0-9]+) and ([0-9]+)", reason); !pair.empty())
+    return fmt::format("\nthose are {} and {}", names.of_shape(std::stoi(pair[1])), names.of_shape(std::stoi(pair[2])));
+  const std::vector<std::string> found = find_groups(R"((\w+)\[([0-9]+(,[0-9]+)*)\])", reason);
+  if (found.empty()) return "";
   // The residual of the implicit step has an entry for each dof.
-  const std::string name = found[1] == "imbalance" ? "qvel_next" : found[1].str();
+  const std::string name = found[1] == "imbalance" ? "qvel_next" : found[1];
   if (!failed.out.contains(name)) return "";
   const auto field = std::ranges::find(failed.stage->outputs(), name, &Field::name);
   const Array& values = failed.out.at(name);
-  const std::vector<std::string> indices = split(found[2].str(), ',');
+  const std::vector<std::string> indices = split(found[2], ',');
   if (field == failed.stage->outputs().end() || indices.size() != values.shape().size()) return "";
   std::size_t index = 0;
   for (std::size_t axis = 0; axis < indices.size(); ++axis)
     index = index * values.extent(axis) + std::stoul(indices[axis]);
   const std::string subject = index < values.size() ? names.of_entry(*field, values, index) : "";
-  return subject.empty() ? "" : fmt::format("\n{} is of {}", found[0].str(), subject);
+  return subject.empty() ? "" : fmt::format("\n{} is of {}", found[0], subject);
 }
 
 }  // namespace

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <regex>
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
@@ -20,7 +19,7 @@ std::int32_t rules_named(const std::string& dialect) {
     if (dialect == known.name) return known.rules;
     names.emplace_back(known.name);
   }
-  if (std::regex_match(dialect, std::regex(R"(mujoco-\d{1,2}(\.\d{1,2}){1,2})")))
+  if (!find_groups(R"(^mujoco-[0-9]{1,2}(\.[0-9]{1,2}){1,2}$)", dialect).empty())
     return rules_of_release(dialect.substr(dialect.find('-') + 1));
   // A set of rules that is no dialect's goes by their names.
   std::int32_t rules = 0;

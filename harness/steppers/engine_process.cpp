@@ -6,7 +6,6 @@
 
 #include <csignal>
 #include <cstring>
-#include <regex>
 
 #include "harness/core/descriptors.hpp"
 #include "harness/core/text.hpp"
@@ -16,20 +15,23 @@ namespace {
 
 // The options of the request "start".
 Json parse(const std::string& text, const DeviceChoice& standard) {
-  std::smatch parts;
-  if (!std::regex_match(text, parts, std::regex(R"(engine:([^:@]+)((?::[a-z]+=.+?)*)(?:@([a-z]+(?::[0-9]+)?))?)")))
-    throw InputError("'{}' should be engine:NAME[:path=DIR][:python=EXE][@DEVICE]", text);
-  Json options{{"do", "start"}, {"engine", parts[1]}};
-  options["device"] = parts[3].matched ? parts[3].str() : standard.kind == "cuda" ? standard.option() : "auto";
-  const std::string settings = parts[2];
-  const std::regex setting(":([a-z]+)=(.+?)(?=:[a-z]+=|$)");
-  for (std::sregex_iterator at(settings.begin(), settings.end(), setting), end; at != end; ++at) {
-    const std::string key = (*at)[1];
+  const std::vector<std::string> placed = find_groups("^(.*)@([a-z]+(:[0-9]+)?)$", text);
+  const std::vector<std::string> named =
+      find_groups("^engine:([^:@]+)(:[a-z]+=.+)?$", placed.empty() ? text : placed[1]);
+  if (named.empty()) throw InputError("'{}' should be engine:NAME[:path=DIR][:python=EXE][@DEVICE]", text);
+  Json options{{"do", "start"}, {"engine", named[1]}};
+  options["device"] = !placed.empty() ? placed[2] : standard.kind == "cuda" ? standard.option() : "auto";
+  // The settings are taken from the end, because a path may hold colons.
+  for (std::string settings = named[2]; !settings.empty();) {
+    const std::vector<std::string> last = find_groups("^(.*):([a-z]+)=(.+)$", settings);
+    if (last.empty()) throw InputError("in '{}', '{}' has no value", text, settings.substr(1));
+    const std::string& key = last[2];
     if (!step::has_word("path python deterministic", key))
       throw InputError("in '{}', {} is none of path, python and deterministic", text, key);
-    if (key == "deterministic" && (*at)[2] != "0" && (*at)[2] != "1")
+    if (key == "deterministic" && last[3] != "0" && last[3] != "1")
       throw InputError("in '{}', deterministic should be 0 or 1", text);
-    options[key] = (*at)[2];
+    options.emplace(key, last[3]);
+    settings = last[1];
   }
   return options;
 }

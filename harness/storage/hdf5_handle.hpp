@@ -36,8 +36,20 @@ class Handle {
   hid_t id_;
 };
 
-// Errors are reported by `checked`, and no file can make the library load a filter plug-in.
-void configure_library();
+// While one lives, errors are reported by `checked` alone, and no file can make the library load a filter plug-in. In
+// Python the library may be h5py's too, so its settings are put back afterwards.
+class OwnSettings {
+ public:
+  OwnSettings();
+  OwnSettings(const OwnSettings&) = delete;
+  OwnSettings& operator=(const OwnSettings&) = delete;
+  ~OwnSettings();
+
+ private:
+  H5E_auto2_t report_ = nullptr;
+  void* report_data_ = nullptr;
+  unsigned plugins_ = 0;
+};
 
 // Throws unless the library can undo that filter.
 void require_filter(H5Z_filter_t filter, const char* name);

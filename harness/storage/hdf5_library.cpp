@@ -33,13 +33,20 @@ std::size_t unpack_lzf(unsigned flags, std::size_t count, const unsigned* parame
 
 }  // namespace
 
-void configure_library() {
+OwnSettings::OwnSettings() {
+  H5Eget_auto2(H5E_DEFAULT, &report_, &report_data_);
+  H5PLget_loading_state(&plugins_);
   H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr);
   H5PLset_loading_state(0);
-  // In Python, h5py may share the library, and has then registered its own.
+  // h5py may have registered its own, and replaces ours if it is imported later.
   if (H5Zfilter_avail(lzf_filter) > 0) return;
   const H5Z_class2_t lzf{H5Z_CLASS_T_VERS, lzf_filter, 1, 1, "lzf", nullptr, nullptr, unpack_lzf};
   checked(H5Zregister(&lzf));
+}
+
+OwnSettings::~OwnSettings() {
+  H5Eset_auto2(H5E_DEFAULT, report_, report_data_);
+  H5PLset_loading_state(plugins_);
 }
 
 void require_filter(H5Z_filter_t filter, const char* name) {

@@ -83,6 +83,7 @@ std::optional<LazyArray> as_array(const hdf5::Dataset& dataset) {
     throw InputError("it declares the shape {} but stores only {} bytes", describe(shape), stored);
   }
   return LazyArray{type, shape, [=](std::size_t axis, std::int64_t first, std::int64_t count) {
+                     const hdf5::OwnSettings settings;
                      try {
                        return read_part(*dataset.open_part(axis, first, count), type, shape, axis, first, count);
                      } catch (const std::runtime_error& error) {
@@ -223,7 +224,7 @@ bool is_marked_as_open(const fs::path& path) {
 }  // namespace
 
 bool is_hdf5(const fs::path& path) {
-  hdf5::configure_library();
+  const hdf5::OwnSettings settings;
   return H5Fis_hdf5(path.c_str()) > 0;
 }
 
@@ -232,6 +233,7 @@ LazyHdf5 open_hdf5(const fs::path& path) {
   if (is_locked_by_writer(path))
     throw InputError("{} is still open in its writer; close it there first", path.string());
   if (!is_hdf5(path)) throw InputError("{} is not an HDF5 file", path.string());
+  const hdf5::OwnSettings settings;
   try {
     return ContentReader(path).read();
   } catch (const std::runtime_error& error) {

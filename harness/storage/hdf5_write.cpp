@@ -102,7 +102,7 @@ std::size_t write_image(const Hdf5Content& content, std::string& image) {
 
 // The file is built in memory, so that only `write_file` meets the disk and its errors.
 void write_hdf5(const fs::path& path, const Hdf5Content& content) {
-  hdf5::configure_library();
+  const hdf5::OwnSettings settings;
   std::string image;
   const std::size_t size = write_image(content, image);
   image.resize(size);

@@ -151,6 +151,8 @@ typedef struct truestep_device {
   int64_t shared_bytes;
   int64_t free_bytes;
   int32_t wave_width;
+  int32_t padding;        /* which an earlier struct_size already covers */
+  int32_t has_loop_nodes; /* whether a graph can hold a loop whose condition a kernel sets */
 } truestep_device;
 
 /* On the emulator a call's `stream` starts with this. Through it a plug-in's work on the host takes its place among
@@ -184,6 +186,10 @@ typedef struct truestep_runtime {
   /* Divides a capture into parts, numbered from 0. This starts the next, which need wait only for the `count` earlier
    * ones in `awaited`. NULL in a back end whose graphs keep the order of the stream. */
   const char* (*begin_part)(void* stream, const int32_t* awaited, int32_t count);
+  /* Fills in the name alone, and makes no context on the card. */
+  const char* (*describe)(int32_t index, truestep_device* device);
+  /* Makes an open device the calling thread's current one, on which kernels are launched and tables are made. */
+  const char* (*select)(int32_t index);
 } truestep_runtime;
 
 typedef struct truestep_module {

@@ -1,5 +1,5 @@
 // CTest as users see it, in a bundle that has been moved.
-#include "harness/device/device.hpp"
+#include "harness/device/cards.hpp"
 #include "tests/support/cli.hpp"
 
 namespace truestep::testing {
@@ -43,9 +43,29 @@ TEST_CASE("a bundle runs ctest from anywhere; GPU tests skip without a card, unl
               .status == 3);
   }
 
-  // A module that is there but broken is a failure, not a skip.
-  write_file(bundle / "lib/truestep/cuda.so", "not a library");
-  CHECK_SAYS(ctest("-R cuda:cholesky/fast"), "1 tests failed out of 1");
+  // A module that does not load is a failure only beside its vendor's card.
+  for (const char* kind : {"cuda", "hip"}) {
+    write_file(bundle / fmt::format("lib/truestep/{}.so", kind), "not a library");
+    CHECK_SAYS(ctest(fmt::format("-R {}:cholesky/fast", kind)),
+               machine_has_card(kind) ? "1 tests failed out of 1" : "cholesky/fast (Skipped)");
+  }
+}
+
+TEST_CASE("the graphics inside a Ryzen are no card for HIP, and an MI300X is one") {
+  const TemporaryFolder root;
+  const auto add = [&](const std::string& path, const std::string& text) {
+    fs::create_directories((root.path() / path).parent_path());
+    write_file(root.path() / path, text);
+  };
+  add("dev/kfd", "");
+  add("sys/class/kfd/kfd/topology/nodes/0/properties", "cpu_cores_count 16\ngfx_target_version 0\n");
+  add("sys/class/kfd/kfd/topology/nodes/1/properties", "simd_count 4\ngfx_target_version 100306\n");
+  CHECK(!machine_has_card("hip", root.path()));
+  add("sys/class/kfd/kfd/topology/nodes/2/properties", "hive_id 17000000000000000000\ngfx_target_version 90402\n");
+  CHECK(machine_has_card("hip", root.path()));
+  CHECK(!machine_has_card("cuda", root.path()));
+  add("dev/nvidiactl", "");
+  CHECK(machine_has_card("cuda", root.path()));
 }
 
 TEST_SUITE_END();

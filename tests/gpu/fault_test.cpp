@@ -2,6 +2,7 @@
 #include "harness/core/text.hpp"
 #include "tests/support/cli.hpp"
 #include "tests/support/fault_tables.hpp"
+#include "tests/support/kernels.hpp"
 
 namespace truestep::testing {
 namespace {
@@ -19,6 +20,11 @@ TEST_CASE("each fault fails the check that is meant for it") {
     INFO(expected.fault, " in ", expected.variant, " on ", expected.cases);
     const Reply reply =
         verify(fmt::format("{} --variant {} --fault {}", expected.cases, expected.variant, expected.fault));
+    // Without a loop node to hold the fault, the kernel is right.
+    if (expected.needs_loop_nodes && open_device().info().has_loop_nodes == 0) {
+      REQUIRE_STATUS(reply, 0);
+      continue;
+    }
     REQUIRE_STATUS(reply, 1);
     for (const std::string& check : split(expected.checks, ' '))
       CHECK_MESSAGE(reply.checks("fail").contains(check), check, reply.text);

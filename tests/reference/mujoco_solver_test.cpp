@@ -1,12 +1,11 @@
 // The references of the mass, solver and dual stages against MuJoCo, on its own float64 inputs.
-#include <boost/multiprecision/cpp_bin_float.hpp>
-
 #include "harness/cases/library.hpp"
 #include "harness/stages/common/trees.hpp"
 #include "harness/stages/noslip/judge.hpp"
 #include "harness/stages/solve/judge.hpp"
 #include "harness/stages/stage_data.hpp"
 #include "tests/support/cli.hpp"
+#include "tests/support/fifty_digits.hpp"
 #include "tests/support/mujoco.hpp"
 
 namespace truestep::testing {
@@ -158,12 +157,11 @@ TEST_CASE("the dual stages give MuJoCo's matrices, and its forces and accelerati
 }
 
 TEST_CASE("the minimiser's gradient vanishes in 50 digits too") {
-  using Long = boost::multiprecision::cpp_bin_float_50;
   for_each_solve(converge, [](const mjModel& /*model*/, mjData& /*data*/, const Arrays& sample) {
-    const auto problem = constraint_problem<Long>(sample);
-    const auto qacc = to_vector<Long>(find_stage("solve")->truth(sample).at("qacc"));
+    const auto problem = constraint_problem<Fifty>(sample);
+    const auto qacc = to_vector<Fifty>(find_stage("solve")->truth(sample).at("qacc"));
     // The stored truth is a float64, whose rounding the stiff rows amplify.
-    const Long size = problem.hessian(problem.residuals(qacc)).cwiseAbs().lazyProduct(qacc.cwiseAbs()).maxCoeff();
+    const Fifty size = problem.hessian(problem.residuals(qacc)).cwiseAbs().lazyProduct(qacc.cwiseAbs()).maxCoeff();
     CHECK(problem.gradient(qacc).cwiseAbs().maxCoeff() <= 0x1p-53 * size);
   });
 }

@@ -1,15 +1,12 @@
 #include <doctest/doctest.h>
 
-#include <boost/multiprecision/cpp_bin_float.hpp>
-
 #include "harness/cases/goldens.hpp"
 #include "harness/stages/common/newton_rows.hpp"
 #include "reference/cholesky.hpp"
+#include "tests/support/fifty_digits.hpp"
 
 namespace truestep::reference {
 namespace {
-
-using Fifty = boost::multiprecision::cpp_bin_float_50;
 
 HessianInput<double> one_row_of_two_active() {
   return {.M = Matrix<double>{{2, 0}, {0, 2}},

@@ -4,6 +4,7 @@
 #include "harness/core/random.hpp"
 #include "harness/stages/common/model_stage.hpp"
 #include "harness/stages/stage_data.hpp"
+#include "tests/support/fifty_digits.hpp"
 #include "tests/support/kernels.hpp"
 
 namespace truestep::testing {
@@ -53,8 +54,8 @@ TEST_CASE("the reference's own functions are as good as the library's") {
     const double x = random.uniform(0, 1);
     const double y = random.uniform(0, 40);
     const auto [cosine, sine] = reference::cosine_and_sine<reference::Exact>(y - 20);
-    CHECK(static_cast<double>(abs(cosine - cos(reference::Exact(y - 20))) + abs(sine - sin(reference::Exact(y - 20)))) <
-          1e-31);
+    const Fifty angle = y - 20;
+    CHECK(static_cast<double>(abs(in_fifty(cosine) - cos(angle)) + abs(in_fifty(sine) - sin(angle))) < 1e-31);
     CHECK(reference::first_quadrant_atan2(x, y) == doctest::Approx(std::atan2(x, y)).epsilon(1e-14).scale(0));
     CHECK(reference::power(x, y / 8) == doctest::Approx(std::pow(x, y / 8)).epsilon(1e-14).scale(0));
   }

@@ -8,7 +8,7 @@ namespace truestep::testing {
 
 struct Catch {
   std::string fault, variant, cases, checks;
-  bool needs_emulator = false;
+  bool needs_emulator = false, needs_loop_nodes = false;
 };
 
 inline const std::vector<Catch> catches{
@@ -50,7 +50,7 @@ inline const std::vector<Catch> catches{
     {"P1", "solve/graph-patch-fused", "humanoid", "gate-shipped"},
     {"P11", "solve/split", "humanoid", "cap exact"},
     {"P11", "solve/lifted", "humanoid", "cap exact"},
-    {"P22-counter", "solve/graph-device-counter", "humanoid", "repeat"},
+    {"P22-counter", "solve/graph-device-counter", "humanoid", "repeat", false, true},
     {"stale-step", "solve/monolith", "liftoff_zero_rows", "sequence"},
     {"scaled-force", "solve/monolith", "humanoid", "identity-qfrc"},
     {"biased-gradient", "solve/cg-coop", "humanoid", "gradient"},
@@ -120,7 +120,7 @@ inline const std::vector<Catch> catches{
     {"P20", "noslip/component:components=1", "settling", "held-forces"},
     {"P21", "cholesky/crout-shared", "borders_n65", "breakdown"},
     {"P25", "hessian/patch-adaptive", "tree_81dof", "bound-H"},
-    {"P29", "solve/graph", "humanoid", "run", true},
+    {"P29", "solve/graph", "humanoid", "run", true, true},
     {"P30", "hessian/gemm-128", "humanoid", "repeat"},
     {"stale-force", "solve/fast", "liftoff_zero_rows", "identity-qfrc"},
     {"cost-difference", "solve/monolith", "humanoid", "gate-polished"},

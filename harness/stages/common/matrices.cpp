@@ -17,21 +17,21 @@ Finding compare_entries(const std::string& check, const std::function<std::strin
   Index at = 0;
   Index beyond = 0;
   for (Index i = 0; i < value.size(); ++i) {
-    Wide ratio = std::abs(value[i] - truth[i]) / bound[i];
-    if (!std::isfinite(ratio) || !std::isfinite(bound[i])) ratio = std::numeric_limits<Wide>::infinity();
+    Wide ratio = abs(value[i] - truth[i]) / bound[i];
+    if (!isfinite(ratio) || !isfinite(bound[i])) ratio = std::numeric_limits<Wide>::infinity();
     squares += ratio * ratio;
     beyond += ratio > 1 ? 1 : 0;
     if (ratio > worst) std::tie(worst, at) = std::pair(ratio, i);
   }
   Finding finding{.check = check,
                   .ratio = static_cast<double>(worst),
-                  .typical_ratio = static_cast<double>(std::sqrt(squares / std::max<Wide>(value.size(), 1)))};
+                  .typical_ratio = static_cast<double>(sqrt(squares / std::max<Wide>(value.size(), 1)))};
   if (beyond == 0) return finding;
   finding.verdict = Verdict::fail;
   finding.reason = fmt::format(
       "{} of {} entries exceed their bound\n"
       "worst {}: got {:.10g}, truth {:.10g}, error {:.2e}, bound {:.2e} ({:.3g} times over)",
-      beyond, value.size(), entry(at), value[at], truth[at], std::abs(value[at] - truth[at]), bound[at], worst);
+      beyond, value.size(), entry(at), value[at], truth[at], abs(value[at] - truth[at]), bound[at], worst);
   return finding;
 }
 
@@ -63,7 +63,7 @@ Finding with_map(Finding finding, const std::string& name, Index columns, const 
               std::vector(height, std::vector<float>(width, -1))};
   for (Index i = 0; i < rows * columns; ++i) {
     if (bound[i] < 0) continue;
-    const Wide ratio = std::abs(error[i]) / bound[i];
+    const Wide ratio = abs(error[i]) / bound[i];
     float& cell = map.cells[i / columns * height / rows][i % columns * width / columns];
     cell = std::max(cell, static_cast<float>(ratio < highest ? ratio : highest));
   }
@@ -95,7 +95,7 @@ std::optional<Finding> find_non_finite(const std::string& check, const std::stri
   std::size_t first = output.size();
   std::size_t count = 0;
   for (std::size_t i = output.size(); i-- > 0;) {
-    if (std::isfinite(output.get(i))) continue;
+    if (isfinite(output.get(i))) continue;
     first = i;
     ++count;
   }

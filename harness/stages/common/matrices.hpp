@@ -1,12 +1,24 @@
 // Between the harness's arrays and the reference's matrices, and the comparison of a matrix with its bound.
 #pragma once
 
+#include <fmt/format.h>
+
 #include "harness/stages/stage.hpp"
 #include "reference/scalar.hpp"
 
+template <>
+struct fmt::formatter<truestep::reference::DoubleDouble> : formatter<long double> {
+  auto format(truestep::reference::DoubleDouble value, format_context& context) const {
+    return formatter<long double>::format(static_cast<long double>(value), context);
+  }
+};
+
 namespace truestep {
 
+using reference::abs;
 using reference::Index;
+using reference::isfinite;
+using reference::sqrt;
 using reference::Wide;
 using WideMatrix = reference::Matrix<Wide>;
 using WideVector = reference::Vector<Wide>;

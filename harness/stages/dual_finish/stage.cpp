@@ -24,7 +24,7 @@ WideVector of_solves_by_row(const reference::MassFactor<Wide>& factor, const Wid
   WideVector diagonal = factor.inverse_D.cwiseInverse();
   for (Index i = 0; i < size.size(); ++i) {
     for (Index j = forest.parent[i]; j >= 0; j = forest.parent[j])
-      diagonal[j] += std::pow(factor.F[forest.slot(i, j)], 2) / factor.inverse_D[i];
+      diagonal[j] += reference::squared(factor.F[forest.slot(i, j)]) / factor.inverse_D[i];
   }
   const Index terms = (force.array() != 0).count();
   WideVector bound = factor.magnitudes().times_M(rounding.gamma(terms + 1) * (smooth.cwiseAbs() + size));

@@ -32,7 +32,7 @@ OwnCone cone_at(const Arrays& sample, int row) {
   }
   const Wide N = scaled[0];
   const Wide T = scaled.tail(dim - 1).norm();
-  if (!(mu > 0 && T > 0 && std::isfinite(N + T)))
+  if (!(mu > 0 && T > 0 && isfinite(N + T)))
     throw InputError("efc_residual[{}] starts a cone that does not slide, or whose contact_mu is not positive", row);
   reference::ConstraintProblem<Wide> problem;
   problem.D = to_vector(sample.at("efc_D"));
@@ -41,7 +41,7 @@ OwnCone cone_at(const Arrays& sample, int row) {
   WideVector reach(dim);
   for (int j = 0; j < dim; ++j) {
     for (int k = 0; k <= j; ++k) cone.block(j, k) = cone.block(k, j) = problem.weight(cone.rows, response, j, k);
-    reach[j] = j == 0 ? mu : std::abs(cone.rows.scales[j]) * std::sqrt(mu * mu + 2 * mu * (mu * T + std::abs(N)) / T);
+    reach[j] = j == 0 ? mu : abs(cone.rows.scales[j]) * sqrt(mu * mu + 2 * mu * (mu * T + abs(N)) / T);
   }
   cone.size = response.stiffness * reach * reach.transpose();
   return cone;

@@ -48,7 +48,7 @@ class Hessian final : public Stage {
     const WideMatrix bound = reference::hessian_bound(reference::describe_sum(hessian_input<Wide>(sample), true),
                                                       rounding_of(Type::float32));
     const WideMatrix moved = (to_matrix<Wide>(after) - to_matrix<Wide>(before)).cwiseAbs();
-    return moved.cwiseQuotient(bound).maxCoeff<Eigen::PropagateNaN>();
+    return static_cast<double>(moved.cwiseQuotient(bound).maxCoeff<Eigen::PropagateNaN>());
   }
 };
 

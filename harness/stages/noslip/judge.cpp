@@ -37,12 +37,11 @@ struct Forward {
       reference::SweepReview review = reference::review_sweep(problem, before, force, rounding);
       for (const Wide slack : review.slacks) squares += slack;
       // A gain is about half the square of the sweep's step in the norm of A, and each end of that step may be off.
-      const Wide stray = 2 * thresholds::noslip::floors * std::sqrt(squares);
-      for (auto& [island, gain] : review.improvement)
-        gain.error += stray * (std::sqrt(2 * std::abs(gain.value)) + stray / 2);
+      const Wide stray = 2 * thresholds::noslip::floors * sqrt(squares);
+      for (auto& [island, gain] : review.improvement) gain.error += stray * (sqrt(2 * abs(gain.value)) + stray / 2);
       gains.push_back(std::move(review.improvement));
     }
-    floor = std::sqrt(squares) + rounding.underflow;
+    floor = sqrt(squares) + rounding.underflow;
   }
 
   // The norm of A is that of Jᵀf in M⁻¹, which is all that the forces decide. A is rounded, so it vanishes on the rest
@@ -51,7 +50,7 @@ struct Forward {
                              const Rounding& rounding) const {
     const WideVector d = a - b;
     const Wide noise = rounding.unit * d.cwiseAbs().dot(problem.A.cwiseAbs().lazyProduct(d.cwiseAbs()));
-    return static_cast<double>(std::sqrt(std::max(Wide{0}, d.dot(problem.A.lazyProduct(d)) - noise)) /
+    return static_cast<double>(sqrt(std::max(Wide{0}, d.dot(problem.A.lazyProduct(d)) - noise)) /
                                (thresholds::noslip::floors * floor));
   }
 };
@@ -87,7 +86,7 @@ class NoslipJudge {
     if (findings.back().verdict == Verdict::fail) return findings;
     // Where every sweep was judged on its own, the result needs no bound besides.
     const bool followed = std::ranges::all_of(sweeps_, [&](int count) { return count < std::ssize(states_); });
-    if (std::isfinite(forward.floor) || !followed) findings.push_back(judge_result(forward));
+    if (isfinite(forward.floor) || !followed) findings.push_back(judge_result(forward));
     return findings;
   }
 
@@ -98,7 +97,7 @@ class NoslipJudge {
     for (const auto& block : problem_.blocks)
       expected.segment(block.first, block.size) = force.segment(block.first, block.size);
     for (Index row = 0; row < rows_; ++row) {
-      if (force[row] == expected[row] && std::isfinite(force[row])) continue;
+      if (force[row] == expected[row] && isfinite(force[row])) continue;
       return failure("held-forces",
                      fmt::format("efc_force[{}] was {:.10g}, and is {:.10g}", row, problem_.primal[row], force[row]));
     }
@@ -143,7 +142,7 @@ class NoslipJudge {
         const auto& gains = sweep < std::ssize(states_) ? reviews_[sweep - 1].improvement : forward.gains[sweep - 1];
         auto [value, error] = gains.contains(island) ? gains.at(island) : reference::Estimate{};
         if (sweep == 1) value += credit;
-        error += rounding_.gamma(rows_ + 8) * (std::abs(value) + (sweep == 1 ? credit : 0)) + rounding_.underflow;
+        error += rounding_.gamma(rows_ + 8) * (abs(value) + (sweep == 1 ? credit : 0)) + rounding_.underflow;
         if (sweep == count ? value - error < threshold : value + error >= threshold) continue;
         return failure(
             "stop",
@@ -155,7 +154,7 @@ class NoslipJudge {
   }
 
   [[nodiscard]] Finding judge_result(const Forward& forward) const {
-    if (!std::isfinite(forward.floor)) {
+    if (!isfinite(forward.floor)) {
       return {.check = "bound-force",
               .verdict = Verdict::beyond_float32,
               .reason = "rounding decides whether a cone's block is singular",

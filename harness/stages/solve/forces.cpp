@@ -50,8 +50,7 @@ class Balance {
 
   // A kernel's own difference of the two may be off by `slack`.
   [[nodiscard]] bool may_replace(Index dof, Wide sum, Wide slack) const {
-    return noise_[dof] > unit_[dof] &&
-           std::abs(value[dof] - sum) + slack > thresholds::solve::least_imbalance * unit_[dof];
+    return noise_[dof] > unit_[dof] && abs(value[dof] - sum) + slack > thresholds::solve::least_imbalance * unit_[dof];
   }
 
   WideVector value, bound;
@@ -109,11 +108,11 @@ std::vector<Finding> judge_identities(const SolveCall& call) {
     WideVector expected = constraint;
     WideVector bound = slack;
     for (Index i = 0; i < given.size(); ++i) {
-      const Wide as_balance = std::abs(given[i] - balance.value[i]) / balance.bound[i];
+      const Wide as_balance = abs(given[i] - balance.value[i]) / balance.bound[i];
       if (!(as_balance <= 1 && balance.may_replace(i, constraint[i], slack[i] + drift.Ma[i]))) {
         constraint[i] = given[i];
         slack[i] = 0;
-      } else if (as_balance < std::abs(given[i] - constraint[i]) / slack[i]) {
+      } else if (as_balance < abs(given[i] - constraint[i]) / slack[i]) {
         // The gradient still has the sum, so `constraint` keeps that.
         expected[i] = balance.value[i];
         bound[i] = balance.bound[i];

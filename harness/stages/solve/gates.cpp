@@ -28,7 +28,7 @@ class Gate {
         one_step_(name == solve_call::one_step),
         size_(metric_.minimiser.cwiseAbs().cwiseMax((polished_ ? metric_.minimiser : call.start).cwiseAbs())),
         floor_(polished_ ? sample.least_floor : metric_.floor(size_)),
-        tolerated_(std::sqrt(2 * options_.tolerance * options_.meaninertia * call.qacc.size())),
+        tolerated_(sqrt(2 * options_.tolerance * options_.meaninertia * call.qacc.size())),
         resolution_(search_resolution()),
         error_(metric_.error(call.qacc)),
         float64_error_(float64_error(call, float64_options())),
@@ -51,7 +51,7 @@ class Gate {
     finding.typical_ratio = static_cast<double>(error_ / floor_ + 0.25);
     // The test for bias takes an honest error's mean to be 0, which it is not where most of the error lasts.
     if (polished_ && finding.ratio && !sample_.problem.constraints.empty() &&
-        std::sqrt(2.0L) * metric_.lasting_error() < floor_) {
+        sqrt(2.0L) * metric_.lasting_error() < floor_) {
       const auto [first, second] = metric_.signed_errors(call_.qacc);
       finding.leans = {static_cast<double>(first / floor_), static_cast<double>(second / floor_)};
     }
@@ -117,9 +117,9 @@ class Gate {
     if (!call_.is_cg()) return false;
     const Wide unseen = tolerated_ + resolution_;
     const Wide of_gradient = chosen::shipped_floors * metric_.cg_floor(size_);
-    const Wide steps = std::sqrt(static_cast<Wide>(call_.iterations));
-    return error_ <= std::sqrt(metric_.stiffness()) * unseen + of_gradient + chosen::shipped_floors * steps * floor_ &&
-           metric_.steepness(call_.qacc) <= 2 * std::sqrt(metric_.stiffness(true)) * unseen + (1 + steps) * of_gradient;
+    const Wide steps = sqrt(static_cast<Wide>(call_.iterations));
+    return error_ <= sqrt(metric_.stiffness()) * unseen + of_gradient + chosen::shipped_floors * steps * floor_ &&
+           metric_.steepness(call_.qacc) <= 2 * sqrt(metric_.stiffness(true)) * unseen + (1 + steps) * of_gradient;
   }
 
   // A stiff row that pushes a little, and would let go on the way to a*, hides the error from Newton's stop test.
@@ -139,9 +139,10 @@ class Gate {
   [[nodiscard]] bool has_taken_the_other_start() const {
     const bool is_warm = call_.start == to_vector(call_.in.at("qacc_warmstart"));
     const Array& other = call_.in.at(is_warm ? "qacc_smooth" : "qacc_warmstart");
-    const Wide gap = std::pow(metric_.error(to_vector(other)), 2) - std::pow(metric_.error(call_.start), 2);
+    const Wide gap =
+        reference::squared(metric_.error(to_vector(other))) - reference::squared(metric_.error(call_.start));
     const Wide of_costs =
-        chosen::slope_roundings * metric_.rounding.unit * std::pow(metric_.slope_terms(call_.start), 2);
+        chosen::slope_roundings * metric_.rounding.unit * reference::squared(metric_.slope_terms(call_.start));
     if (options_.always_warm || gap > of_costs) return false;
     Arrays in = call_.in;
     in["qacc_warmstart"] = in["qacc_smooth"] = other;
@@ -170,7 +171,7 @@ class Gate {
     }
     // A stiff row that sets in can cut a step so short that its gain passes for convergence.
     const bool rare = shipped_ && !call_.is_cg() && call_.iterations > 0 &&
-                      error_ <= std::sqrt(metric_.stiffness(true)) * tolerated_ + bound_;
+                      error_ <= sqrt(metric_.stiffness(true)) * tolerated_ + bound_;
     return {.verdict = Verdict::fail, .reason = reason, .rare = rare};
   }
 
@@ -185,8 +186,7 @@ class Gate {
       once.iterations = 1;
       once.ls_iterations = evaluations;
       const Wide after = float64_error(call_, once);
-      return std::sqrt(at_start * at_start - (at_start * at_start - after * after) / chosen::slowest_solver) +
-             converged;
+      return sqrt(at_start * at_start - (at_start * at_start - after * after) / chosen::slowest_solver) + converged;
     };
     const Wide most = most_error(options_.ls_iterations);
     if (error_ <= most) return std::nullopt;

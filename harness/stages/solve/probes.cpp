@@ -16,7 +16,7 @@ Estimate slope_at(const SolveCall& from, const WideVector& p, Wide alpha) {
   const auto& problem = metric.problem;
   const Wide gamma = metric.rounding.gamma(2 * p.size() + problem.D.size() + 16);
   const WideVector a = from.qacc + alpha * p;
-  const WideVector size = from.qacc.cwiseAbs() + std::abs(alpha) * p.cwiseAbs();
+  const WideVector size = from.qacc.cwiseAbs() + abs(alpha) * p.cwiseAbs();
   const WideVector drift = metric.drift(size, size, 0).z;
   WideVector terms = metric.M_size.times(size) + problem.qfrc_smooth.cwiseAbs();
   Wide error = 0;
@@ -44,11 +44,11 @@ std::optional<Estimate> beta_of(int rule, const Vectors& old, const Vectors& now
   };
   const auto over = [](const Estimate& a, const Estimate& b) {
     const Wide value = a.value / b.value;
-    return Estimate{value, (a.error + std::abs(value) * b.error) / (b.value - b.error)};
+    return Estimate{value, (a.error + abs(value) * b.error) / (b.value - b.error)};
   };
   const auto at_least = [&](Estimate a, Wide least) {
     if (a.value + a.error < least * (1 + gamma)) a.error = 0;
-    return Estimate{std::max(a.value, least), a.error + gamma * std::abs(std::max(a.value, least))};
+    return Estimate{std::max(a.value, least), a.error + gamma * abs(std::max(a.value, least))};
   };
   if (rule == cg_rule::polak_ribiere) {
     const Estimate below = at_least(dot(old.g, old.y), model_guard);
@@ -64,7 +64,7 @@ std::optional<Estimate> beta_of(int rule, const Vectors& old, const Vectors& now
   const Estimate share = over(dot(old.p, now.g), along);
   const Estimate above{
       rise.value - 2 * curve.value * share.value,
-      rise.error + 2 * (curve.error * (std::abs(share.value) + share.error) + std::abs(curve.value) * share.error)};
+      rise.error + 2 * (curve.error * (abs(share.value) + share.error) + abs(curve.value) * share.error)};
   return at_least(over(above, along),
                   -1 / std::max<Wide>(model_guard, old.p.norm() * std::min<Wide>(0.01, now.g.norm())));
 }
@@ -78,7 +78,7 @@ Finding judge_line_search(const SolveCall& before, const SolveCall& after) {
   const reference::Rounding& rounding = before.metric.rounding;
   Finding finding = compare(
       "line-search", "qacc[{}] against the step along the search direction", after.qacc, before.qacc + alpha * p,
-      (rounding.gamma(2) * (before.qacc.cwiseAbs() + std::abs(alpha) * p.cwiseAbs())).array() + rounding.underflow);
+      (rounding.gamma(2) * (before.qacc.cwiseAbs() + abs(alpha) * p.cwiseAbs())).array() + rounding.underflow);
   if (finding.verdict == Verdict::fail || before.metric.problem.constraints.empty() || p.norm() < 2 * model_guard)
     return finding;
 
@@ -102,8 +102,8 @@ Finding judge_direction(const SolveCall& before, const SolveCall& after) {
   const Vectors old(before.out);
   const Vectors now(after.out);
   const auto judge_turn = [&](const Vectors& own, const Estimate& beta) {
-    const WideVector bound = (beta.error + rounding.gamma(2) * std::abs(beta.value)) * old.p.cwiseAbs() +
-                             rounding.gamma(1) * own.y.cwiseAbs();
+    const WideVector bound =
+        (beta.error + rounding.gamma(2) * abs(beta.value)) * old.p.cwiseAbs() + rounding.gamma(1) * own.y.cwiseAbs();
     return compare("direction", "search[{}]", own.p, beta.value * old.p - own.y, bound.array() + rounding.underflow);
   };
   std::vector findings{judge_turn(old, {})};

@@ -64,7 +64,7 @@ void check_cones(const Arrays& sample) {
     for (Index k = 1; k < c.size; ++k) {
       const double D = sample.at("efc_D").get(c.first + k);
       const double expected = sample.at("efc_D").get(c.first) * std::pow(c.scales[k] / c.scales[0], 2);
-      if (c.scales[0] > 0 && std::abs(D / expected - 1) < 1e-3) continue;
+      if (c.scales[0] > 0 && abs(D / expected - 1) < 1e-3) continue;
       throw InputError("efc_D[{}] is {}, but the cone's first row, its contact_mu of {} and its friction call for {}",
                        c.first + k, D, c.scales[0], expected);
     }
@@ -203,7 +203,7 @@ class Solve final : public Stage {
     const auto force = to_vector<Real>(sample.at("qfrc_smooth"));
     const auto factored = reference::factor(M);
     return {{"qacc_smooth", to_array(factored ? reference::solve(*factored, force) : force, Type::float32)},
-            {"meaninertia", filled(Type::float32, {}, std::abs(static_cast<double>(M.trace() / M.rows())))}};
+            {"meaninertia", filled(Type::float32, {}, abs(static_cast<double>(M.trace() / M.rows())))}};
   }
 
   static Arrays from_mass(const Arrays& sample) {
