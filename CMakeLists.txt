@@ -38,6 +38,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib/truestep")
 # The old kind of search path also serves the libraries' own dependencies.
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/truestep/runtime" "$ORIGIN/runtime")
 add_link_options(LINKER:--disable-new-dtags)
+# What pip builds uses the libraries where they are.
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH "${SKBUILD}")
 file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/share")
 file(CREATE_LINK "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/share/truestep" SYMBOLIC)
 configure_file(tools/git-bisect bin/truestep-git-bisect COPYONLY)

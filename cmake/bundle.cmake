@@ -4,12 +4,18 @@ get_property(modules GLOBAL PROPERTY TRUESTEP_MODULES)
 list(REMOVE_ITEM modules emulator)
 
 install(TARGETS truestep emulator RUNTIME_DEPENDENCY_SET libraries RUNTIME DESTINATION bin LIBRARY DESTINATION lib/truestep)
-if(SKBUILD)
-  install(TARGETS python RUNTIME_DEPENDENCY_SET libraries LIBRARY DESTINATION .)
-endif()
 install(TARGETS ${modules} LIBRARY DESTINATION lib/truestep OPTIONAL)
-install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/truestep/runtime
-        PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+if(SKBUILD)
+  # Under their plain names, copies of the libraries would displace those of Python. auditwheel renames what it copies.
+  if(TARGET python)
+    install(TARGETS python LIBRARY DESTINATION .)
+  else()
+    install(TARGETS cuda LIBRARY DESTINATION lib/truestep COMPONENT cuda EXCLUDE_FROM_ALL)
+  endif()
+else()
+  install(RUNTIME_DEPENDENCY_SET libraries DESTINATION lib/truestep/runtime
+          PRE_EXCLUDE_REGEXES "^ld-linux" "^lib(c|m|dl|rt|pthread|gcc_s|stdc\\+\\+)\\.so")
+endif()
 install(PROGRAMS tools/git-bisect DESTINATION bin RENAME truestep-git-bisect)
 install(DIRECTORY cases goldens DESTINATION share/truestep)
 install(FILES LICENSE README.md DESTINATION share/truestep)

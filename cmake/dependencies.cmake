@@ -7,7 +7,7 @@ if(NOT HDF5_FOUND)
   set(HDF5_USE_STATIC_LIBRARIES OFF)
   find_package(HDF5 REQUIRED COMPONENTS C)
 endif()
-# A static HDF5 is seldom position-independent, so a module takes the shared one.
+# A static HDF5 is seldom position-independent, so a module takes the shared one, unless this is set to OFF.
 list(GET HDF5_C_LIBRARIES 0 hdf5_library)
 get_filename_component(hdf5_folder "${hdf5_library}" DIRECTORY)
 find_library(TRUESTEP_SHARED_HDF5 libhdf5.so HINTS "${hdf5_folder}")
@@ -34,7 +34,7 @@ if(TRUESTEP_PYTHON)
     set(Python_EXECUTABLE "${TRUESTEP_DEPS}/python/bin/python")
   endif()
   if(Python_EXECUTABLE OR NOT TRUESTEP_PYTHON STREQUAL "AUTO")
-    find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module)
+    find_package(Python 3.10 QUIET COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
   endif()
   if(Python_FOUND)
     execute_process(COMMAND "${Python_EXECUTABLE}" -m nanobind --cmake_dir

@@ -2,17 +2,17 @@
 # called directly: that of the machine's ROCm, or else a distribution's, with the ROCm that ./run fetches.
 set(has_hip OFF)
 if(TRUESTEP_HIP)
-  set(rocm $ENV{ROCM_PATH} /opt/rocm "${TRUESTEP_DEPS}/rocm")
+  set(rocm "${TRUESTEP_DEPS}/rocm" $ENV{ROCM_PATH} /opt/rocm)
   find_program(HIP_CLANG NAMES amdclang++ clang++-22 NAMES_PER_DIR HINTS ${rocm} PATH_SUFFIXES bin NO_CACHE)
-  find_path(HIP_INCLUDE_DIR hip/hip_version.h HINTS ${rocm} PATH_SUFFIXES include NO_CACHE)
-  find_library(HIP_LIBRARY amdhip64 HINTS "${HIP_INCLUDE_DIR}/../lib" NO_CACHE)
+  find_path(HIP_INCLUDE_DIR hip/hip_runtime.h HINTS ${rocm} PATH_SUFFIXES include NO_CACHE)
+  find_library(HIP_LIBRARY amdhip64 HINTS ${rocm} PATH_SUFFIXES lib NO_CACHE)
   list(GET TRUESTEP_HIP_ARCHITECTURES 0 first)
   string(REGEX REPLACE "^gfx([^:]*).*" "oclc_isa_version_\\1.bc" bitcode "${first}")
   find_path(HIP_BITCODE_DIR ${bitcode} HINTS ${rocm} PATH_SUFFIXES amdgcn/bitcode lib/amdgcn/bitcode NO_CACHE)
   if(HIP_CLANG AND HIP_INCLUDE_DIR AND HIP_LIBRARY AND HIP_BITCODE_DIR)
     # The runtime of ROCm 5 does not know these cards.
-    file(STRINGS "${HIP_INCLUDE_DIR}/hip/hip_version.h" recent REGEX "define HIP_VERSION_MAJOR ([6-9]|[1-9][0-9])$")
-    if(recent)
+    file(REAL_PATH "${HIP_LIBRARY}" versioned)
+    if(NOT versioned MATCHES "\\.so\\.5")
       set(has_hip ON)
     endif()
   endif()
@@ -30,6 +30,8 @@ list(APPEND hip_flags
   "--rocm-path=${hip_root}" "--rocm-device-lib-path=${HIP_BITCODE_DIR}"
   "-I${PROJECT_SOURCE_DIR}" "-I${PROJECT_SOURCE_DIR}/include" "-I${PROJECT_BINARY_DIR}/generated"
   -fhip-fp32-correctly-rounded-divide-sqrt -fno-gpu-flush-denormals-to-zero
+  # A later version would need ROCm 6.3.
+  -mcode-object-version=5
   # Clang silently gives up on a large unroll, and then moves register tiles to scratch.
   -mllvm -pragma-unroll-threshold=1000000)
 
@@ -50,6 +52,6 @@ foreach(name hip hip-faults hip-fast-math)
     list(APPEND objects "${object}")
   endforeach()
   truestep_add_module(${name} ${objects})
-  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX INSTALL_RPATH_USE_LINK_PATH ON)
+  set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX INSTALL_RPATH /opt/rocm/lib INSTALL_RPATH_USE_LINK_PATH ON)
   target_link_libraries(${name} PRIVATE "${HIP_LIBRARY}")
 endforeach()

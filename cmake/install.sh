@@ -6,7 +6,7 @@ mujoco_version=4.2.0
 mathdx_version=25.6.0
 libmathdx_version=0.5.0.7
 magma_version=2.9.0
-rocm_packages=(hip-runtime-amd=6.3.3 rocm-device-libs=6.4.3)
+rocm_packages=(hip-runtime-amd=6.1.0 rocm-device-libs=6.4.3)
 library_packages=(libeigen3-dev libboost-dev libboost-context-dev libhdf5-dev doctest-dev libcli11-dev libfmt-dev
   nlohmann-json3-dev libtomlplusplus-dev libxxhash-dev liblzf-dev libpugixml-dev)
 
@@ -90,9 +90,9 @@ install_from_conda_forge() {
   echo "$*" >"$place/.whole"
 }
 
-# Debian's own HIP is of ROCm 5, and an older Clang does not know gfx950.
+# Debian's HIP is of ROCm 5, and gives only its headers, whose calls ROCm 6 still has. An older Clang does not know gfx950.
 install_hip() {
-  install_packages clang-22 clang-tools-22 lld-22
+  install_packages clang-22 clang-tools-22 lld-22 libamdhip64-dev
   install_from_conda_forge rocm "${rocm_packages[@]}"
 }
 

@@ -1,5 +1,6 @@
-# Most of the time to compile or lint a source goes into the headers of Eigen, Boost and nlohmann-json. So the sources of
-# a folder are compiled as one unit. Its private names must therefore differ from those of its neighbours.
+# Much of the time to compile or lint a source goes into the templates of the standard library, Eigen and nlohmann-json.
+# So the sources of a folder are compiled as one unit, and each further argument lists folders that share a unit. A
+# source's private names must therefore differ from those of its neighbours.
 function(truestep_compile_in_units target)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
@@ -10,6 +11,11 @@ function(truestep_compile_in_units target)
     if(folder STREQUAL path OR folder STREQUAL "..")
       set(folder top)
     endif()
+    foreach(joined IN LISTS ARGN)
+      if(" ${joined} " MATCHES " ${folder} ")
+        string(MAKE_C_IDENTIFIER "${joined}" folder)
+      endif()
+    endforeach()
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${folder}")
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP

@@ -1,5 +1,11 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|mujoco)/")
+set(cold_folders bench bisect explain reduce regen report)
+list(JOIN cold_folders "|" cold)
+set(cold_sources ${sources})
+list(FILTER cold_sources INCLUDE REGEX "^(${cold})/")
+list(REMOVE_ITEM sources ${cold_sources})
+
 add_library(truestep-harness STATIC ${sources})
 target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${LZF_INCLUDE_DIR}")
 target_compile_definitions(truestep-harness PUBLIC TRUESTEP_VERSION="${PROJECT_VERSION}")
@@ -7,22 +13,22 @@ target_compile_definitions(truestep-harness PRIVATE TRUESTEP_HIP_ARCHITECTURES="
 target_link_libraries(truestep-harness
   PUBLIC truestep-reference fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Boost::headers ${hdf5} "${LZF_LIBRARY}" pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
-truestep_compile_in_units(truestep-harness)
-target_precompile_headers(truestep-harness PRIVATE <algorithm> <chrono> <filesystem> <fstream> <functional> <map> <numeric>
-                          <optional> <set> <span> <Eigen/Core> <fmt/format.h> <nlohmann/json.hpp>)
+truestep_compile_in_units(truestep-harness "core storage step capture cases" "device results verify check")
 
-# For a program whose own code is not hot, since that halves the time to compile it. The linker keeps the first copy of
-# each inline function, so the harness has to come first, or it would run on the program's slow copies.
-function(truestep_leave_unoptimised target)
-  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-O0>)
-  target_link_options(${target} PRIVATE
-    "LINKER:--whole-archive,$<TARGET_FILE:truestep-reference>,$<TARGET_FILE:truestep-harness>,--no-whole-archive")
-endfunction()
+# These only direct the work of the harness, and unoptimised they compile in half the time.
+add_library(truestep-commands STATIC ${cold_sources})
+target_link_libraries(truestep-commands PUBLIC truestep-harness PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus)
+target_compile_options(truestep-commands PRIVATE $<$<CONFIG:Release>:-Og>)
+# The linker keeps the first copy of each inline function, so the harness has to come first, or it would run on slow copies.
+target_link_options(truestep-commands INTERFACE
+  "LINKER:--whole-archive,$<TARGET_FILE:truestep-reference>,$<TARGET_FILE:truestep-harness>,--no-whole-archive")
+list(JOIN cold_folders " " cold)
+truestep_compile_in_units(truestep-commands "${cold}")
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(truestep ${sources})
-target_link_libraries(truestep PRIVATE truestep-harness CLI11::CLI11)
-truestep_leave_unoptimised(truestep)
+target_link_libraries(truestep PRIVATE truestep-commands CLI11::CLI11)
+target_compile_options(truestep PRIVATE $<$<CONFIG:Release>:-O0>)
 add_dependencies(truestep emulator)
 truestep_compile_in_units(truestep)
 

@@ -4,11 +4,11 @@ if(NOT nanobind_FOUND)
 endif()
 
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp)
-nanobind_add_module(python NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(python STABLE_ABI NB_SUPPRESS_WARNINGS ${sources})
 set(package "${PROJECT_BINARY_DIR}/python/truestep")
 set_target_properties(python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY "${package}"
-                      INSTALL_RPATH "$ORIGIN/lib/truestep/runtime")
-target_link_libraries(python PRIVATE truestep-harness)
+                      INSTALL_RPATH "")
+target_link_libraries(python PRIVATE truestep-commands)
 # Nothing of ours may meet the like of another package in the process.
 target_link_options(python PRIVATE LINKER:--exclude-libs,ALL)
 add_dependencies(python truestep)

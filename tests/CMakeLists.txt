@@ -6,8 +6,8 @@ if(NOT TARGET truestep-mujoco)
 endif()
 add_executable(truestep-tests ${sources} ../gpu/simt/emulator_runtime.cpp ../gpu/simt/scheduler.cpp)
 target_link_libraries(truestep-tests PRIVATE
-  truestep-harness $<TARGET_NAME_IF_EXISTS:truestep-mujoco> doctest::doctest Boost::context)
-truestep_leave_unoptimised(truestep-tests)
+  truestep-commands $<TARGET_NAME_IF_EXISTS:truestep-mujoco> doctest::doctest Boost::context)
+target_compile_options(truestep-tests PRIVATE $<$<CONFIG:Release>:-O0>)
 truestep_add_plugin(test-plugin plugin/host_plugin.cpp)
 add_dependencies(truestep-tests truestep emulator-faults emulator-fast-math test-plugin)
 truestep_compile_in_units(truestep-tests)
@@ -19,13 +19,13 @@ endif()
 if(TRUESTEP_SANITIZE AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
   add_executable(truestep-fuzz fuzz/readers.cpp)
   target_link_options(truestep-fuzz PRIVATE -fsanitize=fuzzer)
-  foreach(target truestep-harness truestep-fuzz)
+  foreach(target truestep-harness truestep-commands truestep-fuzz)
     target_compile_options(${target} PRIVATE -fsanitize=fuzzer-no-link)
   endforeach()
 else()
   add_library(truestep-fuzz OBJECT EXCLUDE_FROM_ALL fuzz/readers.cpp)
 endif()
-target_link_libraries(truestep-fuzz PRIVATE truestep-harness)
+target_link_libraries(truestep-fuzz PRIVATE truestep-commands)
 
 file(CONFIGURE OUTPUT tests.cmake @ONLY CONTENT [[
 set(root "@PROJECT_BINARY_DIR@")
@@ -50,14 +50,14 @@ function(truestep_add_python_test name environment labels)
 endfunction()
 
 if(TARGET python)
-  foreach(name adapter_outcomes api bad_input colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engine_processes engines every_output explain mjlab_dump recorder reduce
-               forces hip_resources layout library_power many_worlds mujoco_releases mujoco_sensors mutation needs nothing_lost outcomes own_cones pytest_plugin regen_races sensors solve_gates steppers
+  foreach(name adapter_outcomes api bad_input cards colliders dashboard detection device_choice dialects docs dump_files dump_layouts dumps engine_processes engines every_output explain mjlab_dump recorder reduce
+               forces hip_resources layout library_power many_worlds mujoco_releases mujoco_sensors mutation needs nothing_lost outcomes own_cones pytest_plugin regen_races run_script sensors solve_gates steppers
                tutorial warp)
     truestep_add_python_test(${name} python "")
   endforeach()
   truestep_add_python_test(mujoco_3.12 mujoco3 "" mujoco_releases)
   truestep_add_python_test(mujoco_3.12_sensors mujoco3 "" mujoco_sensors)
-  foreach(name browser install large_dumps robots sanitizers scale warp_contacts warp_releases warp_routes warp_scenes warp_sensors workflow)
+  foreach(name aarch64 architectures browser install large_dumps robots sanitizers scale warp_contacts warp_releases warp_routes warp_scenes warp_sensors wheels workflow)
     truestep_add_python_test(${name} python full)
   endforeach()
   # It builds the project twice, and runs the unit tests several times slower.

@@ -1,6 +1,13 @@
 // The HIP back end of simt.hpp. It uses the compiler's built-ins, which do not depend on the version of HIP's headers.
 #pragma once
 
+// HIP's headers before ROCm 7 need this, and Clang 22 no longer defines it.
+#if !defined(__AMDGCN_WAVEFRONT_SIZE) && defined(__HIP_DEVICE_COMPILE__) && !defined(__GFX9__)
+#define __AMDGCN_WAVEFRONT_SIZE 32
+#elif !defined(__AMDGCN_WAVEFRONT_SIZE)
+#define __AMDGCN_WAVEFRONT_SIZE 64
+#endif
+
 #include <hip/hip_runtime.h>
 
 #define SIMT_DEVICE __device__ inline __attribute__((always_inline))

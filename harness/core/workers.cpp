@@ -49,7 +49,7 @@ class Channel {
   // Waits for more bytes. False once the peer has gone.
   bool fill() {
     std::array<char, 16384> chunk{};
-    const ssize_t count = read(descriptor_, chunk.data(), chunk.size());
+    const ssize_t count = ::read(descriptor_, chunk.data(), chunk.size());
     if (count > 0) pending_.append(chunk.data(), count);
     return count > 0 || (count < 0 && errno == EINTR);
   }

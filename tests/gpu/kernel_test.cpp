@@ -81,6 +81,20 @@ TEST_CASE("cholesky/fast is right at every size that it takes, and declines the 
                        "takes up to 135 dofs, not 136", Declined);
 }
 
+TEST_CASE("a grid of 2^32 threads is declined where it could not be launched") {
+  const Variant variant = open_device().module().select("cholesky/crout-shared").front();
+  const auto plan = [&](int worlds) {
+    const Instance planned(open_device(), variant, {worlds},
+                           {describe_array("H", Type::float32, {worlds, 8, 8}, nullptr),
+                            describe_array("b", Type::float32, {worlds, 8}, nullptr),
+                            describe_array("L", Type::float32, {worlds, 8, 8}, nullptr),
+                            describe_array("x", Type::float32, {worlds, 8}, nullptr),
+                            describe_array("breakdown", Type::int32, {worlds}, nullptr)});
+  };
+  CHECK_NOTHROW(plan(1 << 20));
+  if (!device().starts_with("cuda")) CHECK_THROWS_WITH_AS(plan(1 << 30), "needs 2^32 threads or more in one grid", Declined);
+}
+
 TEST_CASE("cholesky/fast divides exactly, and flags a pivot too small or too large to invert") {
   // For n = 1 and b = 1, x is the reciprocal of H. The stride is odd, so that the low bits take every value.
   constexpr std::uint32_t stride = 262'147;

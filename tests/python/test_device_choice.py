@@ -1,4 +1,7 @@
-"""`--device auto` on machines with cards that do not work, played by a module that stands in for the CUDA one."""
+"""`--device auto` on machines with cards that do not work, played by a module that stands in for the CUDA one.
+
+test_cards.py has the real modules on a stand-in for their runtime, where they are built.
+"""
 
 import os
 import shutil
@@ -18,12 +21,16 @@ static const char* count_devices(int32_t* count) {
   *count = strlen(getenv("CARDS"));
   return strcmp(getenv("CARDS"), "old") == 0 ? "the driver is too old" : NULL;
 }
-static const char* open_device(int32_t index, truestep_device* device) {
+static const char* describe(int32_t index, truestep_device* device) {
   strcpy(device->name, "Stand-in");
+  return NULL;
+}
+static const char* open_device(int32_t index, truestep_device* device) {
   return getenv("CARDS")[index] == '+' ? NULL : "the card is busy";
 }
 static void close_device(void* stream) {}
-static const truestep_runtime runtime = {.count_devices = count_devices, .open = open_device, .close = close_device};
+static const truestep_runtime runtime = {
+    .count_devices = count_devices, .open = open_device, .close = close_device, .describe = describe};
 static const truestep_module module = {
     .struct_size = sizeof module, .abi_version = TRUESTEP_ABI_VERSION, .device_kind = "cuda", .runtime = &runtime};
 const truestep_module* truestep_get_module(void) { return &module; }
