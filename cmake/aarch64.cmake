@@ -8,5 +8,6 @@ set(CMAKE_FIND_ROOT_PATH_MODE_PROGRAM NEVER)
 foreach(kind LIBRARY INCLUDE PACKAGE)
   set(CMAKE_FIND_ROOT_PATH_MODE_${kind} ONLY)
 endforeach()
-# Without this CMake asks the host's h5cc where HDF5 is.
+# HDF5's h5cc, which would name its folder and its libraries, is the host's.
 set(HDF5_ROOT /usr/lib/aarch64-linux-gnu/hdf5/serial)
+set(CMAKE_CXX_STANDARD_LIBRARIES_INIT "-lsz -lz")

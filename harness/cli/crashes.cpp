@@ -18,6 +18,14 @@ pid_t reporting_process;
 
 void say(const char* text) { [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, text, std::strlen(text)); }
 
+auto program_counter(const mcontext_t& registers) {
+#ifdef __aarch64__
+  return registers.pc;
+#else
+  return registers.gregs[REG_RIP];
+#endif
+}
+
 void on_crash(int signal, siginfo_t* /*info*/, void* context) {
   // A worker's crash is its parent's to report.
   if (getpid() != reporting_process) {
@@ -26,10 +34,11 @@ void on_crash(int signal, siginfo_t* /*info*/, void* context) {
   }
   Dl_info library{};
   // NOLINTNEXTLINE(performance-no-int-to-ptr): a register holds the address.
-  dladdr(reinterpret_cast<void*>(static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]), &library);
+  dladdr(reinterpret_cast<void*>(program_counter(static_cast<ucontext_t*>(context)->uc_mcontext)), &library);
   const char* variant = running_variant;
-  for (const char* part : {"truestep: ", variant != nullptr ? variant : "the run", " crashed (", sigdescr_np(signal),
-                           ") in ", library.dli_fname != nullptr ? library.dli_fname : "unknown code",
+  const char* cause = strsignal(signal);
+  for (const char* part : {"truestep: ", variant != nullptr ? variant : "the run", " crashed (", cause, ") in ",
+                           library.dli_fname != nullptr ? library.dli_fname : "unknown code",
                            "\n  `truestep verify` runs each kernel in a process of its own\n"})
     say(part);
   _exit(status_of_a_crash);

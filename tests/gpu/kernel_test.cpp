@@ -92,7 +92,8 @@ TEST_CASE("a grid of 2^32 threads is declined where it could not be launched") {
                             describe_array("breakdown", Type::int32, {worlds}, nullptr)});
   };
   CHECK_NOTHROW(plan(1 << 20));
-  if (!device().starts_with("cuda")) CHECK_THROWS_WITH_AS(plan(1 << 30), "needs 2^32 threads or more in one grid", Declined);
+  if (!device().starts_with("cuda"))
+    CHECK_THROWS_WITH_AS(plan(1 << 30), "needs 2^32 threads or more in one grid", Declined);
 }
 
 TEST_CASE("cholesky/fast divides exactly, and flags a pivot too small or too large to invert") {
