@@ -60,8 +60,8 @@ if(TARGET python)
   foreach(name aarch64 architectures browser install large_dumps robots sanitizers scale warp_contacts warp_releases warp_routes warp_scenes warp_sensors wheels workflow)
     truestep_add_python_test(${name} python full)
   endforeach()
-  # It builds the project twice, and runs the unit tests several times slower.
-  set_tests_properties(python:sanitizers PROPERTIES TIMEOUT 7200)
+  # Each builds the project several times.
+  set_tests_properties(python:architectures python:sanitizers python:wheels PROPERTIES TIMEOUT 7200)
   truestep_add_python_test(mjx mjx full)
   foreach(name frameworks genesis genesis_recorder)
     truestep_add_python_test(${name} genesis full)

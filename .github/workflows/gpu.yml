@@ -25,12 +25,12 @@ jobs:
       SHARD: ${{ matrix.shard }}
       SHARDS: ${{ strategy.job-total }}
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
       - run: ./run verify --shard "$SHARD/$SHARDS" --json "verify-$SHARD.json"
       - if: ${{ !cancelled() }}
         run: ./run rollout humanoid --pipeline fast --steps 10000 --worlds 1024 --shard "$SHARD/$SHARDS" --json "rollout-$SHARD.json"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: results-${{ matrix.shard }}
           path: "*-${{ matrix.shard }}.json"
@@ -40,8 +40,8 @@ jobs:
     if: ${{ !cancelled() }}
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/download-artifact@v4
+      - uses: actions/checkout@v7
+      - uses: actions/download-artifact@v8
         with:
           pattern: results-*
           merge-multiple: true
@@ -50,7 +50,7 @@ jobs:
       - if: ${{ !cancelled() }}
         run: cat summary.md >> "$GITHUB_STEP_SUMMARY"
       - if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: report
           path: report.html

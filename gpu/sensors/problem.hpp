@@ -1,6 +1,8 @@
 // The arrays of the `sensors` stage.
 #pragma once
 
+#include <algorithm>
+
 #include "gpu/common/points.hpp"
 
 namespace truestep::gpu::sensors {

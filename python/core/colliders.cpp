@@ -1,4 +1,5 @@
 // Shapes without a model, the family of hard poses, and how far contacts are from the truth.
+#include <fmt/ranges.h>
 #include <nanobind/stl/array.h>
 
 #include "harness/cases/hard_poses.hpp"

@@ -110,3 +110,26 @@ def test_no_mujoco_is_loaded_into_the_process_and_the_users_own_lives_beside_it(
 
     assert mujoco.MjModel.from_xml_path(str(model)).nv == truestep.load(model, steps=20)["solve"].inputs["M"].shape[1]
     assert len(libraries()) == 1
+
+
+HDF5_SETTINGS = """
+import ctypes, re, truestep
+maps = open("/proc/self/maps").read()
+hdf5 = ctypes.CDLL(re.search(r"/\\S*/libhdf5(_serial)?\\.so\\S*", maps)[0])
+
+def settings():
+    plugins, report, data = ctypes.c_uint(), ctypes.c_void_p(), ctypes.c_void_p()
+    hdf5.H5PLget_loading_state(ctypes.byref(plugins))
+    hdf5.H5Eget_auto2(ctypes.c_int64(0), ctypes.byref(report), ctypes.byref(data))
+    return plugins.value, report.value
+
+before = settings()
+given = truestep.load("borders_n4")["cholesky"]
+truestep.write_dump("dump.h5", {"cholesky": (given.inputs, {"x": given.truth["x"]})})
+truestep.check_dump("dump.h5")
+assert all(before) and settings() == before, (before, settings())
+"""
+
+
+def test_an_hdf5_that_is_shared_with_the_process_keeps_its_settings(tmp_path):
+    succeed(sys.executable, "-c", HDF5_SETTINGS, cwd=tmp_path)

@@ -1,16 +1,11 @@
-"""Each way to install truestep, used from another folder. Those that take a git URL get the last commit."""
+"""The archive and FetchContent, used from another folder. The git URL gives the last commit."""
 
 import os
-import shutil
-import subprocess
-import sys
 import tarfile
 
-import pytest
 import truestep
-from support import ROOT, code_blocks, public_model, succeed
+from support import ROOT, code_blocks, succeed
 
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
 VERIFY = ["verify", "hand", "--variant", "cholesky/serial"]
 
 USERS_PROJECT = """
@@ -20,42 +15,6 @@ enable_testing()
 {}
 add_test(NAME mine COMMAND truestep::truestep verify hand --variant cholesky/mine --device emu32)
 """
-
-
-@pytest.fixture(scope="module")
-def run(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("user")
-
-    def call(program, *arguments):
-        command = [folder / "venv/bin" / program, *arguments]
-        return subprocess.run(command, cwd=folder, env=ENVIRONMENT, capture_output=True, text=True)
-
-    succeed(sys.executable, "-m", "venv", folder / "venv")
-    pip = folder / "venv/bin/pip"
-    succeed(pip, "wheel", "--no-deps", f"git+{ROOT.as_uri()}", cwd=folder, env=ENVIRONMENT)
-    (wheel,) = folder.glob("truestep-*.whl")
-    succeed(pip, "install", f"{wheel}[mujoco-warp]", "pytest", "mypy", env=ENVIRONMENT)
-    shutil.copy(ROOT / "examples/check_mujoco_warp.py", folder)
-    (folder / "typed.py").write_text("import truestep\nname: int = truestep.load('hand').name\n")
-    return call
-
-
-def test_the_command_the_types_and_the_pytest_plugin_are_installed(run):
-    assert run("truestep", *VERIFY).returncode == 0
-    assert 'expression has type "str"' in run("mypy", "typed.py").stdout
-    assert "--truestep-case" in run("pytest", "--help").stdout
-
-
-def test_mujoco_warp_passes_on_the_humanoid(run):
-    done = run("python", "check_mujoco_warp.py", public_model("humanoid.xml"))
-    assert done.returncode == 0, done.stdout + done.stderr
-
-
-def test_its_first_nan_on_ice_is_placed_and_explained(run):
-    done = run("python", "check_mujoco_warp.py", "ice_mu_1e-4")
-    assert done.returncode == 1
-    for part in ("First NaN: solve, step 29, world 0", "float32 could have done better"):
-        assert part in done.stdout, done.stdout + done.stderr
 
 
 def test_an_archive_runs_where_it_is_unpacked(tmp_path):

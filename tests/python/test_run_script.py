@@ -68,8 +68,16 @@ def test_only_a_supported_card_gets_a_module(tmp_path, nvidia, amd, built, said)
 )
 def test_an_nvcc_is_used_only_if_it_takes_cpp20_and_the_architectures(tmp_path, known, status, wanted, decided):
     write_program(tmp_path / "nvcc", NVCC.format(known=known, status=status))
-    (tmp_path / "decide.cmake").write_text("cmake_minimum_required(VERSION 3.25)" + DECIDE.replace("cmake/", f"{ROOT}/cmake/"))
-    command = ["cmake", "-DTRUESTEP_CUDA=AUTO", f"-DCMAKE_CUDA_COMPILER={tmp_path}/nvcc", "-P", tmp_path / "decide.cmake"]
+    (tmp_path / "decide.cmake").write_text(
+        "cmake_minimum_required(VERSION 3.25)" + DECIDE.replace("cmake/", f"{ROOT}/cmake/")
+    )
+    command = [
+        "cmake",
+        "-DTRUESTEP_CUDA=AUTO",
+        f"-DCMAKE_CUDA_COMPILER={tmp_path}/nvcc",
+        "-P",
+        tmp_path / "decide.cmake",
+    ]
     done = subprocess.run(command, env=os.environ | {"CUDAARCHS": wanted}, capture_output=True, text=True)
     assert f"decided: {decided}." in done.stderr, done.stderr
 

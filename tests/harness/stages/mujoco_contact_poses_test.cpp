@@ -1,4 +1,6 @@
 // The judge of contacts in hard poses, both ways: on the contacts of our kernel and of MuJoCo, and on those made wrong.
+#include <fmt/ranges.h>
+
 #include "harness/stages/collision/judge.hpp"
 #include "reference/collision/contact_slack.hpp"
 #include "tests/support/contact_scene.hpp"
