@@ -52,6 +52,12 @@ set(contraction "$<TARGET_PROPERTY:TRUESTEP_CONTRACTION>")
 target_compile_options(truestep-settings INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=$<IF:$<BOOL:${contraction}>,${contraction},off> -Wall -Wextra -Wno-missing-field-initializers>
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRUESTEP_WERROR}>>:-Werror>)
+# GCC spends a tenth of its time on collecting its own garbage, unless it may first take half a gigabyte.
+target_compile_options(truestep-settings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
+  # GCC would note of every pair of doubles that GCC 9 passed it in another way.
+  target_compile_options(truestep-settings INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-psabi>)
+endif()
 
 if(TRUESTEP_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1")

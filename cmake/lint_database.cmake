@@ -8,8 +8,8 @@ set(files "")
 foreach(index RANGE ${last})
   string(JSON entry GET "${database}" ${index})
   if(NOT entry MATCHES "/(emulator|emulator-fast-math|cuda[a-z-]*|nanobind[a-z0-9-]*|[a-z-]*-sources)\\.dir/|cmake_pch.hxx.cxx")
-    # Clang cannot read GCC's precompiled headers, and a source has to include what it uses.
-    string(REGEX REPLACE "-Winvalid-pch -include [^ ]+" "" entry "${entry}")
+    # Clang cannot read GCC's precompiled headers or parameters, and a source has to include what it uses.
+    string(REGEX REPLACE "-Winvalid-pch -include [^ ]+|--param=[^ ]+" "" entry "${entry}")
     string(APPEND kept "${separator}${entry}")
     set(separator ",\n")
     string(JSON file GET "${entry}" file)

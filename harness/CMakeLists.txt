@@ -1,10 +1,27 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *.cpp)
 list(FILTER sources EXCLUDE REGEX "^(cli|mujoco)/")
-set(cold_folders bench bisect explain reduce regen report)
-list(JOIN cold_folders "|" cold)
-set(cold_sources ${sources})
-list(FILTER cold_sources INCLUDE REGEX "^(${cold})/")
-list(REMOVE_ITEM sources ${cold_sources})
+
+# Takes folders out of the harness, into a library of one unit that is optimised less, and so compiles in half the time.
+function(truestep_split_off name level)
+  list(JOIN ARGN "|" folders)
+  set(own ${sources})
+  list(FILTER own INCLUDE REGEX "^(${folders})/")
+  list(REMOVE_ITEM sources ${own})
+  set(sources ${sources} PARENT_SCOPE)
+  add_library(${name} STATIC ${own})
+  target_link_libraries(${name} PUBLIC truestep-harness PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus)
+  target_compile_options(${name} PRIVATE $<$<CONFIG:Release>:${level}>)
+  list(JOIN ARGN " " folders)
+  truestep_compile_in_units(${name} "${folders}")
+endfunction()
+
+# These only direct the work of the harness: the first at every step of a rollout, and the second once in a run.
+truestep_split_off(truestep-rollouts -O1 steppers rollout)
+truestep_split_off(truestep-commands -Og bench bisect explain reduce regen report)
+target_link_libraries(truestep-commands PUBLIC truestep-rollouts)
+# The linker keeps the first copy of each inline function, so the harness has to come first, or it would run on slow copies.
+target_link_options(truestep-commands INTERFACE "LINKER:--whole-archive,$<TARGET_FILE:truestep-reference>\
+,$<TARGET_FILE:truestep-harness>,$<TARGET_FILE:truestep-rollouts>,--no-whole-archive")
 
 add_library(truestep-harness STATIC ${sources})
 target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${LZF_INCLUDE_DIR}")
@@ -14,16 +31,6 @@ target_link_libraries(truestep-harness
   PUBLIC truestep-reference fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Boost::headers ${hdf5} "${LZF_LIBRARY}" pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})
 truestep_compile_in_units(truestep-harness "core storage step capture cases" "device results verify check")
-
-# These only direct the work of the harness, and unoptimised they compile in half the time.
-add_library(truestep-commands STATIC ${cold_sources})
-target_link_libraries(truestep-commands PUBLIC truestep-harness PRIVATE pugixml::pugixml tomlplusplus::tomlplusplus)
-target_compile_options(truestep-commands PRIVATE $<$<CONFIG:Release>:-Og>)
-# The linker keeps the first copy of each inline function, so the harness has to come first, or it would run on slow copies.
-target_link_options(truestep-commands INTERFACE
-  "LINKER:--whole-archive,$<TARGET_FILE:truestep-reference>,$<TARGET_FILE:truestep-harness>,--no-whole-archive")
-list(JOIN cold_folders " " cold)
-truestep_compile_in_units(truestep-commands "${cold}")
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.cpp)
 add_executable(truestep ${sources})

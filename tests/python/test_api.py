@@ -1,7 +1,9 @@
+import sys
+
 import numpy as np
 import pytest
 import truestep
-from support import case_for, cholesky, cli, newton, solved, spoilt
+from support import case_for, cholesky, cli, newton, solved, spoilt, succeed
 
 
 def test_goldens_load_as_arrays_also_where_their_inputs_are_generated():
