@@ -26,7 +26,8 @@ target_link_options(truestep-commands INTERFACE "LINKER:--whole-archive,$<TARGET
 add_library(truestep-harness STATIC ${sources})
 target_include_directories(truestep-harness SYSTEM PRIVATE "${XXHASH_INCLUDE_DIR}" "${LZF_INCLUDE_DIR}")
 target_compile_definitions(truestep-harness PUBLIC TRUESTEP_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(truestep-harness PRIVATE TRUESTEP_HIP_ARCHITECTURES="${hip_architectures}")
+target_compile_definitions(truestep-harness PRIVATE TRUESTEP_HIP_ARCHITECTURES="${hip_architectures}"
+                           $<$<BOOL:${TRUESTEP_HOST_HAS_FMA}>:TRUESTEP_EMULATOR_USES_FMA>)
 target_link_libraries(truestep-harness
   PUBLIC truestep-reference fmt::fmt nlohmann_json::nlohmann_json
   PRIVATE Boost::headers ${hdf5} "${LZF_LIBRARY}" pugixml::pugixml tomlplusplus::tomlplusplus Threads::Threads ${CMAKE_DL_LIBS})

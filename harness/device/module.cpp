@@ -87,6 +87,12 @@ bool Variant::tune(const std::string& setting) {
 fs::path Module::path_of(const std::string& name) { return installation_root() / "lib" / "truestep" / (name + ".so"); }
 
 Module::Module(const fs::path& path) {
+#ifdef TRUESTEP_EMULATOR_USES_FMA
+  // An illegal instruction would be taken for a crash of the kernel.
+  if (path.filename().string().starts_with("emulator") && !__builtin_cpu_supports("fma")) {
+    throw DeviceError("{} was built for processors with FMA, which this one lacks; build truestep here", path.string());
+  }
+#endif
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) throw DeviceError("cannot load the module {}: {}", path.string(), dlerror());
   if (!arithmetic_is_ieee()) {

@@ -1,8 +1,10 @@
 """The archive and FetchContent, used from another folder. The git URL gives the last commit."""
 
 import os
+import subprocess
 import tarfile
 
+import pytest
 import truestep
 from support import ROOT, code_blocks, succeed
 
@@ -40,3 +42,14 @@ def test_a_project_fetches_it_and_a_variant_is_one_new_file(tmp_path):
     program = build / "_deps/truestep-build/bin/truestep"
     succeed(program, "baseline", "--update", "--variant", "cholesky/mine", cwd="/")
     assert "baseline" in succeed(program, "verify", "--variant", "cholesky/mine", cwd="/")
+
+
+@pytest.mark.skipif(os.uname().machine != "x86_64", reason="aarch64 always has FMA")
+def test_a_processor_without_fma_is_no_fault_of_a_kernel():
+    def verify(processor):
+        command = ["qemu-x86_64", "-cpu", processor, ROOT / "build/bin/truestep", "verify", "conditioned_n16"]
+        return subprocess.run([*command, "--variant", "cholesky/fast"], capture_output=True, text=True)
+
+    assert verify("Haswell").returncode == 0
+    refused = verify("Nehalem")
+    assert refused.returncode == 3 and "FMA, which this one lacks" in refused.stderr
