@@ -11,7 +11,10 @@ from pathlib import Path
 import pytest
 from support import ROOT, cli, succeed
 
-FAMILIES = "active_sets_n5 borders_n17 bushes_n13 chains_n7 conditioned_n16 forests_n25 indefinite_n13 row_types_n18 scaled_n12"
+FAMILIES = (
+    "active_sets_n5 borders_n17 bushes_n13 chains_n7 conditioned_n16 forests_n25 indefinite_n13 row_types_n18 "
+    "scaled_n12"
+)
 SCENES = "crockery feeler hand mass_ratio_1e6 sinews"
 
 

@@ -53,7 +53,7 @@ def run(installation, tmp_path):
         (log := tmp_path / "log").write_text("")
         environment = {"PATH": os.environ["PATH"], "CARD_LOG": log, "DRIVER": cards.get("driver", "99000")}
         environment |= {f"{kind.upper()}_CARDS": cards.get(kind, "") for kind in ("cuda", "hip")}
-        environment |= {"LD_PRELOAD": path for path in installation.glob("hip_runtime.so")}
+        environment["LD_PRELOAD"] = next(installation.glob("hip_runtime.so"), "")
         command = [installation / "bin/truestep", *line.split()]
         done = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True, text=True)
         return done, set(log.read_text().split())

@@ -2,9 +2,9 @@
 
 import os
 import subprocess
-import tomllib
 
 import pytest
+import tomllib
 import truestep
 from support import ROOT
 
@@ -49,7 +49,8 @@ def test_only_a_supported_card_gets_a_module(tmp_path, nvidia, amd, built, said)
         (folder / "properties").write_text(f"simd_count 4\ngfx_target_version {version}\n")
     write_program(tmp_path / "nvidia-smi", f"#!/bin/sh\nprintf '%s\\n' {nvidia}\n")
     script = """set -euo pipefail; root=.; source cmake/install.sh; source cmake/cards.sh; say_what_is_unsupported
-        if has_nvidia_card; then echo cuda $(supported_nvidia); fi; if has_amd_card; then echo hip $(supported_amd); fi"""
+        if has_nvidia_card; then echo cuda $(supported_nvidia); fi
+        if has_amd_card; then echo hip $(supported_amd); fi"""
     environment = {"machine": tmp_path, "PATH": f"{tmp_path}:{os.environ['PATH']}"}
     done = subprocess.run(["bash", "-c", script], cwd=ROOT, env=environment, capture_output=True, text=True, check=True)
     assert done.stdout.strip() == built
