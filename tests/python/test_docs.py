@@ -25,8 +25,8 @@ SMALLER = {
     r"part-\*\.json": "part-1.json part-2.json",
 }
 
-# These build something first, and the tests of installing, of plug-ins, of bundles and of engines run them.
-NEEDS_A_BUILD = re.compile("^(test|bundle)|--plugin|cholesky/mine|engine:")
+# These build something first, and the tests of installing, of wheels, of plug-ins, of bundles and of engines run them.
+NEEDS_A_BUILD = re.compile("^(test|bundle|wheel)|--plugin|cholesky/mine|engine:")
 
 
 def commands_of(page):
