@@ -44,8 +44,8 @@ def run(request, tmp_path_factory):
     if source == "wheel":
         request.getfixturevalue("wheels")
         succeed(*pip, "--no-deps", "--no-index", "--find-links", WHEELS, "truestep", env=ENVIRONMENT)
-    wanted = "truestep[mujoco-warp]" + (f" @ git+{ROOT.as_uri()}" if source == "git" else "")
-    succeed(*pip, wanted, "h5py", "torch", "pytest", "mypy", env=ENVIRONMENT)
+    wanted = [f"git+{ROOT.as_uri()}", "mujoco-warp"] if source == "git" else ["truestep[mujoco-warp]"]
+    succeed(*pip, *wanted, "h5py", "torch", "pytest", "mypy", env=ENVIRONMENT)
     shutil.copy(ROOT / "examples/check_mujoco_warp.py", folder)
     (folder / "typed.py").write_text("import truestep\nname: int = truestep.load('hand').name\n")
 
