@@ -6,7 +6,7 @@ from truestep.adapters import inject, shadow
 from truestep.adapters.mujoco_warp import MujocoWarp
 
 held = True
-for model in sys.argv[1:]:
+for model in sys.argv[1:] or ["humanoid"]:
     engine = MujocoWarp(model)
     for examination in (inject(engine), shadow(engine, steps=100, worlds=2, reproducers="reproducers")):
         print(examination, end="\n\n")

@@ -19,6 +19,7 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
+      # The dot is the engine.
       - run: pip install . wheels/truestep-*-abi3-*.whl
       - run: python -m truestep.adapters "$ENGINE" "$MODEL" --steps 100 --reproducers reproducers --report summary.md
       - if: ${{ !cancelled() && hashFiles('summary.md') != '' }}

@@ -69,8 +69,8 @@ int run_program(std::vector<std::string> arguments) {
   pointers.push_back(nullptr);
   pid_t process = 0;
   if (const int error = posix_spawn(&process, pointers[0], nullptr, nullptr, pointers.data(), environ); error != 0) {
-    throw InputError("cannot run {}: {}\n  models need a build with MuJoCo, which `./run build capture` makes",
-                     arguments[0], std::strerror(error));
+    throw InputError("cannot run {}: {}{}", arguments[0], std::strerror(error),
+                     error == ENOENT ? "\n  models need a build with MuJoCo, which `./run build capture` makes" : "");
   }
   int status = 0;
   waitpid(process, &status, 0);

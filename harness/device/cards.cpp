@@ -59,7 +59,7 @@ bool machine_has_card(const std::string& kind, const fs::path& root) {
 std::string describe_missing(const std::string& module) {
   if (is_build_tree()) return fmt::format("the module {0} is not built (./run build {0})", module);
   return fmt::format("this installation lacks the module {}{}", module,
-                     module == "cuda" ? " (the wheel truestep-cuda has it)" : "");
+                     module == "cuda" ? " (install the wheel that `./run wheel --cuda` makes)" : "");
 }
 
 Cards find_cards(const std::string& kind, Probe probe, std::optional<int> to_open) {

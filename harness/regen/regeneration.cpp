@@ -47,6 +47,7 @@ std::string why_inputs_are_unusable(const Golden& stored, const Case& of) {
 std::string why_content_differs(const Golden& stored, const Golden& fresh) {
   if (stored.content_hash() != stored.recorded_content_hash) return "its truth or its hash is damaged or was edited";
   if (fresh.inputs_hash() != stored.inputs_hash()) return "a new capture gives other inputs";
+  if (fresh.uncovered != stored.uncovered) return "the step covers other features of its model than it did";
   if (fresh.content_hash() != stored.content_hash()) return "the reference gives another truth than it did";
   return "";
 }

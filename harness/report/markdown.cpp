@@ -46,15 +46,8 @@ std::string stage_table(const std::vector<Outcome>& outcomes) {
   return text;
 }
 
-}  // namespace
-
-std::string as_markdown(const Tally& tally) {
-  std::string text = fmt::format("## truestep\n\n**{}**, on {}.\n", as_plain_markdown(tally.headline()),
-                                 as_plain_markdown(tally.device()));
-  for (const Remark& remark : remarks_on(tally, most_listed_failures))
-    text += fmt::format("\n{}\n", as_plain_markdown(remark.text));
-  const std::vector<Outcome>& outcomes = tally.outcomes();
-  if (!outcomes.empty()) text += stage_table(outcomes);
+std::string failure_table(const std::vector<Outcome>& outcomes) {
+  std::string text;
   int failures = 0;
   for (const Outcome& outcome : outcomes) {
     for (const Result& result : outcome.results) {
@@ -66,6 +59,19 @@ std::string as_markdown(const Tally& tally) {
   }
   if (failures > most_listed_failures)
     text += fmt::format("\nThere are {} more failures.\n", failures - most_listed_failures);
+  return text;
+}
+
+}  // namespace
+
+std::string as_markdown(const Tally& tally) {
+  std::string text = fmt::format("## truestep\n\n**{}**, on {}.\n", as_plain_markdown(tally.headline()),
+                                 as_plain_markdown(tally.device()));
+  const std::vector<Outcome>& outcomes = tally.outcomes();
+  text += failure_table(outcomes);
+  for (const Remark& remark : remarks_on(tally, most_listed_failures))
+    text += fmt::format("\n{}\n", as_plain_markdown(remark.text));
+  if (!outcomes.empty()) text += stage_table(outcomes);
   return text;
 }
 

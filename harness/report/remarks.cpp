@@ -1,5 +1,7 @@
 #include "harness/report/remarks.hpp"
 
+#include <set>
+
 #include "harness/core/text.hpp"
 #include "harness/results/gaps.hpp"
 
@@ -64,13 +66,16 @@ std::vector<Remark> remarks_on(const Tally& tally, std::size_t most, bool with_c
       remarks.push_back({fmt::format("{}: {}", label, lines[i]), grave});
     if (lines.size() > most)
       remarks.push_back(
-          {fmt::format("{}: {} more, which --verbose and --json show", label, lines.size() - most), grave});
+          {fmt::format("{}: {} more, which --verbose and the JSON show", label, lines.size() - most), grave});
   };
   std::vector<std::string> gaps;
   std::vector<std::string> listed;
+  // Two examinations of one engine leave out the same features.
+  std::set<std::string> seen;
   for (const Unjudged& part : tally.unjudged()) {
     if (part.is_gap() && part.what != "shard") gaps.push_back(describe_unjudged(part));
-    if (!part.asked && part.known.empty() && (with_counts || !is_a_count(part)))
+    if (!part.asked && part.known.empty() && (with_counts || !is_a_count(part)) &&
+        seen.insert(describe_unjudged(part)).second)
       listed.push_back(describe_unjudged(part));
   }
   std::vector<std::string> unmatched;

@@ -166,6 +166,11 @@ std::vector<std::string> features_of(const CompiledModel& model) {
   return {found.begin(), found.end()};
 }
 
+bool is_covered(const std::string& feature) {
+  return std::ranges::any_of(step::features,
+                             [&](const step::Feature& one) { return one.covered && feature == one.name; });
+}
+
 Uncovered uncovered_features(const CompiledModel& model) {
   require_current_constants(model);
   Uncovered uncovered;

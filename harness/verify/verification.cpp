@@ -11,6 +11,7 @@
 #include "harness/core/progress.hpp"
 #include "harness/core/text.hpp"
 #include "harness/core/workers.hpp"
+#include "harness/step/features.hpp"
 #include "harness/verify/examiner.hpp"
 
 namespace truestep {
@@ -91,8 +92,13 @@ void add_uncovered(std::vector<Outcome>& outcomes, const Verification& plan, con
   for (const Stage* stage : all_stages()) {
     if (!subject.golden.uncovered.contains(stage->name())) continue;
     std::vector<Unjudged> parts;
-    for (const std::string& feature : subject.golden.uncovered.at(stage->name()))
-      parts.push_back({feature, "the step does not cover " + feature, false});
+    for (const std::string& feature : subject.golden.uncovered.at(stage->name())) {
+      parts.push_back({feature,
+                       is_covered(feature)
+                           ? "the golden was captured before the step covered " + feature + "; run regen --recapture"
+                           : "the step does not cover " + feature,
+                       false});
+    }
     const std::string reason = "the step does not cover " + join(subject.golden.uncovered.at(stage->name()), "; ");
     for (const Variant& variant : plan.device.load_module(false).select(plan.variants, stage->name())) {
       outcomes.push_back({.case_name = subject.name,

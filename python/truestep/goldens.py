@@ -61,7 +61,11 @@ def cases(*patterns: str, stage: str | None = None, library: AnyPath = "") -> li
 def expand(case: AnyPath, stage: str, library: AnyPath = "") -> list[str]:
     """A file as it is, and a pattern as its cases."""
     name = os.fspath(case)
-    found = [name] if "." in name or "/" in name else cases(name, stage=stage, library=library)
+    if "." in name or "/" in name:
+        if not os.path.isfile(name):
+            raise _core.InputError(f"there is no file {name}")
+        return [name]
+    found = cases(name, stage=stage, library=library)
     if not found:
         raise _core.InputError(f"no case that matches '{name}' has the stage {stage}")
     return found

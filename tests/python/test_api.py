@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 import truestep
 from support import case_for, cholesky, cli, newton, solved, spoilt, succeed
+from truestep import __main__ as launcher
 
 
 def test_goldens_load_as_arrays_also_where_their_inputs_are_generated():
@@ -135,3 +136,11 @@ assert all(before) and settings() == before, (before, settings())
 
 def test_an_hdf5_that_is_shared_with_the_process_keeps_its_settings(tmp_path):
     succeed(sys.executable, "-c", HDF5_SETTINGS, cwd=tmp_path)
+
+
+def test_a_program_that_cannot_start_is_no_failed_check(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(launcher, "prefix", tmp_path)
+    monkeypatch.setenv("TRUESTEP_PYTHON", sys.executable)
+    with pytest.raises(SystemExit, match="3"):
+        launcher.main()
+    assert f"cannot run {tmp_path}/bin/truestep" in capsys.readouterr().err

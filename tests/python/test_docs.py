@@ -26,7 +26,7 @@ SMALLER = {
 }
 
 # These build something first, and the tests of installing, of wheels, of plug-ins, of bundles and of engines run them.
-NEEDS_A_BUILD = re.compile("^(test|bundle|wheel)|--plugin|cholesky/mine|engine:")
+NEEDS_A_BUILD = re.compile("^(test|build|bundle|wheel)|--plugin|cholesky/mine|engine:")
 
 
 def commands_of(page):

@@ -1,10 +1,12 @@
 """How a run ends: its exit status, its `outcome`, what it names as unjudged, and the headline of each report."""
 
 import json
+import shutil
 import signal
 import subprocess
 from xml.etree import ElementTree
 
+import h5py
 import numpy as np
 import pytest
 import truestep
@@ -368,3 +370,16 @@ def test_results_of_the_first_release_merge_with_todays():
     assert [entry["matches"] for entry in merged.json["known"]] == [1]
     entries = known('[[failure]]\ncase = "rows_n3"\nreason = "planted"')
     assert cli("report", old, "--known", entries).status == 0
+
+
+def test_a_golden_from_before_a_feature_was_covered_says_so_until_it_is_captured_again(tmp_path):
+    golden = tmp_path / "goldens/scenes/condims.h5"
+    golden.parent.mkdir(parents=True)
+    shutil.copy(ROOT / "goldens/scenes/condims.h5", golden)
+    shutil.copytree(ROOT / "cases/scenes", tmp_path / "cases/scenes")
+    with h5py.File(golden, "r+") as file:
+        file.attrs["uncovered"] += "collision: colliding cylinders\n"
+    verify = ("verify", golden, "--variant=collision/s?rial", "--variant=mass-solve/serial", "--device=emu32")
+    assert "before the step covered colliding cylinders" in cli(*verify).text
+    assert "covers other features" in cli("regen", "condims", "--recapture", "--library", tmp_path).text
+    assert "cylinders" not in cli(*verify).text

@@ -43,6 +43,7 @@ def test_a_marked_test_runs_on_each_golden_and_fails_with_the_usual_message(tmp_
 def test_the_cases_can_be_chosen_and_a_misspelt_one_is_an_error(tmp_path):
     assert "test_right[quadruped] PASSED" in run_pytest(tmp_path, "--truestep-case", "quadruped")
     assert "quadruped" in run_pytest(tmp_path, "--truestep-case", "quadrupet").partition("ERRORS")[2]
+    assert "there is no file nope.xml" in run_pytest(tmp_path, "--truestep-case", "nope.xml").partition("ERRORS")[2]
 
 
 def test_an_incomplete_check_fails_and_a_known_failure_is_an_xfail(tmp_path):

@@ -90,6 +90,13 @@ def test_it_verifies_a_real_robot(run):
     assert status == 0 and "Pass: 0 of" in text, text
 
 
+def test_the_script_for_git_bisect_starts_engines_with_the_same_python(run):
+    packages = run("python", "-c", "import sysconfig; print(sysconfig.get_path('purelib'), end='')")[1]
+    sides = ["--good", "engine:mujoco", "--pipeline", f"engine:mujoco:path={packages}"]
+    status, text = run("truestep-git-bisect", "humanoid", *sides, "--steps", "5", "--worlds", "1")
+    assert status == 0, text
+
+
 def test_mujoco_warp_passes_on_the_humanoid(run):
     status, text = run("python", "check_mujoco_warp.py", public_model("humanoid.xml"))
     assert status == 0, text

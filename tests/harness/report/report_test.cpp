@@ -58,7 +58,9 @@ TEST_CASE("the shards of a rollout take its worlds, and a failure in one fails t
       cli(fmt::format("report {} --markdown {}", join(run_shards(folder, command + " --fault tf32-product", 2, 1), " "),
                       word(summary)));
   REQUIRE_STATUS(failed, 1);
-  CHECK(read_text(summary).find("**Fail: ") != std::string::npos);
+  const std::string text = read_text(summary);
+  CHECK(text.find("**Fail: ") < text.find("| Why |"));
+  CHECK(text.find("| Why |") < text.find("| Stage |"));
 }
 
 TEST_CASE("what is no shard or no result is refused") {
