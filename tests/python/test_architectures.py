@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import subprocess
 import zipfile
 
@@ -10,6 +11,18 @@ import pytest
 from support import ROOT, succeed
 
 ENVIRONMENT = {name: value for name, value in os.environ.items() if name not in ("PYTHONPATH", "CUDAARCHS")}
+PTX, CUBIN = 1, 2
+
+
+def images_of(module):
+    """The kind and the architecture of each source's images. Not every toolkit comes with cuobjdump."""
+    for header in re.finditer(rb"\x50\xed\x55\xba\x01\x00\x10\x00(.{8})", module, re.DOTALL):
+        images, at = set(), header.end()
+        while at < header.end() + int.from_bytes(header[1], "little"):
+            kind, header_bytes, image_bytes, architecture = struct.unpack_from("<H2xIQ12xI", module, at)
+            images.add((kind, architecture))
+            at += header_bytes + image_bytes
+        yield images
 
 
 def test_the_cuda_wheel_adds_one_module_with_code_for_each_generation(tmp_path):
@@ -19,13 +32,10 @@ def test_the_cuda_wheel_adds_one_module_with_code_for_each_generation(tmp_path):
     (wheel,) = tmp_path.glob("truestep_cuda-*-py3-none-manylinux_2_28_*.whl")
     (module,) = (name for name in zipfile.ZipFile(wheel).namelist() if ".dist-info" not in name and name[-1] != "/")
     assert module == "truestep/lib/truestep/cuda.so"
-    zipfile.ZipFile(wheel).extract(module, tmp_path)
-
-    def listed(option):
-        return {int(number) for number in re.findall(r"sm_(\d+)", succeed("cuobjdump", option, tmp_path / module))}
-
-    assert listed("--list-elf") >= {75, 80, 90, 100, 120}
-    assert listed("--list-ptx") == {120}
+    fat_binaries = list(images_of(zipfile.ZipFile(wheel).read(module)))
+    assert len(fat_binaries) > 50
+    for images in fat_binaries:
+        assert images >= {(CUBIN, 75), (CUBIN, 80), (CUBIN, 90), (CUBIN, 100), (CUBIN, 120), (PTX, 120)}
 
 
 def test_hip_compiles_for_three_generations_against_a_runtime_that_knows_gfx942():
