@@ -20,9 +20,11 @@ TEST_CASE("each fault fails the check that is meant for it") {
     INFO(expected.fault, " in ", expected.variant, " on ", expected.cases);
     const Reply reply =
         verify(fmt::format("{} --variant {} --fault {}", expected.cases, expected.variant, expected.fault));
-    // Without a loop node to hold the fault, the kernel is right.
+    // Without a loop node to hold the fault, the kernel is right. Only `devices` also runs it on emu32, which has one.
     if (expected.needs_loop_nodes && open_device().info().has_loop_nodes == 0) {
-      REQUIRE_STATUS(reply, 0);
+      const auto failed = reply.checks("fail");
+      CHECK_MESSAGE(failed.size() == failed.count("devices"), reply.text);
+      REQUIRE_STATUS(reply, failed.empty() ? 0 : 1);
       continue;
     }
     REQUIRE_STATUS(reply, 1);
