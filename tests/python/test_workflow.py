@@ -33,4 +33,5 @@ def test_the_engines_workflow_posts_its_summary_and_keeps_the_reproducers(tmp_pa
     assert [subprocess.call(line, shell=True, cwd=tmp_path, env=environment) for line in (check, post)] == [status, 0]
     assert model in (tmp_path / "posted.md").read_text().replace("\\", "")
     (kept,) = re.findall(r"path: (.*)", FOR_ENGINES.read_text())
-    assert {cli("check", path).status for path in (tmp_path / kept).glob("*.h5")} == ({1} if status else set())
+    # The first NaN is in a factor that is beyond float32, so its reproducer is incomplete, and the others fail.
+    assert {cli("check", path).status for path in (tmp_path / kept).glob("*.h5")} == ({1, 2} if status else set())
