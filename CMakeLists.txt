@@ -52,7 +52,7 @@ set(contraction "$<TARGET_PROPERTY:TRUESTEP_CONTRACTION>")
 target_compile_options(truestep-settings INTERFACE
   $<$<COMPILE_LANGUAGE:CXX>:-ffp-contract=$<IF:$<BOOL:${contraction}>,${contraction},off> -Wall -Wextra -Wno-missing-field-initializers>
   $<$<AND:$<COMPILE_LANGUAGE:CXX>,$<BOOL:${TRUESTEP_WERROR}>>:-Werror>)
-# GCC spends a tenth of its time on collecting its own garbage, unless it may first take half a gigabyte.
+# GCC compiles sooner if it may take half a gigabyte before it collects its own garbage.
 target_compile_options(truestep-settings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:--param=ggc-min-heapsize=524288>)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL aarch64)
   # GCC would note of every pair of doubles that GCC 9 passed it in another way.

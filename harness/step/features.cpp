@@ -135,6 +135,12 @@ void add_colliding_shapes(const CompiledModel& model, std::set<std::string>& fou
   }
 }
 
+const step::Feature* find_feature(const std::string& name) {
+  const step::Feature* found =
+      std::ranges::find_if(step::features, [&](const step::Feature& one) { return name == one.name; });
+  return found != std::end(step::features) ? found : nullptr;
+}
+
 }  // namespace
 
 std::vector<std::string> features_of(const CompiledModel& model) {
@@ -166,19 +172,18 @@ std::vector<std::string> features_of(const CompiledModel& model) {
   return {found.begin(), found.end()};
 }
 
-bool is_covered(const std::string& feature) {
-  return std::ranges::any_of(step::features,
-                             [&](const step::Feature& one) { return one.covered && feature == one.name; });
+bool is_covered(const std::string& name) {
+  const step::Feature* feature = find_feature(name);
+  return feature != nullptr && feature->covered;
 }
 
 Uncovered uncovered_features(const CompiledModel& model) {
   require_current_constants(model);
   Uncovered uncovered;
   for (const std::string& name : features_of(model)) {
-    const step::Feature* feature =
-        std::ranges::find_if(step::features, [&](const step::Feature& one) { return name == one.name; });
-    const bool known = feature != std::end(step::features);
-    if (known && feature->covered) continue;
+    if (is_covered(name)) continue;
+    const step::Feature* feature = find_feature(name);
+    const bool known = feature != nullptr;
     for (const step::Stage& stage : step::stages) {
       const bool changed = known ? step::has_word(feature->changes, stage.name) : (stage.traits & step::on_model) != 0;
       if (changed) uncovered[stage.name].push_back(name);

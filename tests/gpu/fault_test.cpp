@@ -20,11 +20,13 @@ TEST_CASE("each fault fails the check that is meant for it") {
     INFO(expected.fault, " in ", expected.variant, " on ", expected.cases);
     const Reply reply =
         verify(fmt::format("{} --variant {} --fault {}", expected.cases, expected.variant, expected.fault));
-    // Without a loop node to hold the fault, the kernel is right. Only `devices` also runs it on emu32, which has one.
+    // Without a loop node to hold the fault, the kernel is right.
     if (expected.needs_loop_nodes && open_device().info().has_loop_nodes == 0) {
-      const auto failed = reply.checks("fail");
-      CHECK_MESSAGE(failed.size() == failed.count("devices"), reply.text);
-      REQUIRE_STATUS(reply, failed.empty() ? 0 : 1);
+      // The check `devices` also runs it on emu32, which has loop nodes, and there P29 stops the kernel.
+      const int failures = std::string_view(expected.fault) == "P29" ? 1 : 0;
+      REQUIRE_STATUS(reply, failures);
+      CHECK_MESSAGE(std::ssize(reply.checks("fail")) == failures, reply.text);
+      CHECK(reply.checks("fail").contains("devices") == (failures == 1));
       continue;
     }
     REQUIRE_STATUS(reply, 1);

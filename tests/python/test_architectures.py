@@ -35,7 +35,8 @@ def test_the_cuda_wheel_adds_one_module_with_code_for_each_generation(tmp_path):
     fat_binaries = list(images_of(zipfile.ZipFile(wheel).read(module)))
     assert len(fat_binaries) > 50
     for images in fat_binaries:
-        assert images >= {(CUBIN, 75), (CUBIN, 80), (CUBIN, 90), (CUBIN, 100), (CUBIN, 120), (PTX, 120)}
+        assert images >= {(CUBIN, 75), (CUBIN, 80), (CUBIN, 90), (CUBIN, 100), (CUBIN, 120)}
+        assert {architecture for kind, architecture in images if kind == PTX} == {120}
 
 
 def test_hip_compiles_for_three_generations_against_a_runtime_that_knows_gfx942():
