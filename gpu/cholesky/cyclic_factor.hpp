@@ -21,19 +21,21 @@ struct alignas(16) Quad {
   float at[4];
 };
 
-// Only the first `Padded` blocks may hold padding. The last `Unrolled` ones have no loop over their columns.
-template <int Side, int Blocks, int Padded = Blocks, int Unrolled = 0>
+// Only the first `Padded` blocks may hold padding. The last `Unrolled` ones have no loop over their columns. With two
+// `Shares`, one warp does the work of 8 × 8 lanes: lane (p, q) also has the entries of (p + 4, q). That changes no bit.
+template <int Side, int Blocks, int Padded = Blocks, int Unrolled = 0, int Shares = 1>
 class CyclicFactor {
-  static_assert(Side == 4 || Side == 8);
+  static_assert((Side == 4 && Shares == 1) || (Side == 8 && Shares <= 2));
+  static constexpr int height = Side / Shares;
 
  public:
-  static constexpr int lanes = Side * Side, width = Side * Blocks, most_dofs = width - 1;
+  static constexpr int lanes = height * Side, width = Side * Blocks, most_dofs = width - 1;
 
   // A line holds what the lanes of one p have of a column. An odd number of quads spreads the lines over the banks.
   static constexpr int line_quads = divide_up(Blocks, 4) | 1;
   static constexpr int exchange_quads = Side * (line_quads > Side / 2 + 1 ? line_quads : Side / 2 + 1);
   struct Shared {
-    Quad exchange[Side][exchange_quads];  // used in turn, so that one barrier for each exchange is enough
+    Quad exchange[2][exchange_quads];  // the back substitution uses them in turn, and needs one barrier for a block
     float diagonal[round_up(width, 32) + 16];
   };
 
@@ -41,7 +43,7 @@ class CyclicFactor {
   // halves the cost of such a read on NVIDIA's cards.
   SIMT_DEVICE CyclicFactor(Shared& shared, int n)
       : shared_(shared),
-        p_(((simt::thread_index() >> 1 & 3) | (simt::thread_index() >> 3 & 4)) & (Side - 1)),
+        p_(((simt::thread_index() >> 1 & 3) | (simt::thread_index() >> 3 & 4)) & (height - 1)),
         q_(((simt::thread_index() & 1) | (simt::thread_index() >> 2 & 6)) & (Side - 1)),
         padding_(most_dofs - n) {}
 
@@ -51,8 +53,10 @@ class CyclicFactor {
   SIMT_DEVICE void load(const float* H, int row_stride, PointerOrNull b, bool wanted = true) {
     const float* row = H + ((p_ - padding_) * row_stride + q_ - padding_);
     SIMT_UNROLL
-    for (int I = 0; I < Blocks; ++I, row += Side * row_stride) {
-      const bool of_b = I + 1 == Blocks && p_ + 1 == Side;
+    for (int slab = 0; slab < Shares * Blocks; ++slab, row += height * row_stride) {
+      const int I = slab / Shares;
+      const int share = slab % Shares;
+      const bool of_b = slab + 1 == Shares * Blocks && p_ + 1 == height;
       if constexpr (std::is_pointer_v<PointerOrNull>) {
         if (of_b) row = b + (q_ - padding_);
       }
@@ -60,7 +64,8 @@ class CyclicFactor {
       SIMT_UNROLL
       for (int J = 0; J < Blocks; ++J) {
         if (J > I) continue;
-        at(I, J) = wanted && is_unknown(J) && (J < I || q_ <= p_) && (!of_b || b != nullptr) ? row[Side * J] : 0;
+        const bool stored = is_unknown(J) && (J < I || q_ <= p_of(share)) && (!of_b || b != nullptr);
+        at(I, J, share) = wanted && stored ? row[Side * J] : 0;
       }
     }
   }
@@ -96,7 +101,7 @@ class CyclicFactor {
   }
 
   // Adds left[i]·(weight·right[j]) to each entry (i, j). Both have `width` entries, and start with the padding.
-  SIMT_DEVICE void add_product(const float* left, const float* right, float weight) {
+  SIMT_DEVICE void add_product(const float* left, const float* right, float weight) requires(Shares == 1) {
     float by_column[Blocks];
     SIMT_UNROLL
     for (int I = 0; I < Blocks; ++I) {
@@ -115,7 +120,7 @@ class CyclicFactor {
   }
 
   // Call it last before `factor`.
-  SIMT_DEVICE void load_right_side(const float* b) {
+  SIMT_DEVICE void load_right_side(const float* b) requires(Shares == 1) {
     SIMT_UNROLL
     for (int J = 0; J < Blocks; ++J) {
       if (p_ + 1 == Side && is_unknown(J)) at(Blocks - 1, J) = b[Side * J + q_ - padding_];
@@ -126,7 +131,9 @@ class CyclicFactor {
   SIMT_DEVICE void factor(float weight = 1) {
     SIMT_UNROLL
     for (int K = 0; K < Blocks; ++K) {
-      if (p_ == q_) shared_.diagonal[Side * K + q_] = at(K, K) *= weight;
+      for_shares([&](int share) {
+        if (p_of(share) == q_) shared_.diagonal[Side * K + q_] = at(K, K, share) *= weight;
+      });
     }
     factor_from<0>();
   }
@@ -137,15 +144,18 @@ class CyclicFactor {
     for (int J = 0; J < Blocks; ++J) {
       Quad* pivots = shared_.exchange[1];
       sync();
-      if (p_ == q_) pivots[q_].at[0] = at(J, J);
+      for_shares([&](int share) {
+        if (p_of(share) == q_) pivots[q_].at[0] = at(J, J, share);
+      });
       sync();
       const float root = simt::sqrt(pivots[q_].at[0]);
       const int j = Side * J + q_ - padding_;
       SIMT_UNROLL
-      for (int I = 0; I < Blocks; ++I) {
-        const int i = Side * I + p_ - padding_;
-        if (I >= J && wanted && j >= 0 && i >= j && Side * I + p_ < most_dofs)
-          L(i, j) = i == j ? root : at(I, J) / root;
+      for (int slab = 0; slab < Shares * Blocks; ++slab) {
+        const int I = slab / Shares;
+        const int i = height * slab + p_ - padding_;
+        if (I >= J && wanted && j >= 0 && i >= j && height * slab + p_ < most_dofs)
+          L(i, j) = i == j ? root : at(I, J, slab % Shares) / root;
       }
     }
     sync();
@@ -154,11 +164,11 @@ class CyclicFactor {
   // Back substitution. Every lane learns whether a pivot was bad.
   [[nodiscard]] SIMT_DEVICE bool solve(const Vector<float>& x, bool wanted) {
     bool broke = false;
-    // Lane (p, q) keeps x[Side·J + q] of every block J that is p modulo Side.
-    float answers[divide_up(Blocks, Side)] = {};
+    // Lane (p, q) keeps x[Side·J + q] of every block J that is p modulo `height`.
+    float answers[divide_up(Blocks, height)] = {};
     solve_from<Blocks - 1>(answers, broke);
     SIMT_UNROLL
-    for (int k = 0; k * Side < Blocks; ++k) {
+    for (int k = 0; k * height < Blocks; ++k) {
       const int column = lanes * k + Side * p_ + q_;
       if (wanted && column >= padding_ && column < most_dofs) x[column - padding_] = answers[k];
     }
@@ -168,7 +178,14 @@ class CyclicFactor {
 
  private:
   // The back substitution leaves x[Side·I + p] in (I, I).
-  SIMT_DEVICE float& at(int I, int J) { return entries_[triangle_size(I) + J]; }
+  SIMT_DEVICE float& at(int I, int J, int share = 0) { return entries_[Shares * (triangle_size(I) + J) + share]; }
+  [[nodiscard]] SIMT_DEVICE int p_of(int share) const { return p_ + height * share; }
+
+  template <class Visit>
+  SIMT_DEVICE static void for_shares(const Visit& visit) {
+    visit(0);
+    if constexpr (Shares == 2) visit(1);
+  }
 
   // Whether this lane's column of a block is neither padding nor the one that ends b.
   [[nodiscard]] SIMT_DEVICE bool is_unknown(int J) const {
@@ -214,29 +231,39 @@ class CyclicFactor {
     const auto of_block = [](auto& line, int I) -> auto& {
       return line[(Blocks - 1 - I) / 4].at[(Blocks - 1 - I) % 4];
     };
-    Quad* const lines = shared_.exchange[k];
-    Quad* const own = lines + p_ * line_quads;
+    Quad* const lines = shared_.exchange[0];
     if (q_ == k) {
-      SIMT_UNROLL
-      for (int I = Blocks - 1; I >= K; --I) of_block(own, I) = at(I, K);
+      for_shares([&](int share) {
+        Quad* const own = lines + p_of(share) * line_quads;
+        SIMT_UNROLL
+        for (int I = Blocks - 1; I >= K; --I) of_block(own, I) = at(I, K, share);
+      });
     }
     sync();
 
     const Quad* const of_pivot = lines + k * line_quads;
     const float scale = -simt::clamped_reciprocal(of_block(of_pivot, K));
-    Quad by_row[quads];
+    Quad by_row[Shares][quads];
     Quad by_column[quads];
     SIMT_UNROLL
     for (int quad = quads - 1; quad >= 0; --quad) {
       by_column[quad] = lines[q_ * line_quads + quad];
-      by_row[quad] = own[quad];
+      for_shares([&](int share) { by_row[share][quad] = lines[p_of(share) * line_quads + quad]; });
     }
+    sync();
     SIMT_UNROLL
     for (int J = K; J < Blocks; ++J) {
-      const float multiplier = of_block(by_column, J) * scale;
-      if (J == K && q_ <= k) continue;
+      // A column that is done takes multiples of 0, which is cheaper than a branch. In its first block they might be
+      // those of entries above the diagonal, which need not be finite.
+      const bool done = J == K && q_ <= k;
+      const float multiplier = (done ? 0 : of_block(by_column, J)) * scale;
       SIMT_UNROLL
-      for (int I = J; I < Blocks; ++I) at(I, J) = multiply_add(of_block(by_row, I), multiplier, at(I, J));
+      for (int I = J; I < Blocks; ++I) {
+        if (I == K && done) continue;
+        for_shares([&](int share) {
+          at(I, J, share) = multiply_add(of_block(by_row[share], I), multiplier, at(I, J, share));
+        });
+      }
     }
   }
 
@@ -246,14 +273,16 @@ class CyclicFactor {
   SIMT_DEVICE void solve_from(float* answers, bool& broke) {
     if (K < Padded && padding_ >= Side * (K + 1)) return;
     constexpr bool last = K + 1 == Blocks;
-    float partial = 0;
-    SIMT_UNROLL
-    for (int I = Blocks - 1; I > K; --I) partial = multiply_add(at(I, K), at(I, I), partial);
-
     constexpr int quads = Side / 4;
     Quad* line = shared_.exchange[(Blocks - K) % 2] + q_ * (2 * quads + 1);
-    if (!last) line[p_ / 4].at[p_ % 4] = partial;
-    line[quads + p_ / 4].at[p_ % 4] = at(K, K);
+    for_shares([&](int share) {
+      float partial = 0;
+      SIMT_UNROLL
+      for (int I = Blocks - 1; I > K; --I) partial = multiply_add(at(I, K, share), at(I, I, share), partial);
+      const int p = p_of(share);
+      if (!last) line[p / 4].at[p % 4] = partial;
+      line[quads + p / 4].at[p % 4] = at(K, K, share);
+    });
     sync();
     Quad gathered[2 * quads];
     SIMT_UNROLL
@@ -272,13 +301,13 @@ class CyclicFactor {
     for (int k = Side - 1; k >= 0; --k) {
       const float known = last && k + 1 == Side ? -1 : simt::Warp::shuffle(rest * reciprocal, lane_with(k));
       if (q_ < k) rest = multiply_add(-gathered[quads + k / 4].at[k % 4], known, rest);
-      if (p_ == k) at(K, K) = known;
+      if (p_ == k % height) at(K, K, k / height) = known;
     }
-    if (p_ == K % Side) answers[K / Side] = rest * reciprocal;
+    if (p_ == K % height) answers[K / height] = rest * reciprocal;
     if constexpr (K > 0) solve_from<K - 1>(answers, broke);
   }
 
-  float entries_[triangle_size(Blocks)];
+  float entries_[Shares * triangle_size(Blocks)];
   Shared& shared_;
   int p_, q_, padding_;
 };

@@ -7,11 +7,11 @@ namespace {
 
 // It takes the sizes that do not fit in `Padded` fewer blocks. `Resident` blocks of threads should fit on a
 // multiprocessor at once, which limits the registers.
-template <int Side, int Blocks, int Padded, int Resident>
+template <int Side, int Blocks, int Padded, int Resident, int Shares = 1>
 struct Fast {
   // A long kernel without loops would outgrow the instruction cache.
   static constexpr int most_unrolled = Blocks <= 9 ? 9 : 5;
-  using Factor = CyclicFactor<Side, Blocks, Padded, Side == 4 ? most_unrolled : 0>;
+  using Factor = CyclicFactor<Side, Blocks, Padded, Side == 4 ? most_unrolled : 0, Shares>;
   static constexpr int max_threads = 64, resident_blocks = Resident;
   static constexpr int systems = max_threads / Factor::lanes;
   static constexpr int max_size = Factor::most_dofs;
@@ -23,7 +23,7 @@ struct Fast {
   Problem<float> problem;
 
   SIMT_DEVICE void operator()() const {
-    const int slot = systems == 1 ? 0 : simt::thread_index() >> 4;
+    const int slot = systems == 1 ? 0 : simt::thread_index() / Factor::lanes;
     const int own = simt::block_index() * systems + slot;
     const bool wanted = problem.worlds.has(own);
     // Lanes without a system repeat their neighbour's in the warp, and write nothing.
@@ -70,13 +70,13 @@ void enqueue(Call& call) {
   const Problem<float> problem(call, Call::optional);
   if (problem.H.column_stride != 1 || problem.b.stride != 1) Call::decline("needs the rows of H and b contiguous");
   launch_first_that_fits<Fast<4, 3, 3, 16>, Fast<4, 4, 1, 16>, Fast<4, 5, 1, 16>, Fast<4, 7, 2, 16>, Fast<4, 9, 2, 12>,
-                         Fast<4, 11, 2, 8>, Fast<4, 14, 3, 6>, Fast<4, 17, 3, 4>, Fast<8, 11, 3, 8>, Fast<8, 14, 3, 6>,
-                         Fast<8, 16, 2, 6>, Fast<8, 17, 1, 4>>(call, problem);
+                         Fast<4, 11, 2, 8>, Fast<4, 14, 3, 6>, Fast<4, 17, 3, 4>, Fast<8, 11, 3, 6, 2>,
+                         Fast<8, 13, 2, 4, 2>, Fast<8, 14, 1, 6>, Fast<8, 16, 2, 6>, Fast<8, 17, 1, 4>>(call, problem);
 }
 
 const Registration registration{{
     .name = "cholesky/fast",
-    .summary = "root-free factor and solve in registers, dealt cyclically to 4 x 4 or 8 x 8 lanes",
+    .summary = "root-free factor and solve in registers, dealt cyclically to 4 x 4, 4 x 8 or 8 x 8 lanes",
     .claims = deterministic,
     .operands = {{"H", TRUESTEP_LOWER}, {"L", TRUESTEP_LOWER, TRUESTEP_OPTIONAL}, {"x"}, {"breakdown"}},
     .float32 = enqueue,
