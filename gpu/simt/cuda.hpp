@@ -45,6 +45,12 @@ SIMT_DEVICE T wave_shuffle(LaneMask mask, T value, int source_lane) {
   return __shfl_sync(static_cast<unsigned>(mask), value, source_lane);
 }
 
+// The same value, of which the compiler then knows nothing.
+SIMT_DEVICE std::int64_t opaque(std::int64_t value) {
+  asm("" : "+l"(value));
+  return value;
+}
+
 // A hint to fetch this word's line into the L2 cache.
 SIMT_DEVICE void prefetch(const float* word) { asm volatile("prefetch.global.L2 [%0];" ::"l"(word)); }
 

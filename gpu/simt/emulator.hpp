@@ -83,6 +83,7 @@ inline double wave_sum(std::uint64_t mask, double value) {
 inline void atomic_add(float& sum, float term) { sum += term; }
 
 inline void prefetch(const float* /*word*/) {}
+inline std::int64_t opaque(std::int64_t value) { return value; }
 
 struct Condition {
   bool* goes_on = nullptr;

@@ -53,6 +53,7 @@ SIMT_DEVICE T wave_shuffle(LaneMask /*mask*/, T value, int source_lane) {
 }
 
 SIMT_DEVICE void prefetch(const float* /*word*/) {}
+SIMT_DEVICE std::int64_t opaque(std::int64_t value) { return value; }
 
 struct Condition {
   SIMT_DEVICE void set(bool /*value*/) const {}

@@ -61,6 +61,7 @@ struct ByWarps {
     const int for_windows = room - floats_of_row * w.rows;
     if (w.options.solver != solver::newton || for_windows < tiling.count * least_window * OwnTile::stride) return false;
 
+    fetch_inputs(w);
     Frame& frame = *simt::shared_memory<Frame>();
     auto* const of_tiles = reinterpret_cast<typename OwnTile::Shared*>(&frame + 1);
     auto* const windows = reinterpret_cast<float*>(of_tiles + tiling.count);
@@ -98,6 +99,18 @@ struct ByWarps {
     OwnTile own(of_tiles[tile], place, w.M, w.J);
     OnChipSolve<OwnWorld, OwnTile>(w, own, frame.board).run(problem);
     return true;
+  }
+
+  // The start reads these one after another, and each would wait for the card's memory in its turn.
+  SIMT_DEVICE void fetch_inputs(const World& w) const {
+    const auto fetch = [](const float* start, int floats) {
+      for_own<BlockTeam>(divide_up(floats, 16), [&](int piece) { simt::prefetch(start + 16 * piece); });
+    };
+    fetch(w.J.data, w.rows * w.J.row_stride);
+    if (tiling.count == 1) fetch(w.M.data, w.dofs * w.M.row_stride);
+    const int first = 8 * BlockTeam::lane();
+    if (first < w.rows) simt::prefetch(&w.aref[first]), simt::prefetch(&w.D[first]);
+    if (first < w.dofs) simt::prefetch(&w.qacc_smooth[first]), simt::prefetch(&w.warmstart[first]);
   }
 
   // Sets a bit for each row that is not 0 on the tile. Each 32 rows have a word for each tile.

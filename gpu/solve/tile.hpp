@@ -36,8 +36,8 @@ class Tile {
   SIMT_DEVICE Tile(Shared& shared, const TilePlace& place, const Matrix<const float>& M, const Matrix<const float>& J)
       : shared_(shared),
         place_(place),
-        M_{&M(place.first_dof, place.first_dof), M.row_stride},
-        J_{J.data + place.first_dof, J.row_stride} {}
+        M_{advanced(M.data, std::int64_t{place.first_dof} * (M.row_stride + 1)), M.row_stride},
+        J_{advanced(J.data, place.first_dof), J.row_stride} {}
 
   // Mv = M·search and Jv = J·search. The caller places the barriers, here and below.
   SIMT_DEVICE void multiply_search(const World& w) {
@@ -94,11 +94,7 @@ class Tile {
       factor.load(M_.data, M_.row_stride, nullptr, copy == 0);
       for_windows([&](int first, int count) {
         write_notes(first, count, [&](int row) { return w.weight(row); });
-        SIMT_NO_UNROLL
-        for (int slot = copy; slot < count; slot += copies) {
-          // Only a block gains by skipping a row.
-          if (copies == 2 || line(slot)[note] != 0) factor.add_product(line(slot), line(slot), line(slot)[note]);
-        }
+        add_weighted_rows(factor, count);
       });
       if (w.has_cones()) add_cones(w, factor);
       if constexpr (copies == 2) factor.join_halves();
@@ -111,6 +107,13 @@ class Tile {
  private:
   // A line is a row of J at the end of the factor's layout. In the place of b it has a note: its force or its weight.
   static constexpr int note = width - 1;
+
+  // data + count. If nvcc saw through this, it would add each later index to `count` first, and take four instructions
+  // for an address in place of one.
+  SIMT_DEVICE static const float* advanced(const float* data, std::int64_t count) {
+    const std::int64_t bytes = simt::opaque(count * std::int64_t{sizeof(float)});
+    return reinterpret_cast<const float*>(reinterpret_cast<const char*>(data) + bytes);
+  }
 
   using Crew = std::conditional_t<Side == 4, WarpTeam, BlockTeam>;
   SIMT_DEVICE static int lane() { return Crew::lane(); }
@@ -134,21 +137,24 @@ class Tile {
   SIMT_DEVICE void fill_window(int first, int count) {
     // Several loads are in flight before the first is stored. The last batch repeats the last slot.
     constexpr int batch = 8;
-    for_own<Crew>(width, [&](int place) {
+    SIMT_NO_UNROLL
+    for (int start = 0; start < width; start += lanes) {
+      const int place = smaller(start + lane(), note);
       const bool of_dof = place >= padding() && place < note;
-      const float* const column = J_.data + (of_dof ? place - padding() : 0);
+      const float* const column = advanced(J_.data, of_dof ? place - padding() : 0);
       SIMT_NO_UNROLL
       for (int slot = 0; slot < count; slot += batch) {
+        const int offset = row_of(first + smaller(slot + lane() % batch, count - 1)) * J_.row_stride;
         float entries[batch];
         SIMT_UNROLL
-        for (int k = 0; k < batch; ++k)
-          entries[k] = column[row_of(first + smaller(slot + k, count - 1)) * J_.row_stride];
+        for (int k = 0; k < batch; ++k) entries[k] = column[simt::Warp::shuffle(offset, k)];
+        const int stored = start + lane() < width ? count - slot : 0;
         SIMT_UNROLL
         for (int k = 0; k < batch; ++k) {
-          if (slot + k < count) line(slot + k)[place] = of_dof ? entries[k] : 0;
+          if (k < stored) line(slot + k)[place] = of_dof ? entries[k] : 0;
         }
       }
-    });
+    }
     in_window_ = first;
     sync();
   }
@@ -171,30 +177,59 @@ class Tile {
   // used.
   SIMT_DEVICE void multiply_by_mass(const Vector<float>& product) const {
     constexpr int passes = divide_up(note, lanes);
-    constexpr int batch = Side == 4 ? 12 : 8;
-    const float* const vector = reinterpret_cast<const float*>(shared_.vector[0]) + padding();
+    constexpr int batch = Side == 8 ? 8 : (passes == 1 ? width / 2 : 12);
+    static_assert(width % batch == 0);
+    const auto* const vector = reinterpret_cast<const float*>(shared_.vector[0]);
     const int last = place_.dofs - 1;
+    // The vector is 0 in the padding and the note. Their indices are too large, and stand for the last row.
+    std::uint32_t ends[passes];
+    std::uint32_t indices[passes];
+    SIMT_UNROLL
+    for (int pass = 0; pass < passes; ++pass) {
+      const int column = smaller(lane() + pass * lanes, last);
+      ends[pass] = column + last * M_.row_stride;
+      indices[pass] = column - padding() * M_.row_stride;
+    }
     float sums[passes] = {};
     SIMT_NO_UNROLL
-    for (int first = 0; first <= last; first += batch) {
+    for (int first = 0; first < width; first += batch) {
       float entries[batch][passes];
       SIMT_UNROLL
       for (int k = 0; k < batch; ++k) {
         SIMT_UNROLL
-        for (int pass = 0; pass < passes; ++pass)
-          entries[k][pass] = M_(smaller(first + k, last), smaller(lane() + pass * lanes, last));
+        for (int pass = 0; pass < passes; ++pass) {
+          entries[k][pass] = M_.data[indices[pass] < ends[pass] ? indices[pass] : ends[pass]];
+          indices[pass] += M_.row_stride;
+        }
       }
       SIMT_UNROLL
       for (int k = 0; k < batch; ++k) {
-        // The note after the last dof is 0.
-        const float factor = vector[smaller(first + k, last + 1)];
         SIMT_UNROLL
-        for (int pass = 0; pass < passes; ++pass) sums[pass] = multiply_add(entries[k][pass], factor, sums[pass]);
+        for (int pass = 0; pass < passes; ++pass)
+          sums[pass] = multiply_add(entries[k][pass], vector[first + k], sums[pass]);
       }
     }
     SIMT_UNROLL
     for (int pass = 0; pass < passes; ++pass) {
       if (lane() + pass * lanes <= last) product[lane() + pass * lanes] = sums[pass];
+    }
+  }
+
+  // Adds the rows in the window that have a weight. Each copy of H takes those of every `copies`-th slot, and one that
+  // has run out adds zeros.
+  SIMT_DEVICE void add_weighted_rows(Factor& factor, int count) const {
+    constexpr std::uint32_t of_first_copy = copies == 1 ? ~0U : 0x55555555U;
+    SIMT_NO_UNROLL
+    for (int base = 0; base < count; base += 32) {
+      const int tested = base + simt::Warp::lane();
+      const std::uint32_t weighted = simt::Warp::ballot(tested < count && line(smaller(tested, count - 1))[note] != 0);
+      std::uint32_t slots = weighted & (lane() < Factor::lanes ? of_first_copy : ~of_first_copy);
+      SIMT_NO_UNROLL
+      for (int left = larger(simt::count_bits(weighted & of_first_copy), simt::count_bits(weighted & ~of_first_copy));
+           left > 0; --left, slots &= slots - 1) {
+        const float* const row = line(base + simt::count_bits(~slots & (slots - 1)) % 32);
+        factor.add_product(row, row, slots != 0 ? row[note] : 0);
+      }
     }
   }
 
