@@ -50,7 +50,7 @@ class Flat {
   // Counter-clockwise about the normal.
   [[nodiscard]] SIMT_DEVICE Vec3 corner(int k) const {
     if (!is_face) return k == 0 ? start_ : end_;
-    return k < kept_corners ? kept_[k] : corner_of_hull(k);
+    return k < kept_corners ? kept_[k] : far_corner(k);
   }
 
   // Whether a line passes through this face. The line is in the pair's frame, and leads outwards.
@@ -84,6 +84,9 @@ class Flat {
   [[nodiscard]] SIMT_DEVICE Vec3 corner_of_hull(int k) const {
     return shape_.hull_vertex(shape_.hulls->corners[shape_.hulls->corner_start[face_] + k]);
   }
+
+  // Inlined, this would cost its instructions at every corner, with or without effect.
+  [[nodiscard]] SIMT_OUTLINE Vec3 far_corner(int k) const { return corner_of_hull(k); }
 
   [[nodiscard]] SIMT_DEVICE Vec3 find_corner(int k) const {
     if (shape_.type == shape::mesh) return corner_of_hull(k);

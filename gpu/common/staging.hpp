@@ -32,6 +32,13 @@ SIMT_DEVICE void copy_by_warp(const Vector<From>& from, const Vector<float>& to,
 
 // By a warp, whose lanes store neighbouring entries however short the rows are.
 SIMT_DEVICE void copy_rows_by_warp(const float* from, int stride, const Matrix<float>& to, int rows, int columns) {
+  // Such a row has work for most lanes by itself, and needs less arithmetic that way.
+  if (const int column = simt::Warp::lane(); columns > 16 && columns <= 32) {
+    SIMT_UNROLL_4
+    for (int row = 0; row < (column < columns ? rows : 0); ++row)
+      to.data[row * to.row_stride + column] = from[row * stride + column];
+    return;
+  }
   const int whole_rows = 32 / columns;
   const int rest = 32 % columns;
   int row = simt::Warp::lane() / columns;

@@ -76,7 +76,8 @@ struct Bitonic {
   SIMT_DEVICE static void sort(const Problem& problem, int world, int count) {
     const int lane = Warp::lane();
     std::int64_t entry = std::int64_t{lane < count ? problem.key(world, lane) : INT32_MAX} * 32 + lane;
-    for (int run = 2; run <= 32; run *= 2) {
+    // The first run is always ascending, so the network ends once that holds all contacts.
+    for (int run = 2; run / 2 < count; run *= 2) {
       for (int distance = run / 2; distance > 0; distance /= 2) {
         const std::int64_t other = Warp::shuffle(entry, lane ^ distance);
         const bool keeps_less = ((lane & distance) == 0) == ((lane & run) == 0);

@@ -28,7 +28,8 @@ struct alignas(8) DenseEntry {
   std::int32_t slot;  // −1 for a 0
 };
 
-// The square of each tree, row by row. Scattered stores of the other entries alone would take four times as long.
+// The square of each tree that is not diagonal, row by row. Scattered stores of the other entries alone would take four
+// times as long.
 struct DenseEntries {
   int count;
   const DenseEntry* device;
@@ -41,6 +42,7 @@ struct DenseEntries {
         const int above = std::min(i, j);
         const int below = std::max(i, j);
         const int slot = below < forest.subtree_end[above] ? forest.row_start[below] + forest.depth(above) : -1;
+        if (slot < 0 && forest.is_diagonal(forest.tree_of[i])) continue;
         entries.push_back({static_cast<std::int16_t>(i), static_cast<std::int16_t>(j), slot});
       }
     }
@@ -49,24 +51,33 @@ struct DenseEntries {
   }
 };
 
-// Entries between two trees are left alone, and must be 0.
+// The entries that are not listed are left alone, and must be 0. A thread moves one entry of several worlds, so that
+// their loads are in flight together.
 struct DenseMass {
-  static constexpr int max_threads = 128;
+  static constexpr int worlds_of_thread = 8;
+  Worlds worlds;
   DenseEntries entries;
   Vectors<const float> sparse;
   Matrices<float> dense;
 
-  SIMT_DEVICE void operator()(int world, int /*item*/) const {
-    for (int k = simt::thread_index(); k < entries.count; k += max_threads) {
-      const DenseEntry entry = entries.device[k];
-      dense[world](entry.row, entry.column) = entry.slot < 0 ? 0 : sparse[world][entry.slot];
+  SIMT_DEVICE void operator()(int group, int item) const {
+    const DenseEntry entry = entries.device[item];
+    const int first = group * worlds_of_thread;
+    float values[worlds_of_thread];
+    SIMT_UNROLL
+    for (int k = 0; k < worlds_of_thread; ++k)
+      values[k] = entry.slot >= 0 && first + k < worlds.count ? sparse[first + k][entry.slot] : 0;
+    SIMT_UNROLL
+    for (int k = 0; k < worlds_of_thread; ++k) {
+      if (worlds.has(first + k)) dense[first + k](entry.row, entry.column) = values[k];
     }
   }
 };
 
 void dense_mass(Call& call) {
-  const DenseMass body{call.prepared<DenseEntries>(), call.vectors<const float>("M"), call.matrices<float>("dense_M")};
-  launch_block_per_item(call, call.worlds(), 1, body, DenseMass::max_threads);
+  const DenseMass body{call.worlds(), call.prepared<DenseEntries>(), call.vectors<const float>("M"),
+                       call.matrices<float>("dense_M")};
+  launch_per_item(call, {divide_up(body.worlds.count, DenseMass::worlds_of_thread), {}}, body.entries.count, body);
 }
 
 // For rule::trace_scale.

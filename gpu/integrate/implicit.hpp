@@ -48,12 +48,16 @@ SIMT_DEVICE float implicit_entry(const Problem& p, int w, int i, int j, float in
   return multiply_add(*m.opt_timestep, resistance, inertia);
 }
 
+SIMT_DEVICE float total_force(const Problem& p, int w, int dof) {
+  return p.qfrc_smooth[w][dof] + p.qfrc_constraint[w][dof];
+}
+
 struct ImplicitRows {
   SIMT_ANYWHERE static int items(const Problem& p) { return p.m.nv; }
   SIMT_DEVICE static void run(const Problem& p, int w, int dof) {
     for (int slot = p.forest.row_start[dof]; slot <= p.forest.diagonal(dof); ++slot)
       p.A[w][slot] = implicit_entry(p, w, dof, p.forest.column[slot], p.M[w][slot]);
-    p.force[w][dof] = p.qfrc_smooth[w][dof] + p.qfrc_constraint[w][dof];
+    p.force[w][dof] = total_force(p, w, dof);
   }
 };
 
@@ -113,7 +117,7 @@ struct LoneBodies {
                                   : any_entry(p, w, first + i, first + j, j, inertia);
         A[i][j] = multiply_add(*p.m.opt_timestep, dot(S(i), change), entry);
       }
-      A[j][6] = p.force[w][first + j];
+      A[j][6] = total_force(p, w, first + j);
     }
   }
 

@@ -86,8 +86,12 @@ struct KernelPerLoop {
   }
 };
 
-// The whole implicit step by a warp, with its matrix in shared memory. Lone bodies take many registers.
-template <class P, bool Lone>
+// Lone bodies take many registers and few lanes. So in a large batch a kernel of their own has solved them before,
+// unless their blocks are made along with the matrix.
+enum class Lone { none, solved_before, solved_here };
+
+// The whole implicit step by a warp, with its matrix in shared memory.
+template <class P, Lone Bodies>
 struct Fused {
   static constexpr bool extended = std::is_same_v<P, Extended>;
   P problem;
@@ -99,7 +103,6 @@ struct Fused {
     auto* const A = simt::shared_memory<float>();
     float* const x = schedule.x(A);
     p.A = {A, 0, schedule.entries};
-    p.force = {A + schedule.floats(), 0, p.m.nv};
     run_loops<Team, Rest, Sleep>(p, w);
     start_matrix(p, w, x);
     if constexpr (extended) {
@@ -108,9 +111,11 @@ struct Fused {
     }
     schedule.factor_in_place(A);
     schedule.solve_in_place(A);
-    for_own<Team>(p.m.nv, [&](int dof) { p.qacc_step[w][dof] = x[dof]; });
+    for_own<Team>(p.m.nv, [&](int dof) {
+      if (Bodies != Lone::solved_before || !is_lone_body(p.m, p.m.dof_treeid[dof])) p.qacc_step[w][dof] = x[dof];
+    });
     Team::sync();
-    if constexpr (Lone) run_loops<Team, LoneBodies>(p, w);
+    if constexpr (Bodies == Lone::solved_here) run_loops<Team, LoneBodies>(p, w);
     run_loops<Team, Velocities, Positions>(p, w);
     if constexpr (extended) run_loops<Team, Activations>(p, w);
   }
@@ -131,7 +136,7 @@ struct Fused {
         const int slot = p.forest.diagonal(dof) - back;
         p.A[w][slot] = implicit_entry(p, w, dof, dof - back, p.M[w][slot]);
       }
-      x[dof] = p.force[w][dof] = p.qfrc_smooth[w][dof] + p.qfrc_constraint[w][dof];
+      x[dof] = total_force(p, w, dof);
     });
     WarpTeam::sync();
   }
@@ -140,10 +145,16 @@ struct Fused {
 template <class P>
 void launch_fused(Call& call, const P& problem) {
   const Schedule& schedule = call.prepared<Schedule>();
-  const std::size_t bytes = sizeof(float) * (schedule.floats() + problem.m.nv);
-  if (has_lone_bodies(call.prepared<ModelTables>().host))
-    return launch_per_world<WarpTeam>(call, Fused<P, true>{problem, schedule}, bytes);
-  launch_per_world<WarpTeam>(call, Fused<P, false>{problem, schedule}, bytes);
+  const std::size_t bytes = sizeof(float) * schedule.floats();
+  if (!has_lone_bodies(call.prepared<ModelTables>().host))
+    return launch_per_world<WarpTeam>(call, Fused<P, Lone::none>{problem, schedule}, bytes);
+  if constexpr (std::is_same_v<P, Problem>) {
+    if (problem.worlds.count > call.tunable("few-worlds")) {
+      launch_loops<LoneBodies>(call, problem);
+      return launch_per_world<WarpTeam>(call, Fused<P, Lone::solved_before>{problem, schedule}, bytes);
+    }
+  }
+  launch_per_world<WarpTeam>(call, Fused<P, Lone::solved_here>{problem, schedule}, bytes);
 }
 
 void enqueue_fused(Call& call) {
@@ -193,8 +204,8 @@ const Registration fused{{
     .summary = "a warp for each world builds, factors and solves the implicit step on chip, in the same kernel",
     .claims = deterministic,
     .operands = outputs,
-    .tunables = {choice("factor", {"warp"}), choice("solve", {"warp"})},
-    .twins = {{"integrate/warp:factor=warp:solve=warp"}},
+    .tunables = {choice("factor", {"warp"}), choice("solve", {"warp"}), {"few-worlds", 1024, 0, 1 << 20}},
+    .twins = {{"integrate/warp:factor=warp:solve=warp"}, {"integrate/fused:few-worlds=0"}},
     .float32 = enqueue_fused,
 }};
 

@@ -152,7 +152,7 @@ SIMT_DEVICE RowSpans spans_of(const Problem& p, int w, int source) {
 
 // The rows of J are built in shared memory, so that they reach global memory once and side by side.
 struct ByRow {
-  [[maybe_unused]] static constexpr int resident_warps = 28;
+  [[maybe_unused]] static constexpr int resident_warps = 32;
   Problem problem;
   int height;  // how many are built at once
 

@@ -13,18 +13,21 @@ inline constexpr float largest_value = 1e10F;
 
 inline constexpr std::int32_t not_finite = 1, contacts_full = 2, rows_full = 4, capped = 8;
 
-// The host and the device share these two.
+// The host and the device share these.
 #if defined(__CUDACC__) || defined(__HIP__)
 #define TRUESTEP_EITHER_SIDE __host__ __device__
 #else
 #define TRUESTEP_EITHER_SIDE
 #endif
 
-// Adds one value of the state to a hash. This is one to one, so no single changed value can go unseen, but all NaNs
-// are alike.
+// Of the bits of a float. All NaNs are alike.
+TRUESTEP_EITHER_SIDE inline std::uint32_t canonical(std::uint32_t word) {
+  return (word & 0x7FFFFFFF) > 0x7F800000 ? 0x7FC00000 : word;
+}
+
+// Adds one value of the state to a hash. But for NaNs this is one to one, so no single changed value can go unseen.
 TRUESTEP_EITHER_SIDE inline std::uint64_t fold(std::uint64_t hash, std::uint32_t word, bool real) {
-  if (real && (word & 0x7FFFFFFF) > 0x7F800000) word = 0x7FC00000;
-  hash = (hash ^ word) * 0x9E3779B97F4A7C15U + 1;
+  hash = (hash ^ (real ? canonical(word) : word)) * 0x9E3779B97F4A7C15U + 1;
   return hash ^ hash >> 32;
 }
 
