@@ -2,21 +2,21 @@
 #include <algorithm>
 #include <cstdio>
 #include <map>
-#include <mutex>
 #include <numeric>
-#include <set>
 #include <span>
-#include <utility>
 #include <vector>
 
 #include "gpu/simt/gpu_cards.hpp"
+#include "gpu/simt/gpu_graphs.hpp"
 #include "gpu/simt/runtime.hpp"
 
 namespace truestep::simt {
 namespace {
 
 using Stream = GPU_API(Stream_t);
-using Graph = GPU_API(GraphExec_t);
+using Graph = Graphs::Executable;
+
+Graphs graphs;
 
 Stream native(void* stream) { return static_cast<Stream>(stream); }
 
@@ -34,33 +34,6 @@ Clock& thread_clock() {
   }
   return clock;
 }
-
-// Destroying a graph that has a loop node waits for the whole device, and holds up every other thread meanwhile. So
-// such graphs are destroyed in batches.
-class LoopGraphs {
- public:
-  static inline thread_local bool capture_has_loop = false;
-
-  void note(Graph graph) {
-    const std::scoped_lock lock(mutex_);
-    if (std::exchange(capture_has_loop, false)) alive_.insert(graph);
-  }
-
-  void release(Graph graph) {
-    std::vector<Graph> doomed{graph};
-    if (const std::scoped_lock lock(mutex_); alive_.erase(graph) > 0) {
-      retired_.push_back(graph);
-      doomed = retired_.size() < batch ? std::vector<Graph>{} : std::exchange(retired_, {});
-    }
-    for (const Graph one : doomed) static_cast<void>(GPU_API(GraphExecDestroy)(one));
-  }
-
- private:
-  static constexpr std::size_t batch = 200;
-  std::mutex mutex_;
-  std::set<Graph> alive_;
-  std::vector<Graph> retired_;
-} loop_graphs;
 
 DeviceProperties name_card(std::int32_t index, truestep_device* device) {
   DeviceProperties properties{};
@@ -138,12 +111,9 @@ const char* end_capture(void* stream, void** graph) {
     join_parts(stream);
     GPU_API(Graph_t) recorded = nullptr;
     check(GPU_API(StreamEndCapture)(native(stream), &recorded));
-    Graph executable = nullptr;
-    const auto status = GPU_API(GraphInstantiateWithFlags)(&executable, recorded, 0);
-    check(GPU_API(GraphDestroy)(recorded));
-    check(status);
-    loop_graphs.note(executable);
-    *graph = executable;
+    const std::shared_ptr<void> owner(recorded,
+                                      [](GPU_API(Graph_t) done) { static_cast<void>(GPU_API(GraphDestroy)(done)); });
+    *graph = graphs.instantiate(recorded);
   });
 }
 
@@ -203,7 +173,6 @@ bool is_capturing(void* stream) {
 bool has_loop_nodes(void* /*stream*/) { return true; }
 
 void add_loop_node(void* stream, const std::function<void(void*, Condition)>& body) {
-  LoopGraphs::capture_has_loop = true;
   cudaStreamCaptureStatus status{};
   cudaGraph_t graph = nullptr;
   const cudaGraphNode_t* before = nullptr;
@@ -226,6 +195,7 @@ void add_loop_node(void* stream, const std::function<void(void*, Condition)>& bo
                                       cudaStreamCaptureModeRelaxed));
   body(inner, {loop.conditional.handle, true});
   check(cudaStreamEndCapture(inner, nullptr));
+  Graphs::note_loop(loop.conditional.phGraph_out[0]);
 }
 #else
 bool has_loop_nodes(void* /*stream*/) { return false; }
@@ -256,7 +226,7 @@ const truestep_runtime& runtime() {
       .end_capture = end_capture,
       .replay = [](void* stream,
                    void* graph) { return reported(GPU_API(GraphLaunch)(static_cast<Graph>(graph), native(stream))); },
-      .release_graph = [](void* graph) { loop_graphs.release(static_cast<Graph>(graph)); },
+      .release_graph = [](void* graph) { graphs.release(static_cast<Graph>(graph)); },
       .start_clock =
           [](void* stream) {
             return guarded([&] { check(GPU_API(EventRecord)(thread_clock().start, native(stream))); });

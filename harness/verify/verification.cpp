@@ -122,10 +122,12 @@ class Campaign {
   }
 
   std::vector<Outcome> run() {
-    // The largest go first, so that none is left running alone at the end.
+    // The iterative stages and the largest cases go first, so that none is left running alone at the end.
     std::vector<int> waiting(jobs_.size());
     std::iota(waiting.begin(), waiting.end(), 0);
-    std::ranges::stable_sort(waiting, std::greater(), [&](int job) { return byte_count(jobs_[job].data().in); });
+    std::ranges::stable_sort(waiting, std::greater(), [&](int job) {
+      return std::pair(jobs_[job].stage->is(step::iterative), byte_count(jobs_[job].data().in));
+    });
     std::vector<int> suspects;
     for (int round = 0; round < most_shared_rounds && !plan_.device.emulated() && job_count() > 1 && waiting.size() > 1;
          ++round) {

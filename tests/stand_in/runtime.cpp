@@ -170,6 +170,8 @@ Status cudaFreeAsync(void* memory, Stream) { std::free(memory); return in_pool()
 Status cudaStreamGetCaptureInfo(Stream, cudaStreamCaptureStatus*, unsigned long long*, cudaGraph_t*, const cudaGraphNode_t**, const cudaGraphEdgeData**, std::size_t*) { return fine; }
 Status cudaStreamUpdateCaptureDependencies(Stream, cudaGraphNode_t*, const cudaGraphEdgeData*, std::size_t, unsigned) { return fine; }
 Status cudaGraphConditionalHandleCreate(cudaGraphConditionalHandle*, cudaGraph_t, unsigned, unsigned) { return cudaErrorNotSupported; }
+Status cudaGraphGetNodes(cudaGraph_t, cudaGraphNode_t*, std::size_t*) { return cudaErrorNotSupported; }
+Status cudaGraphExecUpdate(cudaGraphExec_t, cudaGraph_t, cudaGraphExecUpdateResultInfo*) { return cudaErrorNotSupported; }
 Status cudaGraphAddNode(cudaGraphNode_t*, cudaGraph_t, const cudaGraphNode_t*, const cudaGraphEdgeData*, std::size_t, cudaGraphNodeParams*) { return cudaErrorNotSupported; }
 Status cudaStreamBeginCaptureToGraph(Stream, cudaGraph_t, const cudaGraphNode_t*, const cudaGraphEdgeData*, std::size_t, cudaStreamCaptureMode) { return cudaErrorNotSupported; }
 #endif
