@@ -198,7 +198,8 @@ def test_its_timed_steps_are_taken(engine):
 
 @pytest.mark.parametrize("scene", sorted(set(SCENES.glob("*.xml")) - {RIGHT}), ids=lambda path: path.stem)
 def test_each_known_failure_is_there_and_mujoco_does_not_have_it(scene):
-    assert_only_the_engine_fails_as_known(Genesis(scene, "cpu"), scene, KNOWN)
+    starts = 200 if scene.stem == "spinning_rod" else 1
+    assert_only_the_engine_fails_as_known(Genesis(scene, "cpu"), scene, KNOWN, starts)
 
 
 def test_a_default_that_no_stage_covers_costs_only_its_stage():
