@@ -66,7 +66,7 @@ void SpeedBaseline::hold(Json& entry, const Quartiles& seconds,
   const std::string key = timing_key(entry);
   if (!update_ && !recorded_.contains(key)) {
     entry["baseline_us"] = nullptr;
-    ++unknown_;
+    unknown_.push_back(key);
     return;
   }
   ++held_;
@@ -93,9 +93,9 @@ void SpeedBaseline::hold(Json& entry, const Quartiles& seconds,
 void SpeedBaseline::finish(bool failed) const {
   if (path_.empty()) return;
   if (!update_) {
-    if (held_ == 0 && unknown_ > 0 && !failed)
-      throw InputError("{} has none of these timings; record them with --update", path_.string());
-    fmt::print("{} timings were compared with {}, and {} have no baseline there.\n", held_, path_.string(), unknown_);
+    fmt::print("{} timings were compared with {}, and {} have no baseline there.\n", held_, path_.string(),
+               unknown_.size());
+    for (const std::string& key : unknown_) fmt::print("  no baseline: {}\n", key);
   } else if (failed || held_ == 0) {
     fmt::print("{} is left as it was, because {}.\n", path_.string(), failed ? "a check failed" : "nothing was timed");
   } else {

@@ -21,7 +21,7 @@ class SpeedBaseline {
   // anew from the start, and gives nothing if the result was wrong.
   void hold(Json& entry, const Quartiles& seconds, const std::function<std::optional<Quartiles>()>& again);
 
-  // Writes an update, unless something failed. Throws InputError if nothing that was timed had a baseline.
+  // Writes an update, unless something failed.
   void finish(bool failed) const;
 
  private:
@@ -29,7 +29,8 @@ class SpeedBaseline {
   bool update_;
   std::string device_;
   std::map<std::string, Quartiles> recorded_;
-  int held_ = 0, unknown_ = 0;
+  std::vector<std::string> unknown_;
+  int held_ = 0;
 };
 
 }  // namespace truestep

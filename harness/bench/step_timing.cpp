@@ -1,15 +1,16 @@
 #include "harness/bench/step_timing.hpp"
 
 #include "harness/core/hash.hpp"
+#include "harness/rollout/rollout.hpp"
 #include "harness/steppers/kernel_stepper.hpp"
 
 namespace truestep {
 namespace {
 
-constexpr int most_turns = 10;
+constexpr int most_turns = 10, shadowed_steps = 32;
 
 std::string trouble_in(int world, int step) {
-  return fmt::format("world {} is not finite or has a full buffer in step {}", world, step);
+  return fmt::format("by step {1}, world {0} is not finite, is past 1e10, or has a full buffer", world, step);
 }
 
 // An engine may number the joints in its own way.
@@ -60,6 +61,22 @@ std::vector<StepTiming> time_in_turns(const std::vector<const StepperChoice*>& c
     }
   }
   return timings;
+}
+
+std::string first_failure(const StepperChoice& choice, int worlds, int steps) {
+  const RolloutPlan plan{.device = choice.device,
+                         .steps = steps,
+                         .worlds = {0, worlds},
+                         .shadowed = shadowed_steps,
+                         .with_envelope = false};
+  for (const Outcome& outcome : roll_out(choice, plan).outcomes) {
+    const auto found = std::ranges::find(outcome.results, Verdict::fail, &Result::verdict);
+    if (found == outcome.results.end()) continue;
+    const std::string place =
+        found->step && found->world ? fmt::format(" in step {} of world {}", *found->step, *found->world) : "";
+    return fmt::format("{} fails {}{}: {}", outcome.variant, found->check, place, found->reason);
+  }
+  return "";
 }
 
 ScreenedTiming time_screened(const StepperChoice& choice, int worlds, int steps) {

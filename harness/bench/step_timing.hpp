@@ -17,6 +17,9 @@ struct StepTiming {
 // that shows its own, so that the chaos of a scene cannot give one of them easier steps.
 std::vector<StepTiming> time_in_turns(const std::vector<const StepperChoice*>& choices, int worlds, int steps);
 
+// Judges the same steps as a rollout does. It is empty if nothing fails.
+std::string first_failure(const StepperChoice& choice, int worlds, int steps);
+
 struct ScreenedTiming {
   double seconds = 0;
   std::vector<std::pair<std::string, double>> seconds_of_parts{};  // each run alone, in the order of the step

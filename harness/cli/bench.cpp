@@ -27,8 +27,12 @@ std::vector<Variant> vendor_variants(const DeviceChoice& choice, const Stage& st
 
 class Bench {
  public:
-  explicit Bench(const Options& options)
-      : options_(options), rig_(options), baseline_(options.speed_baseline, options.update, rig_.choice.name) {}
+  Bench(const Options& options, const std::vector<const Stage*>& stages)
+      : options_(options), rig_(options), baseline_(options.speed_baseline, options.update, rig_.choice.name) {
+    rig_.require_choice_among(options, [&](const Variant& variant) {
+      return std::ranges::count(stages, stage_of(variant.name()), &Stage::name) > 0;
+    });
+  }
 
   void run(const Stage& stage, const std::vector<Subject>& named) {
     if (!options_.against.empty() && stage_of(options_.against) != stage.name()) return;
@@ -153,9 +157,12 @@ ExitStatus bench_command(const Options& options) {
       (first == "step" || first == "catalogue" || std::ranges::none_of(stages, has_against)))
     throw InputError("--against {} should be STAGE/VARIANT, of a stage that is timed on its own", options.against);
   if (first == "step") return bench_step(options, {names.begin() + 1, names.end()});
+  for (const char* option : {"pipeline", "contacts", "rows"}) {
+    if (options.given.contains(option)) throw InputError("--{} is only for bench step", option);
+  }
   if (first == "catalogue") return bench_catalogue(options);
   const std::vector<Subject> named = names.empty() ? std::vector<Subject>{} : load_subjects(names, options);
-  Bench bench(options);
+  Bench bench(options, stages);
   for (const Stage* stage : stages) bench.run(*stage, named);
   return bench.finish();
 }

@@ -15,6 +15,9 @@ struct Rig {
 
   explicit Rig(const Options& options);
 
+  // Throws InputError if a chosen variant or the fault is in nothing that will be timed.
+  void require_choice_among(const Options& options, const std::function<bool(const Variant&)>& is_timed) const;
+
   // The entry of a timing in the JSON.
   [[nodiscard]] Json describe(const std::string& name, const std::string& method, int worlds, const Variant& variant,
                               const Timing& timing) const;

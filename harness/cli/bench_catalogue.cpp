@@ -95,6 +95,10 @@ ExitStatus bench_catalogue(const Options& options) {
     throw InputError(
         "bench catalogue takes no cases, no --baseline, no --precision 64, and at most one number of --worlds");
   const Rig rig(options);
+  rig.require_choice_among(options, [](const Variant& variant) {
+    return std::ranges::any_of(
+        catalogue(), [&](const Optimisation& one) { return split(one.variant, ':').front() == variant.base_name(); });
+  });
   std::set<std::string> wanted;
   for (const Stage* stage : all_stages()) {
     for (const Variant& variant : rig.device.module().select(options.verification.variants, stage->name()))

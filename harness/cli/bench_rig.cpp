@@ -17,6 +17,21 @@ Rig::Rig(const Options& options)
           .fault = options.verification.fault.empty() ? nullptr : &device.module().fault(options.verification.fault),
           .optional_outputs = false} {}
 
+void Rig::require_choice_among(const Options& options, const std::function<bool(const Variant&)>& is_timed) const {
+  const std::vector<std::string>& patterns = options.verification.variants;
+  // The fault may also be in the variant that is timed against.
+  bool reaches_fault = session.fault == nullptr || !options.against.empty();
+  for (const std::string& pattern : patterns.empty() ? std::vector<std::string>{"*"} : patterns) {
+    std::vector<Variant> chosen = device.module().select(pattern);
+    std::erase_if(chosen, std::not_fn(is_timed));
+    if (chosen.empty()) throw InputError("--variant {} matches no variant that this bench times", pattern);
+    for (const Variant& variant : chosen) reaches_fault = reaches_fault || holds_fault(variant, *session.fault);
+  }
+  if (!reaches_fault)
+    throw InputError("the fault {} is in {}, which this run would not reach", session.fault->name,
+                     session.fault->variants);
+}
+
 Json Rig::describe(const std::string& name, const std::string& method, int worlds, const Variant& variant,
                    const Timing& timing) const {
   Json entry{{"case", name},

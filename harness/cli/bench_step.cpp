@@ -22,8 +22,11 @@ class StepBench {
   void run(const Scenario& scenario) {
     std::deque<StepperChoice> choices;
     for (const std::string& text : options_.pipelines) {
-      const StepperChoice& choice = choices.emplace_back(text, scenario, device_);
-      if (choice.engine) engines_.insert(fmt::format("{} is {}.\n", text, choice.device.description()));
+      const StepperChoice& choice = choices.emplace_back(text, scenario, device_, options_.verification.fault);
+      if (choice.engine)
+        engines_.insert(fmt::format(
+            "{} is {}. Its steps are only checked to be finite and to fit their buffers; `rollout` judges them.\n",
+            text, choice.device.description()));
     }
     for (const int worlds : batch_sizes(options_, device_)) {
       for (const Json& entry : time_batch(choices, worlds)) report_.push_back(entry);
@@ -57,6 +60,8 @@ class StepBench {
                {"reason", ""}};
     if (choice.engine) entry["engine"] = choice.device.description();
     if (!choice.kernels) return entry;
+    fail(entry, first_failure(choice, worlds, steps_));
+    if (entry.at("verdict") == "fail") return entry;
     const ScreenedTiming timing = time_screened(choice, worlds, steps_);
     fail(entry, timing.trouble);
     if (timing.trouble.empty()) entry["screened_us"] = timing.seconds * 1e6;
@@ -97,8 +102,8 @@ class StepBench {
   static std::string pipeline_of(const Json& entry) { return entry.at("variant").get<std::string>().substr(5); }
 
   void print_steps() const {
-    Table table({"case", "pipeline", ">worlds", ">ms a step", ">times the first", ">rows", ">iterations", ">screened",
-                 ">KB a world", "verdict"});
+    Table table({"case", "pipeline", ">worlds", ">ms a step", ">times the first", ">rows", ">iterations",
+                 ">ms screened", ">KB a world", "verdict"});
     for (const Json& entry : report_) {
       const auto cell = [&](const char* key, double unit, int decimals) {
         return entry.contains(key) ? fmt::format("{:.{}f}", entry[key].get<double>() / unit, decimals) : "-";
@@ -158,6 +163,8 @@ class StepBench {
 }  // namespace
 
 ExitStatus bench_step(const Options& options, const std::vector<std::string>& names) {
+  if (options.given.contains("variant") || options.given.contains("sizes") || options.verification.precision == 64)
+    throw InputError("bench step takes no --variant, no --sizes and no --precision 64; --pipeline chooses its kernels");
   StepBench bench(options, options.chosen_device());
   std::vector<Scenario> scenarios;
   for (const std::string& name : names.empty() ? std::vector<std::string>{"humanoid"} : names)

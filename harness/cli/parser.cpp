@@ -222,6 +222,7 @@ class Parser {
             ->type_name("FILE");
     bench.add_flag("--update", options_.update, "Record the times in that file, if all results are right")
         ->needs(speeds);
+    add_capacity_options(bench);
     add_capture_options(bench);
   }
 
@@ -253,12 +254,16 @@ class Parser {
     add_step_options(app);
   }
 
-  void add_step_options(CLI::App& app) {
-    add_dialect_option(app);
+  void add_capacity_options(CLI::App& app) {
     app.add_option("--contacts", options_.contacts, "Room for contacts in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::contacts)));
     app.add_option("--rows", options_.rows, "Room for rows in each world")
         ->check(CLI::Range(1, static_cast<int>(limit::rows)));
+  }
+
+  void add_step_options(CLI::App& app) {
+    add_dialect_option(app);
+    add_capacity_options(app);
     app.add_option("--control-scale", options_.control_scale, "Multiplies the random part of the controls")
         ->check(real_range(0.0, 100.0))
         ->capture_default_str();

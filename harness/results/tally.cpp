@@ -90,13 +90,20 @@ void Tally::count_run(Outcome& outcome) {
 }
 
 void Tally::count_timings() {
-  std::map<int, bool> has_a_verdict;  // by part
+  // By part. Only a run with a baseline is in the second.
+  std::map<int, bool> has_a_verdict;
+  std::map<int, bool> has_a_baseline;
   for (const Json& timing : merged_.at("timings")) {
     const RunName run = run_named_in(timing);
     const bool skipped = timing.at("verdict") == name_of(Verdict::skipped);
     has_a_verdict[run.part] = has_a_verdict[run.part] || !skipped;
+    if (timing.contains("baseline_us")) has_a_baseline[run.part] |= !timing["baseline_us"].is_null();
     if (!skipped) reach(run);
     if (timing.at("verdict") == name_of(Verdict::fail)) add_failure(run, timing_check, timing.value("reason", ""));
+  }
+  for (const auto& [part, anything] : has_a_baseline) {
+    if (!anything)
+      add_unjudged({"baseline", "the baseline has none of these timings; record them with --update"}, part);
   }
   for (const auto& [part, anything] : has_a_verdict) {
     if (!anything && !of_a_shard_)

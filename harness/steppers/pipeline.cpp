@@ -52,8 +52,9 @@ std::vector<std::string> standard_variants(const std::vector<std::string>& parts
   } else if (base == "reference") {
     throw InputError("the reference runs no kernel, so it takes no variant and no device");
   } else {
-    throw InputError("it starts with '{}', and should be reference or dump:FILE, or start with plain or fast{}", base,
-                     suggestion(base, {"plain", "fast", "reference"}));
+    throw InputError(
+        "it starts with '{}', and should be reference, dump:FILE or engine:NAME, or start with plain or fast{}", base,
+        suggestion(base, {"plain", "fast", "reference"}));
   }
   std::vector<std::string> variants = split(names, ' ');
   const std::vector<const Stage*> stages = stages_of_step(scenario.has_noslip(), scenario.has_sensors());

@@ -145,12 +145,13 @@ def test_the_manuals_lines_for_an_engines_pytest(tmp_path, monkeypatch):
         names["test_the_step"]("robot.xml")
 
 
-def test_its_census_counts_the_last_step_and_names_a_world_that_is_not_finite(engine):
+def test_its_census_counts_the_last_step_and_names_the_worlds_that_have_blown_up(engine):
     shadow(engine, 82, worlds=3)
     census = engine.census()
     assert census["nefc"].min() > 0 and census["solver_niter"].min() > 0 and not census["troubled"].any()
     assert census["bytes"] > get(engine.d.efc.J).nbytes + get(engine.d.qpos).nbytes
-    qpos = get(engine.d.qpos).copy()
-    qpos[1, 0] = np.nan
-    put(engine.d.qpos, qpos)
-    assert engine.census()["troubled"].tolist() == [False, True, False]
+    for world, array, value in ((1, engine.d.qpos, np.nan), (2, engine.d.qvel, 2e10)):
+        values = get(array).copy()
+        values[world, 0] = value
+        put(array, values)
+    assert engine.census()["troubled"].tolist() == [False, True, True]

@@ -149,7 +149,7 @@ class Engine(ABC):
         raise Unsupported(f"the adapter for {self.name} cannot time its steps")
 
     def census(self) -> Arrays:
-        """Each world's `nefc` and `solver_niter`, whether it is `troubled` (not finite, or with a full buffer), and the
+        """Each world's `nefc` and `solver_niter`, whether it is `troubled` (past 1e10, or with a full buffer), and the
         `bytes` that the batch holds on the device."""
         return {}
 

@@ -13,6 +13,8 @@ from .warp_data import get
 
 _FULL_BUFFERS = ("NEFC", "NJMAX_NNZ", "BROADPHASE", "NARROWPHASE", "CCD")
 _CU_GRAPH_MEM_ATTR_USED_MEM_CURRENT = 0
+# Past this MuJoCo gives a state up.
+_LARGEST_VALUE = 1e10
 
 
 def _allocations(value: Any) -> dict[int, int]:
@@ -34,7 +36,9 @@ def _bytes_of_graphs(device: Any) -> int:
 
 def take_census(data: Any) -> Arrays:
     rows = get(data.nefc)
-    troubled = ~np.isfinite(get(data.qpos)).all(axis=1) | (rows > data.njmax) | (get(data.nacon)[0] > data.naconmax)
+    troubled = (rows > data.njmax) | (get(data.nacon)[0] > data.naconmax)
+    for values in (data.qpos, data.qvel, data.qacc):
+        troubled |= ~(np.abs(get(values)) <= _LARGEST_VALUE).all(axis=1)
     # Older releases keep no flags.
     if hasattr(data, "overflow"):
         troubled |= get(data.overflow) & sum(int(mjw.OverflowType[name]) for name in _FULL_BUFFERS) != 0

@@ -56,6 +56,10 @@ TEST_CASE("a file that is missing, broken, newer or of another device is refused
   const std::string bench = "bench cholesky --sizes 4 --variant cholesky/fast --device emu32 --baseline " + word(path);
   CHECK_SAYS(cli(bench), "record it with --update");
   REQUIRE(cli(bench + " --update").status == 0);
+  const Reply unmatched = cli(bench + " --worlds 5");
+  CHECK(unmatched.status == 2);
+  CHECK(unmatched.json.at("outcome") == "incomplete");
+  CHECK_SAYS(unmatched, "no baseline: cholesky/fast n=4 worlds=5");
   const Json good = Json::parse(read_text(path));
   const auto changed = [&](const Json& patch) {
     Json file = good;
@@ -89,6 +93,30 @@ TEST_CASE("bench reports no time for a wrong result") {
   REQUIRE_STATUS(faulty, 1);
   CHECK(faulty.json.at("timings").back().at("verdict") == "fail");
   CHECK_FALSE(faulty.json.at("timings").back().contains("median_us"));
+}
+
+TEST_CASE("bench reports no time for a wrong step, though its state is finite") {
+  const std::string bench = "bench step humanoid --worlds 2 --repeats 3 --device " + device();
+  CHECK(cli(bench).status == 0);
+  const Reply faulty = cli(bench + " --fault lost-armature");
+  CHECK(faulty.status == 1);
+  CHECK_SAYS(faulty, "dynamics/on-chip fails");
+  CHECK_FALSE(faulty.json.at("timings").back().contains("mean_us"));
+}
+
+TEST_CASE("bench refuses a choice that would have no effect") {
+  for (const auto& [arguments, cause] :
+       {std::pair("step --variant solve/graph", "takes no --variant"),
+        {"step --precision 64", "no --precision 64"},
+        {"step --fault P9", "which the pipeline 'fast' does not have"},
+        {"cholesky --pipeline plain", "only for bench step"},
+        {"cholesky --variant cholesky/fast --variant solve/fast", "solve/fast matches no variant that"},
+        {"catalogue --variant cholesky/fast --variant cholesky/tile16", "cholesky/fast matches no variant that"},
+        {"cholesky --variant cholesky/fast --fault P9", "would not reach"}}) {
+    const Reply reply = cli(fmt::format("bench {} --device {}", arguments, device()));
+    CHECK(reply.status == 2);
+    CHECK_SAYS(reply, cause);
+  }
 }
 
 TEST_CASE("bench gives no ratio to a variant whose result is wrong") {
