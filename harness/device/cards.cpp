@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <fstream>
+#include <map>
 
 #include "harness/core/error.hpp"
 #include "harness/core/text.hpp"
@@ -83,6 +84,9 @@ Cards find_cards(const std::string& kind, Probe probe, std::optional<int> to_ope
     report_cards(kind, to_open, [&](const std::string& message) { receive(0, message); });
     return cards;
   }
+  // Once this process uses a card, a child of it can open none, so no question is asked twice.
+  static std::map<std::pair<std::string, std::optional<int>>, Cards> answers;
+  if (answers.contains({kind, to_open})) return answers.at({kind, to_open});
   constexpr double patience = 120;
   run_in_workers({.count = 1,
                   .prepare = [&](int) { return kind; },
@@ -97,7 +101,7 @@ Cards find_cards(const std::string& kind, Probe probe, std::optional<int> to_ope
                         if (death) receive(0, driver_fails + ("its driver " + death->cause));
                       }},
                  1, patience);
-  return cards;
+  return answers[{kind, to_open}] = cards;
 }
 
 }  // namespace truestep

@@ -102,6 +102,12 @@ def test_a_bisection_across_two_cards_launches_on_each_in_its_turn(run, kind):
     assert happened == {"context:0", "context:1", "launch:0", "launch:1"}, done.stdout + done.stderr
 
 
+@both_kinds
+def test_a_card_that_is_in_use_can_be_named_again(run, kind):
+    done, happened = run(f"bench step humanoid hand --pipeline fast@{kind} --worlds 1 --repeats 1", **{kind: "good"})
+    assert done.returncode == 1 and happened == {"context:0", "launch:0"}, done.stdout + done.stderr
+
+
 def test_ctest_is_offered_only_numbers_that_each_kind_has(run, tmp_path):
     for hip, count in [("", 3), ("good good", 2)]:
         run("list devices --resources gpus.json", cuda="good good good", hip=hip)

@@ -3,6 +3,8 @@
 //
 // CUDA_CARDS or HIP_CARDS has a word for each card: good, busy, no-code or no-pools. DRIVER is the driver's version.
 // What happens is appended to the file CARD_LOG.
+#include <unistd.h>
+
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -103,6 +105,9 @@ Status API(GetDeviceProperties)(Properties* properties, int card) {
 }
 
 Status API(SetDevice)(int card) {
+  // A runtime that has started does not survive a fork.
+  static const pid_t starter = getpid();
+  if (getpid() != starter) return refuse("forked:", API(ErrorInitializationError));
   current = card;
   note("context:");
   return card_is("busy") ? API(ErrorInvalidDevice) : fine;
