@@ -257,9 +257,10 @@ class CyclicFactor {
       // those of entries above the diagonal, which need not be finite.
       const bool done = J == K && q_ <= k;
       const float multiplier = (done ? 0 : of_block(by_column, J)) * scale;
+      // As in `load`, the bounds must not depend on J.
       SIMT_UNROLL
-      for (int I = J; I < Blocks; ++I) {
-        if (I == K && done) continue;
+      for (int I = K; I < Blocks; ++I) {
+        if (I < J || (I == K && done)) continue;
         for_shares([&](int share) {
           at(I, J, share) = multiply_add(of_block(by_row[share], I), multiplier, at(I, J, share));
         });
