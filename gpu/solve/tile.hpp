@@ -5,6 +5,8 @@
 // changes no bit.
 #pragma once
 
+#include <string_view>
+
 #include "gpu/cholesky/cyclic_factor.hpp"
 #include "gpu/common/teams.hpp"
 #include "gpu/solve/chip_world.hpp"
@@ -108,6 +110,9 @@ class Tile {
   // A line is a row of J at the end of the factor's layout. In the place of b it has a note: its force or its weight.
   static constexpr int note = width - 1;
 
+  // On the emulator a shuffle switches between all lanes, and each is faster at finding the value by itself.
+  static constexpr bool shuffles_are_slow = std::string_view(simt::device_kind) == "emulator";
+
   // data + count. If nvcc saw through this, it would add each later index to `count` first, and take four instructions
   // for an address in place of one.
   SIMT_DEVICE static const float* advanced(const float* data, std::int64_t count) {
@@ -144,10 +149,12 @@ class Tile {
       const float* const column = advanced(J_.data, of_dof ? place - padding() : 0);
       SIMT_NO_UNROLL
       for (int slot = 0; slot < count; slot += batch) {
-        const int offset = row_of(first + smaller(slot + lane() % batch, count - 1)) * J_.row_stride;
+        const auto offset_of = [&](int k) { return row_of(first + smaller(slot + k, count - 1)) * J_.row_stride; };
+        const int offset = offset_of(lane() % batch);
         float entries[batch];
         SIMT_UNROLL
-        for (int k = 0; k < batch; ++k) entries[k] = column[simt::Warp::shuffle(offset, k)];
+        for (int k = 0; k < batch; ++k)
+          entries[k] = column[shuffles_are_slow ? offset_of(k) : simt::Warp::shuffle(offset, k)];
         const int stored = start + lane() < width ? count - slot : 0;
         SIMT_UNROLL
         for (int k = 0; k < batch; ++k) {
