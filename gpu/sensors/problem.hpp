@@ -4,12 +4,14 @@
 #include <algorithm>
 
 #include "gpu/common/points.hpp"
+#include "gpu/sensors/felt_tendons.hpp"
 
 namespace truestep::gpu::sensors {
 
 struct Problem {
   Worlds worlds;
   DeviceModel m;
+  FeltTendons felt;
   // Whether any sensor reads the forces between bodies, or those of contacts. Most models skip the loops for them.
   bool needs_wrenches, needs_contacts;
   Vectors<const float> qpos, qvel, qacc, ten_length, ten_J, ten_velocity, actuator_length, actuator_velocity,
@@ -29,6 +31,7 @@ struct Problem {
   explicit Problem(Call& call)
       : worlds(call.worlds()),
         m(call.prepared<ModelTables>().device),
+        felt(call.prepared<FeltTendons>()),
         needs_wrenches(has_any(call, {sensor::force, sensor::torque})),
         needs_contacts(needs_wrenches || has_any(call, {sensor::touch, sensor::contact})),
         qpos(call.vectors<const float>("qpos")),

@@ -116,9 +116,7 @@ class JointWrench {
       if (p.type[w][row] == row_type::equality) exert_equality(row);
     }
     const bool feels_tendons = p.m.follows(rule::tendon_reaction) && !planted(Fault::numb_to_tendons);
-    for (int id = 0; id < p.m.ntendon && feels_tendons; ++id) {
-      if (p.m.is_spatial(id)) exert_tendon(id);
-    }
+    for (int k = p.felt.start[body]; k < p.felt.start[body + 1] && feels_tendons; ++k) exert_tendon(p.felt.tendons[k]);
   }
 
   Spatial sum{};
