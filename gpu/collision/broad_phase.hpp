@@ -45,6 +45,7 @@ class BroadPhase {
   template <class Problem>
   SIMT_DEVICE BroadPhase(const BoxTables& tables, const Problem& problem, int world, void* memory)
       : tables_(tables), queues_(*static_cast<Queues*>(memory)), boxes_(reinterpret_cast<Box*>(&queues_ + 1)) {
+    read_ahead(0);
     for_own<WarpTeam>(tables.geom_count, [&](int box) {
       const auto [id, slack] = tables.geoms[box];
       const Axes X = load_axes(problem.geom_xmat[world].row(id));
@@ -107,14 +108,21 @@ class BroadPhase {
     std::int32_t runs[run_room], pairs[pair_room];
   };
 
-  // Two tests at a time hide the latency of the table.
+  // The table is read one round ahead, which hides its latency.
+  SIMT_DEVICE void read_ahead(int first) {
+    SIMT_UNROLL
+    for (int k = 0; k < 2; ++k)
+      ahead_[k] = tables_.runs[smaller(first + 32 * k + simt::Warp::lane(), tables_.run_count)];
+  }
+
   SIMT_DEVICE void queue_runs() {
+    const BoxTables::Run own[2] = {ahead_[0], ahead_[1]};
+    read_ahead(next_run_ + 64);
     bool close[2];
     SIMT_UNROLL
     for (int k = 0; k < 2; ++k) {
-      const int run = next_run_ + 32 * k + simt::Warp::lane();
-      const BoxTables::Run own = tables_.runs[smaller(run, tables_.run_count)];
-      close[k] = Box{boxes_[own.box]}.overlaps(Box{boxes_[own.other_box]}) && run < tables_.run_count;
+      close[k] = Box{boxes_[own[k].box]}.overlaps(Box{boxes_[own[k].other_box]}) &&
+                 next_run_ + 32 * k + simt::Warp::lane() < tables_.run_count;
     }
     SIMT_UNROLL
     for (int k = 0; k < 2; ++k, next_run_ += 32) {
@@ -145,12 +153,13 @@ class BroadPhase {
     WarpTeam::sync();
     SIMT_NO_UNROLL
     for (int next = WarpTeam::allot(simt::count_bits(close), pair_tail_); close != 0; close &= close - 1)
-      queues_.pairs[next++ % Queues::pair_room] = first + simt::count_bits(~close & (close - 1));
+      queues_.pairs[next++ % Queues::pair_room] = first + first_vote(close);
   }
 
   const BoxTables& tables_;
   Queues& queues_;
   Box* boxes_;
+  BoxTables::Run ahead_[2];
   int next_run_ = 0, run_head_ = 0, run_tail_ = 0, pair_tail_ = 0;
 };
 

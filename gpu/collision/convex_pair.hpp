@@ -9,12 +9,22 @@ namespace truestep::gpu::collision {
 inline constexpr Axes no_turn{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
 
 // Adds the contacts to `out`, in the pair's frame.
+template <class Team = Solo>
 SIMT_OUTLINE void rest_on_patch(Touches& out, ConvexPair& pair, const Touch& deepest) {
-  Patch(pair, deepest, out.margin).give([&](const Touch& touch) { out.found[out.count++] = touch; });
+  Patch<Team>(pair, deepest, out.margin).give([&](const Touch& touch) { out.found[out.count++] = touch; });
+}
+
+// This search is serial, so one lane runs it for the team.
+template <class Team>
+SIMT_DEVICE bool find_deepest_for(ConvexPair& pair, float reach, Touch& deepest) {
+  if (Team::ballot(Team::lane() == 0 && find_deepest(pair, reach, deepest)) == 0) return false;
+  deepest = {Team::shuffle(deepest.dist, 0), of_lane<Team>(deepest.pos, 0), of_lane<Team>(deepest.normal, 0)};
+  return true;
 }
 
 // The work is done in the frame of the larger shape, so that a small one loses little to rounding beside a huge one.
 // With `several`, a flush face gets more than one contact; on a plane it always does.
+template <class Team = Solo>
 SIMT_OUTLINE void convex_convex(Touches& out, const Convex& a, const Convex& b, bool several) {
   const bool on_plane = a.type == shape::plane;
   const Geom frame = on_plane || a.extent >= b.extent ? a : b;
@@ -32,11 +42,11 @@ SIMT_OUTLINE void convex_convex(Touches& out, const Convex& a, const Convex& b, 
     const float dist = lowest.z - pair.b.radius();
     deepest = {dist, lowest.with(2, dist / 2), {0, 0, 1}};
     if (!(dist <= out.margin)) return;
-  } else if (!find_deepest(pair, out.margin, deepest)) {
+  } else if (!find_deepest_for<Team>(pair, out.margin, deepest)) {
     return;
   }
   if ((several || on_plane) && !planted(Fault::one_point_face)) {
-    rest_on_patch(out, pair, deepest);
+    rest_on_patch<Team>(out, pair, deepest);
   } else {
     out.found[out.count++] = deepest;
   }

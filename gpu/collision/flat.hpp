@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/collision/convex.hpp"
+#include "gpu/common/teams.hpp"
 
 namespace truestep::gpu::collision {
 
@@ -9,6 +10,20 @@ namespace truestep::gpu::collision {
 inline constexpr float level_sine = 0.1F;
 
 SIMT_DEVICE Vec3 normal_of_top(const Axes& top) { return unit(cross(top.y - top.x, top.z - top.x)); }
+
+template <class Team>
+SIMT_DEVICE Vec3 of_lane(const Vec3& own, int lane) {
+  return {Team::shuffle(own.x, lane), Team::shuffle(own.y, lane), Team::shuffle(own.z, lane)};
+}
+
+// Gives every lane find(0) to find(count − 1). A warp finds them all at once, so there may be no more than its lanes.
+template <class Team, class Find>
+SIMT_DEVICE void tabulate(Vec3* table, int count, const Find& find) {
+  constexpr bool alone = Team::width() == 1;
+  const Vec3 own = !alone && Team::lane() < count ? find(Team::lane()) : Vec3{};
+  SIMT_NO_UNROLL
+  for (int k = 0; k < count; ++k) table[k] = alone ? find(k) : of_lane<Team>(own, k);
+}
 
 // It looks along a direction, and is given in the shape's own frame.
 class Flat {
@@ -19,7 +34,8 @@ class Flat {
   bool is_face = false;
   Vec3 normal{};
 
-  SIMT_DEVICE Flat(Convex& convex, const Vec3& direction) : shape_(convex) {
+  template <class Team>
+  SIMT_DEVICE Flat(Team /*team*/, Convex& convex, const Vec3& direction) : shape_(convex) {
     const Vec3 n = convex.X.to_local(direction);
     if (convex.type == shape::plane) take_face({0, 0, 1}, 0, n);
     if (convex.type == shape::hfield) take_face(normal_of_top(convex.top), 3, n);
@@ -30,8 +46,7 @@ class Flat {
       convex.support(direction);
       find_on_hull(n);
     }
-    SIMT_NO_UNROLL
-    for (int k = 0; is_face && k < smaller(count, kept_corners); ++k) kept_[k] = find_corner(k);
+    if (is_face) tabulate<Team>(kept_, smaller(count, kept_corners), [&](int k) { return find_corner(k); });
   }
 
   [[nodiscard]] SIMT_DEVICE const Convex& shape() const { return shape_; }

@@ -1,16 +1,19 @@
 // Further contacts where a face or an edge rests flush: the corners of the patch in which two shapes overlap.
 #pragma once
 
-#include "gpu/collision/flat.hpp"
+#include "gpu/collision/extremes.hpp"
 
 namespace truestep::gpu::collision {
 
 // The overlap of two flats, of which at least one is a face or the side of a round shape.
+//
+// Each lane of the team holds the same patch. They share out its edges and vertices, and all get the same contacts.
+template <class Team>
 class Patch {
  public:
   SIMT_DEVICE Patch(ConvexPair& pair, const Touch& deepest, float reach)
-      : a_(pair.a, deepest.normal),
-        b_(pair.b, -deepest.normal),
+      : a_(Team{}, pair.a, deepest.normal),
+        b_(Team{}, pair.b, -deepest.normal),
         deepest_(deepest),
         reach_(reach),
         tolerance_(pair.tolerance()) {
@@ -74,8 +77,7 @@ class Patch {
   class Sides {
    public:
     SIMT_DEVICE Sides(const Flat& face, const Vec3& along) : face_(face), along_(along) {
-      SIMT_NO_UNROLL
-      for (int side = 0; side < smaller(face.count, Flat::kept_corners); ++side) kept_[side] = find(side);
+      tabulate<Team>(kept_, smaller(face.count, Flat::kept_corners), [&](int side) { return find(side); });
     }
 
     SIMT_DEVICE Vec3 operator[](int side) const { return side < Flat::kept_corners ? kept_[side] : find(side); }
@@ -115,31 +117,31 @@ class Patch {
     return {enters, leaves};
   }
 
-  // Visits the ends of what is left of each edge of `own` over the face `other`.
+  // Visits the ends of what is left of each edge of `own` over the face `other`, with ranks from `rank` on.
   template <class Visit>
-  SIMT_DEVICE void clip_edges(const Flat& own, const Flat& other, const Visit& visit) const {
+  SIMT_DEVICE void clip_edges(const Flat& own, const Flat& other, int rank, const Visit& visit) const {
     if (!other.is_face) return;
     const Convex& frame = other.shape();
     Vec3 along = frame.X.to_local(normal_);
     if (dot(along, other.normal) < 0) along = -along;
     const Sides sides(other, along);
     SIMT_NO_UNROLL
-    for (int edge = 0; edge < (own.is_face ? own.count : own.count / 2); ++edge) {
+    for (int edge = Team::lane(); edge < (own.is_face ? own.count : own.count / 2); edge += Team::width()) {
       const Vec3 from = own.shape().placed(own.corner(edge));
       const Vec3 to = own.shape().placed(own.corner(edge + 1 < own.count ? edge + 1 : 0));
       const Vec3 start = frame.X.to_local(from - frame.p);
       const Vec3 end = frame.X.to_local(to - frame.p);
       const auto [enters, leaves] = part_over(other, sides, start, end, along);
       if (!(enters <= leaves)) continue;
-      visit(from.plus(to - from, enters), nullptr);
-      if (leaves < 1 || !own.is_face) visit(from.plus(to - from, leaves), nullptr);
+      visit(from.plus(to - from, enters), nullptr, rank + 2 * edge);
+      if (leaves < 1 || !own.is_face) visit(from.plus(to - from, leaves), nullptr, rank + 2 * edge + 1);
     }
   }
 
   // A scanned sole is many small faces, and would rock from one to the next. So this visits all vertices of a hull that
   // are about as low as its lowest, and lie over the face whose normal the contacts have.
   template <class Visit>
-  SIMT_DEVICE void add_level_vertices(const Visit& visit) const {
+  SIMT_DEVICE void add_level_vertices(int rank, const Visit& visit) const {
     const Flat& own = on_first_ ? b_ : a_;
     const Flat& base = on_first_ ? a_ : b_;
     const Convex& hull = own.shape();
@@ -147,63 +149,49 @@ class Patch {
     const Vec3 n = hull.X.to_local(on_first_ ? -normal_ : normal_);
     const Vec3 top = hull.hull_vertex(hull.vertex);
     const float least = dot(n, top) - (reach_ - deepest_.dist);
-    for (int cluster = hull.hulls->cluster_start[hull.mesh]; cluster < hull.hulls->cluster_start[hull.mesh + 1];
-         ++cluster) {
-      if (hull.cluster_bound(cluster, n) < least) continue;
-      for (int k = cluster * cluster_size; k < (cluster + 1) * cluster_size; ++k) {
-        const Vec3 vertex = hull.hull_vertex(k);
-        if (dot(n, vertex) < least || dot(n, top - vertex) > level_sine / 2 * length(top - vertex)) continue;
-        if (base.covers(hull.placed(vertex), on_first_ ? normal_ : -normal_)) visit(hull.placed(vertex), &own);
+    const int end = hull.hulls->cluster_start[hull.mesh + 1];
+    for (int first = hull.hulls->cluster_start[hull.mesh]; first < end; first += Team::width()) {
+      const bool low = first + Team::lane() < end && !(hull.cluster_bound(first + Team::lane(), n) < least);
+      for (std::uint32_t votes = Team::ballot(low); votes != 0; votes &= votes - 1) {
+        const int start = (first + first_vote(votes)) * cluster_size;
+        for (int k = start + Team::lane(); k < start + cluster_size; k += Team::width()) {
+          const Vec3 vertex = hull.hull_vertex(k);
+          if (dot(n, vertex) < least || dot(n, top - vertex) > level_sine / 2 * length(top - vertex)) continue;
+          if (base.covers(hull.placed(vertex), on_first_ ? normal_ : -normal_))
+            visit(hull.placed(vertex), &own, rank + k);
+        }
       }
     }
   }
-
-  // What each choice of corners looks for, and the corners that score highest and lowest, if they are further from 0
-  // than the scores start.
-  struct Extremes {
-    int choice;
-    Vec3 from, aside;
-    Touch touches[2];
-    float scores[2];
-    bool found[2];
-
-    SIMT_DEVICE void offer(const Touch& touch) {
-      const Vec3 step = touch.pos - from;
-      const float across = choice == 1 ? length(step) : dot(aside, step);
-      const float own = choice == 0 ? -touch.dist : across;
-      const int side = own > scores[0] ? 0 : 1;
-      if (side == 1 && !(-own > scores[1])) return;
-      touches[side] = touch;
-      scores[side] = side == 0 ? own : -own;
-      found[side] = true;
-    }
-  };
 
   // A face can have any number of corners. If they are more than these, they are found again for each choice.
   struct Candidates {
     static constexpr int most = 48;
     int count = 0;
-    float dist[most];
-    Vec3 pos[most];
+    Corner corners[most];
   };
 
-  SIMT_OUTLINE void offer_point(const Vec3& point, const Flat* hull, Extremes& best, Candidates& all) const {
+  SIMT_OUTLINE void offer_point(const Vec3& point, const Flat* hull, int rank, Extremes& best, Candidates& all) const {
     Touch touch = touch_at(point, hull);
     if (!admit(touch)) return;
-    best.offer(touch);
-    if (all.count < Candidates::most) all.dist[all.count] = touch.dist, all.pos[all.count] = touch.pos;
+    const Corner corner{touch.dist, touch.pos, rank};
+    best.offer(corner);
+    if (all.count < Candidates::most) all.corners[all.count] = corner;
     ++all.count;
   }
 
   SIMT_DEVICE void find_extremes(Extremes& best, Candidates& all) const {
-    if (best.choice > 0 && all.count <= Candidates::most) {
-      for (int k = 0; k < all.count; ++k) best.offer({all.dist[k], all.pos[k], normal_});
+    if (best.choice > 0 && Team::ballot(all.count > Candidates::most) == 0) {
+      for (int k = 0; k < all.count; ++k) best.offer(all.corners[k]);
       return;
     }
-    const auto visit = [&](const Vec3& point, const Flat* hull) { offer_point(point, hull, best, all); };
+    const auto visit = [&](const Vec3& point, const Flat* hull, int rank) {
+      offer_point(point, hull, rank, best, all);
+    };
     SIMT_NO_UNROLL
-    for (int turn = 0; turn < 2; ++turn) clip_edges(turn == 0 ? b_ : a_, turn == 0 ? a_ : b_, visit);
-    add_level_vertices(visit);
+    for (int turn = 0; turn < 2; ++turn)
+      clip_edges(turn == 0 ? b_ : a_, turn == 0 ? a_ : b_, turn * 2 * b_.count, visit);
+    add_level_vertices(2 * (a_.count + b_.count), visit);
   }
 
   // The deepest, the furthest from that, and the furthest on each side of their line.
@@ -216,8 +204,9 @@ class Patch {
       const float least = choice == 0 ? -0x1p127F : 8 * tolerance_;
       Extremes best{choice, choice > 0 ? chosen[0].pos : Vec3{}, aside, {}, {least, least}, {}};
       find_extremes(best, all);
-      if (best.found[0]) chosen[count++] = best.touches[0];
-      if (best.found[1] && choice == 2) chosen[count++] = best.touches[1];
+      const auto take = [&](const Corner& corner) { chosen[count++] = {corner.dist, corner.pos, normal_}; };
+      best.give<Team>(0, take);
+      if (choice == 2) best.give<Team>(1, take);
     }
     return count;
   }

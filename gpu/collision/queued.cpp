@@ -2,7 +2,8 @@
 //
 // A world has few such searches, and they are long and branch much. A warp for each world would leave most lanes idle,
 // and run the others one after another. Here the lanes of a warp take the same place in the queues of 32 worlds, which
-// is mostly the same pair of geoms.
+// is mostly the same pair of geoms. A small batch waits for its longest search instead, so there each search has a
+// warp.
 #include "gpu/collision/broad_phase.hpp"
 #include "gpu/collision/problem.hpp"
 #include "gpu/common/largest_first.hpp"
@@ -160,6 +161,7 @@ struct FillQueues {
   }
 };
 
+template <class Team>
 struct RunSearches {
   static constexpr int max_threads = 32;
   [[maybe_unused]] static constexpr int resident_blocks = 16;
@@ -171,7 +173,7 @@ struct RunSearches {
   int worlds_of_warp, groups;
 
   SIMT_DEVICE void operator()() const {
-    const int own = simt::block_index() % groups * worlds_of_warp + simt::thread_index();
+    const int own = simt::block_index() % groups * worlds_of_warp + simt::thread_index() / Team::width();
     if (own >= problem.worlds.count) return;
     const int world = order != nullptr ? order[own] : own;
     const bool several = *problem.m.opt_multiccd != 0;
@@ -180,14 +182,14 @@ struct RunSearches {
       const auto [pair, prism] = queues.searches[world][place];
       Meeting& met = queues.meetings[world][place];
       if (is_on_field(problem, pair)) {
-        prisms_of(problem, world, pair).meet(prism, several, met);
+        if (Team::lane() == 0) prisms_of(problem, world, pair).meet(prism, several, met);
         continue;
       }
       Touches touches;
       touches.margin = problem.margin_of(pair);
-      convex_convex(touches, problem.convex_of(world, problem.pairs.first[pair]),
-                    problem.convex_of(world, problem.pairs.second[pair]), several);
-      met.take(touches);
+      convex_convex<Team>(touches, problem.convex_of(world, problem.pairs.first[pair]),
+                          problem.convex_of(world, problem.pairs.second[pair]), several);
+      if (Team::lane() == 0) met.take(touches);
     }
   }
 };
@@ -241,8 +243,11 @@ void enqueue(Call& call) {
   // Lanes that branch apart take turns, so a small batch is spread over more warps.
   const int worlds_of_warp = smaller(divide_up(worlds.count, small_batch), 32);
   const int groups = divide_up(worlds.count, worlds_of_warp);
-  call.launch({groups * RunSearches::takers, worlds_of_warp},
-              RunSearches{problem, queues, order, worlds_of_warp, groups});
+  const auto search = [&]<class Team>(Team /*team*/) {
+    call.launch({groups * RunSearches<Team>::takers, worlds_of_warp * Team::width()},
+                RunSearches<Team>{problem, queues, order, worlds_of_warp, groups});
+  };
+  worlds_of_warp == 1 && call.tunable("warps") != 0 ? search(WarpTeam{}) : search(Solo{});
   call.launch({worlds.count, 32, sizeof(Window)}, Gather{Problem<false>(call), queues});
   launch_parallel(call, {worlds.count, {queues.overflowed.data}});
 }
@@ -252,8 +257,8 @@ const Registration registration{{
     .summary = "boxes of bodies and of geoms prune the pairs, and each search of the general collider gets a thread",
     .claims = deterministic,
     .operands = outputs(),
-    .tunables = {{"short", 0, 0, 1}},
-    .twins = {{"collision/serial"}, {"collision/queued:short=1"}},
+    .tunables = {{"short", 0, 0, 1}, {"warps", 1, 0, 1}},
+    .twins = {{"collision/serial"}, {"collision/queued:short=1"}, {"collision/queued:warps=0"}},
     .float32 = enqueue,
 }};
 

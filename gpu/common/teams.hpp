@@ -14,6 +14,8 @@ struct Solo {
   SIMT_DEVICE static int lane() { return 0; }
   SIMT_DEVICE static void sync() {}
   SIMT_DEVICE static float sum(float partial) { return partial; }
+  SIMT_DEVICE static std::uint32_t ballot(bool vote) { return vote ? 1 : 0; }
+  SIMT_DEVICE static auto shuffle(auto value, int /*lane*/) { return value; }
   SIMT_DEVICE static int allot(int count, int& total) { return (total += count) - count; }
 };
 
@@ -22,6 +24,8 @@ struct WarpTeam {
   SIMT_DEVICE static int lane() { return simt::Warp::lane(); }
   SIMT_DEVICE static void sync() { simt::Warp::sync(); }
   SIMT_DEVICE static float sum(float partial) { return simt::Warp::butterfly_sum(partial); }
+  SIMT_DEVICE static std::uint32_t ballot(bool vote) { return simt::Warp::ballot(vote); }
+  SIMT_DEVICE static auto shuffle(auto value, int lane) { return simt::Warp::shuffle(value, lane); }
 
   // Gives each lane `count` places from `total` on, in the order of the lanes. Returns its first, and raises `total`.
   SIMT_DEVICE static int allot(int count, int& total) {
@@ -65,6 +69,9 @@ struct BlockTeam {
     return total;
   }
 };
+
+// The place of the lowest bit that is set.
+SIMT_DEVICE int first_vote(std::uint32_t votes) { return simt::count_bits(~votes & (votes - 1)); }
 
 // Calls body(item) for this lane's items. A lane of a wider team has few, and unrolling would only bloat the kernel
 // until it waits for its own instructions.

@@ -211,6 +211,8 @@ inline constexpr std::array fault_catalogue{
     FaultEntry{Fault::hasty_pass, "hasty-pass", "mass-factor/scheduled mass-solve/scheduled integrate/fused",
                "an entry counts as finished after its first update"},
     FaultEntry{Fault::early_child, "early-child", "dynamics/on-chip", "no barrier between two levels of bodies"},
+    FaultEntry{Fault::first_finder, "first-finder", "collision/queued",
+               "each corner of a patch is the best of the first lane that has one"},
 };
 
 }  // namespace truestep::gpu

@@ -130,6 +130,7 @@ enum class Fault {
   lost_prism,
   hasty_pass,
   early_child,
+  first_finder,
 };
 
 #if defined(TRUESTEP_FAULTS)

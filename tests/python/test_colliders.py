@@ -408,3 +408,24 @@ def test_a_broad_phase_that_forgets_the_second_geom_of_a_body_fails(tmp_path):
     assert cli(*command).status == 0
     faulty = cli(*command, "--fault=tight-run")
     assert faulty.status == 1 and "check presence" in faulty.text
+
+
+def drums():
+    """Flush faces with corners that tie, and with more corners than one lane or the whole warp can keep."""
+    pairs = []
+    for corners in (8, 100, 1000):
+        angles = np.linspace(0, 2 * np.pi, corners, endpoint=False)
+        points = np.array([(np.cos(a), np.sin(a), z) for z in (-0.5, 0.5) for a in angles])
+        drum = Shape("mesh", (), np.zeros(3), np.eye(3), points)
+        pairs += [(drum, replace(drum, position=np.array([x, 0, 0.999])), 0) for x in (0, 0.3)]
+    model = mujoco.MjModel.from_xml_string(scenes.scene_of(pairs))
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    return engines.inputs_in(model, np.array([data.geom_xpos]), np.array([data.geom_xmat]))
+
+
+def test_a_warp_that_shares_a_search_gets_the_bits_of_one_thread(poses):
+    for inputs in (poses[1], drums()):
+        alone, shared = (truestep.run(f"collision/{name}", inputs) for name in ("serial", "queued"))
+        assert alone["ncon"].min() >= 24
+        assert {name for name in alone if alone[name].tobytes() != shared[name].tobytes()} == set()

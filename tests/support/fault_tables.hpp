@@ -129,6 +129,7 @@ inline const std::vector<Catch> catches{
     {"one-sided-row", "solve/sparse", "box_pyramid", "gate-shipped"},
     {"no-fill", "solve/sparse", "box_pyramid", "gate-one-step"},
     {"lost-prism", "collision/queued", "terrain", "depth exact"},
+    {"first-finder", "collision/queued", "crockery", "exact support"},
     {"hasty-pass", "mass-factor/scheduled", "humanoid", "bound-M"},
     {"hasty-pass", "integrate/fused", "humanoid", "bound-qacc"},
     {"early-child", "dynamics/on-chip", "humanoid", "repeat", true},
