@@ -97,7 +97,8 @@ void SpeedBaseline::finish(bool failed) const {
                unknown_.size());
     for (const std::string& key : unknown_) fmt::print("  no baseline: {}\n", key);
   } else if (failed || held_ == 0) {
-    fmt::print("{} is left as it was, because {}.\n", path_.string(), failed ? "a check failed" : "nothing was timed");
+    fmt::print("{} is left as it was, because {}.\n", path_.string(),
+               failed ? "the run did not pass" : "nothing was timed");
   } else {
     Json file{{"format_version", speed_format_version}, {"device", device_}, {"speeds", Json::object()}};
     const UpdateLock lock(path_);

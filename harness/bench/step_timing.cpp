@@ -1,6 +1,7 @@
 #include "harness/bench/step_timing.hpp"
 
 #include "harness/core/hash.hpp"
+#include "harness/results/gaps.hpp"
 #include "harness/rollout/rollout.hpp"
 #include "harness/steppers/kernel_stepper.hpp"
 
@@ -63,20 +64,25 @@ std::vector<StepTiming> time_in_turns(const std::vector<const StepperChoice*>& c
   return timings;
 }
 
-std::string first_failure(const StepperChoice& choice, int worlds, int steps) {
+JudgedSteps judge_steps(const StepperChoice& choice, int worlds, int steps) {
   const RolloutPlan plan{.device = choice.device,
                          .steps = steps,
                          .worlds = {0, worlds},
                          .shadowed = shadowed_steps,
                          .with_envelope = false};
+  JudgedSteps judged;
   for (const Outcome& outcome : roll_out(choice, plan).outcomes) {
     const auto found = std::ranges::find(outcome.results, Verdict::fail, &Result::verdict);
-    if (found == outcome.results.end()) continue;
-    const std::string place =
-        found->step && found->world ? fmt::format(" in step {} of world {}", *found->step, *found->world) : "";
-    return fmt::format("{} fails {}{}: {}", outcome.variant, found->check, place, found->reason);
+    if (found != outcome.results.end()) {
+      const std::string place =
+          found->step && found->world ? fmt::format(" in step {} of world {}", *found->step, *found->world) : "";
+      return {.failure = fmt::format("{} fails {}{}: {}", outcome.variant, found->check, place, found->reason)};
+    }
+    for (const Unjudged& part : unjudged_of(outcome, false)) {
+      if (part.is_gap()) judged.gaps.push_back(part);
+    }
   }
-  return "";
+  return judged;
 }
 
 ScreenedTiming time_screened(const StepperChoice& choice, int worlds, int steps) {

@@ -1,6 +1,7 @@
 // Times whole steps of several pipelines in turns, from the same states.
 #pragma once
 
+#include "harness/results/result.hpp"
 #include "harness/steppers/choice.hpp"
 
 namespace truestep {
@@ -17,8 +18,13 @@ struct StepTiming {
 // that shows its own, so that the chaos of a scene cannot give one of them easier steps.
 std::vector<StepTiming> time_in_turns(const std::vector<const StepperChoice*>& choices, int worlds, int steps);
 
-// Judges the same steps as a rollout does. It is empty if nothing fails.
-std::string first_failure(const StepperChoice& choice, int worlds, int steps);
+struct JudgedSteps {
+  std::string failure{};  // the first
+  std::vector<Unjudged> gaps{};
+};
+
+// Judges the same steps as a rollout does.
+JudgedSteps judge_steps(const StepperChoice& choice, int worlds, int steps);
 
 struct ScreenedTiming {
   double seconds = 0;

@@ -5,6 +5,7 @@
 
 #include "harness/cli/reporter.hpp"
 #include "harness/core/progress.hpp"
+#include "harness/core/text.hpp"
 #include "harness/report/table.hpp"
 
 namespace truestep {
@@ -79,9 +80,9 @@ class Bench {
         if (!options_.verification.shard.has(tasks_++)) continue;
         Course course(rig_.device, stage, data, method, worlds, rig_.session, rig_.repeats);
         const Table table = tabulate(time_all(course, subject.name, method, worlds));
-        fmt::print("{}{}, {}, {} worlds, {} timed calls, on {}\n{}\n", stage.name(),
-                   method.empty() ? "" : " by " + method, subject.name, worlds, rig_.repeats, rig_.choice.description(),
-                   table.text());
+        fmt::print("{}{}, {}, {}, {}, on {}\n{}\n", stage.name(), method.empty() ? "" : " by " + method, subject.name,
+                   counted(worlds, "world", "worlds"), counted(rig_.repeats, "timed call", "timed calls"),
+                   rig_.choice.description(), table.text());
       }
     }
   }

@@ -19,17 +19,18 @@ Rig::Rig(const Options& options)
 
 void Rig::require_choice_among(const Options& options, const std::function<bool(const Variant&)>& is_timed) const {
   const std::vector<std::string>& patterns = options.verification.variants;
-  // The fault may also be in the variant that is timed against.
-  bool reaches_fault = session.fault == nullptr || !options.against.empty();
+  // The fault may also be in the variant that is timed against, unless that is a vendor's.
+  const std::string against = options.against.substr(0, options.against.find(':'));
+  const auto is_against = [&](const Variant& variant) { return matches_glob(against, variant.base_name()); };
+  std::vector<Variant> timed;
+  if (std::ranges::any_of(device.module().variants(), is_against)) timed = device.module().select(options.against);
   for (const std::string& pattern : patterns.empty() ? std::vector<std::string>{"*"} : patterns) {
     std::vector<Variant> chosen = device.module().select(pattern);
     std::erase_if(chosen, std::not_fn(is_timed));
     if (chosen.empty()) throw InputError("--variant {} matches no variant that this bench times", pattern);
-    for (const Variant& variant : chosen) reaches_fault = reaches_fault || holds_fault(variant, *session.fault);
+    std::ranges::copy(chosen, std::back_inserter(timed));
   }
-  if (!reaches_fault)
-    throw InputError("the fault {} is in {}, which this run would not reach", session.fault->name,
-                     session.fault->variants);
+  require_fault_in(timed, session.fault);
 }
 
 Json Rig::describe(const std::string& name, const std::string& method, int worlds, const Variant& variant,

@@ -39,8 +39,9 @@ class StepBench {
     for (const std::string& line : engines_) fmt::print("{}", line);
     print_means();
     print_parts();
-    const ExitStatus status = reporter_.finish(device_, {{"timings", report_}});
-    baseline_.finish(std::ranges::any_of(report_, [](const Json& entry) { return entry.at("verdict") == "fail"; }));
+    const ExitStatus status = reporter_.finish(device_, {{"timings", report_}, {"omitted", gaps_}});
+    baseline_.finish(status != exit_held ||
+                     std::ranges::any_of(report_, [](const Json& entry) { return entry.at("verdict") == "fail"; }));
     return status;
   }
 
@@ -49,7 +50,7 @@ class StepBench {
     if (!trouble.empty()) entry.update({{"verdict", "fail"}, {"reason", trouble}});
   }
 
-  [[nodiscard]] Json screen(const StepperChoice& choice, const std::string& text, int worlds) const {
+  [[nodiscard]] Json screen(const StepperChoice& choice, const std::string& text, int worlds) {
     Json entry{{"case", choice.scenario.name},
                {"stage", "step"},
                {"variant", "step/" + text},
@@ -60,8 +61,14 @@ class StepBench {
                {"reason", ""}};
     if (choice.engine) entry["engine"] = choice.device.description();
     if (!choice.kernels) return entry;
-    fail(entry, first_failure(choice, worlds, steps_));
-    if (entry.at("verdict") == "fail") return entry;
+    const JudgedSteps judged = judge_steps(choice, worlds, steps_);
+    fail(entry, judged.failure);
+    for (const Unjudged& gap : judged.gaps) {
+      gaps_.push_back(gap);
+      // A model that is unstable in itself has no steps to time, and that is not the fault of the kernels.
+      if (gap.what == "steps") entry.update({{"verdict", "skipped"}, {"reason", gap.reason}});
+    }
+    if (entry.at("verdict") != "pass") return entry;
     const ScreenedTiming timing = time_screened(choice, worlds, steps_);
     fail(entry, timing.trouble);
     if (timing.trouble.empty()) entry["screened_us"] = timing.seconds * 1e6;
@@ -158,6 +165,7 @@ class StepBench {
   SpeedBaseline baseline_;
   std::set<std::string> engines_;
   Json report_ = Json::array();
+  std::vector<Unjudged> gaps_;
 };
 
 }  // namespace

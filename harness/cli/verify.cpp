@@ -82,7 +82,8 @@ class VerifyRun {
     std::set<std::string> all_cases;
     const Library library(options_.library);
     for (const Case& known : library.cases()) all_cases.insert(known.name);
-    fmt::print("Recorded {} new or changed baselines, and wrote {} files.\n", changed, baselines_->save(all_cases));
+    fmt::print("Recorded {} new or changed baselines, and wrote {} files in {}.\n", changed,
+               baselines_->save(all_cases), baselines_->folder().string());
   }
 
   [[nodiscard]] ExitStatus report() const {

@@ -196,4 +196,9 @@ bool holds_fault(const Variant& variant, const truestep_fault& fault) {
   });
 }
 
+void require_fault_in(const std::vector<Variant>& variants, const truestep_fault* fault) {
+  if (fault != nullptr && std::ranges::none_of(variants, [&](const Variant& one) { return holds_fault(one, *fault); }))
+    throw InputError("the fault {} is in {}, which this run would not reach", fault->name, fault->variants);
+}
+
 }  // namespace truestep

@@ -84,4 +84,7 @@ std::map<std::string, std::string> parts_of(const Variant& variant, int dofs);
 // It or one of those parts.
 bool holds_fault(const Variant& variant, const truestep_fault& fault);
 
+// Throws InputError if there is a fault, and none of the variants of a run holds it.
+void require_fault_in(const std::vector<Variant>& variants, const truestep_fault* fault);
+
 }  // namespace truestep

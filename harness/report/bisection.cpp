@@ -86,8 +86,9 @@ void print_bisection(const Bisection& found) {
       fmt::print(
           "That passes on the emulator: the violation needs more than these inputs, or the bad side's device.\n");
   }
-  fmt::print("On {}, {} steps of {} worlds of {} took {:.1f} s.\n", found.device.description(), search.steps,
-             found.worlds.count, found.case_name, found.seconds);
+  fmt::print("On {}, {} of {} of {} took {:.1f} s.\n", found.device.description(),
+             counted(search.steps, "step", "steps"), counted(found.worlds.count, "world", "worlds"), found.case_name,
+             found.seconds);
 }
 
 Json bisection_as_json(const Bisection& found) {

@@ -54,8 +54,9 @@ void print_rollout(const RolloutReport& report, const Tally& tally) {
         outcome.samples, number("flagged"), 100.0 * (outcome.samples - outcome.coverage.judged) / outcome.samples,
         number("sampled"));
   }
-  fmt::print("On {}, {} steps of {} worlds of {} took {:.1f} s, and have the digest {}.\n", report.device.description(),
-             number("steps"), number("worlds"), report.outcomes.back().case_name, details.at("seconds").get<double>(),
+  fmt::print("On {}, {} of {} of {} took {:.1f} s, and have the digest {}.\n", report.device.description(),
+             counted(number("steps"), "step", "steps"), counted(number("worlds"), "world", "worlds"),
+             report.outcomes.back().case_name, details.at("seconds").get<double>(),
              details.at("digest").get<std::string>());
   if (report.interrupted) fmt::print("The run was interrupted, and this is what had been judged.\n");
 }

@@ -31,7 +31,7 @@ std::string expectation_of(const Outcome& outcome) { return outcome.coverage.see
 
 }  // namespace
 
-std::vector<Unjudged> unjudged_samples(const Outcome& outcome, bool of_a_shard) {
+std::vector<Unjudged> unjudged_of(const Outcome& outcome, bool of_a_shard) {
   const Coverage& counts = outcome.coverage;
   // Each shard of `verify` has whole runs, whereas those of `check` and `rollout` share the samples of each run.
   const bool whole = !of_a_shard || outcome.demand != Demand::in_run;
@@ -40,7 +40,7 @@ std::vector<Unjudged> unjudged_samples(const Outcome& outcome, bool of_a_shard) 
   const bool too_many =
       whole && static_cast<double>(excused) > thresholds::tally::most_excused * static_cast<double>(chosen);
 
-  std::vector<Unjudged> parts;
+  std::vector<Unjudged> parts = outcome.unjudged;
   const auto add = [&](const char* what, std::int64_t count, const char* how, Verdict verdict, bool asked) {
     if (count <= 0) return;
     const std::string why =
@@ -64,6 +64,12 @@ std::vector<Unjudged> unjudged_samples(const Outcome& outcome, bool of_a_shard) 
       false);
   if (outcome.unjudged.empty())
     add("skipped", outcome.samples - counts.seen(), "were skipped", Verdict::skipped, false);
+  for (Unjudged& part : parts) {
+    part.case_name = outcome.case_name;
+    part.stage = stage_of(outcome.variant);
+    part.variant = outcome.variant;
+    part.precision = outcome.precision;
+  }
   return parts;
 }
 

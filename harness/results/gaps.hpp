@@ -5,8 +5,9 @@
 
 namespace truestep {
 
-// Of one run. `of_a_shard` says that other shards may hold more of its samples.
-std::vector<Unjudged> unjudged_samples(const Outcome& outcome, bool of_a_shard);
+// What one run lists and what its counts show, each under the run's names. `of_a_shard` says that other shards may hold
+// more of its samples.
+std::vector<Unjudged> unjudged_of(const Outcome& outcome, bool of_a_shard);
 
 // Of all the runs of one command: each case in which nothing was judged, though something had to be.
 std::vector<Unjudged> unjudged_cases(const std::vector<const Outcome*>& outcomes);

@@ -18,6 +18,8 @@ RunName run_named_in(const Json& entry) {
           entry.value("part", 0)};
 }
 
+bool is_skipped(const Json& timing) { return timing.at("verdict") == name_of(Verdict::skipped); }
+
 }  // namespace
 
 const char* name_of(Ending ending) {
@@ -79,14 +81,8 @@ void Tally::count_run(Outcome& outcome) {
     result.known = add_failure(run, result.check, result.reason).known;
     failures_.back().of_a_run = true;
   }
-  std::ranges::copy(unjudged_samples(outcome, of_a_shard_), std::back_inserter(outcome.unjudged));
-  for (Unjudged& part : outcome.unjudged) {
-    part.case_name = run.case_name;
-    part.stage = run.stage;
-    part.variant = run.variant;
-    part.precision = run.precision;
-    part = add_unjudged(part, run.part);
-  }
+  outcome.unjudged = unjudged_of(outcome, of_a_shard_);
+  for (Unjudged& part : outcome.unjudged) part = add_unjudged(part, run.part);
 }
 
 void Tally::count_timings() {
@@ -95,7 +91,7 @@ void Tally::count_timings() {
   std::map<int, bool> has_a_baseline;
   for (const Json& timing : merged_.at("timings")) {
     const RunName run = run_named_in(timing);
-    const bool skipped = timing.at("verdict") == name_of(Verdict::skipped);
+    const bool skipped = is_skipped(timing);
     has_a_verdict[run.part] = has_a_verdict[run.part] || !skipped;
     if (timing.contains("baseline_us")) has_a_baseline[run.part] |= !timing["baseline_us"].is_null();
     if (!skipped) reach(run);
@@ -179,7 +175,10 @@ std::string Tally::headline() const {
   }
   for (const Json& bisect : merged_.at("bisects"))
     parts.push_back("the bisect's cause is " + bisect.at("cause").get<std::string>());
-  add(merged_.at("timings").size(), "timing", "timings");
+  const Json& timings = merged_.at("timings");
+  const auto skipped = std::ranges::count_if(timings, is_skipped);
+  add(timings.size() - skipped, "timing", "timings");
+  add(skipped, "timing was skipped", "timings were skipped");
   add(std::ranges::count_if(unjudged_, &Unjudged::is_gap), "part was not judged", "parts were not judged");
   add(std::ranges::count_if(failures_, [](const Failure& one) { return !one.known.empty(); }), "known failure",
       "known failures");

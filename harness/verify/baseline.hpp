@@ -14,6 +14,8 @@ class Baselines {
  public:
   explicit Baselines(fs::path folder) : folder_(std::move(folder)) {}
 
+  [[nodiscard]] const fs::path& folder() const { return folder_; }
+
   // Null if there is none.
   const Measurement* find(const Outcome& outcome);
 

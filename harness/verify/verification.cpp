@@ -74,11 +74,9 @@ std::vector<Job> list_jobs(const Equipment& equipment, const std::vector<Subject
                      plan.precision ? fmt::format("is built in float{} and ", *plan.precision) : "",
                      features.empty() ? "" : "; the step does not cover " + features);
   }
-  const truestep_fault* fault = equipment.fault;
-  if (fault != nullptr &&
-      std::ranges::none_of(jobs, [&](const Job& job) { return holds_fault(job.variant, *fault); })) {
-    throw InputError("the fault {} is in {}, which this run would not reach", fault->name, fault->variants);
-  }
+  std::vector<Variant> reached;
+  std::ranges::transform(jobs, std::back_inserter(reached), &Job::variant);
+  require_fault_in(reached, equipment.fault);
   std::vector<Job> own;
   for (std::size_t number = 0; number < jobs.size(); ++number) {
     if (plan.shard.has(static_cast<std::int64_t>(number))) own.push_back(std::move(jobs[number]));

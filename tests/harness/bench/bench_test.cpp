@@ -112,6 +112,7 @@ TEST_CASE("bench refuses a choice that would have no effect") {
         {"cholesky --pipeline plain", "only for bench step"},
         {"cholesky --variant cholesky/fast --variant solve/fast", "solve/fast matches no variant that"},
         {"catalogue --variant cholesky/fast --variant cholesky/tile16", "cholesky/fast matches no variant that"},
+        {"cholesky --variant cholesky/fast --against cholesky/tile16 --fault P9", "would not reach"},
         {"cholesky --variant cholesky/fast --fault P9", "would not reach"}}) {
     const Reply reply = cli(fmt::format("bench {} --device {}", arguments, device()));
     CHECK(reply.status == 2);

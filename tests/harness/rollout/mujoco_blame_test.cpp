@@ -77,6 +77,16 @@ TEST_CASE("a late blow-up is the model's if the reference finds every step befor
   CHECK_SAYS(reply, "the model is unstable: every step of world 0 is right until step");
 }
 
+TEST_CASE("bench step calls such a model unstable too, and records no baseline") {
+  const ModelFile model(slow_runaway);
+  const Reply reply = cli(fmt::format("bench step {} --worlds 1 --repeats 2000 --baseline {} --update --device {}",
+                                      model.file("model.xml"), model.file("speeds.json"), device()));
+  REQUIRE_STATUS(reply, 2);
+  CHECK_SAYS(reply, "the model is unstable");
+  CHECK_SAYS(reply, "Incomplete: 1 timing was skipped");
+  CHECK_SAYS(reply, "is left as it was");
+}
+
 TEST_CASE("a trace holds a run to the scale of its controls") {
   const ModelFile arm(overdriven_arm);
   const std::string run = "--steps 5 --worlds 2 --hash-only --control-scale ";
