@@ -20,7 +20,7 @@ struct alignas(16) Update {
 struct Passes {
   static constexpr std::int32_t of_reciprocals = -1;  // as the `scale` of all lanes
   int count;                                          // a multiple of `unrolled`
-  const Update* updates;                              // 32 for each pass
+  const Update* updates;                              // 32 for each pass, and null without any
 
   static constexpr int unrolled = 4;
 
@@ -29,9 +29,9 @@ struct Passes {
   SIMT_DEVICE void run(float* V) const {
     char* const start = reinterpret_cast<char*>(V);
     const auto at = [&](int bytes) -> float& { return *reinterpret_cast<float*>(start + bytes); };
-    const Update* next = updates + simt::Warp::lane();
     SIMT_NO_UNROLL
-    for (int pass = 0; pass < count; pass += unrolled, next += 32 * unrolled) {
+    for (int pass = 0; pass < count; pass += unrolled) {
+      const Update* const next = updates + 32 * pass + simt::Warp::lane();
       Update own[unrolled];
       SIMT_UNROLL
       for (int k = 0; k < unrolled; ++k) own[k] = next[32 * k];
