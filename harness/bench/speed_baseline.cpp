@@ -108,7 +108,7 @@ void SpeedBaseline::finish(bool failed) const {
       file["speeds"][key] = {
           {"low_us", band.low * 1e6}, {"median_us", band.median * 1e6}, {"high_us", band.high * 1e6}};
     write_file(path_, to_text(file, 1) + "\n");
-    fmt::print("Recorded {} timings in {}.\n", held_, path_.string());
+    fmt::print("Recorded {} in {}.\n", counted(held_, "timing", "timings"), path_.string());
   }
 }
 

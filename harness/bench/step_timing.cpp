@@ -58,16 +58,17 @@ std::vector<StepTiming> time_in_turns(const std::vector<const StepperChoice*>& c
       timing.bytes = steppers[i]->bytes();
       add_share(timing.rows, lap.rows, turns);
       add_share(timing.iterations, lap.iterations, turns);
+      timing.troubled_world = lap.troubled_world.value_or(0);
       if (lap.troubled_world) timing.trouble = trouble_in(*lap.troubled_world, done);
     }
   }
   return timings;
 }
 
-JudgedSteps judge_steps(const StepperChoice& choice, int worlds, int steps) {
+JudgedSteps judge_steps(const StepperChoice& choice, WorldRange worlds, int steps) {
   const RolloutPlan plan{.device = choice.device,
-                         .steps = steps,
-                         .worlds = {0, worlds},
+                         .steps = steps + std::int64_t{1},
+                         .worlds = worlds,
                          .shadowed = shadowed_steps,
                          .with_envelope = false};
   JudgedSteps judged;
@@ -78,7 +79,9 @@ JudgedSteps judge_steps(const StepperChoice& choice, int worlds, int steps) {
           found->step && found->world ? fmt::format(" in step {} of world {}", *found->step, *found->world) : "";
       return {.failure = fmt::format("{} fails {}{}: {}", outcome.variant, found->check, place, found->reason)};
     }
-    for (const Unjudged& part : unjudged_of(outcome, false)) {
+    for (Unjudged& part : unjudged_of(outcome, false)) {
+      // A benchmark does not list the runs of this rollout.
+      part.precision = 0;
       if (part.is_gap()) judged.gaps.push_back(part);
     }
   }

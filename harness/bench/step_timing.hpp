@@ -12,6 +12,7 @@ struct StepTiming {
   // Means over the worlds and over the last step of each turn, if the stepper shows them.
   std::optional<double> rows{}, iterations{};
   std::string trouble{};
+  int troubled_world = 0;
 };
 
 // The steps are dealt into at most ten turns. Before each, every pipeline that can takes the state of the first one
@@ -23,8 +24,8 @@ struct JudgedSteps {
   std::vector<Unjudged> gaps{};
 };
 
-// Judges the same steps as a rollout does.
-JudgedSteps judge_steps(const StepperChoice& choice, int worlds, int steps);
+// Judges those steps, and the one off the clock before them, as a rollout does.
+JudgedSteps judge_steps(const StepperChoice& choice, WorldRange worlds, int steps);
 
 struct ScreenedTiming {
   double seconds = 0;

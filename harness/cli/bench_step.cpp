@@ -50,6 +50,16 @@ class StepBench {
     if (!trouble.empty()) entry.update({{"verdict", "fail"}, {"reason", trouble}});
   }
 
+  void judge(Json& entry, const StepperChoice& choice, WorldRange worlds) {
+    const JudgedSteps judged = judge_steps(choice, worlds, steps_);
+    fail(entry, judged.failure);
+    for (const Unjudged& gap : judged.gaps) {
+      gaps_.push_back(gap);
+      // A model that is unstable in itself has no steps to time, and that is not the pipeline's fault.
+      if (gap.what == "steps") entry.update({{"verdict", "skipped"}, {"reason", gap.reason}});
+    }
+  }
+
   [[nodiscard]] Json screen(const StepperChoice& choice, const std::string& text, int worlds) {
     Json entry{{"case", choice.scenario.name},
                {"stage", "step"},
@@ -61,13 +71,7 @@ class StepBench {
                {"reason", ""}};
     if (choice.engine) entry["engine"] = choice.device.description();
     if (!choice.kernels) return entry;
-    const JudgedSteps judged = judge_steps(choice, worlds, steps_);
-    fail(entry, judged.failure);
-    for (const Unjudged& gap : judged.gaps) {
-      gaps_.push_back(gap);
-      // A model that is unstable in itself has no steps to time, and that is not the fault of the kernels.
-      if (gap.what == "steps") entry.update({{"verdict", "skipped"}, {"reason", gap.reason}});
-    }
+    judge(entry, choice, {0, worlds});
     if (entry.at("verdict") != "pass") return entry;
     const ScreenedTiming timing = time_screened(choice, worlds, steps_);
     fail(entry, timing.trouble);
@@ -78,6 +82,8 @@ class StepBench {
 
   void record(Json& entry, const StepperChoice& choice, const StepTiming& timing, int worlds) {
     fail(entry, timing.trouble);
+    // Only now is such a pipeline judged, to tell its own blow-up from the model's.
+    if (!timing.trouble.empty() && !choice.kernels) judge(entry, choice, {timing.troubled_world, 1});
     if (!timing.trouble.empty()) return;
     entry["mean_us"] = timing.seconds * 1e6;
     if (timing.bytes > 0) entry["bytes_per_world"] = timing.bytes / worlds;

@@ -49,6 +49,13 @@ std::vector<JunitCase> junit_cases_of_no_run(const Tally& tally) {
                      known ? "known: " + failure.known : failure.check + ": " + split(failure.reason, '\n').front(),
                      failure.reason});
   }
+  for (const Json& timing : tally.json().at("timings")) {
+    if (timing.at("verdict") == name_of(Verdict::fail)) continue;
+    tests.push_back(
+        {fmt::format("{} on {}, {}", timing.at("variant").get<std::string>(), timing.at("case").get<std::string>(),
+                     counted(timing.value("worlds", 0), "world", "worlds")),
+         timing.at("verdict") == name_of(Verdict::pass) ? "" : "skipped", timing.value("reason", "")});
+  }
   for (const Unjudged& part : tally.unjudged()) {
     if (part.precision != 0) continue;
     tests.push_back({part.what + (part.case_name.empty() ? "" : " of " + part.case_name),

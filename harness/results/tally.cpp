@@ -97,6 +97,10 @@ void Tally::count_timings() {
     if (!skipped) reach(run);
     if (timing.at("verdict") == name_of(Verdict::fail)) add_failure(run, timing_check, timing.value("reason", ""));
   }
+  // Steps that could not be timed have their own reason.
+  for (const Json& entry : merged_.at("omitted")) {
+    if (entry.at("what") == "steps") has_a_verdict[entry.value("part", 0)] = true;
+  }
   for (const auto& [part, anything] : has_a_baseline) {
     if (!anything)
       add_unjudged({"baseline", "the baseline has none of these timings; record them with --update"}, part);

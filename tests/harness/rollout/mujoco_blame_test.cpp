@@ -78,13 +78,18 @@ TEST_CASE("a late blow-up is the model's if the reference finds every step befor
 }
 
 TEST_CASE("bench step calls such a model unstable too, and records no baseline") {
-  const ModelFile model(slow_runaway);
-  const Reply reply = cli(fmt::format("bench step {} --worlds 1 --repeats 2000 --baseline {} --update --device {}",
-                                      model.file("model.xml"), model.file("speeds.json"), device()));
-  REQUIRE_STATUS(reply, 2);
-  CHECK_SAYS(reply, "the model is unstable");
-  CHECK_SAYS(reply, "Incomplete: 1 timing was skipped");
-  CHECK_SAYS(reply, "is left as it was");
+  // The state passes 1e10 in the third step, which is the last that these repeats time.
+  const ModelFile model(R"(<mujoco><option timestep=".02"/><worldbody><body>
+    <joint type="slide" stiffness="1e6" springref=".1"/><geom size=".1" mass="1"/></body></worldbody></mujoco>)");
+  for (const char* pipeline : {"fast", "reference"}) {
+    const Reply reply = cli(fmt::format(
+        "bench step {} --pipeline {} --worlds 2 --repeats 2 --baseline {} --update --junit /dev/stdout --device {}",
+        model.file("model.xml"), pipeline, model.file("speeds.json"), device()));
+    REQUIRE_STATUS(reply, 2);
+    CHECK_SAYS(reply, "Incomplete: 1 timing was skipped; 1 part was not judged");
+    CHECK_SAYS(reply, "<error message=\"incomplete: the model is unstable");
+    CHECK_SAYS(reply, "is left as it was");
+  }
 }
 
 TEST_CASE("a trace holds a run to the scale of its controls") {
