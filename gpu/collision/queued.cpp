@@ -254,7 +254,8 @@ void enqueue(Call& call) {
 
 const Registration registration{{
     .name = "collision/queued",
-    .summary = "boxes of bodies and of geoms prune the pairs, and each search of the general collider gets a thread",
+    .summary =
+        "boxes of bodies and of geoms prune the pairs, and each search of the general collider gets a thread or a warp",
     .claims = deterministic,
     .operands = outputs(),
     .tunables = {{"short", 0, 0, 1}, {"warps", 1, 0, 1}},

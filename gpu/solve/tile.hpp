@@ -234,7 +234,7 @@ class Tile {
       SIMT_NO_UNROLL
       for (int left = larger(simt::count_bits(weighted & of_first_copy), simt::count_bits(weighted & ~of_first_copy));
            left > 0; --left, slots &= slots - 1) {
-        const float* const row = line(base + simt::count_bits(~slots & (slots - 1)) % 32);
+        const float* const row = line(base + first_vote(slots) % 32);
         factor.add_product(row, row, slots != 0 ? row[note] : 0);
       }
     }
@@ -251,7 +251,7 @@ class Tile {
       SIMT_NO_UNROLL
       for (std::uint32_t cones = simt::Warp::ballot(own < w.rows && w.starts_sliding_cone(own)); cones != 0;
            cones &= cones - 1) {
-        const int first = base + simt::count_bits(~cones & (cones - 1));
+        const int first = base + first_vote(cones);
         sync();
         for_own<Crew>(width, [&](int place) {
           const auto terms = w.cone_terms(first, [&](int k) {

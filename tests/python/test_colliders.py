@@ -418,10 +418,7 @@ def drums():
         points = np.array([(np.cos(a), np.sin(a), z) for z in (-0.5, 0.5) for a in angles])
         drum = Shape("mesh", (), np.zeros(3), np.eye(3), points)
         pairs += [(drum, replace(drum, position=np.array([x, 0, 0.999])), 0) for x in (0, 0.3)]
-    model = mujoco.MjModel.from_xml_string(scenes.scene_of(pairs))
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    return engines.inputs_in(model, np.array([data.geom_xpos]), np.array([data.geom_xmat]))
+    return engines.initial_inputs(mujoco.MjModel.from_xml_string(scenes.scene_of(pairs)))
 
 
 def test_a_warp_that_shares_a_search_gets_the_bits_of_one_thread(poses):

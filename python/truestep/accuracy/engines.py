@@ -26,6 +26,13 @@ def inputs_in(model: Any, positions: Array, matrices: Array) -> Arrays:
     }
 
 
+def initial_inputs(model: Any) -> Arrays:
+    """One sample, in the model's own pose."""
+    data = mujoco.MjData(model)
+    mujoco.mj_kinematics(model, data)
+    return inputs_in(model, np.array([data.geom_xpos]), np.array([data.geom_xmat]))
+
+
 def of_truestep(_model: Any, inputs: Arrays, device: str) -> tuple[Arrays, Arrays]:
     return inputs, run("collision/parallel", inputs, "emu32" if device == "cpu" else device)
 

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _core
 from ..arrays import Array, Arrays
 from ..colliders import DISTANCES, PAIRS_OF_A_ROUND, Pair, pairs_in
-from .engines import ENGINES, inputs_in, posed
+from .engines import ENGINES, initial_inputs, posed
 from .scenes import scene_of
 
 _SAMPLES_AT_ONCE = 128
@@ -84,9 +84,7 @@ def _add(entry: Worst, engine: str, model: Any, inputs: Arrays, device: str) -> 
 def failures_in(engine: str, scene: str, device: str) -> dict[int, dict[str, str]]:
     """For each pair of a scene from `scene_of`, the reason of each check that fails."""
     model = mujoco.MjModel.from_xml_string(scene)
-    data = mujoco.MjData(model)
-    mujoco.mj_kinematics(model, data)
-    inputs = inputs_in(model, np.array([data.geom_xpos]), np.array([data.geom_xmat]))
+    inputs = initial_inputs(model)
     judged = _core.contact_errors(*ENGINES[engine](model, inputs, device), engine == "truestep")
     return {a // 2: failures for _, a, *_, failures in judged if failures}
 
